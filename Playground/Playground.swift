@@ -1,0 +1,47 @@
+import Martlet
+
+/// `swift run Playground` takes the tour; `swift run Playground URL` fetches that URL.
+@main
+struct Playground {
+    static func main() async {
+        let arguments: [String] = Array(CommandLine.arguments.dropFirst())
+        guard arguments.count <= 1, arguments.first?.hasPrefix("-") != true else {
+            fail("Usage: Playground [URL]", code: 2)
+        }
+        do {
+            if let url = arguments.first { return try await fetch(url) }
+            try await chainTour()
+        } catch {
+            fail("Error: \(error)", code: 1)
+        }
+    }
+
+    static func fetch(_ url: String) async throws {
+        let response: Response = try await WebService(baseURLString: url).GET(options: [.AcceptStatus(100...)]).value
+        print("Status \(response.statusCode)")
+        for (name, value) in response.headers { print(terminalSafe("\(name): \(value)")) }
+        if !response.data.isEmpty {
+            let json: String? = try? String(decoding: response.json().data(pretty: true), as: UTF8.self)
+            print(
+                "\n"
+                    + terminalSafe(json ?? (try? response.text()) ?? "(\(response.data.count) bytes that are not text)")
+            )
+        }
+        if response.statusCode >= 400 { fail("Error: The server answered with status \(response.statusCode)", code: 1) }
+    }
+
+    /// A server's text must not drive the terminal.
+    static func terminalSafe(_ text: String) -> String {
+        let kept: String.UnicodeScalarView = text.unicodeScalars.filter {
+            $0 == "\n" || $0 == "\t" || $0.properties.generalCategory != .control
+        }
+        return String(kept)
+    }
+
+    static func fail(_ message: String, code: Int32) -> Never {
+        FileHandle.standardError.write(Data((message + "\n").utf8))
+        exit(code)
+    }
+}
+
+func heading(_ title: String) { print("\n== \(title) ==") }

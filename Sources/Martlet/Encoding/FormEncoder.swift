@@ -1,0 +1,63 @@
+/// Writes a query or a URL-encoded form. `URLComponents` leaves `+` unescaped and knows no nesting.
+struct FormEncoder {
+    private let arrays: Request.ArrayEncoding
+    private var output: [UInt8] = []
+    /// Values still to write, under their escaped names, next one last.
+    private var pending: [(name: String, value: JSON)] = []
+
+    /// The members of parameters, which must be an object.
+    static func members(of json: JSON) throws -> [JSONObject.Member] {
+        if json.isNull { return [] }
+        guard let members = json.members else {
+            throw ServiceError.invalid("A query or form needs named values: pass a dictionary or a model with keys")
+        }
+        return members
+    }
+
+    static func encode(_ members: [JSONObject.Member], arrays: Request.ArrayEncoding) -> [UInt8] {
+        var encoder: FormEncoder = FormEncoder(arrays: arrays)
+        for (key, value) in sorted(members) {
+            encoder.write(value, name: key.percentEncoded)
+            while let (name, value) = encoder.pending.popLast() { encoder.write(value, name: name) }
+        }
+        return encoder.output
+    }
+
+    private static func sorted(_ members: [JSONObject.Member]) -> [JSONObject.Member] {
+        let isSorted: Bool = members.indices.dropFirst().allSatisfy { members[$0 - 1].key <= members[$0].key }
+        return isSorted ? members : members.sorted { $0.key < $1.key }
+    }
+
+    private mutating func write(_ value: JSON, name: String) {
+        switch value.storage {
+        case .null: break
+        case .object(let object):
+            pending += Self.sorted(object.members).reversed().map {
+                ("\(name)%5B\($0.key.percentEncoded)%5D", $0.value)
+            }
+        case .array(let elements)
+        where arrays == .Indices || elements.contains { $0.array != nil || $0.members != nil }:
+            pending += elements.enumerated().reversed().map { ("\(name)%5B\($0)%5D", $1) }
+        case .array(let elements) where arrays == .Commas:
+            for (index, element) in elements.filter({ !$0.isNull }).enumerated() {
+                if index == 0 { begin(name) } else { output.append(UInt8(ascii: ",")) }
+                append(element)
+            }
+        case .array(let elements):
+            pending += elements.reversed().map { (arrays == .Brackets ? name + "%5B%5D" : name, $0) }
+        default:
+            begin(name)
+            append(value)
+        }
+    }
+
+    private mutating func begin(_ name: String) {
+        if !output.isEmpty { output.append(UInt8(ascii: "&")) }
+        output += name.utf8
+        output.append(UInt8(ascii: "="))
+    }
+
+    private mutating func append(_ scalar: JSON) {
+        output.appendEscaped(scalar.string ?? scalar.numberText ?? (scalar.bool == true ? "true" : "false"))
+    }
+}

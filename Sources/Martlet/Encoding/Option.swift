@@ -1,0 +1,90 @@
+import Foundation
+
+extension Request {
+    /// One setting of a request, or a default for all of a service's requests. Of two that clash, the later wins.
+    #if hasAttribute(nonexhaustive)
+        @nonexhaustive
+    #endif
+    public enum Option: Sendable {
+        /// How parameters are written into a body. GET and HEAD always put them in the query.
+        case ParameterEncoding(Request.ParameterEncoding)
+        /// How arrays are written in a query or a form.
+        case ArrayEncoding(Request.ArrayEncoding)
+        /// A header's name and value.
+        case Header(String, String)
+        /// Query parameters, on any verb: a dictionary or an `Encodable` model.
+        case Query(Payload)
+        /// How the cache is used.
+        case CachePolicy(URLRequest.CachePolicy)
+        /// A body of raw bytes.
+        case Body(Data)
+        /// A JSON body: an `Encodable` model, a ``JSON``, a dictionary or an array.
+        case BodyJSON(Payload)
+        /// A limit on the whole task, with its redirects and retries. There is none by default.
+        case Timeout(Duration)
+        /// A limit on silence from the connection; 60 seconds by default.
+        case IdleTimeout(Duration)
+        /// Which statuses count as success; those below 400 by default.
+        case AcceptStatus(@Sendable (Int) -> Bool)
+        /// Whether redirects are followed, as they are by default.
+        case FollowRedirects(Bool)
+        /// How many bytes of a body may be held in memory, after decompression; 512 MiB by default.
+        case MaxResponseSize(Int)
+
+        /// Query parameters from a dictionary. A nil value leaves its name out, the service's default included.
+        public static func Query(_ parameters: [String: Any?]) -> Option { .Query(Payload(value: parameters)) }
+
+        /// Query parameters from a model.
+        @_disfavoredOverload
+        public static func Query(_ model: some Encodable) -> Option { .Query(Payload(value: model)) }
+
+        /// A JSON body from a dictionary.
+        public static func BodyJSON(_ object: [String: Any?]) -> Option { .BodyJSON(Payload(value: object)) }
+
+        /// A JSON body from an array.
+        public static func BodyJSON(_ array: [Any?]) -> Option { .BodyJSON(Payload(value: array)) }
+
+        /// A JSON body from a model or a ``JSON``.
+        @_disfavoredOverload
+        public static func BodyJSON(_ model: some Encodable) -> Option { .BodyJSON(Payload(value: model)) }
+
+        /// Accepts the statuses in a range, such as `200..<500`.
+        public static func AcceptStatus(_ range: some RangeExpression<Int> & Sendable) -> Option {
+            .AcceptStatus { range.contains($0) }
+        }
+
+        /// Accepts just these statuses.
+        public static func AcceptStatus(_ statuses: Set<Int>) -> Option { .AcceptStatus { statuses.contains($0) } }
+    }
+
+    /// What was passed to `.Query` or `.BodyJSON`. It is encoded, by the service's rules, when a request is made.
+    public struct Payload: @unchecked Sendable {  // A `[String: Any]` cannot be proved safe, and is only ever read.
+        let value: Any
+    }
+
+    /// How parameters are written into a body.
+    #if hasAttribute(nonexhaustive)
+        @nonexhaustive
+    #endif
+    public enum ParameterEncoding: Sendable {
+        /// As a URL-encoded form. This is the default.
+        case Percent
+        /// As JSON.
+        case JSON
+    }
+
+    /// How an array of plain values is written in a query or a form. Arrays of objects or arrays always get indices.
+    #if hasAttribute(nonexhaustive)
+        @nonexhaustive
+    #endif
+    public enum ArrayEncoding: Sendable {
+        /// `t=a&t=b`. This is the default.
+        case Repeated
+        /// `t[]=a&t[]=b`
+        case Brackets
+        /// `t[0]=a&t[1]=b`
+        case Indices
+        /// `t=a,b`
+        case Commas
+    }
+}

@@ -1,0 +1,116 @@
+import Foundation
+
+/// Turns whatever a caller passes as parameters into `JSON`, the one tree that queries, forms and bodies are written from.
+///
+/// It keeps its own stack, so depth costs no thread stack.
+struct ParameterTree {
+    private struct Container {
+        /// Nil for an array.
+        let keys: [String]?
+        let children: [Any?]
+        var converted: [JSON] = []
+    }
+
+    private let coding: JSONCoding
+    private var open: [Container] = []
+
+    static func json(from value: Any, coding: JSONCoding) throws -> JSON {
+        var tree: ParameterTree = ParameterTree(coding: coding)
+        var finished: JSON? = try tree.visit(value)
+        while !tree.open.isEmpty {
+            let top: Int = tree.open.count - 1
+            if let finished { tree.open[top].converted.append(finished) }
+            if tree.open[top].converted.count < tree.open[top].children.count {
+                finished = try tree.visit(tree.open[top].children[tree.open[top].converted.count])
+            } else {
+                let done: Container = tree.open.removeLast()
+                finished =
+                    done.keys.map { JSON(members: zip($0, done.converted).map { ($0, $1) }) } ?? JSON(done.converted)
+            }
+        }
+        return finished ?? .null
+    }
+
+    private var path: [PathStep] {
+        open.map { container in
+            container.keys.map { .key($0[container.converted.count]) } ?? .index(container.converted.count)
+        }
+    }
+
+    /// Converts a leaf, or opens a container and returns nil.
+    private mutating func visit(_ value: Any?) throws -> JSON? {
+        guard let value else { return JSON.null }
+        // Exact types first: `as?` is slow, and it would turn the number 1 into true.
+        let type: Any.Type = Swift.type(of: value)
+        if type == String.self, let text = value as? String { return JSON(text) }
+        if type == Int.self, let number = value as? Int { return JSON(number) }
+        if type == Bool.self, let flag = value as? Bool { return JSON(flag) }
+        if type == Double.self, let number = value as? Double { return try finite(JSON(number)) }
+        if type == JSON.self, let json = value as? JSON { return try checked(json) }
+        if type is any OptionalValue.Type { return try visit((value as? any OptionalValue)?.wrapped) }
+        if type is NSNull.Type { return JSON.null }
+        if type is NSNumber.Type, let number = value as? NSNumber { return try finite(Self.json(from: number)) }
+        if let object = value as? [String: Any?] {
+            let members: [(key: String, value: Any?)] = object.sorted { $0.key < $1.key }
+            return try push(Container(keys: members.map(\.key), children: members.map(\.value)))
+        }
+        if let array = value as? [Any?] { return try push(Container(keys: nil, children: array)) }
+        if let decimal = value as? Decimal { return try finite(JSON(floatText: decimal.isNaN ? "nan" : "\(decimal)")) }
+        if let model = value as? any Encodable { return try parse(coding.encode(model, at: path)) }
+        if let text = value as? any StringProtocol { return JSON(String(text)) }
+        if let text = value as? String { return JSON(text) }
+        if let named = value as? any RawRepresentable { return try visit(named.rawValue) }
+        throw ServiceError.invalid("Cannot encode the value at \(PathStep.text(path)): \(type) is not Encodable")
+    }
+
+    private mutating func push(_ container: Container) throws -> JSON? {
+        guard open.count < JSON.maxDepth else {
+            let key: String = PathStep.text(Array(path.prefix(1)))
+            throw ServiceError(.tooLarge, "The parameters nest deeper than \(JSON.maxDepth) levels, under \(key)")
+        }
+        open.append(container)
+        return Optional.none
+    }
+
+    private func parse(_ data: Data) throws -> JSON {
+        do { return try JSONParser.parse(data) } catch {
+            throw ServiceError.invalid("Cannot encode the value at \(PathStep.text(path)): \(error)")
+        }
+    }
+
+    /// A caller's own `JSON` may hold NaN or nest too deep.
+    private func checked(_ json: JSON) throws -> JSON {
+        do { _ = try json.data() } catch {
+            throw open.isEmpty ? error : ServiceError.invalid("\(error), under \(PathStep.text(path))")
+        }
+        return json
+    }
+
+    private func finite(_ number: JSON) throws -> JSON {
+        guard number.numberText?.utf8.last?.isDigit == false else { return number }
+        throw ServiceError.invalid(
+            "Cannot encode the value at \(PathStep.text(path)): \(number) is not a finite number")
+    }
+
+    private static func json(from number: NSNumber) -> JSON {
+        if let decimal = number as? NSDecimalNumber { return JSON(floatText: decimal.stringValue) }
+        // Foundation boxes a Bool in a class of its own.
+        if number === NSNumber(value: number.boolValue) || "\(type(of: number))".hasSuffix("Boolean") {
+            return JSON(number.boolValue)
+        }
+        switch Unicode.Scalar(UInt8(truncatingIfNeeded: number.objCType.pointee)) {
+        case "f": return JSON(floatText: number.floatValue.description)
+        case "d": return JSON(number.doubleValue)
+        default: return JSON(floatText: number.stringValue)
+        }
+    }
+}
+
+/// Finds an optional that has been put into `Any`.
+private protocol OptionalValue {
+    var wrapped: Any? { get }
+}
+
+extension Optional: OptionalValue {
+    fileprivate var wrapped: Any? { map { $0 } }
+}

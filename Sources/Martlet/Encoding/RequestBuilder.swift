@@ -1,0 +1,152 @@
+import Foundation
+
+/// Resolves a verb call against a service's base URL and defaults.
+struct RequestBuilder {
+    private let base: Address
+    private let coding: JSONCoding
+    private var address: Address
+    private var headers: Request.Headers = Request.Headers()
+    private var encoding: Request.ParameterEncoding = .Percent
+    private var arrays: Request.ArrayEncoding = .Repeated
+    private var defaultQuery: [JSONObject.Member] = []
+    private var query: [JSONObject.Member] = []
+    private var bodyOption: Request.Option?
+
+    /// The service's headers, query and credentials go to its own origin only.
+    private let isOwnOrigin: Bool
+
+    init(base: Address, path: String, coding: JSONCoding) throws {
+        self.base = base
+        self.coding = coding
+        address = try Self.join(base, path)
+        isOwnOrigin = address.host == base.host && address.port == base.port && address.scheme == base.scheme
+        guard !address.hasDotSegment else {
+            throw ServiceError.invalid("The path has a \".\" or \"..\" segment, which could lead outside the base URL")
+        }
+    }
+
+    /// The base with `path` appended, and only the path's query; or `path` itself if that is a whole URL.
+    static func join(_ base: Address, _ path: String) throws -> Address {
+        if Address.scheme(of: path.trimmed) != nil, path.cut(at: ":").tail?.begins(with: "//") == true {
+            return try Address(path)
+        }
+        var address: Address = base
+        address.userInfo = nil
+        (address.path, address.query, address.fragment) = Address.split(path)
+        if address.path.isEmpty {
+            address.path = base.path
+        } else {
+            let stem: String = base.path.utf8.last == UInt8(ascii: "/") ? String(base.path.dropLast()) : base.path
+            address.path = stem + (address.path.begins(with: "/") ? "" : "/") + address.path
+        }
+        return address
+    }
+
+    mutating func build(
+        _ method: Request.Method, parameters: Any?, defaults: [Request.Option], options: [Request.Option]
+    ) throws -> Request {
+        if isOwnOrigin, let credentials = base.authorization { headers[Request.Headers.authorization] = credentials }
+        for option in defaults { try collect(option, isDefault: true) }
+        if let credentials = address.authorization { headers[Request.Headers.authorization] = credentials }
+        let defaultBody: Request.Option? = bodyOption.taken()
+        for option in options { try collect(option, isDefault: false) }
+
+        var body: (body: Request.Body, type: String)?
+        if let tree = try parameters.map({ try ParameterTree.json(from: $0, coding: coding) }), !tree.isNull {
+            if method == .GET || method == .HEAD {
+                query = Self.merge(try FormEncoder.members(of: tree), overriddenBy: query)
+            } else if bodyOption == nil {
+                body = try parameterBody(tree)
+            } else if tree.members?.isEmpty != true {
+                throw ServiceError.invalid(
+                    "Both the parameters and a body option are bound for the body; pass the parameters as .Query")
+            }
+        }
+        if body == nil, let option = bodyOption ?? defaultBody { body = try optionBody(option) }
+        if let body, headers[Request.Headers.contentType] == nil { headers[Request.Headers.contentType] = body.type }
+
+        writeQuery()
+        var request: Request = Request(method, url: try address.url(), headers: headers, body: body?.body)
+        request.isURLChecked = true
+        request.serviceOrigin = base.origin
+        for option in defaults { try Self.apply(option, to: &request) }
+        for option in options { try Self.apply(option, to: &request) }
+        return request
+    }
+
+    /// Takes in the options that shape the URL, headers and body.
+    private mutating func collect(_ option: Request.Option, isDefault: Bool) throws {
+        switch option {
+        case .ParameterEncoding(let value): encoding = value
+        case .ArrayEncoding(let value): arrays = value
+        case _ where isDefault && !isOwnOrigin: break
+        case .Header(let name, let value): headers[name] = value
+        case .Query(let payload):
+            let tree: JSON = try ParameterTree.json(from: payload.value, coding: coding)
+            let members: [JSONObject.Member] = try FormEncoder.members(of: tree)
+            if isDefault {
+                defaultQuery = Self.merge(defaultQuery, overriddenBy: members)
+            } else {
+                query = Self.merge(query, overriddenBy: members)
+            }
+        case .Body, .BodyJSON: bodyOption = option
+        default: break
+        }
+    }
+
+    /// Applies the options that the pipeline acts on.
+    private static func apply(_ option: Request.Option, to request: inout Request) throws {
+        switch option {
+        case .CachePolicy(let policy): request.cachePolicy = policy
+        case .IdleTimeout(let limit): request.idleTimeout = limit
+        case .AcceptStatus(let accepts): request.acceptsStatus = accepts
+        case .FollowRedirects(let follows): request.followsRedirects = follows
+        case .MaxResponseSize(let limit): request.maxResponseSize = limit
+        case .Timeout(let limit):
+            guard limit > .zero else { throw ServiceError.invalid(".Timeout must be more than zero") }
+            request.deadline = .now + limit.clamped
+        default: break
+        }
+    }
+
+    private func parameterBody(_ tree: JSON) throws -> (body: Request.Body, type: String)? {
+        if encoding == .JSON { return (Request.Body(try tree.data()), Request.ContentType.json) }
+        let form: [UInt8] = FormEncoder.encode(try FormEncoder.members(of: tree), arrays: arrays)
+        return form.isEmpty ? nil : (Request.Body(Data(form)), Request.ContentType.formEncoded)
+    }
+
+    private func optionBody(_ option: Request.Option) throws -> (body: Request.Body, type: String)? {
+        switch option {
+        case .Body(let data): return (Request.Body(data), Request.ContentType.binary)
+        case .BodyJSON(let payload):
+            guard !(payload.value is Data) else {
+                throw ServiceError.invalid(".BodyJSON would send Data as a Base64 string; send encoded JSON with .Body")
+            }
+            let tree: JSON = try ParameterTree.json(from: payload.value, coding: coding)
+            return (Request.Body(try tree.data()), Request.ContentType.json)
+        default: return nil
+        }
+    }
+
+    /// Joins the base's query, the path's, and the parameters. A name that the request uses displaces the service's.
+    private mutating func writeQuery() {
+        func name(_ field: String) -> String { field.formFields.first?.name.cut(at: "[").head ?? "" }
+        var parts: [String] = address.query.map { [$0] } ?? []
+        if isOwnOrigin, base.query != nil || !defaultQuery.isEmpty {
+            var taken: Set<String> = Set((address.query ?? "").pieces(separatedBy: "&").map(name))
+            query = Self.merge(defaultQuery.filter { !taken.contains($0.key.cut(at: "[").head) }, overriddenBy: query)
+            taken.formUnion(query.map { $0.key.cut(at: "[").head })
+            parts = (base.query?.pieces(separatedBy: "&").filter { !taken.contains(name($0)) } ?? []) + parts
+        }
+        if !query.isEmpty { parts.append(String(utf8: FormEncoder.encode(query, arrays: arrays))) }
+        parts.removeAll(where: \.isEmpty)
+        address.query = parts.isEmpty ? nil : parts.joined(separator: "&")
+    }
+
+    private static func merge(_ old: [JSONObject.Member], overriddenBy new: [JSONObject.Member]) -> [JSONObject.Member]
+    {
+        if old.isEmpty || new.isEmpty { return old.isEmpty ? new : old }
+        let names: Set<String> = Set(new.map(\.key))
+        return old.filter { !names.contains($0.key) } + new
+    }
+}

@@ -1,0 +1,53 @@
+// The grammar that header values share (RFC 9110 §5.6).
+
+extension String {
+    /// The trimmed, non-empty pieces between separators that stand outside quoted strings.
+    func listItems(separatedBy separator: Unicode.Scalar = ",") -> [String] {
+        var (isQuoted, isEscaped): (Bool, Bool) = (false, false)
+        var items: [[UInt8]] = [[]]
+        for byte in utf8 {
+            if byte == UInt8(ascii: separator), !isQuoted {
+                items.append([])
+                continue
+            }
+            items[items.count - 1].append(byte)
+            if byte == UInt8(ascii: "\""), !isEscaped { isQuoted.toggle() }
+            isEscaped = isQuoted && !isEscaped && byte == UInt8(ascii: "\\")
+        }
+        return items.map { String(utf8: $0).trimmed }.filter { !$0.isEmpty }
+    }
+
+    /// `name=value` items by lower-cased name, unquoted. The first of a name counts, and a bare name has the value "".
+    func fieldParameters(separatedBy separator: Unicode.Scalar = ";") -> [String: String] {
+        let pairs: [(String, String)] = listItems(separatedBy: separator).map { item in
+            let (name, value): (String, String?) = item.cut(at: "=")
+            return (name.trimmed.lowercased(), value?.trimmed.unquoted ?? "")
+        }
+        return Dictionary(pairs) { first, _ in first }
+    }
+
+    private var unquoted: String {
+        guard utf8.count >= 2, utf8.first == UInt8(ascii: "\""), utf8.last == UInt8(ascii: "\"") else { return self }
+        var isEscaped: Bool = false
+        let bytes: [UInt8] = utf8.dropFirst().dropLast().filter { byte in
+            isEscaped = !isEscaped && byte == UInt8(ascii: "\\")
+            return !isEscaped
+        }
+        return String(utf8: bytes)
+    }
+}
+
+extension Request.Headers {
+    /// The content type without its parameters, in lower case.
+    package var mediaType: String? { values(for: Self.contentType).last?.cut(at: ";").head.trimmed.lowercased() }
+
+    var charset: String? {
+        guard let type = values(for: Self.contentType).last, type.utf8.contains(UInt8(ascii: ";")) else { return nil }
+        return type.fieldParameters()["charset"]
+    }
+
+    /// The codings that the body was sent in, outermost last.
+    var contentCodings: [String] {
+        self["Content-Encoding"]?.lowercased().listItems().filter { $0 != "identity" } ?? []
+    }
+}

@@ -1,0 +1,95 @@
+import Foundation
+
+extension Request {
+    /// Header fields, in order. Names ignore case, and values are trimmed.
+    public struct Headers: Sendable {
+        /// One line of a head.
+        public typealias Field = (name: String, value: String)
+
+        /// `Accept`
+        public static let accept: String = "Accept"
+        /// `Authorization`
+        public static let authorization: String = "Authorization"
+        /// `Cache-Control`
+        public static let cacheControl: String = "Cache-Control"
+        /// `Content-Length`
+        public static let contentLength: String = "Content-Length"
+        /// `Content-Type`
+        public static let contentType: String = "Content-Type"
+        /// `User-Agent`
+        public static let userAgent: String = "User-Agent"
+
+        /// The most that a reply's head may hold.
+        static let sizeLimit: Int = 256 << 10
+
+        private var fields: [Field] = []
+
+        /// No fields.
+        public init() {}
+
+        /// The fields of a dictionary, sorted by name.
+        public init(_ fields: [String: String]) {
+            for (name, value) in fields.sorted(by: { $0.key < $1.key }) { self[name] = value }
+        }
+
+        /// The field's values joined by commas. Setting it replaces them all, and nil removes them.
+        public subscript(name: String) -> String? {
+            get {
+                var joined: String?
+                for field in fields where field.name.equalsIgnoringCase(name) {
+                    if joined == nil { joined = field.value } else { joined?.append(", " + field.value) }
+                }
+                return joined
+            }
+            set {
+                fields.removeAll { $0.name.equalsIgnoringCase(name) }
+                if let newValue { add(name, newValue) }
+            }
+        }
+
+        /// Each value by itself, as `Set-Cookie` needs.
+        public func values(for name: String) -> [String] {
+            fields.filter { $0.name.equalsIgnoringCase(name) }.map(\.value)
+        }
+
+        /// Adds a field and keeps any others of that name.
+        public mutating func add(_ name: String, _ value: String) { fields.append((name, value.trimmed)) }
+
+        mutating func removeAll(where shouldRemove: (_ lowercasedName: String) -> Bool) {
+            fields.removeAll { shouldRemove($0.name.lowercased()) }
+        }
+
+        /// Adds a line of a head as servers write them: with any spacing, folded, in UTF-8 or in Latin-1.
+        package mutating func add(line: some RandomAccessCollection<UInt8>) {
+            func text(_ bytes: some Collection<UInt8>) -> String {
+                if bytes.allSatisfy({ $0 < 0x80 }) { return String(utf8: bytes) }
+                return String(validUTF8: bytes) ?? String(String.UnicodeScalarView(bytes.map(Unicode.Scalar.init)))
+            }
+            if line.first?.isWhitespace == true {
+                if !fields.isEmpty { fields[fields.count - 1].value += " " + text(line).trimmed }
+            } else if let colon = line.firstIndex(of: UInt8(ascii: ":")) {
+                add(text(line[..<colon]).trimmed, text(line[colon...].dropFirst().drop(while: \.isWhitespace)))
+            }
+        }
+    }
+}
+
+extension Request.Headers: RandomAccessCollection, ExpressibleByDictionaryLiteral, Equatable, CustomStringConvertible {
+    public var startIndex: Int { 0 }
+    public var endIndex: Int { fields.count }
+    public subscript(position: Int) -> Field { fields[position] }
+
+    public init(dictionaryLiteral fields: (String, String)...) {
+        for (name, value) in fields { add(name, value) }
+    }
+
+    /// Equal headers have the same fields in the same order.
+    public static func == (left: Self, right: Self) -> Bool {
+        left.elementsEqual(right) { $0.name.equalsIgnoringCase($1.name) && $0.value == $1.value }
+    }
+
+    /// One field a line, with secrets redacted.
+    public var description: String {
+        map { "\($0.name): \(Redaction.header($0.name, $0.value))".printable }.joined(separator: "\n")
+    }
+}

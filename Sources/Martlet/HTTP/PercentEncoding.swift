@@ -1,0 +1,77 @@
+extension Array where Element == UInt8 {
+    mutating func appendEscape(_ byte: UInt8) {
+        append(UInt8(ascii: "%"))
+        append((byte >> 4).hexDigit)
+        append(byte.hexDigit)
+    }
+
+    /// Appends the text with all but unreserved bytes escaped.
+    mutating func appendEscaped(_ text: String) {
+        for byte in text.utf8 {
+            if byte.isUnreserved { append(byte) } else { appendEscape(byte) }
+        }
+    }
+
+    /// The byte that a valid escape at `index` stands for.
+    fileprivate func escape(at index: Int) -> UInt8? {
+        guard self[index] == UInt8(ascii: "%"), index + 2 < count, let high = self[index + 1].hexValue,
+            let low = self[index + 2].hexValue
+        else { return nil }
+        return high << 4 | low
+    }
+}
+
+extension String {
+    /// With all but unreserved bytes escaped.
+    var percentEncoded: String {
+        if utf8.allSatisfy(\.isUnreserved) { return self }
+        var bytes: [UInt8] = []
+        bytes.appendEscaped(self)
+        return String(utf8: bytes)
+    }
+
+    /// With the bytes that no URL may hold escaped, once.
+    var escapingIllegalBytes: String {
+        func isLegal(_ byte: UInt8) -> Bool { byte.isUnreserved || byte.isOne(of: "/=&?:@!$'()*+,;") }
+        if utf8.allSatisfy(isLegal) { return self }
+        let bytes: [UInt8] = Array(utf8)
+        var result: [UInt8] = []
+        for (index, byte) in bytes.enumerated() {
+            if isLegal(byte) || bytes.escape(at: index) != nil {
+                result.append(byte)
+            } else {
+                result.appendEscape(byte)
+            }
+        }
+        return String(utf8: result)
+    }
+
+    /// With valid escapes decoded and anything else left as it is.
+    package var percentDecodedBytes: [UInt8] {
+        let bytes: [UInt8] = Array(utf8)
+        var (result, index): ([UInt8], Int) = ([], 0)
+        while index < bytes.count {
+            let escape: UInt8? = bytes.escape(at: index)
+            result.append(escape ?? bytes[index])
+            index += escape == nil ? 1 : 3
+        }
+        return result
+    }
+
+    /// The decoded names and values of a query or form.
+    package var formFields: [(name: String, value: String)] {
+        func decoded(_ text: String) -> String {
+            String(utf8: text.pieces(separatedBy: "+").joined(separator: " ").percentDecodedBytes)
+        }
+        return pieces(separatedBy: "&").filter { !$0.isEmpty }.map { $0.cut(at: "=") }.map {
+            (decoded($0.head), decoded($0.tail ?? ""))
+        }
+    }
+}
+
+extension DefaultStringInterpolation {
+    /// Escapes a value so that it stays one segment of a path: `"/brewers/\(segment: name)"`.
+    public mutating func appendInterpolation(segment value: some CustomStringConvertible) {
+        appendLiteral(value.description.percentEncoded)
+    }
+}

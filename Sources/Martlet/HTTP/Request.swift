@@ -1,0 +1,133 @@
+import Foundation
+
+/// One resolved request, as middleware and transports see it. Making one sends nothing.
+public struct Request: Sendable {
+    /// The verb.
+    public var method: Method
+    /// The absolute URL, query included.
+    public var url: URL { didSet { isURLChecked = false } }
+    /// The header fields. The transport adds `Host` and `Content-Length`.
+    public var headers: Headers
+    /// What is sent after the headers.
+    public var body: Body?
+    /// How the cache is used.
+    public var cachePolicy: URLRequest.CachePolicy = .useProtocolCachePolicy
+    /// How long the connection may stay silent.
+    public var idleTimeout: Duration = .seconds(60)
+    /// How many bytes of the reply's body may be held in memory, after decompression.
+    public var maxResponseSize: Int = 512 << 20
+    /// Whether redirects are followed.
+    public var followsRedirects: Bool = true
+    /// When the whole task times out, if ``Option/Timeout(_:)`` was given.
+    public internal(set) var deadline: ContinuousClock.Instant?
+
+    var acceptsStatus: @Sendable (Int) -> Bool = { $0 < 400 }
+    var serviceOrigin: String?
+    var isURLChecked: Bool = false
+
+    /// A request for a middleware to send by itself, or for a test.
+    public init(_ method: Method = .GET, url: URL, headers: Headers = Headers(), body: Body? = nil) {
+        self.method = method
+        self.url = url
+        self.headers = headers
+        self.body = body
+    }
+
+    /// Whether `url` has the scheme, host and port of the service's base URL. Add credentials only when it has.
+    public func isServiceOrigin(_ url: URL) -> Bool {
+        guard let serviceOrigin else { return false }
+        let text: String = url.absoluteString
+        if text.begins(with: serviceOrigin), text.utf8.dropFirst(serviceOrigin.utf8.count).first == UInt8(ascii: "/") {
+            return true
+        }
+        return (try? Address(text))?.origin == serviceOrigin
+    }
+
+    /// The scheme, host and port of a validated request.
+    var origin: String {
+        let text: String.UTF8View = url.absoluteString.utf8
+        return String(utf8: text[..<(text.dropFirst(8).firstIndex { $0.isOne(of: "/?#") } ?? text.endIndex)])
+    }
+
+    /// The request as it can go on the wire. Middleware may have changed anything, so this runs beneath it.
+    package func validated() throws -> Request {
+        var request: Request = self
+        if !isURLChecked {
+            let address: Address = try Address(url.absoluteString)
+            request.url = try address.url()
+            request.isURLChecked = true
+            if headers[Headers.authorization] == nil { request.headers[Headers.authorization] = address.authorization }
+        }
+        guard method.rawValue.isToken else { throw ServiceError.invalid("The method is not a valid HTTP token") }
+        guard idleTimeout > .zero else { throw ServiceError.invalid(".IdleTimeout must be more than zero") }
+        guard maxResponseSize >= 0 else { throw ServiceError.invalid(".MaxResponseSize must not be negative") }
+        guard method != .HEAD || body == nil else { throw ServiceError.invalid("A HEAD request cannot have a body") }
+        for (name, value) in headers {
+            guard name.isToken else {
+                let start: String = String(utf8: name.utf8.prefix(while: \.isTokenByte).prefix(40))
+                throw ServiceError.invalid("The header name that starts \"\(start)\" is not a valid HTTP token")
+            }
+            guard !value.utf8.contains(where: { $0.isControl && $0 != 0x09 }) else {
+                throw ServiceError.invalid("The value of the header \(name) holds a line break or a control character")
+            }
+            if name.equalsIgnoringCase(Headers.contentLength), value.wholeNumber == body?.length ?? 0 {
+                request.headers[name] = nil
+            } else if name.equalsIgnoringCase(Headers.contentLength) || name.equalsIgnoringCase("Transfer-Encoding") {
+                throw ServiceError.invalid("The header \(name) does not match the body; leave it to the transport")
+            }
+        }
+        request.idleTimeout = idleTimeout.clamped
+        return request
+    }
+}
+
+extension Request: CustomStringConvertible {
+    /// The method and URL, with query values redacted.
+    public var description: String { "\(method.rawValue.printable) \(Redaction.url(url.absoluteString))" }
+}
+
+extension Request {
+    /// An HTTP method. Any token will do: `Request.Method("PROPFIND")`.
+    public struct Method: RawRepresentable, Hashable, Sendable, CustomStringConvertible {
+        /// The name as it is sent. Case matters.
+        public let rawValue: String
+
+        /// A method by name.
+        public init(_ name: String) { rawValue = name }
+        public init(rawValue: String) { self.rawValue = rawValue }
+
+        /// Fetches a resource.
+        public static let GET: Method = Method("GET")
+        /// Fetches a resource's headers.
+        public static let HEAD: Method = Method("HEAD")
+        /// Submits a body for processing.
+        public static let POST: Method = Method("POST")
+        /// Replaces a resource.
+        public static let PUT: Method = Method("PUT")
+        /// Changes part of a resource.
+        public static let PATCH: Method = Method("PATCH")
+        /// Removes a resource.
+        public static let DELETE: Method = Method("DELETE")
+        /// Asks what a resource supports.
+        public static let OPTIONS: Method = Method("OPTIONS")
+
+        /// Whether sending it twice has the effect of sending it once (RFC 9110 §9.2.2).
+        public var isIdempotent: Bool { isSafe || self == .PUT || self == .DELETE }
+
+        var isSafe: Bool { self == .GET || ["HEAD", "OPTIONS", "TRACE", "QUERY", "PROPFIND"].contains(rawValue) }
+
+        public var description: String { rawValue }
+    }
+
+    /// Common values of `Content-Type`.
+    public enum ContentType {
+        /// `application/json`
+        public static let json: String = "application/json"
+        /// `application/x-www-form-urlencoded`
+        public static let formEncoded: String = "application/x-www-form-urlencoded"
+        /// `text/plain; charset=utf-8`
+        public static let text: String = "text/plain; charset=utf-8"
+        /// `application/octet-stream`
+        public static let binary: String = "application/octet-stream"
+    }
+}

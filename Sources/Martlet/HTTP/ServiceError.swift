@@ -1,0 +1,83 @@
+import Foundation
+
+/// Every failure that Martlet itself reports. Errors from your own handlers and middleware reach you unwrapped.
+public struct ServiceError: Error, Sendable {
+    /// The stage at which a request failed.
+    #if hasAttribute(nonexhaustive)
+        @nonexhaustive
+    #endif
+    public enum Kind: Sendable, Hashable {
+        /// The URL, a parameter, a header or a setting cannot be used. Nothing was sent.
+        case invalidRequest
+        /// The server could not be reached, or its reply was cut short or was not HTTP.
+        case connection
+        /// The TLS handshake failed, or the server's certificate was not trusted.
+        case tls
+        /// The connection fell silent, or the task's deadline passed.
+        case timedOut
+        /// The task was cancelled.
+        case cancelled
+        /// The status is not an accepted one. ``ServiceError/response`` holds the reply.
+        case status
+        /// The body is not what was asked for.
+        case decoding
+        /// The server redirected more than 20 times.
+        case tooManyRedirects
+        /// The reply passed a size limit.
+        case tooLarge
+        /// The cache policy forbids the network, and the cache has no reply.
+        case notCached
+        /// A file could not be read or written during the transfer.
+        case file
+    }
+
+    /// What kind of failure this is.
+    public let kind: Kind
+    /// The cause in a sentence, with secrets left out.
+    public let message: String
+    /// The reply, when the failure came after one.
+    public internal(set) var response: Response?
+    /// The error beneath this one, such as a `DecodingError`. It is not redacted.
+    public let underlyingError: (any Error)?
+
+    /// The method and redacted URL of the request.
+    private var subject: String?
+
+    /// An error for your own transport, middleware or stub to throw.
+    public init(_ kind: Kind, _ message: String, response: Response? = nil, underlyingError: (any Error)? = nil) {
+        self.kind = kind
+        self.message = message
+        self.response = response
+        self.underlyingError = underlyingError
+    }
+
+    package static let cancelled: ServiceError = ServiceError(.cancelled, "The request was cancelled")
+
+    package static func invalid(_ message: String) -> ServiceError { ServiceError(.invalidRequest, message) }
+
+    package static func silence(_ limit: Duration) -> ServiceError {
+        ServiceError(.timedOut, "The connection was silent for \(limit.text); .IdleTimeout changes the limit")
+    }
+
+    static func bodyTooLarge(_ limit: Int) -> ServiceError {
+        ServiceError(
+            .tooLarge, "The body is larger than \(limit) bytes; raise .MaxResponseSize, or download or stream it")
+    }
+
+    static let deadlinePassed: ServiceError = ServiceError(.timedOut, "The request did not end within its .Timeout")
+
+    static let headTooLarge: ServiceError = ServiceError(.tooLarge, "The reply's head is larger than 256 KiB")
+
+    func about(_ request: Request) -> ServiceError {
+        var error: ServiceError = self
+        error.subject = subject ?? request.description
+        return error
+    }
+}
+
+extension ServiceError: CustomStringConvertible, LocalizedError {
+    /// The message, followed by the request that it is about.
+    public var description: String { subject.map { "\(message) (\($0))" } ?? message }
+
+    public var errorDescription: String? { description }
+}

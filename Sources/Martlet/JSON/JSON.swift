@@ -1,0 +1,179 @@
+import Foundation
+
+/// A JSON value that is safe to explore: a missing key, a wrong type or an index out of range reads as `null`.
+///
+/// Numbers keep their digits and objects keep their order, so a document survives a round trip.
+public struct JSON: Sendable {
+    enum Storage: Sendable {
+        case null
+        case bool(Bool)
+        /// The number as it was written. It is converted when it is read.
+        case number(String)
+        case string(String)
+        case array([JSON])
+        case object(JSONObject)
+    }
+
+    /// How deep arrays and objects may nest.
+    static let maxDepth: Int = 512
+
+    var storage: Storage
+
+    init(storage: Storage) { self.storage = storage }
+
+    /// JSON's `null`.
+    public static let null: JSON = JSON(storage: .null)
+
+    /// Parses a document in UTF-8, UTF-16 or UTF-32, with or without a byte-order mark.
+    ///
+    /// - Throws: A ``ServiceError`` of kind `decoding` that gives the line and column.
+    public init(data: Data) throws {
+        self = try JSONParser.parse(Charset.utf8JSON(data, label: nil))
+    }
+
+    /// A string.
+    public init(_ value: String) { storage = .string(value) }
+
+    /// `true` or `false`.
+    public init(_ value: Bool) { storage = .bool(value) }
+
+    /// A whole number.
+    public init(_ value: some BinaryInteger) { storage = .number(String(value)) }
+
+    /// A number. NaN and the infinities have no JSON form, so ``data(pretty:)`` throws for them.
+    public init(_ value: Double) { self.init(floatText: value.description) }
+
+    /// An array.
+    public init(_ elements: [JSON]) { storage = .array(elements) }
+
+    /// An object, with its keys sorted.
+    public init(_ members: [String: JSON]) { self.init(members: members.sorted { $0.key < $1.key }) }
+
+    package init(members: [(key: String, value: JSON)]) { storage = .object(JSONObject(members)) }
+
+    init(floatText text: String) { storage = .number(text.hasSuffix(".0") ? String(text.dropLast(2)) : text) }
+
+    /// Whether this is `null`, or was missing.
+    public var isNull: Bool { if case .null = storage { true } else { false } }
+
+    /// The value of `true` or `false`. A number is never a Bool.
+    public var bool: Bool? { if case .bool(let value) = storage { value } else { nil } }
+
+    /// The text of a string.
+    public var string: String? { if case .string(let value) = storage { value } else { nil } }
+
+    /// A number that is whole and fits an `Int`. It is never rounded.
+    public var int: Int? { numberText.flatMap { Int($0) ?? JSONNumber($0).wholeText.flatMap { Int($0) } } }
+
+    /// The nearest `Double` to a number, if that is finite.
+    public var double: Double? { numberText.flatMap { Double($0) }.flatMap { $0.isFinite ? $0 : nil } }
+
+    /// A number to 38 digits, for money and for identifiers too large for an `Int`.
+    public var decimal: Decimal? { numberText.flatMap { JSONNumber($0).decimal } }
+
+    /// The elements of an array.
+    public var array: [JSON]? { if case .array(let elements) = storage { elements } else { nil } }
+
+    /// The members of an object. Of two with one key, the last counts.
+    public var object: [String: JSON]? { members.map { Dictionary($0.lazy.map { ($0, $1) }) { $1 } } }
+
+    package var members: [(key: String, value: JSON)]? {
+        if case .object(let object) = storage { object.members } else { nil }
+    }
+
+    var numberText: String? { if case .number(let text) = storage { text } else { nil } }
+
+    /// The member with this key, or `null`. Setting one on any other kind of value makes it an object.
+    public subscript(key: String) -> JSON {
+        get { if case .object(let object) = storage { object[key] ?? .null } else { .null } }
+        set {
+            var object: JSONObject = if case .object(let object) = storage { object } else { JSONObject([]) }
+            storage = .null  // Leaves one owner, so that the members are not copied.
+            object.set(key, to: newValue)
+            storage = .object(object)
+        }
+    }
+
+    /// The element at this index, or `null`.
+    public subscript(index: Int) -> JSON {
+        guard let array, array.indices.contains(index) else { return .null }
+        return array[index]
+    }
+
+    /// The value as UTF-8 text.
+    ///
+    /// - Throws: A ``ServiceError`` for NaN, an infinity, or nesting deeper than 512.
+    public func data(pretty: Bool = false) throws -> Data {
+        Data(try JSONWriter.write(self, pretty: pretty, strict: true))
+    }
+
+    /// Decodes a model from this value. Pass a service's ``WebService/coding`` to use its rules.
+    public func decode<Model: Decodable>(_ type: Model.Type = Model.self, coding: JSONCoding = JSONCoding()) throws
+        -> Model
+    {
+        try coding.decode(type, fromUTF8: data())
+    }
+}
+
+extension JSON: CustomStringConvertible {
+    /// The value as compact JSON text.
+    public var description: String { String(utf8: (try? JSONWriter.write(self, pretty: false, strict: false)) ?? []) }
+}
+
+extension JSON: ExpressibleByNilLiteral, ExpressibleByBooleanLiteral, ExpressibleByIntegerLiteral,
+    ExpressibleByFloatLiteral, ExpressibleByStringInterpolation, ExpressibleByArrayLiteral,
+    ExpressibleByDictionaryLiteral
+{
+    public init(nilLiteral: ()) { self = .null }
+    public init(booleanLiteral value: Bool) { self.init(value) }
+    public init(integerLiteral value: Int64) { self.init(value) }
+    public init(floatLiteral value: Double) { self.init(value) }
+    public init(stringLiteral value: String) { self.init(value) }
+    public init(arrayLiteral elements: JSON...) { self.init(elements) }
+    public init(dictionaryLiteral members: (String, JSON)...) { self.init(members: members) }
+}
+
+extension JSON: Hashable {
+    /// Numbers are equal by value, and objects whatever their order.
+    public static func == (left: JSON, right: JSON) -> Bool {
+        // A work list, because recursion would overflow a small stack.
+        var pending: [(JSON, JSON)] = [(left, right)]
+        while let (left, right) = pending.popLast() {
+            switch (left.storage, right.storage) {
+            case (.null, .null): continue
+            case (.bool(let a), .bool(let b)) where a == b: continue
+            case (.string(let a), .string(let b)) where a == b: continue
+            case (.number(let a), .number(let b)) where a == b || JSONNumber(a) == JSONNumber(b): continue
+            case (.array(let a), .array(let b)) where a.count == b.count: pending += zip(a, b)
+            case (.object, .object):
+                guard let a = left.object, let b = right.object, a.count == b.count else { return false }
+                for (key, value) in a {
+                    guard let other = b[key] else { return false }
+                    pending.append((value, other))
+                }
+            default: return false
+            }
+        }
+        return true
+    }
+
+    public func hash(into hasher: inout Hasher) {
+        var pending: [JSON] = [self]
+        while let value = pending.popLast() {
+            switch value.storage {
+            case .null: hasher.combine(0)
+            case .bool(let value): hasher.combine(value)
+            case .string(let text): hasher.combine(text)
+            case .number(let text): hasher.combine(JSONNumber(text))
+            case .array(let elements):
+                hasher.combine(elements.count)
+                pending += elements
+            case .object:
+                for (key, member) in (value.object ?? [:]).sorted(by: { $0.key < $1.key }) {
+                    hasher.combine(key)
+                    pending.append(member)
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,35 @@
+/// An object's members in order. Most objects are small, where a scan is cheaper than hashing every key.
+struct JSONObject: Sendable {
+    typealias Member = (key: String, value: JSON)
+
+    private static let scanLimit: Int = 32
+
+    private(set) var members: [Member]
+    private var positions: [String: Int]?
+
+    init(_ members: [Member]) {
+        self.members = members
+        indexIfLarge()
+    }
+
+    subscript(key: String) -> JSON? { position(of: key).map { members[$0].value } }
+
+    mutating func set(_ key: String, to value: JSON) {
+        if let position = position(of: key) {
+            members[position].value = value
+        } else {
+            positions?[key] = members.count
+            members.append((key, value))
+            indexIfLarge()
+        }
+    }
+
+    private func position(of key: String) -> Int? {
+        if let positions { positions[key] } else { members.lastIndex { $0.key == key } }
+    }
+
+    private mutating func indexIfLarge() {
+        guard members.count > Self.scanLimit, positions == nil else { return }
+        positions = Dictionary(members.enumerated().lazy.map { ($1.key, $0) }) { $1 }
+    }
+}

@@ -1,0 +1,103 @@
+/// Writes JSON text without recursion, so that depth costs no thread stack.
+struct JSONWriter {
+    private var output: [UInt8] = []
+
+    /// Unless `strict`, what JSON cannot hold is written all the same, for a description.
+    static func write(_ root: JSON, pretty: Bool, strict: Bool) throws -> [UInt8] {
+        var writer: JSONWriter = JSONWriter()
+        var open: [(container: JSON, written: Int)] = []
+        var next: JSON? = root
+        while true {
+            if let value = next.taken() {
+                if strict { try check(value, inside: open) }
+                if writer.begin(value) { open.append((value, 0)) }
+            }
+            guard let (container, written) = open.last else { return writer.output }
+            let members: [JSONObject.Member]? = container.members
+            guard written < members?.count ?? container.array?.count ?? 0 else {
+                open.removeLast()
+                if pretty, written > 0 { writer.newLine(depth: open.count) }
+                writer.output.append(UInt8(ascii: members == nil ? "]" : "}"))
+                continue
+            }
+            if written > 0 { writer.output.append(UInt8(ascii: ",")) }
+            if pretty { writer.newLine(depth: open.count) }
+            if let members {
+                writer.quote(members[written].key)
+                writer.output += (pretty ? ": " : ":").utf8
+            }
+            next = members?[written].value ?? container[written]
+            open[open.count - 1].written += 1
+        }
+    }
+
+    private static func check(_ value: JSON, inside open: [(container: JSON, written: Int)]) throws {
+        if open.count >= JSON.maxDepth, value.array != nil || value.members != nil {
+            throw ServiceError.invalid("The JSON nests deeper than \(JSON.maxDepth) levels")
+        }
+        guard let text = value.numberText, text.utf8.last?.isDigit != true else { return }
+        let path: [PathStep] = open.map { container, written in
+            container.members.map { .key($0[written - 1].key) } ?? .index(written - 1)
+        }
+        throw ServiceError.invalid("JSON has no form for \(text), at \(PathStep.text(path))")
+    }
+
+    /// Writes a scalar, or the opening of a container, for which it returns true.
+    private mutating func begin(_ value: JSON) -> Bool {
+        switch value.storage {
+        case .null: output += "null".utf8
+        case .bool(let value): output += (value ? "true" : "false").utf8
+        case .number(let text): output += text.utf8
+        case .string(let text): quote(text)
+        case .array, .object:
+            output.append(UInt8(ascii: value.members == nil ? "[" : "{"))
+            return true
+        }
+        return false
+    }
+
+    private mutating func newLine(depth: Int) {
+        output.append(0x0A)
+        output += repeatElement(0x20, count: depth * 2)
+    }
+
+    private mutating func quote(_ text: String) {
+        output.append(0x22)
+        for byte in text.utf8 {
+            switch byte {
+            case 0x22, 0x5C: output += [0x5C, byte]
+            case 0x0A: output += "\\n".utf8
+            case 0x0D: output += "\\r".utf8
+            case 0x09: output += "\\t".utf8
+            case ..<0x20: output += "\\u00".utf8 + [(byte >> 4).hexDigit, byte.hexDigit]
+            default: output.append(byte)
+            }
+        }
+        output.append(0x22)
+    }
+}
+
+/// One step on the way to a value, for messages such as `brewers[3].name`.
+package enum PathStep {
+    case key(String)
+    case index(Int)
+
+    init(_ key: any CodingKey) {
+        // Foundation names an array's elements "Index 3"; a dictionary's integer keys are named by their digits.
+        if let index = key.intValue, key.stringValue != String(index) {
+            self = .index(index)
+        } else {
+            self = .key(key.stringValue)
+        }
+    }
+
+    static func text(_ steps: [PathStep]) -> String {
+        let text: String = steps.reduce(into: "") { text, step in
+            switch step {
+            case .key(let key): text += text.isEmpty ? key : "." + key
+            case .index(let index): text += "[\(index)]"
+            }
+        }
+        return steps.isEmpty ? "the top level" : String(text.prefix(300)).printable
+    }
+}

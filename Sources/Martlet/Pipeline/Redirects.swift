@@ -1,0 +1,64 @@
+import Foundation
+
+/// Follows redirects by RFC 9110 §15.4, the same way on every transport.
+struct Redirects: Middleware {
+    private static let limit: Int = 20
+
+    private static let bodyHeaders: Set<String> = [
+        "content-type", "content-encoding", "content-language", "content-location", "content-disposition",
+        "content-range", "content-md5", "content-digest", "digest", "expect",
+    ]
+
+    /// Any other header may be a credential.
+    private static let harmlessHeaders: Set<String> = bodyHeaders.union([
+        "accept", "accept-charset", "accept-encoding", "accept-language", "cache-control", "if-range", "last-event-id",
+        "pragma", "range", "user-agent",
+    ])
+
+    /// Whether a header may go along to another origin.
+    static func isHarmless(_ name: String) -> Bool { harmlessHeaders.contains(name.lowercased()) }
+
+    func send(_ request: Request, next: any Transport) async throws -> Response {
+        var request: Request = request
+        var hops: Int = 0
+        while true {
+            let response: Response = try await next.send(request)
+            guard request.followsRedirects, [301, 302, 303, 307, 308].contains(response.statusCode),
+                let location = response.headers.values(for: "Location").first
+            else { return response }
+            guard hops < Self.limit else {
+                let message: String = "The server redirected more than \(Self.limit) times"
+                throw ServiceError(.tooManyRedirects, message, response: response)
+            }
+            hops += 1
+            try Self.redirect(&request, to: location, after: response)
+        }
+    }
+
+    /// Where a reference in a reply leads, if it is safe to go there.
+    static func target(_ reference: String, of response: Response, called name: String) throws -> Address {
+        do {
+            let source: Address = try Address(response.url.absoluteString)
+            var target: Address = try source.resolving(reference)
+            guard source.scheme == "http" || target.scheme == "https" else {
+                throw ServiceError.invalid("It leads from https to http, which is not encrypted")
+            }
+            target.fragment = target.fragment ?? source.fragment
+            return target
+        } catch let error as ServiceError {
+            throw ServiceError(.status, "The \(name) was not followed. \(error.message)", response: response)
+        }
+    }
+
+    private static func redirect(_ request: inout Request, to location: String, after response: Response) throws {
+        let target: Address = try target(location, of: response, called: "redirect")
+        if target.origin != request.origin { request.headers.removeAll { !isHarmless($0) } }
+        if response.statusCode == 303 || response.statusCode <= 302 && request.method == .POST {
+            if request.method != .HEAD { request.method = .GET }
+            request.body = nil
+            request.headers.removeAll(where: bodyHeaders.contains)
+        }
+        request.url = try target.url()
+        request.isURLChecked = true
+    }
+}

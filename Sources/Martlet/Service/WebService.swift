@@ -1,0 +1,66 @@
+import Foundation
+
+/// A web service: a base URL, and the settings that its requests share.
+///
+/// It is a value, and cheap to make. Extend it with a method for each of your API's endpoints.
+public struct WebService: Sendable {
+    /// Defaults for every request. A request's own options win.
+    ///
+    /// Default headers and query values go only to the base URL's scheme, host and port.
+    public var options: [Request.Option] = []
+
+    /// Steps that every request passes through, outermost first.
+    public var middleware: [any Middleware] = []
+
+    /// What performs each exchange. Services share the default one, and its connections.
+    public var transport: any Transport = WebService.defaultTransport
+
+    /// A source of `URLSession` data tasks. When set, it is used in place of ``transport``.
+    public var dataTaskSource: (any SessionDataTaskDataSource)?
+
+    /// How models become JSON, and JSON models.
+    public var coding: JSONCoding = JSONCoding()
+
+    let base: Result<Address, any Error>
+
+    private static let defaultTransport: any Transport = URLSessionTransport()
+
+    /// A service at an http or https URL. If the URL cannot be used, each request fails and says why.
+    public init(baseURLString: String) {
+        base = Result { try Address(baseURLString) }
+    }
+
+    /// A service at an http or https URL.
+    public init(baseURL: URL) {
+        self.init(baseURLString: baseURL.absoluteString)
+    }
+
+    /// The URL that paths are appended to, without any credentials; nil if it cannot be used.
+    public var baseURL: URL? { try? base.get().url() }
+
+    func start(_ method: Request.Method, _ path: String, _ parameters: Any?, _ options: [Request.Option]) -> ServiceTask
+    {
+        start { try resolve(method, path, parameters, options) }
+    }
+
+    func start(_ makeRequest: () throws -> Request) -> ServiceTask {
+        let pipeline: Pipeline = Pipeline(
+            middleware: middleware, stages: [Redirects()],
+            transport: dataTaskSource.map { DataSourceTransport(source: $0) } ?? transport, coding: coding)
+        return ServiceTask(Result(catching: makeRequest), pipeline: pipeline)
+    }
+
+    func resolve(_ method: Request.Method, _ path: String, _ parameters: Any?, _ options: [Request.Option]) throws
+        -> Request
+    {
+        var builder: RequestBuilder = try RequestBuilder(base: base.get(), path: path, coding: coding)
+        return try builder.build(method, parameters: parameters, defaults: self.options, options: options)
+    }
+}
+
+extension WebService: CustomStringConvertible {
+    /// The base URL, with secrets redacted.
+    public var description: String {
+        "WebService(\(baseURL.map { Redaction.url($0.absoluteString) } ?? "invalid URL"))"
+    }
+}

@@ -1,0 +1,30 @@
+import Foundation
+
+/// A user's closure, with the place where it must run.
+enum Handler<Value>: Sendable {
+    case main(@MainActor (Value) throws -> Void)
+    case queue(DispatchQueue, @Sendable (Value) throws -> Void)
+
+    /// Runs the closure and waits for it. `check` runs in the same place just before, and may throw to prevent it.
+    func call(_ value: Value, if check: @escaping @Sendable () throws -> Void = {}) async throws {
+        // The value is either Sendable or a model that was decoded for this closure alone.
+        let parcel: Unchecked<Value> = Unchecked(value: value)
+        switch self {
+        case .main(let body):
+            try await MainActor.run {
+                try check()
+                try body(parcel.value)
+            }
+        case .queue(let queue, let body):
+            try await withCheckedThrowingContinuation { (continuation: CheckedContinuation<Void, any Error>) in
+                queue.async {
+                    continuation.resume(
+                        with: Result {
+                            try check()
+                            try body(parcel.value)
+                        })
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,93 @@
+import Foundation
+
+extension ServiceTask {
+    /// Handles the body and the response on the main actor.
+    @discardableResult
+    public func response(_ handler: @escaping @MainActor (Data, Response) throws -> Void) -> Self {
+        onSuccess(.main { try handler($0.data, $0) }) { response, _ in response }
+    }
+
+    /// Handles the body and the response on a queue.
+    @discardableResult
+    public func response(queue: DispatchQueue, _ handler: @escaping @Sendable (Data, Response) throws -> Void) -> Self {
+        onSuccess(.queue(queue) { try handler($0.data, $0) }) { response, _ in response }
+    }
+
+    /// Handles the body as JSON on the main actor. It is parsed off the main queue, once for all handlers.
+    @discardableResult
+    public func responseJSON(_ handler: @escaping @MainActor (JSON) throws -> Void) -> Self {
+        onSuccess(.main(handler), read: Self.parseOnce)
+    }
+
+    /// Handles the body as JSON on a queue.
+    @discardableResult
+    public func responseJSON(queue: DispatchQueue, _ handler: @escaping @Sendable (JSON) throws -> Void) -> Self {
+        onSuccess(.queue(queue, handler), read: Self.parseOnce)
+    }
+
+    /// Handles the body as a model on the main actor. It is decoded off the main queue.
+    @discardableResult
+    public func responseJSON<Model: Decodable & SendableMetatype>(
+        _ type: Model.Type = Model.self, _ handler: @escaping @MainActor (Model) throws -> Void
+    ) -> Self {
+        onSuccess(.main(handler)) { response, _ in try response.decode(type) }
+    }
+
+    /// Handles the body as a model on a queue.
+    @discardableResult
+    public func responseJSON<Model: Decodable & SendableMetatype>(
+        _ type: Model.Type = Model.self, queue: DispatchQueue, _ handler: @escaping @Sendable (Model) throws -> Void
+    ) -> Self {
+        onSuccess(.queue(queue, handler)) { response, _ in try response.decode(type) }
+    }
+
+    /// Handles the body as text on the main actor.
+    @discardableResult
+    public func responseString(_ handler: @escaping @MainActor (String) throws -> Void) -> Self {
+        onSuccess(.main(handler)) { response, _ in try response.text() }
+    }
+
+    /// Handles the body as text on a queue.
+    @discardableResult
+    public func responseString(queue: DispatchQueue, _ handler: @escaping @Sendable (String) throws -> Void) -> Self {
+        onSuccess(.queue(queue, handler)) { response, _ in try response.text() }
+    }
+
+    /// Handles a failure of the request, or of an earlier handler, on the main actor.
+    ///
+    /// Later error handlers get the same error, or the one that this handler throws.
+    @discardableResult
+    public func responseError(_ handler: @escaping @MainActor (any Error) throws -> Void) -> Self {
+        onFailure(.main(handler)) { $0 }
+    }
+
+    /// Handles a failure of the request, or of an earlier handler, on a queue.
+    @discardableResult
+    public func responseError(queue: DispatchQueue, _ handler: @escaping @Sendable (any Error) throws -> Void) -> Self {
+        onFailure(.queue(queue, handler)) { $0 }
+    }
+
+    func onSuccess<Value>(_ handler: Handler<Value>, read: @escaping @Sendable (Response, inout JSON?) throws -> Value)
+        -> Self
+    {
+        enqueue { [self] baton in
+            guard case .success(let response) = baton.outcome else { return }
+            try checkCancellation()
+            try await handler.call(read(response, &baton.json)) { try self.checkCancellation() }
+        }
+    }
+
+    private func onFailure<Value>(_ handler: Handler<Value>, read: @escaping @Sendable (any Error) -> Value?) -> Self {
+        enqueue { baton in
+            if case .failure(let error) = baton.outcome, let value = read(error) { try await handler.call(value) }
+        }
+    }
+
+    @Sendable
+    private static func parseOnce(_ response: Response, parsed: inout JSON?) throws -> JSON {
+        if let parsed { return parsed }
+        let json: JSON = try response.json()
+        parsed = json
+        return json
+    }
+}

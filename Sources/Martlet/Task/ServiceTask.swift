@@ -1,0 +1,100 @@
+import Foundation
+
+/// One running request and its handlers.
+///
+/// The request starts when the task is made, and runs whether or not anybody holds the task. Handlers run once each,
+/// one at a time, in the order added. After a failure the success handlers are skipped and the error handlers run.
+public final class ServiceTask: Sendable {
+    /// What one handler hands on to the next.
+    struct Baton: Sendable {
+        var outcome: Result<Response, any Error>
+        /// The body, once a handler has parsed it.
+        var json: JSON?
+    }
+
+    private struct State {
+        var tail: Task<Baton, Never>?
+        var worker: Task<Void, Never>?
+        var isCancelled: Bool = false
+        var thrown: (any Error)?
+    }
+
+    private let outcome: Promise<Response> = Promise()
+    private let state: Locked<State> = Locked(State())
+
+    init(_ request: Result<Request, any Error>, pipeline: Pipeline) {
+        switch request {
+        case .failure(let error): outcome.settle(.failure(error))
+        case .success(let request): start(request, pipeline: pipeline)
+        }
+    }
+
+    /// The request's outcome. It does not wait for handlers, so it needs no main queue.
+    ///
+    /// Cancelling the Swift task that awaits it cancels the request.
+    public var value: Response {
+        get async throws { try await outcome.value { cancel() } }
+    }
+
+    /// Returns when the request has ended and the handlers added so far have run. Do not await it from one of them.
+    public func finished() async {
+        _ = await outcome.outcome
+        _ = await state.withLock { $0.tail }?.value
+    }
+
+    /// Stops the request. No success handler starts after this returns.
+    ///
+    /// If that ends the request or skips a handler, later error handlers get an error of kind `cancelled`.
+    public func cancel() {
+        state.withLock { $0.isCancelled = true }
+        stop(with: ServiceError.cancelled)
+    }
+
+    /// Fails the chain from inside a handler, as a `throw` does.
+    public func throwError(_ error: any Error) {
+        _ = state.withLock { state in
+            defer { state.thrown = error }
+            return state.thrown
+        }
+    }
+
+    private func start(_ request: Request, pipeline: Pipeline) {
+        let worker: Task<Void, Never> = Task { [outcome] in
+            do {
+                outcome.settle(.success(try await pipeline.run(request)))
+            } catch {
+                outcome.settle(.failure((error as? ServiceError)?.about(request) ?? error))
+            }
+        }
+        state.withLock { $0.worker = worker }
+        guard let deadline = request.deadline else { return }
+        let alarm: Alarm = Alarm(at: deadline) { self.stop(with: ServiceError.deadlinePassed.about(request)) }
+        outcome.observe { _ in alarm.cancel() }
+    }
+
+    /// Settles first, so that the outcome is prompt even if a middleware or transport ignores cancellation.
+    private func stop(with error: ServiceError) {
+        if outcome.settle(.failure(error)) { state.withLock { $0.worker }?.cancel() }
+    }
+
+    /// Adds a step that runs after all earlier ones, off the main queue.
+    func enqueue(_ step: @escaping @Sendable (inout Baton) async throws -> Void) -> Self {
+        state.withLock { state in
+            state.tail = Task { [previous = state.tail] in
+                var baton: Baton =
+                    if let previous { await previous.value } else { Baton(outcome: await outcome.outcome) }
+                if let error = takeThrown() { baton.outcome = .failure(error) }
+                do { try await step(&baton) } catch { baton.outcome = .failure(error) }
+                if let error = takeThrown() { baton.outcome = .failure(error) }
+                return baton
+            }
+        }
+        return self
+    }
+
+    func checkCancellation() throws {
+        if state.withLock({ $0.isCancelled }) { throw ServiceError.cancelled }
+    }
+
+    private func takeThrown() -> (any Error)? { state.withLock { $0.thrown.taken() } }
+}

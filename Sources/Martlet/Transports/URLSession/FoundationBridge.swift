@@ -1,0 +1,74 @@
+import Foundation
+
+extension URLRequest {
+    /// The method, URL and headers of a validated request.
+    init(_ request: Request) {
+        var url: URL = request.url
+        #if canImport(FoundationNetworking)
+            // An IPv6 literal reaches libcurl whole only if it is escaped.
+            if case let origin = request.origin, let literal = origin.cut(at: "[").tail?.cut(at: "]").head {
+                let text: String = url.absoluteString
+                let host: String = "[\(literal)]".percentEncoded
+                url = URL(string: text.cut(at: "[").head + host + (text.cut(at: "]").tail ?? "")) ?? url
+            }
+        #endif
+        self.init(url: url)
+        httpMethod = request.method.rawValue
+        for (name, _) in request.headers { setValue(request.headers[name], forHTTPHeaderField: name) }
+    }
+}
+
+extension Response {
+    /// The head of Foundation's reply.
+    init(_ native: URLResponse, to request: Request) throws {
+        guard let http = native as? HTTPURLResponse else { throw ServiceError(.connection, "The reply is not HTTP") }
+        self.init(statusCode: http.statusCode, url: request.url)
+        let fields: [(String, String)] = http.allHeaderFields.map { ("\($0.key.base)", "\($0.value)") }
+        guard fields.reduce(0, { $0 + $1.0.utf8.count + $1.1.utf8.count + 4 }) <= Request.Headers.sizeLimit else {
+            throw ServiceError.headTooLarge
+        }
+        for (name, value) in fields.sorted(by: { $0.0 < $1.0 }) {
+            for value in name.equalsIgnoringCase("Set-Cookie") ? Self.cookies(in: value) : [value] {
+                headers.add(name, value)
+            }
+        }
+    }
+
+    /// Foundation joins `Set-Cookie` fields with commas. A comma starts a new one only before `name=`.
+    private static func cookies(in joined: String) -> [String] {
+        joined.pieces(separatedBy: ",").reduce(into: []) { cookies, piece in
+            let (name, value): (String, String?) = piece.cut(at: "=")
+            if cookies.isEmpty || value != nil && piece.begins(with: " ") && name.trimmed.isToken {
+                cookies.append(piece)
+            } else {
+                cookies[cookies.count - 1] += "," + piece
+            }
+        }
+    }
+}
+
+extension ServiceError {
+    /// Foundation's network errors by kind. Any other error is the user's own, and stays as it is.
+    static func translating(_ error: any Error) -> any Error {
+        let native: NSError = error as NSError
+        guard native.domain == NSURLErrorDomain || native.domain == NSPOSIXErrorDomain else { return error }
+        let message: String = native.localizedDescription.printable
+        var kind: Kind
+        switch native.code {
+        case NSURLErrorCancelled: kind = .cancelled
+        case NSURLErrorTimedOut: kind = .timedOut
+        case NSURLErrorBadURL, NSURLErrorUnsupportedURL, NSURLErrorAppTransportSecurityRequiresSecureConnection:
+            kind = .invalidRequest
+        case NSURLErrorClientCertificateRequired...NSURLErrorSecureConnectionFailed: kind = .tls
+        case NSURLErrorDataLengthExceedsMaximum: kind = .tooLarge
+        case NSURLErrorCannotDecodeContentData: kind = .decoding
+        default: kind = .connection
+        }
+        #if canImport(FoundationNetworking)
+            // Linux passes on libcurl's words with few codes of its own, and calls a reply that is not HTTP a bad URL.
+            if kind == .invalidRequest { kind = .connection }
+            if ["SSL", "TLS", "certificate"].contains(where: { message.contains($0) }) { kind = .tls }
+        #endif
+        return ServiceError(kind, message, underlyingError: error)
+    }
+}

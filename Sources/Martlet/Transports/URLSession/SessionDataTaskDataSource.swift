@@ -1,0 +1,77 @@
+import Foundation
+
+/// Makes the data tasks for a service, so that a session of your own does the networking.
+///
+/// Replies arrive whole, and the session's own rules for redirects, cookies and caching apply first.
+public protocol SessionDataTaskDataSource: Sendable {
+    /// Returns a task for Martlet to resume, which calls `completion` once.
+    ///
+    /// A source that answers by itself returns nil, and calls `completion` within a second.
+    func dataTaskWithRequest(
+        _ request: URLRequest, completion: @escaping @Sendable (Data?, URLResponse?, (any Error)?) -> Void
+    ) -> URLSessionDataTask?
+}
+
+extension URLSession: SessionDataTaskDataSource {
+    public func dataTaskWithRequest(
+        _ request: URLRequest, completion: @escaping @Sendable (Data?, URLResponse?, (any Error)?) -> Void
+    ) -> URLSessionDataTask? {
+        dataTask(with: request, completionHandler: completion)
+    }
+}
+
+/// Puts a data source beneath the pipeline. Whatever the source does, there is one outcome.
+struct DataSourceTransport: Transport {
+    let source: any SessionDataTaskDataSource
+
+    func send(_ request: Request) async throws -> Response {
+        var native: URLRequest = URLRequest(request)
+        native.httpBody = try request.body?.data()
+        native.cachePolicy = request.cachePolicy
+        native.timeoutInterval = request.idleTimeout.timeInterval.rounded(.up) + 1
+        let sentURL: URL? = native.url
+        let outcome: Promise<Response> = Promise()
+        let task: URLSessionDataTask? = source.dataTaskWithRequest(native) { data, reply, error in
+            outcome.settle(
+                Result {
+                    if let error { throw ServiceError.translating(error) }
+                    guard let reply else {
+                        throw ServiceError(.connection, "The data source gave neither a response nor an error")
+                    }
+                    var response: Response = try Response(reply, to: request)
+                    if let url = reply.url, url != sentURL { response.url = url }
+                    response.data = data ?? Data()
+                    return response
+                })
+        }
+        if let task {
+            // Resuming a task that the source has started would send it again on Linux.
+            if task.state == .suspended, !outcome.isSettled { task.resume() }
+            watch(task, of: request, moved: 0, outcome: outcome)
+        } else if !outcome.isSettled {
+            let silent: ServiceError = .invalid("The data source returned no task and did not complete")
+            Alarm(at: .now + .seconds(1)) { outcome.settle(.failure(silent)) }
+        }
+        return try await outcome.value { abandon(task, ServiceError.cancelled, outcome: outcome) }
+    }
+
+    /// The session may never time out, as Linux's does not after a Basic challenge.
+    private func watch(_ task: URLSessionDataTask, of request: Request, moved: Int64, outcome: Promise<Response>) {
+        let alarm: Alarm = Alarm(at: .now + request.idleTimeout) {
+            let total: Int64 = task.countOfBytesReceived + task.countOfBytesSent
+            guard total == moved else { return watch(task, of: request, moved: total, outcome: outcome) }
+            abandon(task, ServiceError.silence(request.idleTimeout), outcome: outcome)
+        }
+        outcome.observe { _ in alarm.cancel() }
+    }
+
+    private func abandon(_ task: URLSessionDataTask?, _ error: ServiceError, outcome: Promise<Response>) {
+        guard outcome.settle(.failure(error)), let task else { return }
+        #if canImport(FoundationNetworking)
+            // A cancel that races completion can trap, so a task that is about to end is left to do so.
+            Alarm(at: .now + .milliseconds(250)) { if task.state == .running { task.cancel() } }
+        #else
+            task.cancel()
+        #endif
+    }
+}

@@ -1,0 +1,168 @@
+import Foundation
+
+/// Owns a session and is its delegate.
+///
+/// Tasks are created, resumed and cancelled only on the serial delegate queue, and each transfer ends once, from our
+/// own state: on Linux a cancel that races a completion or a redirect traps. That queue guards every variable here.
+final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable {
+    private let queue: OperationQueue = OperationQueue()
+    private let challengeHandler: URLSessionTransport.ChallengeHandler?
+    private var session: URLSession?
+    private var gate: HostGate<SessionTransfer>
+    private var transfers: [Int: SessionTransfer] = [:]
+
+    init(configuration original: URLSessionConfiguration, challengeHandler: URLSessionTransport.ChallengeHandler?) {
+        let configuration: URLSessionConfiguration = original.copy() as? URLSessionConfiguration ?? original
+        configuration.urlCache = nil
+        configuration.urlCredentialStorage = nil
+        configuration.httpCookieStorage = nil
+        configuration.httpCookieAcceptPolicy = .never
+        configuration.httpShouldSetCookies = false
+        configuration.timeoutIntervalForRequest = 1e10
+        configuration.httpMaximumConnectionsPerHost = max(configuration.httpMaximumConnectionsPerHost, 1)
+        gate = HostGate(limit: configuration.httpMaximumConnectionsPerHost)
+        self.challengeHandler = challengeHandler
+        super.init()
+        queue.maxConcurrentOperationCount = 1
+        session = URLSession(configuration: configuration, delegate: self, delegateQueue: queue)
+    }
+
+    func start(_ transfer: SessionTransfer) {
+        queue.addOperation { [self] in
+            gate.enqueue(transfer, for: transfer.origin)
+            admit(to: transfer.origin)
+        }
+    }
+
+    func stop(_ transfer: SessionTransfer) {
+        queue.addOperation { [self] in abort(transfer, ServiceError.cancelled) }
+    }
+
+    func close() {
+        queue.addOperation { [self] in session.taken()?.finishTasksAndInvalidate() }
+    }
+
+    private func admit(to origin: String) {
+        while let transfer = gate.admit(to: origin) {
+            guard !transfer.isFinished, let session else {
+                gate.release(origin)
+                continue
+            }
+            let task: URLSessionTask = transfer.makeTask(in: session)
+            transfer.task = task
+            transfer.lastActivity = .now
+            transfers[task.taskIdentifier] = transfer
+            watchForSilence(transfer)
+            task.resume()
+        }
+    }
+
+    private func watchForSilence(_ transfer: SessionTransfer) {
+        guard !transfer.isFinished else { return }
+        let due: ContinuousClock.Instant = transfer.lastActivity + transfer.request.idleTimeout
+        guard due > .now else { return abort(transfer, ServiceError.silence(transfer.request.idleTimeout)) }
+        transfer.alarm = Alarm(at: due) { [self] in queue.addOperation { self.watchForSilence(transfer) } }
+    }
+
+    private func abort(_ transfer: SessionTransfer, _ error: (any Error)?) {
+        transfer.task?.cancel()
+        finish(transfer, error)
+    }
+
+    private func finish(_ transfer: SessionTransfer, _ error: (any Error)?) {
+        guard !transfer.isFinished else { return }
+        transfer.isFinished = true
+        transfer.alarm?.cancel()
+        transfer.receiver.finish(error)
+        transfer.transport = nil
+        guard let task = transfer.task.taken() else { return }
+        transfers[task.taskIdentifier] = nil
+        gate.release(transfer.origin)
+        admit(to: transfer.origin)
+    }
+
+    /// Runs a step of a transfer that has not ended, and ends it if the step throws.
+    private func advance(_ task: URLSessionTask, _ step: (SessionTransfer) throws -> Void) {
+        guard let transfer = transfers[task.taskIdentifier] else { return }
+        transfer.lastActivity = .now
+        do { try step(transfer) } catch { abort(transfer, error) }
+    }
+
+    func urlSession(
+        _ session: URLSession, dataTask: URLSessionDataTask, didReceive response: URLResponse,
+        completionHandler: @escaping @Sendable (URLSession.ResponseDisposition) -> Void
+    ) {
+        completionHandler(.allow)
+        advance(dataTask) { try $0.begin(response) }
+    }
+
+    func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
+        advance(dataTask) { transfer in
+            if let response = dataTask.response { try transfer.begin(response) }
+            try data.withUnsafeBytes(transfer.receiver.append)
+        }
+    }
+
+    func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {
+        guard let transfer = transfers[task.taskIdentifier] else { return }
+        if let error { return finish(transfer, ServiceError.translating(error)) }
+        do {
+            if let response = task.response { try transfer.begin(response) }
+            finish(transfer, nil)
+        } catch {
+            finish(transfer, error)
+        }
+    }
+
+    func urlSession(
+        _ session: URLSession, task: URLSessionTask, willPerformHTTPRedirection response: HTTPURLResponse,
+        newRequest request: URLRequest, completionHandler: @escaping @Sendable (URLRequest?) -> Void
+    ) {
+        #if canImport(FoundationNetworking)
+            guard transfers[task.taskIdentifier] != nil else { return }  // An answer after a cancel traps.
+        #endif
+        completionHandler(nil)
+    }
+
+    func urlSession(
+        _ session: URLSession, task: URLSessionTask,
+        needNewBodyStream completionHandler: @escaping @Sendable (InputStream?) -> Void
+    ) {
+        guard let transfer = transfers[task.taskIdentifier], !transfer.hasSentBody else {
+            // The connection died and Foundation is about to send again what the server may have acted on.
+            completionHandler(BodyStream.broken())
+            return advance(task) { _ in throw ServiceError(.connection, "The connection was lost before a reply") }
+        }
+        transfer.hasSentBody = true
+        completionHandler(InputStream(data: (try? transfer.request.body?.data()) ?? Data()))
+    }
+
+    func urlSession(
+        _ session: URLSession, task: URLSessionTask, didSendBodyData bytesSent: Int64, totalBytesSent: Int64,
+        totalBytesExpectedToSend: Int64
+    ) {
+        advance(task) { _ in }
+    }
+
+    func urlSession(
+        _ session: URLSession, task: URLSessionTask, didReceive challenge: URLAuthenticationChallenge,
+        completionHandler: @escaping @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void
+    ) {
+        #if canImport(FoundationNetworking)
+            // Only a 401 comes here, after its whole body, and any answer to it hangs.
+            advance(task) { transfer in
+                if let response = challenge.failureResponse { try transfer.begin(response) }
+                abort(transfer, nil)
+            }
+        #else
+            let methods: [String] = [NSURLAuthenticationMethodServerTrust, NSURLAuthenticationMethodClientCertificate]
+            guard let challengeHandler, methods.contains(challenge.protectionSpace.authenticationMethod) else {
+                return completionHandler(.performDefaultHandling, nil)
+            }
+            Task {
+                let answer: (URLSession.AuthChallengeDisposition, URLCredential?) = await challengeHandler(challenge)
+                completionHandler(answer.0, answer.1)
+            }
+        #endif
+    }
+}

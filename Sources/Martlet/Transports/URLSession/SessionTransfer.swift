@@ -1,0 +1,48 @@
+import Foundation
+
+/// One exchange on a `URLSession`. Its variables belong to the driver's serial queue.
+final class SessionTransfer: @unchecked Sendable {
+    let request: Request
+    let origin: String
+    let outcome: Promise<Response> = Promise()
+    let receiver: Receiver
+    /// Keeps the session open for as long as the body flows.
+    var transport: URLSessionTransport?
+    var task: URLSessionTask?
+    var alarm: Alarm?
+    var lastActivity: ContinuousClock.Instant = .now
+    var hasSentBody: Bool = false
+    var isFinished: Bool = false
+
+    init(_ request: Request, transport: URLSessionTransport) {
+        self.request = request
+        self.transport = transport
+        origin = request.origin
+        receiver = Receiver(request, outcome: outcome)
+    }
+
+    func makeTask(in session: URLSession) -> URLSessionTask {
+        var native: URLRequest = URLRequest(request)
+        // Foundation's timer is cut to whole seconds and counts time in its queue. Idle time is measured here.
+        native.timeoutInterval = 1e10
+        native.cachePolicy = .reloadIgnoringLocalCacheData
+        native.httpShouldHandleCookies = false
+        guard request.body != nil || !request.method.isIdempotent else { return session.dataTask(with: native) }
+        // Only a streamed body shows when Foundation sends a request for a second time.
+        native.setValue(String(request.body?.length ?? 0), forHTTPHeaderField: Request.Headers.contentLength)
+        #if canImport(FoundationNetworking)
+            // One space removes a header. Else the body is also chunked, awaits a 100, or is called a form.
+            for name in ["Transfer-Encoding", "Expect", Request.Headers.contentType] where request.headers[name] == nil
+            {
+                native.setValue(" ", forHTTPHeaderField: name)
+            }
+        #endif
+        return session.uploadTask(withStreamedRequest: native)
+    }
+
+    func begin(_ native: URLResponse) throws {
+        guard !receiver.hasHead else { return }
+        let response: Response = try Response(native, to: request)
+        if response.statusCode >= 200 { try receiver.begin(response) }
+    }
+}

@@ -1,0 +1,38 @@
+import Foundation
+
+/// Sends requests through Foundation's `URLSession`. It is the default on Apple platforms.
+public final class URLSessionTransport: Transport {
+    /// Answers a TLS challenge: the server's trust, or a request for a client certificate.
+    public typealias ChallengeHandler =
+        @Sendable (URLAuthenticationChallenge) async -> (URLSession.AuthChallengeDisposition, URLCredential?)
+
+    private let driver: SessionDriver
+    private let answersChallenges: Bool
+
+    /// A transport with a session of its own.
+    ///
+    /// - Parameters:
+    ///   - configuration: It is copied. Its cache, cookies, stored credentials and timeouts give way to Martlet's own.
+    ///   - challengeHandler: Linux's URLSession never asks, so there an https request with one is refused.
+    public init(configuration: URLSessionConfiguration = .default, challengeHandler: ChallengeHandler? = nil) {
+        driver = SessionDriver(configuration: configuration, challengeHandler: challengeHandler)
+        answersChallenges = challengeHandler != nil
+    }
+
+    deinit { driver.close() }
+
+    public func send(_ request: Request) async throws -> Response {
+        let request: Request = try request.validated()
+        guard request.method != .GET || request.body == nil else {
+            throw ServiceError.invalid("URLSession cannot send a body with GET")
+        }
+        #if canImport(FoundationNetworking)
+            if answersChallenges, request.url.scheme == "https" {
+                throw ServiceError.invalid("URLSession on Linux never asks about TLS; use CurlTransport(tls:)")
+            }
+        #endif
+        let transfer: SessionTransfer = SessionTransfer(request, transport: self)
+        driver.start(transfer)
+        return try await transfer.outcome.value { driver.stop(transfer) }
+    }
+}

@@ -1,0 +1,131 @@
+import Martlet
+
+/// What a ``StubTransport`` or a ``TestServer`` answers with.
+public struct Reply: Sendable {
+    enum Ending: Sendable {
+        case whole
+        case close
+        case reset
+        case stall
+    }
+
+    var statusCode: Int = 200
+    var headers: Request.Headers = Request.Headers()
+    var chunks: AnySendableChunks = AnySendableChunks([])
+    /// Nil when the body is sent in chunks.
+    var length: Int?
+    var interval: Duration = .zero
+    var delay: Duration = .zero
+    var isRaw: Bool = false
+    var limit: Int = .max
+    var ending: Ending = .whole
+    var error: (any Error)?
+
+    /// A body of bytes.
+    public static func data(_ data: Data, status: Int = 200, headers: Request.Headers = [:]) -> Reply {
+        Reply(statusCode: status, headers: headers, chunks: AnySendableChunks([data]), length: data.count)
+    }
+
+    /// A status with no body.
+    public static func status(_ status: Int, headers: Request.Headers = [:]) -> Reply {
+        data(Data(), status: status, headers: headers)
+    }
+
+    /// A body of UTF-8 text.
+    public static func text(_ text: String, status: Int = 200, headers: Request.Headers = [:]) -> Reply {
+        data(Data(text.utf8), status: status, headers: headers).typed(Request.ContentType.text)
+    }
+
+    /// A JSON body.
+    public static func json(_ json: JSON, status: Int = 200, headers: Request.Headers = [:]) -> Reply {
+        data(Data(json.description.utf8), status: status, headers: headers).typed(Request.ContentType.json)
+    }
+
+    /// A model as a JSON body. If it cannot be encoded, the reply is that error.
+    public static func model(
+        _ model: some Encodable, coding: JSONCoding = JSONCoding(), status: Int = 200, headers: Request.Headers = [:]
+    ) -> Reply {
+        do {
+            return data(try coding.encode(model), status: status, headers: headers).typed(Request.ContentType.json)
+        } catch {
+            return .error(error)
+        }
+    }
+
+    /// A redirect.
+    public static func redirect(to location: String, status: Int = 302) -> Reply {
+        .status(status, headers: ["Location": location])
+    }
+
+    /// A body that arrives piece by piece, with a pause between pieces. The sequence may be lazy, or endless.
+    public static func chunks(
+        _ chunks: some Sequence<Data> & Sendable, every interval: Duration = .zero, status: Int = 200,
+        headers: Request.Headers = [:]
+    ) -> Reply {
+        Reply(statusCode: status, headers: headers, chunks: AnySendableChunks(chunks), interval: interval)
+    }
+
+    /// Text that arrives piece by piece, with a pause between pieces.
+    public static func chunks(
+        _ chunks: [String], every interval: Duration = .zero, status: Int = 200, headers: Request.Headers = [:]
+    ) -> Reply {
+        .chunks(chunks.map { Data($0.utf8) }, every: interval, status: status, headers: headers)
+    }
+
+    /// Exactly these bytes, head included, after which the connection closes. Only a ``TestServer`` can send them.
+    public static func raw(_ bytes: Data) -> Reply {
+        Reply(chunks: AnySendableChunks([bytes]), isRaw: true, ending: .close)
+    }
+
+    /// Exactly this text, head included, after which the connection closes. Only a ``TestServer`` can send it.
+    public static func raw(_ text: String) -> Reply { raw(Data(text.utf8)) }
+
+    /// No reply. A stub throws the error, and a server closes the connection.
+    public static func error(_ error: any Error) -> Reply { Reply(error: error) }
+
+    /// The same reply after a wait.
+    public func delayed(by delay: Duration) -> Reply { changed { $0.delay = delay } }
+
+    /// The reply up to this many bytes of its body, or of a raw reply, and then a closed connection.
+    public func cut(after count: Int) -> Reply { ended(.close, after: count) }
+
+    /// The reply up to this many bytes, and then a TCP reset.
+    public func reset(after count: Int) -> Reply { ended(.reset, after: count) }
+
+    /// The reply up to this many bytes, and then silence until the client gives up.
+    public func stalled(after count: Int) -> Reply { ended(.stall, after: count) }
+
+    private func ended(_ ending: Ending, after count: Int) -> Reply {
+        changed { ($0.ending, $0.limit) = (ending, max(count, 0)) }
+    }
+
+    private func typed(_ type: String) -> Reply {
+        changed { $0.headers[Request.Headers.contentType] = headers[Request.Headers.contentType] ?? type }
+    }
+
+    private func changed(_ change: (inout Reply) -> Void) -> Reply {
+        var reply: Reply = self
+        change(&reply)
+        return reply
+    }
+
+    /// The body's pieces, as far as the limit.
+    func pieces() -> AnyIterator<Data> {
+        let source: AnyIterator<Data> = chunks.makeIterator()
+        var left: Int = limit
+        return AnyIterator {
+            guard left > 0, let piece = source.next()?.prefix(left) else { return nil }
+            left -= piece.count
+            return piece
+        }
+    }
+}
+
+/// `AnySequence`, which is not `Sendable`.
+struct AnySendableChunks: Sendable {
+    let makeIterator: @Sendable () -> AnyIterator<Data>
+
+    init(_ chunks: some Sequence<Data> & Sendable) {
+        makeIterator = { AnyIterator(chunks.makeIterator()) }
+    }
+}

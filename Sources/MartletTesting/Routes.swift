@@ -1,0 +1,58 @@
+import Martlet
+
+/// A table of replies by method and path, and a log of the requests that came.
+///
+/// ``StubTransport`` and ``TestServer`` are both such tables. In a path, `*` matches one segment and a final `**` the
+/// rest; a query asks for those values among any others. Of two routes that match, the later one answers.
+public class Routes: @unchecked Sendable {  // Unchecked only because it has subclasses; its state is locked.
+    private struct Route {
+        let method: Request.Method?
+        let pattern: String
+        let answer: @Sendable (Request) async throws -> Reply
+    }
+
+    private let routes: Locked<[Route]> = Locked([])
+    private let log: Locked<(requests: [Request], isOn: Bool)> = Locked(([], true))
+
+    init() {}
+
+    /// The requests so far, in the order in which they came.
+    public var requests: [Request] { log.withLock { $0.requests } }
+
+    /// Whether ``requests`` is kept. Turn it off for a long run.
+    public var keepsRequests: Bool {
+        get { log.withLock { $0.isOn } }
+        set { log.withLock { $0.isOn = newValue } }
+    }
+
+    /// Answers with each reply in turn, and then with the last one again. A nil method matches any.
+    public func on(_ method: Request.Method?, _ path: String, reply first: Reply, _ later: Reply...) {
+        let replies: Locked<ArraySlice<Reply>> = Locked([first] + later[...])
+        on(method, path) { _ in replies.withLock { $0.count > 1 ? $0.removeFirst() : $0.last ?? first } }
+    }
+
+    /// Answers with what a closure makes of the request. A nil method matches any.
+    public func on(
+        _ method: Request.Method?, _ path: String, answer: @escaping @Sendable (Request) async throws -> Reply
+    ) {
+        routes.withLock { $0.append(Route(method: method, pattern: path, answer: answer)) }
+    }
+
+    func reply(to request: Request, unmatched: (ServiceError) -> Reply) async throws -> Reply {
+        log.withLock { if $0.isOn { $0.requests.append(request) } }
+        let routes: [Route] = routes.current
+        guard
+            let route = routes.last(where: {
+                ($0.method ?? request.method) == request.method && request.matches($0.pattern)
+            })
+        else {
+            let expected: [String] = routes.map { "\($0.method?.rawValue ?? "any") \($0.pattern)" }
+            return unmatched(
+                .invalid(
+                    "No route matches \(request.method) \(request.path). "
+                        + (expected.isEmpty
+                            ? "There are no routes" : "Expected one of: " + expected.joined(separator: ", "))))
+        }
+        return try await route.answer(request)
+    }
+}

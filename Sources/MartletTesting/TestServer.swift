@@ -1,0 +1,81 @@
+import Martlet
+
+/// A real HTTP/1.1 server on a free loopback port. It stops when it is released.
+///
+/// A request that matches no route gets 404, and a route that throws gets 500; the body says why.
+public final class TestServer: Routes, @unchecked Sendable {
+    private struct State {
+        var listener: Socket?
+        var open: [Int: Socket] = [:]
+        var accepted: Int = 0
+    }
+
+    /// Where the server listens, such as `http://127.0.0.1:49152`.
+    public let url: URL
+
+    private let state: Locked<State>
+
+    /// Starts a server on `127.0.0.1`, or on `::1`.
+    public init(ipv6: Bool = false) throws {
+        let (listener, port): (Socket, Int) = try Socket.listening(ipv6: ipv6)
+        let origin: String = "http://\(ipv6 ? "[::1]" : "127.0.0.1"):\(port)"
+        guard let url = URL(string: origin) else { throw ServiceError.invalid("\(origin) is not a URL") }
+        self.url = url
+        state = Locked(State(listener: listener))
+        super.init()
+        Thread.detachNewThread { [state, weak self] in
+            while let listener = state.withLock({ $0.listener }) {
+                if let socket = listener.nextConnection(within: .milliseconds(200)) { self?.serve(socket) }
+            }
+        }
+    }
+
+    deinit { stop() }
+
+    /// How many connections have been accepted, for tests of keep-alive.
+    public var connectionCount: Int { state.withLock { $0.accepted } }
+
+    /// How many connections are open now, for tests of cancellation.
+    public var openConnectionCount: Int { state.withLock { $0.open.count } }
+
+    /// Stops listening and ends every connection.
+    public func stop() {
+        let sockets: [Socket?] = state.withLock { [$0.listener.taken()] + Array($0.open.values) }
+        for socket in sockets { socket?.shutDown() }
+    }
+
+    private func serve(_ socket: Socket) {
+        let id: Int? = state.withLock { state in
+            guard state.listener != nil else { return nil }
+            state.accepted += 1
+            state.open[state.accepted] = socket
+            return state.accepted
+        }
+        guard let id else { return }
+        Thread.detachNewThread { [state, url, weak self] in
+            var connection: ServerConnection = ServerConnection(socket: socket, origin: url.absoluteString)
+            while let request = connection.readRequest(), let reply = self?.awaitReply(to: request),
+                connection.send(reply, to: request)
+            {}
+            state.withLock { $0.open[id] = nil }
+        }
+    }
+
+    /// Blocks the connection's own thread while the route's closure runs.
+    private func awaitReply(to request: Request) -> Reply? {
+        let answer: Locked<Reply?> = Locked(nil)
+        let done: DispatchSemaphore = DispatchSemaphore(value: 0)
+        Task {
+            let reply: Reply
+            do {
+                reply = try await self.reply(to: request) { .text($0.message, status: 404) }
+            } catch {
+                reply = .text("\(error)", status: 500)
+            }
+            answer.withLock { $0 = reply }
+            done.signal()
+        }
+        done.wait()
+        return answer.current
+    }
+}

@@ -1,0 +1,10 @@
+// swift-tools-version: 6.2
+import PackageDescription
+
+// A user's package. `.ci/consumer` builds it against a git URL of Martlet.
+let package = Package(
+    name: "Consumer",
+    platforms: [.macOS(.v13)],
+    dependencies: [.package(url: Context.environment["MARTLET_GIT_URL"] ?? "", branch: "main")],
+    targets: [.executableTarget(name: "Consumer", dependencies: [.product(name: "Martlet", package: "Martlet")])]
+)

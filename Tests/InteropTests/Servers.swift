@@ -1,0 +1,39 @@
+import Martlet
+import Testing
+
+/// The servers that `.ci/with-servers` starts, by the variables that name them.
+enum Server: String {
+    case httpbin = "MARTLET_HTTPBIN"
+    case nginx = "MARTLET_NGINX"
+    case tls = "MARTLET_NGINX_TLS"
+    case mutual = "MARTLET_NGINX_MUTUAL"
+    case selfSigned = "MARTLET_NGINX_SELF_SIGNED"
+    case files = "MARTLET_NGINX_FILES"
+    case proxy = "MARTLET_PROXY"
+
+    var address: String { ProcessInfo.processInfo.environment[rawValue] ?? "" }
+
+    func service(_ transport: any Transport) -> WebService {
+        var service = WebService(baseURLString: address)
+        service.transport = transport
+        service.options = [.Timeout(.seconds(60))]
+        return service
+    }
+
+    /// A certificate, key or socket of nginx's, or a file under its `www`.
+    static func file(_ name: String) -> URL { URL(fileURLWithPath: files.address).appendingPathComponent(name) }
+}
+
+extension Trait where Self == ConditionTrait {
+    static func needs(_ servers: Server...) -> Self {
+        .enabled(
+            if: servers.allSatisfy { !$0.address.isEmpty },
+            "Needs \(servers.map(\.rawValue).joined(separator: ", ")); run .ci/with-servers swift test")
+    }
+}
+
+let transports: [any Transport] = [URLSessionTransport()]
+
+func failure(of task: ServiceTask) async -> ServiceError? {
+    await #expect(throws: ServiceError.self) { try await task.value }
+}

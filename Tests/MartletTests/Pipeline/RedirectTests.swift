@@ -1,0 +1,59 @@
+import Martlet
+import MartletTesting
+import Testing
+
+struct RedirectTests {
+    @Test(arguments: [
+        ("c?x=1%202", "/a/c?x=1%202"), ("../c", "/c"), ("../../../c/./d/..", "/c/"), ("?y", "/a/b?y"),
+        ("/é d", "/%C3%A9%20d"),
+        ("//h.test/z", "/z"), ("https://u:p@h.test/z#f", "/z#f"), (".", "/a/"),
+    ])
+    func resolves(location: String, expected: String) async throws {
+        let (stub, service) = stubbed()
+        stub.on(.GET, "/a/b?q=1", reply: .redirect(to: location))
+        #expect(try await service.GET("/a/b?q=1").value.url.absoluteString == "https://h.test" + expected)
+        #expect(stub.requests.last?.headers.isEmpty == true)
+    }
+
+    @Test(arguments: Wire.allCases) func methodsAndBodies(wire: Wire) async throws {
+        let (server, service) = try wire.connect()
+        server.on(nil, "/to", reply: .status(200))
+        let cases = [
+            (301, "POST", "GET"), (302, "POST", "GET"), (303, "PUT", "GET"), (302, "PUT", "PUT"), (307, "POST", "POST"),
+            (308, "PATCH", "PATCH"), (303, "HEAD", "HEAD"),
+        ]
+        for (status, method, expected) in cases {
+            server.on(nil, "/from", reply: .redirect(to: "to", status: status))
+            _ = try await service.request(
+                .init(method), "/from", parameters: ["a": 1], options: [.Header("X-Key", "k")]
+            ).value
+            let last = try #require(server.requests.last)
+            let hasBody = expected != "GET" && expected != "HEAD"
+            #expect(last.path == "/to" && last.method.rawValue == expected && last.headers["X-Key"] == "k")
+            #expect(last.bodyText == (hasBody ? "a=1" : "") && (last.headers["Content-Type"] != nil) == hasBody)
+        }
+    }
+
+    @Test(arguments: ["http://other.test/to", "http://h.test:81/to", "https://h.test/to"])
+    func credentialsStayBehind(location: String) async throws {
+        let (stub, service) = stubbed("http://h.test")
+        stub.on(nil, "/from", reply: .redirect(to: location, status: 307))
+        let names = ["Authorization", "Cookie", "X-Anything", "Accept", "Range"]
+        _ = try await service.POST("/from", parameters: ["a": 1], options: names.map { .Header($0, "v") }).value
+        #expect(stub.requests.last?.headers.map(\.name) == ["Accept", "Range", "Content-Type"])
+    }
+
+    @Test(arguments: [("http://h.test/", "https to http"), ("file:///etc/passwd", "file"), ("https://", "no host")])
+    func unsafeTargetsAreRefused(location: String, cause: String) async {
+        let (stub, service) = stubbed(reply: .redirect(to: location))
+        await expectFailure(.status, cause) { try await service.GET().value }
+        #expect(stub.requests.count == 1)
+    }
+
+    @Test func limitAndOptOut() async throws {
+        let (stub, service) = stubbed(reply: .redirect(to: "/again"))
+        await expectFailure(.tooManyRedirects, "20") { try await service.GET().value }
+        #expect(stub.requests.count == 21)
+        #expect(try await service.GET(options: [.FollowRedirects(false)]).value.statusCode == 302)
+    }
+}
