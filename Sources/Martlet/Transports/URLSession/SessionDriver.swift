@@ -10,6 +10,8 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     private var session: URLSession?
     private var gate: HostGate<SessionTransfer>
     private var transfers: [Int: SessionTransfer] = [:]
+    /// Requests whose body may be sent. It has a lock because Linux asks for a body off the delegate queue.
+    private let uploads: Locked<[Int: Request]> = Locked([:])
 
     init(configuration original: URLSessionConfiguration, challengeHandler: URLSessionTransport.ChallengeHandler?) {
         let configuration: URLSessionConfiguration = original.copy() as? URLSessionConfiguration ?? original
@@ -52,6 +54,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
             transfer.task = task
             transfer.lastActivity = .now
             transfers[task.taskIdentifier] = transfer
+            if transfer.isUpload { uploads.withLock { $0[task.taskIdentifier] = transfer.request } }
             watchForSilence(transfer)
             task.resume()
         }
@@ -77,6 +80,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         transfer.transport = nil
         guard let task = transfer.task.taken() else { return }
         transfers[task.taskIdentifier] = nil
+        if transfer.isUpload { uploads.withLock { $0[task.taskIdentifier] = nil } }
         gate.release(transfer.origin)
         admit(to: transfer.origin)
     }
@@ -128,13 +132,16 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         _ session: URLSession, task: URLSessionTask,
         needNewBodyStream completionHandler: @escaping @Sendable (InputStream?) -> Void
     ) {
-        guard let transfer = transfers[task.taskIdentifier], !transfer.hasSentBody else {
-            // The connection died and Foundation is about to send again what the server may have acted on.
-            completionHandler(BodyStream.broken())
-            return advance(task) { _ in throw ServiceError(.connection, "The connection was lost before a reply") }
+        let request: Request? = uploads.withLock { uploads in
+            // After a dead connection Foundation asks again, to resend what the server may have acted on.
+            uploads[task.taskIdentifier]?.method.isIdempotent == true
+                ? uploads[task.taskIdentifier] : uploads.removeValue(forKey: task.taskIdentifier)
         }
-        transfer.hasSentBody = true
-        completionHandler(InputStream(data: (try? transfer.request.body?.data()) ?? Data()))
+        guard let request else {
+            queue.addOperation { self.advance(task) { _ in throw ServiceError.lostBeforeReply } }
+            return completionHandler(BodyStream.broken())
+        }
+        completionHandler(InputStream(data: (try? request.body?.data()) ?? Data()))
     }
 
     func urlSession(

@@ -11,7 +11,6 @@ final class SessionTransfer: @unchecked Sendable {
     var task: URLSessionTask?
     var alarm: Alarm?
     var lastActivity: ContinuousClock.Instant = .now
-    var hasSentBody: Bool = false
     var isFinished: Bool = false
 
     init(_ request: Request, transport: URLSessionTransport) {
@@ -21,14 +20,16 @@ final class SessionTransfer: @unchecked Sendable {
         receiver = Receiver(request, outcome: outcome)
     }
 
+    /// Only a streamed body, even an empty one, shows when Foundation sends a request for a second time.
+    var isUpload: Bool { request.body != nil || !request.method.isIdempotent }
+
     func makeTask(in session: URLSession) -> URLSessionTask {
         var native: URLRequest = URLRequest(request)
         // Foundation's timer is cut to whole seconds and counts time in its queue. Idle time is measured here.
         native.timeoutInterval = 1e10
         native.cachePolicy = .reloadIgnoringLocalCacheData
         native.httpShouldHandleCookies = false
-        guard request.body != nil || !request.method.isIdempotent else { return session.dataTask(with: native) }
-        // Only a streamed body shows when Foundation sends a request for a second time.
+        guard isUpload else { return session.dataTask(with: native) }
         native.setValue(String(request.body?.length ?? 0), forHTTPHeaderField: Request.Headers.contentLength)
         #if canImport(FoundationNetworking)
             // One space removes a header. Else the body is also chunked, awaits a 100, or is called a form.

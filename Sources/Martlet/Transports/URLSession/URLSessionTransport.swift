@@ -7,6 +7,8 @@ public final class URLSessionTransport: Transport {
         @Sendable (URLAuthenticationChallenge) async -> (URLSession.AuthChallengeDisposition, URLCredential?)
 
     private let driver: SessionDriver
+    /// Linux resends a POST with no body when a reused connection dies, and gives no sign. This one reuses none.
+    private let oneShotDriver: SessionDriver?
     private let answersChallenges: Bool
 
     /// A transport with a session of its own.
@@ -17,12 +19,20 @@ public final class URLSessionTransport: Transport {
     public init(configuration: URLSessionConfiguration = .default, challengeHandler: ChallengeHandler? = nil) {
         driver = SessionDriver(configuration: configuration, challengeHandler: challengeHandler)
         answersChallenges = challengeHandler != nil
+        #if canImport(FoundationNetworking)
+            oneShotDriver = SessionDriver(configuration: configuration, challengeHandler: nil)
+        #else
+            oneShotDriver = nil
+        #endif
     }
 
-    deinit { driver.close() }
+    deinit {
+        driver.close()
+        oneShotDriver?.close()
+    }
 
     public func send(_ request: Request) async throws -> Response {
-        let request: Request = try request.validated()
+        var request: Request = try request.validated()
         guard request.method != .GET || request.body == nil else {
             throw ServiceError.invalid("URLSession cannot send a body with GET")
         }
@@ -31,6 +41,9 @@ public final class URLSessionTransport: Transport {
                 throw ServiceError.invalid("URLSession on Linux never asks about TLS; use CurlTransport(tls:)")
             }
         #endif
+        let oneShot: SessionDriver? = request.body?.length ?? 0 == 0 && !request.method.isIdempotent ? oneShotDriver : nil
+        if oneShot != nil { request.headers["Connection"] = "close" }
+        let driver: SessionDriver = oneShot ?? driver
         let transfer: SessionTransfer = SessionTransfer(request, transport: self)
         driver.start(transfer)
         return try await transfer.outcome.value { driver.stop(transfer) }
