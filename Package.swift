@@ -9,9 +9,11 @@ let package: Package = Package(
         .library(name: "MartletTesting", targets: ["MartletTesting"]),
     ],
     targets: [
-        .target(name: "Martlet"),
+        .target(name: "CCurlShim"),
+        .target(name: "Martlet", dependencies: [.target(name: "CCurlShim", condition: .when(platforms: [.linux]))]),
         .target(name: "MartletTesting", dependencies: ["Martlet"]),
         .executableTarget(name: "Playground", dependencies: ["Martlet", "MartletTesting"], path: "Playground"),
+        .executableTarget(name: "Benchmarks", dependencies: ["Martlet", "MartletTesting"], path: "Tests/Benchmarks"),
         .testTarget(name: "MartletTests", dependencies: ["Martlet", "MartletTesting"]),
         .testTarget(name: "InteropTests", dependencies: ["Martlet", "MartletTesting"]),
     ],

@@ -43,7 +43,7 @@ public struct Reply: Sendable {
 
     /// A model as a JSON body. If it cannot be encoded, the reply is that error.
     public static func model(
-        _ model: some Encodable, coding: JSONCoding = JSONCoding(), status: Int = 200, headers: Request.Headers = [:]
+        _ model: some Encodable, coding: JSONCoding = .standard, status: Int = 200, headers: Request.Headers = [:]
     ) -> Reply {
         do {
             return data(try coding.encode(model), status: status, headers: headers).typed(Request.ContentType.json)

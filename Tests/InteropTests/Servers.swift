@@ -32,7 +32,11 @@ extension Trait where Self == ConditionTrait {
     }
 }
 
-let transports: [any Transport] = [URLSessionTransport()]
+#if os(Linux)
+    let transports: [any Transport] = [CurlTransport(), URLSessionTransport()]
+#else
+    let transports: [any Transport] = [URLSessionTransport()]
+#endif
 
 func failure(of task: ServiceTask) async -> ServiceError? {
     await #expect(throws: ServiceError.self) { try await task.value }

@@ -17,6 +17,14 @@ struct FormEncoder {
     static func encode(_ members: [JSONObject.Member], arrays: Request.ArrayEncoding) -> [UInt8] {
         var encoder: FormEncoder = FormEncoder(arrays: arrays)
         for (key, value) in sorted(members) {
+            if case .string(let text) = value.storage {
+                // The commonest field is written with no text made on the way.
+                if !encoder.output.isEmpty { encoder.output.append(UInt8(ascii: "&")) }
+                encoder.output.appendEscaped(key)
+                encoder.output.append(UInt8(ascii: "="))
+                encoder.output.appendEscaped(text)
+                continue
+            }
             encoder.write(value, name: key.percentEncoded)
             while let (name, value) = encoder.pending.popLast() { encoder.write(value, name: name) }
         }
@@ -53,7 +61,7 @@ struct FormEncoder {
 
     private mutating func begin(_ name: String) {
         if !output.isEmpty { output.append(UInt8(ascii: "&")) }
-        output += name.utf8
+        output.append(contentsOf: name.utf8)
         output.append(UInt8(ascii: "="))
     }
 

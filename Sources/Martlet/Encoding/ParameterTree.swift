@@ -6,9 +6,23 @@ import Foundation
 struct ParameterTree {
     private struct Container {
         /// Nil for an array.
-        let keys: [String]?
-        let children: [Any?]
-        var converted: [JSON] = []
+        var keys: [String]?
+        var values: [JSON] = []
+        /// The children that are not plain, whose places in `values` are yet to be filled.
+        var pending: [(index: Int, value: Any)] = []
+        var current: Int = 0
+
+        mutating func add(_ child: Any?) {
+            if let child, let plain = ParameterTree.plain(child) { return values.append(plain) }
+            if let child { pending.append((values.count, child)) }
+            values.append(.null)
+        }
+
+        var json: JSON {
+            guard let keys else { return JSON(values) }
+            let members: [JSONObject.Member] = keys.sortedIndices().map { (keys[$0], values[$0]) }
+            return JSON(storage: .object(JSONObject(members, isSearched: false)))
+        }
     }
 
     private let coding: JSONCoding
@@ -17,44 +31,49 @@ struct ParameterTree {
     static func json(from value: Any, coding: JSONCoding) throws -> JSON {
         var tree: ParameterTree = ParameterTree(coding: coding)
         var finished: JSON? = try tree.visit(value)
-        while !tree.open.isEmpty {
-            let top: Int = tree.open.count - 1
-            if let finished { tree.open[top].converted.append(finished) }
-            if tree.open[top].converted.count < tree.open[top].children.count {
-                finished = try tree.visit(tree.open[top].children[tree.open[top].converted.count])
+        while let top = tree.open.indices.last {
+            if let finished { tree.open[top].values[tree.open[top].current] = finished }
+            if let (index, child) = tree.open[top].pending.popLast() {
+                tree.open[top].current = index
+                finished = try tree.visit(child)
             } else {
-                let done: Container = tree.open.removeLast()
-                finished =
-                    done.keys.map { JSON(members: zip($0, done.converted).map { ($0, $1) }) } ?? JSON(done.converted)
+                finished = tree.open.removeLast().json
             }
         }
         return finished ?? .null
     }
 
     private var path: [PathStep] {
-        open.map { container in
-            container.keys.map { .key($0[container.converted.count]) } ?? .index(container.converted.count)
+        open.map { container in container.keys.map { .key($0[container.current]) } ?? .index(container.current) }
+    }
+
+    /// The commonest values, known by their exact type: `as?` is slow, and would turn the number 1 into true.
+    private static func plain(_ value: Any) -> JSON? {
+        func open<Value>(_ value: Value) -> JSON? {
+            if Value.self == String.self { return JSON(unsafeBitCast(value, to: String.self)) }
+            if Value.self == Int.self { return JSON(unsafeBitCast(value, to: Int.self)) }
+            if Value.self == Bool.self { return JSON(unsafeBitCast(value, to: Bool.self)) }
+            return Optional.none
         }
+        return _openExistential(value, do: open)
     }
 
     /// Converts a leaf, or opens a container and returns nil.
     private mutating func visit(_ value: Any?) throws -> JSON? {
         guard let value else { return JSON.null }
-        // Exact types first: `as?` is slow, and it would turn the number 1 into true.
+        if let plain = Self.plain(value) { return plain }
         let type: Any.Type = Swift.type(of: value)
-        if type == String.self, let text = value as? String { return JSON(text) }
-        if type == Int.self, let number = value as? Int { return JSON(number) }
-        if type == Bool.self, let flag = value as? Bool { return JSON(flag) }
         if type == Double.self, let number = value as? Double { return try finite(JSON(number)) }
         if type == JSON.self, let json = value as? JSON { return try checked(json) }
         if type is any OptionalValue.Type { return try visit((value as? any OptionalValue)?.wrapped) }
         if type is NSNull.Type { return JSON.null }
         if type is NSNumber.Type, let number = value as? NSNumber { return try finite(Self.json(from: number)) }
         if let object = value as? [String: Any?] {
-            let members: [(key: String, value: Any?)] = object.sorted { $0.key < $1.key }
-            return try push(Container(keys: members.map(\.key), children: members.map(\.value)))
+            var container: Container = Container(keys: Array(object.keys))
+            for child in object.values { container.add(child) }
+            return try push(container)
         }
-        if let array = value as? [Any?] { return try push(Container(keys: nil, children: array)) }
+        if let array = value as? [Any?] { return try push(array.reduce(into: Container()) { $0.add($1) }) }
         if let decimal = value as? Decimal { return try finite(JSON(floatText: decimal.isNaN ? "nan" : "\(decimal)")) }
         if let model = value as? any Encodable { return try parse(coding.encode(model, at: path)) }
         if let text = value as? any StringProtocol { return JSON(String(text)) }

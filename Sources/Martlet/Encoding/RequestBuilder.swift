@@ -66,12 +66,12 @@ struct RequestBuilder {
         if let body, headers[Request.Headers.contentType] == nil { headers[Request.Headers.contentType] = body.type }
 
         writeQuery()
-        var request: Request = Request(method, url: try address.url(), headers: headers, body: body?.body)
-        request.isURLChecked = true
-        request.serviceOrigin = base.origin
-        for option in defaults { try Self.apply(option, to: &request) }
-        for option in options { try Self.apply(option, to: &request) }
-        return request
+        var fields: Request.Fields = Request.Fields(
+            method: method, url: try address.url(), headers: headers, body: body?.body, serviceOrigin: base.origin,
+            isURLChecked: true)
+        for option in defaults { try Self.apply(option, to: &fields) }
+        for option in options { try Self.apply(option, to: &fields) }
+        return Request(fields)
     }
 
     /// Takes in the options that shape the URL, headers and body.
@@ -95,16 +95,16 @@ struct RequestBuilder {
     }
 
     /// Applies the options that the pipeline acts on.
-    private static func apply(_ option: Request.Option, to request: inout Request) throws {
+    private static func apply(_ option: Request.Option, to fields: inout Request.Fields) throws {
         switch option {
-        case .CachePolicy(let policy): request.cachePolicy = policy
-        case .IdleTimeout(let limit): request.idleTimeout = limit
-        case .AcceptStatus(let accepts): request.acceptsStatus = accepts
-        case .FollowRedirects(let follows): request.followsRedirects = follows
-        case .MaxResponseSize(let limit): request.maxResponseSize = limit
+        case .CachePolicy(let policy): fields.cachePolicy = policy
+        case .IdleTimeout(let limit): fields.idleTimeout = limit
+        case .AcceptStatus(let accepts): fields.acceptsStatus = accepts
+        case .FollowRedirects(let follows): fields.followsRedirects = follows
+        case .MaxResponseSize(let limit): fields.maxResponseSize = limit
         case .Timeout(let limit):
             guard limit > .zero else { throw ServiceError.invalid(".Timeout must be more than zero") }
-            request.deadline = .now + limit.clamped
+            fields.deadline = .now + limit.clamped
         default: break
         }
     }

@@ -18,6 +18,9 @@ extension Request {
             length = Int64(data.count)
         }
 
+        /// The bytes, if they are held in one piece.
+        var inMemory: Data? { if segments.count == 1, case .data(let data) = segments[0] { data } else { nil } }
+
         /// The whole body in memory.
         public func data() throws -> Data {
             segments.reduce(into: Data()) { if case .data(let data) = $1 { $0.append(data) } }

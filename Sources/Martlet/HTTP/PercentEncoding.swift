@@ -1,4 +1,5 @@
 extension Array where Element == UInt8 {
+    @inline(__always)
     mutating func appendEscape(_ byte: UInt8) {
         append(UInt8(ascii: "%"))
         append((byte >> 4).hexDigit)
@@ -7,8 +8,22 @@ extension Array where Element == UInt8 {
 
     /// Appends the text with all but unreserved bytes escaped.
     mutating func appendEscaped(_ text: String) {
-        for byte in text.utf8 {
-            if byte.isUnreserved { append(byte) } else { appendEscape(byte) }
+        var text: String = text
+        text.withUTF8 { bytes in
+            // Making room once is several times faster than appending byte by byte.
+            var end: Int = count
+            self += repeatElement(UInt8(ascii: "%"), count: bytes.reduce(0) { $0 + ($1.isUnreserved ? 1 : 3) })
+            withUnsafeMutableBufferPointer { output in
+                for byte in bytes {
+                    if byte.isUnreserved {
+                        output[end] = byte
+                        end += 1
+                    } else {
+                        (output[end + 1], output[end + 2]) = ((byte >> 4).hexDigit, byte.hexDigit)
+                        end += 3
+                    }
+                }
+            }
         }
     }
 

@@ -3,39 +3,86 @@ import Foundation
 /// One resolved request, as middleware and transports see it. Making one sends nothing.
 public struct Request: Sendable {
     /// The verb.
-    public var method: Method
-    /// The absolute URL, query included.
-    public var url: URL { didSet { isURLChecked = false } }
-    /// The header fields. The transport adds `Host` and `Content-Length`.
-    public var headers: Headers
-    /// What is sent after the headers.
-    public var body: Body?
-    /// How the cache is used.
-    public var cachePolicy: URLRequest.CachePolicy = .useProtocolCachePolicy
-    /// How long the connection may stay silent.
-    public var idleTimeout: Duration = .seconds(60)
-    /// How many bytes of the reply's body may be held in memory, after decompression.
-    public var maxResponseSize: Int = 512 << 20
-    /// Whether redirects are followed.
-    public var followsRedirects: Bool = true
-    /// When the whole task times out, if ``Option/Timeout(_:)`` was given.
-    public internal(set) var deadline: ContinuousClock.Instant?
+    public var method: Method {
+        get { fields.method }
+        set { fields.method = newValue }
+    }
 
-    var acceptsStatus: @Sendable (Int) -> Bool = { $0 < 400 }
-    var serviceOrigin: String?
-    var isURLChecked: Bool = false
+    /// The absolute URL, query included.
+    public var url: URL {
+        get { fields.url }
+        set { fields.setURL(newValue, isChecked: false) }
+    }
+
+    /// The header fields. The transport adds `Host` and `Content-Length`.
+    public var headers: Headers {
+        get { fields.headers }
+        set { fields.headers = newValue }
+    }
+
+    /// What is sent after the headers.
+    public var body: Body? {
+        get { fields.body }
+        set { fields.body = newValue }
+    }
+
+    /// How the cache is used.
+    public var cachePolicy: URLRequest.CachePolicy {
+        get { fields.cachePolicy }
+        set { fields.cachePolicy = newValue }
+    }
+
+    /// How long the connection may stay silent.
+    public var idleTimeout: Duration {
+        get { fields.idleTimeout }
+        set { fields.idleTimeout = newValue }
+    }
+
+    /// How many bytes of the reply's body may be held in memory, after decompression.
+    public var maxResponseSize: Int {
+        get { fields.maxResponseSize }
+        set { fields.maxResponseSize = newValue }
+    }
+
+    /// Whether redirects are followed.
+    public var followsRedirects: Bool {
+        get { fields.followsRedirects }
+        set { fields.followsRedirects = newValue }
+    }
+
+    /// When the whole task times out, if ``Option/Timeout(_:)`` was given.
+    public var deadline: ContinuousClock.Instant? { fields.deadline }
+
+    struct Fields: Sendable {
+        var method: Method
+        var url: URL
+        var headers: Headers
+        var body: Body?
+        var cachePolicy: URLRequest.CachePolicy = .useProtocolCachePolicy
+        var idleTimeout: Duration = .seconds(60)
+        var maxResponseSize: Int = 512 << 20
+        var followsRedirects: Bool = true
+        var deadline: ContinuousClock.Instant?
+        var acceptsStatus: @Sendable (Int) -> Bool = { $0 < 400 }
+        var serviceOrigin: String?
+        /// Whether `Address` made the URL.
+        var isURLChecked: Bool = false
+
+        mutating func setURL(_ url: URL, isChecked: Bool) { (self.url, isURLChecked) = (url, isChecked) }
+    }
+
+    @Boxed var fields: Fields
+
+    init(_ fields: Fields) { self.fields = fields }
 
     /// A request for a middleware to send by itself, or for a test.
     public init(_ method: Method = .GET, url: URL, headers: Headers = Headers(), body: Body? = nil) {
-        self.method = method
-        self.url = url
-        self.headers = headers
-        self.body = body
+        fields = Fields(method: method, url: url, headers: headers, body: body)
     }
 
     /// Whether `url` has the scheme, host and port of the service's base URL. Add credentials only when it has.
     public func isServiceOrigin(_ url: URL) -> Bool {
-        guard let serviceOrigin else { return false }
+        guard let serviceOrigin = fields.serviceOrigin else { return false }
         let text: String = url.absoluteString
         if text.begins(with: serviceOrigin), text.utf8.dropFirst(serviceOrigin.utf8.count).first == UInt8(ascii: "/") {
             return true
@@ -52,10 +99,9 @@ public struct Request: Sendable {
     /// The request as it can go on the wire. Middleware may have changed anything, so this runs beneath it.
     package func validated() throws -> Request {
         var request: Request = self
-        if !isURLChecked {
+        if !fields.isURLChecked {
             let address: Address = try Address(url.absoluteString)
-            request.url = try address.url()
-            request.isURLChecked = true
+            request.fields.setURL(try address.url(), isChecked: true)
             if headers[Headers.authorization] == nil { request.headers[Headers.authorization] = address.authorization }
         }
         guard method.rawValue.isToken else { throw ServiceError.invalid("The method is not a valid HTTP token") }
@@ -76,7 +122,7 @@ public struct Request: Sendable {
                 throw ServiceError.invalid("The header \(name) does not match the body; leave it to the transport")
             }
         }
-        request.idleTimeout = idleTimeout.clamped
+        if idleTimeout > .forever { request.idleTimeout = .forever }
         return request
     }
 }

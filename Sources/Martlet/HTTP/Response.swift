@@ -3,22 +3,49 @@ import Foundation
 /// A server's reply.
 public struct Response: Sendable {
     /// The status, such as 200.
-    public var statusCode: Int
-    /// The header fields, as the server sent them.
-    public var headers: Request.Headers
-    /// The URL that answered, after any redirects.
-    public var url: URL
-    /// The body, decompressed. It is empty when the body went to a file or a stream.
-    public var data: Data
+    public var statusCode: Int {
+        get { fields.statusCode }
+        set { fields.statusCode = newValue }
+    }
 
-    var coding: JSONCoding = JSONCoding()
+    /// The header fields, as the server sent them.
+    public var headers: Request.Headers {
+        get { fields.headers }
+        set { fields.headers = newValue }
+    }
+
+    /// The URL that answered, after any redirects.
+    public var url: URL {
+        get { fields.url }
+        set { fields.url = newValue }
+    }
+
+    /// The body, decompressed. It is empty when the body went to a file or a stream.
+    public var data: Data {
+        get { fields.data }
+        set { fields.data = newValue }
+    }
+
+    /// Timings, from a transport that measures them: `CurlTransport` does, and ``URLSessionTransport`` does not.
+    public var metrics: Metrics? {
+        get { fields.metrics }
+        set { fields.metrics = newValue }
+    }
+
+    struct Fields: Sendable {
+        var statusCode: Int
+        var headers: Request.Headers
+        var url: URL
+        var data: Data
+        var metrics: Metrics?
+    }
+
+    @Boxed var fields: Fields
+    var coding: JSONCoding = .standard
 
     /// A reply for your own transport or middleware to return.
     public init(statusCode: Int = 200, headers: Request.Headers = Request.Headers(), url: URL, data: Data = Data()) {
-        self.statusCode = statusCode
-        self.headers = headers
-        self.url = url
-        self.data = data
+        fields = Fields(statusCode: statusCode, headers: headers, url: url, data: data)
     }
 
     /// The body as JSON. An empty body is `null`.

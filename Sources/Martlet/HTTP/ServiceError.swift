@@ -66,6 +66,9 @@ public struct ServiceError: Error, Sendable {
 
     static let deadlinePassed: ServiceError = ServiceError(.timedOut, "The request did not end within its .Timeout")
 
+    static let lostBeforeReply: ServiceError = ServiceError(
+        .connection, "The connection was lost before a reply; the server may have acted on the request")
+
     static let headTooLarge: ServiceError = ServiceError(.tooLarge, "The reply's head is larger than 256 KiB")
 
     func about(_ request: Request) -> ServiceError {

@@ -108,7 +108,7 @@ public struct JSON: Sendable {
     }
 
     /// Decodes a model from this value. Pass a service's ``WebService/coding`` to use its rules.
-    public func decode<Model: Decodable>(_ type: Model.Type = Model.self, coding: JSONCoding = JSONCoding()) throws
+    public func decode<Model: Decodable>(_ type: Model.Type = Model.self, coding: JSONCoding = .standard) throws
         -> Model
     {
         try coding.decode(type, fromUTF8: data())

@@ -5,17 +5,18 @@ import Foundation
 /// By default dates are RFC 3339 and keys are written in sorted order. Each use gets a new coder, so a service stays
 /// a value.
 public struct JSONCoding: Sendable {
-    private let configureDecoder: @Sendable (JSONDecoder) -> Void
-    private let configureEncoder: @Sendable (JSONEncoder) -> Void
+    @Boxed private var configure: (decoder: @Sendable (JSONDecoder) -> Void, encoder: @Sendable (JSONEncoder) -> Void)
 
     /// Rules that start from the defaults. Each closure changes what it needs to.
     public init(
         decoder: @escaping @Sendable (JSONDecoder) -> Void = { _ in },
         encoder: @escaping @Sendable (JSONEncoder) -> Void = { _ in }
     ) {
-        configureDecoder = decoder
-        configureEncoder = encoder
+        configure = (decoder, encoder)
     }
+
+    /// The defaults.
+    public static let standard: JSONCoding = JSONCoding()
 
     /// The defaults, with `snake_case` keys on the wire for `camelCase` properties.
     public static let snakeCase: JSONCoding = JSONCoding(
@@ -30,7 +31,7 @@ public struct JSONCoding: Sendable {
             let cause: String = "expected an RFC 3339 date with a time zone, such as 2024-03-01T10:00:00Z"
             throw DecodingError.dataCorrupted(.init(codingPath: decoder.codingPath, debugDescription: cause))
         }
-        configureDecoder(decoder)
+        configure.decoder(decoder)
         do {
             return try decoder.decode(type, from: data)
         } catch let error as DecodingError {
@@ -50,7 +51,7 @@ public struct JSONCoding: Sendable {
             }
             try text.encode(to: encoder)
         }
-        configureEncoder(encoder)
+        configure.encoder(encoder)
         do {
             return try encoder.encode(model)
         } catch {

@@ -7,9 +7,10 @@ struct JSONObject: Sendable {
     private(set) var members: [Member]
     private var positions: [String: Int]?
 
-    init(_ members: [Member]) {
+    /// An object that will only be written out needs no index.
+    init(_ members: [Member], isSearched: Bool = true) {
         self.members = members
-        indexIfLarge()
+        if isSearched { indexIfLarge() }
     }
 
     subscript(key: String) -> JSON? { position(of: key).map { members[$0].value } }

@@ -4,6 +4,10 @@ import Foundation
 struct Pipeline: Sendable {
     private let top: any Transport
     private let coding: JSONCoding
+    /// Whether `run` may begin on the caller's thread, whatever locks that holds.
+    let canStartInline: Bool
+    /// Whether `run` may be put off behind other requests. A middleware might be waiting for this one.
+    var mayWait: Bool = false
 
     /// Both lists are outermost first.
     init(middleware: [any Middleware], stages: [any Middleware], transport: any Transport, coding: JSONCoding) {
@@ -12,12 +16,13 @@ struct Pipeline: Sendable {
         }
         top = stack(middleware, on: Entrance(next: stack(stages, on: Exit(transport: transport)), coding: coding))
         self.coding = coding
+        canStartInline = transport is any StartsQuickly && middleware.allSatisfy { $0 is any StartsQuickly }
     }
 
     func run(_ request: Request) async throws -> Response {
         var response: Response = try await top.send(request)
         response.coding = coding
-        guard request.acceptsStatus(response.statusCode) else {
+        guard request.fields.acceptsStatus(response.statusCode) else {
             throw ServiceError(.status, "The server answered with status \(response.statusCode)", response: response)
         }
         return response

@@ -58,7 +58,6 @@ struct Redirects: Middleware {
             request.body = nil
             request.headers.removeAll(where: bodyHeaders.contains)
         }
-        request.url = try target.url()
-        request.isURLChecked = true
+        request.fields.setURL(try target.url(), isChecked: true)
     }
 }

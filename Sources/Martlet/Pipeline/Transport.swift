@@ -10,6 +10,9 @@ public protocol Middleware: Sendable {
     func send(_ request: Request, next: any Transport) async throws -> Response
 }
 
+/// A transport or middleware of ours that reaches its first suspension quickly, and without calling users' code.
+protocol StartsQuickly {}
+
 /// A middleware and all that lies beneath it.
 struct Layer: Transport {
     let middleware: any Middleware

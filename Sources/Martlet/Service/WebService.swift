@@ -13,17 +13,23 @@ public struct WebService: Sendable {
     public var middleware: [any Middleware] = []
 
     /// What performs each exchange. Services share the default one, and its connections.
-    public var transport: any Transport = WebService.defaultTransport
+    public var transport: any Transport = WebService.defaultTransport { didSet { hasDefaultTransport = false } }
 
     /// A source of `URLSession` data tasks. When set, it is used in place of ``transport``.
     public var dataTaskSource: (any SessionDataTaskDataSource)?
 
     /// How models become JSON, and JSON models.
-    public var coding: JSONCoding = JSONCoding()
+    public var coding: JSONCoding = .standard
 
     let base: Result<Address, any Error>
+    private var hasDefaultTransport: Bool = true
 
-    private static let defaultTransport: any Transport = URLSessionTransport()
+    private static let defaultTransport: any Transport = {
+        #if os(Linux)
+            if CurlTransport.isAvailable { return CurlTransport() }
+        #endif
+        return URLSessionTransport()
+    }()
 
     /// A service at an http or https URL. If the URL cannot be used, each request fails and says why.
     public init(baseURLString: String) {
@@ -44,9 +50,10 @@ public struct WebService: Sendable {
     }
 
     func start(_ makeRequest: () throws -> Request) -> ServiceTask {
-        let pipeline: Pipeline = Pipeline(
+        var pipeline: Pipeline = Pipeline(
             middleware: middleware, stages: [Redirects()],
             transport: dataTaskSource.map { DataSourceTransport(source: $0) } ?? transport, coding: coding)
+        pipeline.mayWait = pipeline.canStartInline && middleware.isEmpty && hasDefaultTransport
         return ServiceTask(Result(catching: makeRequest), pipeline: pipeline)
     }
 

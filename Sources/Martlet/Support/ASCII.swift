@@ -9,7 +9,10 @@ extension UInt8 {
     var hexValue: UInt8? { isDigit ? self - 0x30 : (self | 0x20) &- 0x61 < 6 ? (self | 0x20) - 0x57 : nil }
 
     /// RFC 3986 §2.3.
-    var isUnreserved: Bool { isLetter || isDigit || self == 0x2D || self == 0x2E || self == 0x5F || self == 0x7E }
+    var isUnreserved: Bool {
+        // A bit for each of "-.0-9" below 64 and "A-Z_a-z~" above, since comparisons here mispredict.
+        self < 0x80 && (self < 0x40 ? 0x03FF_6000_0000_0000 : 0x47FF_FFFE_87FF_FFFE as UInt64) >> (self & 0x3F) & 1 == 1
+    }
 
     /// RFC 9110 §5.6.2.
     var isTokenByte: Bool { isUnreserved || isOne(of: "!#$%&'*+^`|") }

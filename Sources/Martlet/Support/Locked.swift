@@ -1,15 +1,25 @@
 import Foundation
 
-/// A value behind a lock; `Mutex` needs iOS 18. Users' code is never called while it is held.
+/// A value behind a lock. Users' code is never called while it is held.
+///
+/// `Mutex` needs iOS 18, and Linux's `NSLock` takes four allocations, so this holds a pthread mutex at a fixed address.
 package final class Locked<Value>: @unchecked Sendable {
-    private let lock: NSLock = NSLock()
+    private let mutex: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
     private var value: Value
 
-    package init(_ value: Value) { self.value = value }
+    package init(_ value: Value) {
+        self.value = value
+        pthread_mutex_init(mutex, nil)
+    }
+
+    deinit {
+        pthread_mutex_destroy(mutex)
+        mutex.deallocate()
+    }
 
     package func withLock<Result>(_ body: (inout Value) throws -> Result) rethrows -> Result {
-        lock.lock()
-        defer { lock.unlock() }
+        pthread_mutex_lock(mutex)
+        defer { pthread_mutex_unlock(mutex) }
         return try body(&value)
     }
 

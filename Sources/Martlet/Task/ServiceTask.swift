@@ -14,7 +14,6 @@ public final class ServiceTask: Sendable {
 
     private struct State {
         var tail: Task<Baton, Never>?
-        var worker: Task<Void, Never>?
         var isCancelled: Bool = false
         var thrown: (any Error)?
     }
@@ -25,7 +24,7 @@ public final class ServiceTask: Sendable {
     init(_ request: Result<Request, any Error>, pipeline: Pipeline) {
         switch request {
         case .failure(let error): outcome.settle(.failure(error))
-        case .success(let request): start(request, pipeline: pipeline)
+        case .success(let request): Launch(request, pipeline: pipeline, outcome: outcome).begin()
         }
     }
 
@@ -47,7 +46,7 @@ public final class ServiceTask: Sendable {
     /// If that ends the request or skips a handler, later error handlers get an error of kind `cancelled`.
     public func cancel() {
         state.withLock { $0.isCancelled = true }
-        stop(with: ServiceError.cancelled)
+        outcome.settle(.failure(ServiceError.cancelled))
     }
 
     /// Fails the chain from inside a handler, as a `throw` does.
@@ -56,25 +55,6 @@ public final class ServiceTask: Sendable {
             defer { state.thrown = error }
             return state.thrown
         }
-    }
-
-    private func start(_ request: Request, pipeline: Pipeline) {
-        let worker: Task<Void, Never> = Task { [outcome] in
-            do {
-                outcome.settle(.success(try await pipeline.run(request)))
-            } catch {
-                outcome.settle(.failure((error as? ServiceError)?.about(request) ?? error))
-            }
-        }
-        state.withLock { $0.worker = worker }
-        guard let deadline = request.deadline else { return }
-        let alarm: Alarm = Alarm(at: deadline) { self.stop(with: ServiceError.deadlinePassed.about(request)) }
-        outcome.observe { _ in alarm.cancel() }
-    }
-
-    /// Settles first, so that the outcome is prompt even if a middleware or transport ignores cancellation.
-    private func stop(with error: ServiceError) {
-        if outcome.settle(.failure(error)) { state.withLock { $0.worker }?.cancel() }
     }
 
     /// Adds a step that runs after all earlier ones, off the main queue.

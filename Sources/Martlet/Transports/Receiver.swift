@@ -7,6 +7,7 @@ package final class Receiver {
     private let request: Request
     private let outcome: Promise<Response>
     private var head: Response?
+    private var decoder: ContentDecoder?
     private var buffer: ByteBuffer = ByteBuffer()
 
     package init(_ request: Request, outcome: Promise<Response>) {
@@ -16,8 +17,11 @@ package final class Receiver {
 
     var hasHead: Bool { head != nil }
 
-    package func begin(_ response: Response) throws {
-        head = response
+    /// Takes the head of a reply whose body needs no decoding.
+    package func begin(_ response: Response) throws { try begin(response, decoder: nil) }
+
+    func begin(_ response: Response, decoder: ContentDecoder?) throws {
+        (head, self.decoder) = (response, decoder)
         let hasBody: Bool = request.method != .HEAD && response.statusCode != 204 && response.statusCode != 304
         guard hasBody, response.headers.contentCodings.isEmpty, response.headers["Transfer-Encoding"] == nil,
             let length = response.headers[Request.Headers.contentLength]?.wholeNumber
@@ -27,6 +31,12 @@ package final class Receiver {
     }
 
     package func append(_ bytes: UnsafeRawBufferPointer) throws {
+        guard let decoder else { return try store(bytes) }
+        decoder.feed(Data(bytes))
+        while let piece = try decoder.next() { try piece.withUnsafeBytes(store) }
+    }
+
+    private func store(_ bytes: UnsafeRawBufferPointer) throws {
         guard bytes.count <= request.maxResponseSize - buffer.count else {
             throw ServiceError.bodyTooLarge(request.maxResponseSize)
         }
@@ -34,15 +44,16 @@ package final class Receiver {
     }
 
     /// Ends the exchange, whole if there is no error.
-    package func finish(_ error: (any Error)?) {
-        if let error {
-            outcome.settle(.failure(error))
-        } else if var response = head.taken() {
-            response.data = buffer.take()
-            outcome.settle(.success(response))
-        } else {
-            outcome.settle(
-                .failure(ServiceError(.connection, "The connection closed before the reply's head was whole")))
-        }
+    package func finish(_ error: (any Error)?, metrics: Response.Metrics? = nil) {
+        outcome.settle(
+            Result {
+                if let error { throw error }
+                guard var response = head.taken() else {
+                    throw ServiceError(.connection, "The connection closed before the reply's head was whole")
+                }
+                try decoder?.finish()
+                (response.data, response.metrics) = (buffer.take(), metrics)
+                return response
+            })
     }
 }

@@ -30,6 +30,19 @@ struct ParameterTests {
                 == "q=C%2B%2B%20%26%20Go&state=new%20york&%C3%A9%3D=-._~%2F%3F%2A")
     }
 
+    @Test func everyASCIIByteIsEscapedOrUnreserved() async throws {
+        let text = String(decoding: 0..<128, as: UTF8.self)
+        let unreserved = CharacterSet.alphanumerics.union(CharacterSet(charactersIn: "-._~"))
+        #expect(try await query(["v": text]) == "v=" + text.addingPercentEncoding(withAllowedCharacters: unreserved)!)
+    }
+
+    @Test func manyKeysAreSortedToo() async throws {
+        let keys = (0..<1000).map { "\(["", "k", "a-long-shared-prefix"][$0 % 3])\($0 * 7919)" }
+        let parameters = Dictionary(uniqueKeysWithValues: keys.map { ($0, 1) })
+        let request = try await sent { $0.POST(options: [.BodyJSON(parameters)]) }
+        #expect(request.bodyText == "{" + keys.sorted().map { "\"\($0)\":1" }.joined(separator: ",") + "}")
+    }
+
     @Test func scalars() async throws {
         enum Colour: String { case red }
         let id = UUID()

@@ -5,10 +5,16 @@ import Testing
 /// The real transports, for tests that every one of them must pass.
 enum Wire: CaseIterable {
     case session
+    #if os(Linux)
+        case curl
+    #endif
 
     var transport: any Transport { transport(connections: 16) }
 
     func transport(connections: Int) -> any Transport {
+        #if os(Linux)
+            if self == .curl { return CurlTransport(maxConnectionsPerHost: connections) }
+        #endif
         let configuration = URLSessionConfiguration.ephemeral
         configuration.httpMaximumConnectionsPerHost = connections
         return URLSessionTransport(configuration: configuration)
@@ -22,6 +28,8 @@ enum Wire: CaseIterable {
             false
         #endif
     }
+
+    static let unlimited = allCases.filter { !$0.isLimited }
 
     /// A new server, and a service that talks to it.
     func connect() throws -> (TestServer, WebService) {

@@ -19,11 +19,11 @@ struct ContractTests {
             #expect(seen.headers["Content-Length"] == "\(size)" && seen.headers["Transfer-Encoding"] == nil)
             #expect(seen.headers["Cookie"] == nil && seen.headers["Expect"] == nil)
         }
+        #expect(server.connectionCount == (wire.isLimited ? 2 : 1))
         _ = try await service.POST(options: [.Header("X-Empty", ""), .Header("X-Text", "é")]).value
         let bare = try #require(server.requests.last?.headers)
         #expect(bare["Content-Type"] == nil && bare["Content-Length"] == "0")
         #expect(bare["X-Empty"] == "" && bare["X-Text"] == "é")
-        #expect(server.connectionCount == 1)
     }
 
     @Test(arguments: Wire.allCases) func repliesWithoutABody(wire: Wire) async throws {
@@ -61,6 +61,37 @@ struct ContractTests {
         #expect(response.statusCode == 200 && response.data == "hi".data && response.headers["Link"] == nil)
     }
 
+    @Test(arguments: Wire.unlimited) func unusualButValidReplies(wire: Wire) async throws {
+        let (server, service) = try wire.connect()
+        let heads = [
+            "HTTP/1.1 200 OK\r\nName:é\r\n".data, "HTTP/1.1 200\r\nName: é\r\n".data,
+            "HTTP/1.0 200 OK\nName:\té \n".data,
+            "HTTP/1.1 200 OK\r\nName: ".data + [0xE9, 13, 10],
+        ]
+        for head in heads {
+            server.on(.GET, "/", reply: .raw(head + "\r\nhi".data))
+            let response = try await service.GET().value
+            #expect(response.statusCode == 200 && response.headers["name"] == "é" && response.data == "hi".data)
+        }
+        let chunked =
+            "HTTP/1.1 200 OK\r\nA: 1\r\n 2\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n0\r\nA: late\r\n\r\n"
+        server.on(.GET, "/", reply: .raw(chunked))
+        let response = try await service.GET().value
+        #expect(response.headers["a"] == "1 2" && response.data == "hi".data)
+    }
+
+    @Test(arguments: Wire.unlimited) func brokenHeads(wire: Wire) async throws {
+        let (server, service) = try wire.connect()
+        let replies = [
+            "HTTP/1.1 200 OK\r\nA: b\r\n", "HTTP/1.1 200 O", "HTTP/1.1 100 Continue\r\n\r\n", "SSH-2.0-x\r\n", "",
+            "HTTP/1.1 200 OK\r\nContent-Length: 5\r\nContent-Length: 2\r\n\r\nhello",
+        ]
+        for reply in replies {
+            server.on(.GET, "/", reply: .raw(reply))
+            await expectFailure(.connection) { try await service.GET().value }
+        }
+    }
+
     @Test(arguments: Wire.allCases) func aCutBodyIsNeverAShortSuccess(wire: Wire) async throws {
         let (server, service) = try wire.connect()
         for reply in [Reply.text("0123456789"), .chunks(["01234", "56789"])] {
@@ -83,6 +114,13 @@ struct ContractTests {
         let (server, service) = try wire.connect()
         server.on(.GET, "/", reply: .text("one"), .error(Oops()), .text("two"))
         #expect(try await [service.GET().value.text(), service.GET().value.text()] == ["one", "two"])
+    }
+
+    @Test(arguments: Wire.allCases) func aPutIsResentWholeOnAStaleConnection(wire: Wire) async throws {
+        let (server, service) = try wire.connect()
+        server.on(.PUT, "/", reply: .status(200), .error(Oops()), .status(200))
+        for _ in 0..<2 { _ = try await service.PUT(options: [.Body(Data(count: 100_000))]).value }
+        #expect(server.requests.map(\.body?.length) == [100_000, 100_000, 100_000])
     }
 
     @Test(arguments: Wire.allCases) func sizeLimits(wire: Wire) async throws {

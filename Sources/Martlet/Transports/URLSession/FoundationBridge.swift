@@ -23,7 +23,9 @@ extension Response {
     init(_ native: URLResponse, to request: Request) throws {
         guard let http = native as? HTTPURLResponse else { throw ServiceError(.connection, "The reply is not HTTP") }
         self.init(statusCode: http.statusCode, url: request.url)
-        let fields: [(String, String)] = http.allHeaderFields.map { ("\($0.key.base)", "\($0.value)") }
+        let fields: [(String, String)] = http.allHeaderFields.map {
+            ($0.key.base as? String ?? "", $0.value as? String ?? "")
+        }
         guard fields.reduce(0, { $0 + $1.0.utf8.count + $1.1.utf8.count + 4 }) <= Request.Headers.sizeLimit else {
             throw ServiceError.headTooLarge
         }

@@ -5,7 +5,7 @@ import Foundation
 /// Tasks are created, resumed and cancelled only on the serial delegate queue, and each transfer ends once, from our
 /// own state: on Linux a cancel that races a completion or a redirect traps. That queue guards every variable here.
 final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable {
-    private let queue: OperationQueue = OperationQueue()
+    private let queue: DispatchQueue = DispatchQueue(label: "martlet.session")
     private let challengeHandler: URLSessionTransport.ChallengeHandler?
     private var session: URLSession?
     private var gate: HostGate<SessionTransfer>
@@ -25,23 +25,25 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         gate = HostGate(limit: configuration.httpMaximumConnectionsPerHost)
         self.challengeHandler = challengeHandler
         super.init()
-        queue.maxConcurrentOperationCount = 1
-        session = URLSession(configuration: configuration, delegate: self, delegateQueue: queue)
+        let operations: OperationQueue = OperationQueue()
+        operations.maxConcurrentOperationCount = 1
+        operations.underlyingQueue = queue
+        session = URLSession(configuration: configuration, delegate: self, delegateQueue: operations)
     }
 
     func start(_ transfer: SessionTransfer) {
-        queue.addOperation { [self] in
+        queue.async { [self] in
             gate.enqueue(transfer, for: transfer.origin)
             admit(to: transfer.origin)
         }
     }
 
     func stop(_ transfer: SessionTransfer) {
-        queue.addOperation { [self] in abort(transfer, ServiceError.cancelled) }
+        queue.async { [self] in abort(transfer, ServiceError.cancelled) }
     }
 
     func close() {
-        queue.addOperation { [self] in session.taken()?.finishTasksAndInvalidate() }
+        queue.async { [self] in session.taken()?.finishTasksAndInvalidate() }
     }
 
     private func admit(to origin: String) {
@@ -64,7 +66,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         guard !transfer.isFinished else { return }
         let due: ContinuousClock.Instant = transfer.lastActivity + transfer.request.idleTimeout
         guard due > .now else { return abort(transfer, ServiceError.silence(transfer.request.idleTimeout)) }
-        transfer.alarm = Alarm(at: due) { [self] in queue.addOperation { self.watchForSilence(transfer) } }
+        transfer.alarm = Alarm(at: due) { [self] in queue.async { self.watchForSilence(transfer) } }
     }
 
     private func abort(_ transfer: SessionTransfer, _ error: (any Error)?) {
@@ -138,7 +140,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
                 ? uploads[task.taskIdentifier] : uploads.removeValue(forKey: task.taskIdentifier)
         }
         guard let request else {
-            queue.addOperation { self.advance(task) { _ in throw ServiceError.lostBeforeReply } }
+            queue.async { self.advance(task) { _ in throw ServiceError.lostBeforeReply } }
             return completionHandler(BodyStream.broken())
         }
         completionHandler(InputStream(data: (try? request.body?.data()) ?? Data()))

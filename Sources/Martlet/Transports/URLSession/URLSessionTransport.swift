@@ -1,7 +1,7 @@
 import Foundation
 
 /// Sends requests through Foundation's `URLSession`. It is the default on Apple platforms.
-public final class URLSessionTransport: Transport {
+public final class URLSessionTransport: Transport, StartsQuickly {
     /// Answers a TLS challenge: the server's trust, or a request for a client certificate.
     public typealias ChallengeHandler =
         @Sendable (URLAuthenticationChallenge) async -> (URLSession.AuthChallengeDisposition, URLCredential?)
@@ -41,7 +41,8 @@ public final class URLSessionTransport: Transport {
                 throw ServiceError.invalid("URLSession on Linux never asks about TLS; use CurlTransport(tls:)")
             }
         #endif
-        let oneShot: SessionDriver? = request.body?.length ?? 0 == 0 && !request.method.isIdempotent ? oneShotDriver : nil
+        let oneShot: SessionDriver? =
+            request.body?.length ?? 0 == 0 && !request.method.isIdempotent ? oneShotDriver : nil
         if oneShot != nil { request.headers["Connection"] = "close" }
         let driver: SessionDriver = oneShot ?? driver
         let transfer: SessionTransfer = SessionTransfer(request, transport: self)

@@ -36,5 +36,8 @@ struct HostGate<Transfer: AnyObject> {
         return transfer
     }
 
+    /// Raises an origin's limit for as long as it has work.
+    mutating func widen(_ origin: String, to wider: Int) { hosts[origin]?.limit = max(limit, wider) }
+
     mutating func release(_ origin: String) { hosts[origin]?.running -= 1 }
 }

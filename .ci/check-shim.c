@@ -1,0 +1,21 @@
+// Compiles only if the shim's numbers and layouts are those of the real headers.
+#define CURL_DISABLE_DEPRECATION
+#include <brotli/decode.h>
+#include <curl/curl.h>
+#include <zlib.h>
+
+#include "../Sources/CCurlShim/include/CCurlShim.h"
+
+#define SAME_VALUE(name, value) _Static_assert(name == value, #name);
+MARTLET_CONSTANTS(SAME_VALUE)
+
+#define SAME_FIELD(ours, theirs, field) \
+    _Static_assert(sizeof(ours) == sizeof(theirs) && offsetof(ours, field) == offsetof(theirs, field), #field);
+SAME_FIELD(martlet_message, CURLMsg, easy_handle)
+SAME_FIELD(martlet_message, CURLMsg, data)
+SAME_FIELD(martlet_waitfd, struct curl_waitfd, revents)
+SAME_FIELD(martlet_slist, struct curl_slist, next)
+SAME_FIELD(martlet_z_stream, z_stream, avail_in)
+SAME_FIELD(martlet_z_stream, z_stream, next_out)
+SAME_FIELD(martlet_z_stream, z_stream, avail_out)
+_Static_assert(sizeof(curl_off_t) == sizeof(int64_t), "curl_off_t");

@@ -1,0 +1,22 @@
+extension Response {
+    /// Where an exchange spent its time. After redirects or retries, it describes the last one.
+    public struct Metrics: Sendable, Hashable {
+        /// Resolving the host's name.
+        public var lookup: Duration = .zero
+        /// Making the TCP connection, after the lookup.
+        public var connect: Duration = .zero
+        /// The TLS handshake, after connecting.
+        public var tls: Duration = .zero
+        /// From the start of the exchange to the first byte of the reply.
+        public var firstByte: Duration = .zero
+        /// The whole exchange; for a stream, as far as its head. Waiting for a free connection is not part of it.
+        public var total: Duration = .zero
+        /// The protocol, such as `HTTP/1.1` or `HTTP/2`.
+        public var protocolName: String = ""
+        /// Whether an open connection was used again, which leaves the first three times at zero.
+        public var reusedConnection: Bool = false
+
+        /// All zero, for your own transport to fill in.
+        public init() {}
+    }
+}

@@ -1,0 +1,79 @@
+#if os(Linux)
+    internal import CCurlShim
+    import Foundation
+
+    /// The event thread. It alone calls libcurl; other threads post commands.
+    final class CurlLoop: Sendable {
+        enum Command {
+            case start(CurlTransfer)
+            case cancel(CurlTransfer)
+            /// Ends the thread once no transfer is left.
+            case close
+        }
+
+        private struct Inbox {
+            var commands: [Command] = []
+            var isAsleep: Bool = false
+        }
+
+        private let inbox: Locked<Inbox> = Locked(Inbox())
+        /// Our own descriptor, unlike `curl_multi_wakeup`, stays valid for a command that races the thread's end.
+        private let bell: Int32
+
+        init(settings: CurlSettings) throws {
+            bell = martlet_make_eventfd()
+            guard bell >= 0 else {
+                throw ServiceError(.connection, "Cannot start: \(String(cString: strerror(errno)))")
+            }
+            // Made here so that a failure can be thrown, and from then on used by the new thread alone.
+            let pool: Locked<CurlPool?> = Locked(try CurlPool(settings: settings))
+            let thread: Thread = Thread { if let pool = pool.withLock({ $0.taken() }) { self.run(pool) } }
+            thread.name = "martlet.curl"
+            thread.start()
+        }
+
+        deinit { close(bell) }
+
+        func post(_ command: Command) {
+            let mustWake: Bool = inbox.withLock { inbox in
+                inbox.commands.append(command)
+                defer { inbox.isAsleep = false }
+                return inbox.isAsleep
+            }
+            var one: UInt64 = 1
+            if mustWake { _ = write(bell, &one, 8) }
+        }
+
+        private func run(_ pool: CurlPool) {
+            // With CURLOPT_NOSIGNAL, a TLS library's write to a closed socket could raise SIGPIPE.
+            var signals: sigset_t = sigset_t()
+            sigaddset(&signals, SIGPIPE)
+            pthread_sigmask(SIG_BLOCK, &signals, nil)
+
+            var commands: [Command] = []
+            var isClosed: Bool = false
+            while true {
+                inbox.withLock { inbox in
+                    swap(&inbox.commands, &commands)
+                    inbox.isAsleep = false
+                }
+                for command in commands {
+                    switch command {
+                    case .start(let transfer): pool.start(transfer)
+                    case .cancel(let transfer): pool.finish(transfer, ServiceError.cancelled)
+                    case .close: isClosed = true
+                    }
+                }
+                commands.removeAll(keepingCapacity: commands.count < 1024)
+                pool.advance()
+                if isClosed, pool.isIdle { return }
+                let maySleep: Bool = inbox.withLock { inbox in
+                    inbox.isAsleep = inbox.commands.isEmpty
+                    return inbox.isAsleep
+                }
+                var rings: UInt64 = 0
+                if maySleep, pool.wait(for: bell) { _ = read(bell, &rings, 8) }
+            }
+        }
+    }
+#endif

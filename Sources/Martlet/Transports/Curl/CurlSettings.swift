@@ -1,0 +1,78 @@
+#if os(Linux)
+    internal import CCurlShim
+    import Foundation
+
+    /// A transport's settings, checked and spelled as libcurl's options.
+    struct CurlSettings: Sendable {
+        private(set) var options: [(option: Int32, value: String?, name: String)] = []
+        let connections: Int
+        let hasPins: Bool
+
+        init(tls: CurlTransport.TLS, route: CurlTransport.Route, connections: Int) throws {
+            guard CurlTransport.isAvailable else {
+                throw ServiceError.invalid("libcurl.so.4 could not be loaded; install it, or use URLSessionTransport")
+            }
+            guard connections > 0 else { throw ServiceError.invalid("maxConnectionsPerHost must be at least 1") }
+            self.connections = min(connections, 1 << 16)
+            hasPins = !tls.pinnedKeys.isEmpty
+            try add(tls)
+            try add(route)
+            if let bad = options.first(where: { $0.value?.utf8.contains(0) == true }) {
+                throw ServiceError.invalid("The \(bad.name) holds a NUL character")
+            }
+        }
+
+        private mutating func add(_ tls: CurlTransport.TLS) throws {
+            if let file = tls.caFile {
+                try add(file: file, as: M_CURLOPT_CAINFO, name: "CA file")
+                options.append((M_CURLOPT_CAPATH, nil, "CA file"))
+            }
+            if hasPins {
+                options.append(
+                    (M_CURLOPT_PINNEDPUBLICKEY, try tls.pinnedKeys.map(Self.pin).joined(separator: ";"), "pin"))
+            }
+            guard let client = tls.clientCertificate else { return }
+            try add(file: client.file, as: M_CURLOPT_SSLCERT, name: "client certificate")
+            if ["p12", "pfx"].contains(client.file.pathExtension.lowercased()) {
+                guard client.keyFile == nil else { throw ServiceError.invalid("A PKCS #12 file takes no keyFile") }
+                options.append((M_CURLOPT_SSLCERTTYPE, "P12", "PKCS #12 file"))
+            }
+            if let key = client.keyFile { try add(file: key, as: M_CURLOPT_SSLKEY, name: "client key") }
+            // With no password at all, OpenSSL would ask for one on the terminal.
+            options.append((M_CURLOPT_KEYPASSWD, client.password ?? "", "key's password"))
+        }
+
+        private mutating func add(_ route: CurlTransport.Route) throws {
+            switch route {
+            case .environment: break
+            case .direct: options.append((M_CURLOPT_PROXY, "", "proxy"))
+            case .proxy(let url):
+                guard ["http", "https", "socks5", "socks5h"].contains(url.scheme?.lowercased()),
+                    url.host?.isEmpty == false
+                else { throw ServiceError.invalid("The proxy's URL needs a host, and http, https, socks5 or socks5h") }
+                options += [(M_CURLOPT_PROXY, url.absoluteString, "proxy"), (M_CURLOPT_NOPROXY, "", "proxy")]
+            case .unixSocket(let path):
+                guard (1...107).contains(path.utf8.count) else {
+                    throw ServiceError.invalid("A Unix socket's path must be 1 to 107 bytes long")
+                }
+                options += [(M_CURLOPT_UNIX_SOCKET_PATH, path, "Unix socket"), (M_CURLOPT_PROXY, "", "proxy")]
+            }
+        }
+
+        private mutating func add(file: URL, as option: Int32, name: String) throws {
+            guard file.isFileURL, FileManager.default.isReadableFile(atPath: file.path) else {
+                throw ServiceError.invalid("The \(name) \(file.lastPathComponent) is not a readable file")
+            }
+            options.append((option, file.path, name))
+        }
+
+        private static func pin(_ text: String) throws -> String {
+            // Base64 may itself start with a slash, so the hash is taken from the end.
+            let (prefix, hash): (Substring, Substring) = (text.trimmed.dropLast(44), text.trimmed.suffix(44))
+            guard prefix == "sha256/" || prefix == "sha256//", Data(base64Encoded: String(hash))?.count == 32 else {
+                throw ServiceError.invalid("A pinned key must be \"sha256/\" and the Base64 of a 32-byte hash")
+            }
+            return "sha256//" + hash
+        }
+    }
+#endif

@@ -1,0 +1,94 @@
+#if os(Linux)
+    internal import CCurlShim
+    import Foundation
+
+    /// Sends requests through the system's libcurl, on one thread with a pool of connections. It is Linux's default.
+    ///
+    /// Certificates are always verified. A setting that cannot be honoured fails each request with `invalidRequest`.
+    /// The thread starts with the first request. It ends, and the sockets close, once the transport is released.
+    public final class CurlTransport: Transport, StartsQuickly {
+        /// Whom to trust, and who to be, over TLS.
+        public struct TLS: Sendable {
+            let caFile: URL?
+            let pinnedKeys: [String]
+            let clientCertificate: ClientCertificate?
+
+            /// TLS settings for every host that the transport reaches.
+            ///
+            /// - Parameters:
+            ///   - caFile: A PEM file of authorities that are trusted in place of the system's.
+            ///   - pinnedKeys: `sha256/BASE64` hashes of public keys. The server's own key must be one of them.
+            ///   - clientCertificate: Shown to a server that asks for one.
+            public init(caFile: URL? = nil, pinnedKeys: [String] = [], clientCertificate: ClientCertificate? = nil) {
+                self.caFile = caFile
+                self.pinnedKeys = pinnedKeys
+                self.clientCertificate = clientCertificate
+            }
+        }
+
+        /// A client's certificate and private key.
+        public struct ClientCertificate: Sendable, CustomStringConvertible {
+            let file: URL
+            let keyFile: URL?
+            let password: String?
+
+            /// A certificate in a PEM file, or in a PKCS #12 file named `.p12` or `.pfx`.
+            ///
+            /// - Parameters:
+            ///   - file: The certificate, and its key unless `keyFile` is given.
+            ///   - keyFile: The private key as PEM.
+            ///   - password: Unlocks an encrypted key.
+            public init(file: URL, keyFile: URL? = nil, password: String? = nil) {
+                self.file = file
+                self.keyFile = keyFile
+                self.password = password
+            }
+
+            public var description: String { "ClientCertificate(\(file.lastPathComponent))" }
+        }
+
+        /// How connections reach the server.
+        #if hasAttribute(nonexhaustive)
+            @nonexhaustive
+        #endif
+        public enum Route: Sendable {
+            /// Through the proxy that `http_proxy`, `https_proxy` or `all_proxy` names, but for the hosts in `no_proxy`.
+            case environment
+            /// With no proxy, whatever the environment says.
+            case direct
+            /// Through an `http`, `https`, `socks5` or `socks5h` proxy. The URL may hold `user:password@`.
+            case proxy(URL)
+            /// To the Unix socket at this path, whatever host the URL names.
+            case unixSocket(String)
+        }
+
+        /// Whether libcurl could be loaded. Where it cannot, services default to ``URLSessionTransport``.
+        public static let isAvailable: Bool =
+            martlet_load_curl() && martlet_curl_global_init(Int(M_CURL_GLOBAL_DEFAULT)) == 0
+
+        private let settings: Result<CurlSettings, any Error>
+        private let loop: Locked<CurlLoop?> = Locked(nil)
+
+        /// A transport with a pool of its own. Requests beyond the limit for one host wait their turn.
+        public init(tls: TLS = TLS(), route: Route = .environment, maxConnectionsPerHost: Int = 64) {
+            settings = Result { try CurlSettings(tls: tls, route: route, connections: maxConnectionsPerHost) }
+        }
+
+        deinit { loop.current?.post(.close) }
+
+        public func send(_ request: Request) async throws -> Response {
+            let transfer: CurlTransfer = CurlTransfer(try request.validated())
+            let settings: CurlSettings = try settings.get()
+            guard transfer.isSecure || !settings.hasPins else {
+                throw ServiceError.invalid("Pinned keys cannot be checked over plain http")
+            }
+            let loop: CurlLoop = try loop.withLock { loop in
+                let running: CurlLoop = try loop ?? CurlLoop(settings: settings)
+                loop = running
+                return running
+            }
+            loop.post(.start(transfer))
+            return try await transfer.outcome.value { loop.post(.cancel(transfer)) }
+        }
+    }
+#endif

@@ -1,0 +1,33 @@
+import Martlet
+
+/// `swift run -c release Benchmarks [GROUP...]`. The manual's Performance article gives the method.
+@main
+struct Benchmarks {
+    static let groups: [(name: String, run: @Sendable () async throws -> Void)] = [
+        ("requests", requestBenchmarks), ("scale", scaleBenchmarks), ("coding", codingBenchmarks),
+    ]
+
+    static func main() async throws {
+        let arguments = Array(CommandLine.arguments.dropFirst())
+        if arguments.first == "--child" { return try await Task.detached { try await runChild(arguments[1]) }.value }
+        guard Set(arguments).isSubset(of: groups.map(\.name)) else {
+            print("The groups are: \(groups.map(\.name).joined(separator: ", "))")
+            exit(2)
+        }
+        if Nginx.plain.isEmpty {
+            let script = URL(fileURLWithPath: #filePath + "/../../../.ci/with-servers").standardized.path
+            exit(try launch(["bash", script, executable] + arguments, capturing: false).status)
+        }
+        for group in groups where arguments.isEmpty || arguments.contains(group.name) {
+            try await Task.detached { try await group.run() }.value
+        }
+    }
+
+    /// Work whose peak memory matters runs in a process of its own.
+    static func runChild(_ name: String) async throws {
+        let cost = try await measure { try await isolatedWork[name]?() }
+        print(cost.cpu, cost.wall, peakMegabytes())
+    }
+}
+
+let isolatedWork = scaleWork

@@ -1,0 +1,104 @@
+import Martlet
+import MartletTesting
+
+func repeating(_ count: Int, inFlight: Int = 1, _ work: @escaping Work) async throws {
+    try await withThrowingTaskGroup { group in
+        for _ in 0..<inFlight {
+            group.addTask { for _ in 0..<count / inFlight { try await work() } }
+        }
+        try await group.waitForAll()
+    }
+}
+
+func get1K(_ service: WebService, _ path: String = "/1k.json") -> Work {
+    { try check(await service.GET(path).value.data.count == 1024) }
+}
+
+func requestBenchmarks() async throws {
+    let (count, url) = (3200, URL(string: Nginx.plain + "/1k.json")!)
+    let service = WebService(baseURLString: Nginx.plain)
+    var session = service
+    session.transport = URLSessionTransport()
+    for inFlight in [1, 64] {
+        func contender(_ name: String, _ work: @escaping Work) -> Contender {
+            .here(name) { try await repeating(count, inFlight: inFlight, work) }
+        }
+        try await compare(
+            "1 KB GET, \(inFlight) in flight, per request", per: count,
+            [
+                contender("URLSession.shared") { try check(await URLSession.shared.data(from: url).0.count == 1024) },
+                contender("Martlet", get1K(service)), contender("Martlet on URLSessionTransport", get1K(session)),
+                wrk(url.absoluteString, count: count, inFlight: inFlight),
+            ])
+    }
+    #if os(Linux)
+        var secure = WebService(baseURLString: Nginx.tls)
+        secure.transport = CurlTransport(tls: .init(caFile: Nginx.file("ca.pem")))
+        try check(await secure.GET("/1k.json").value.metrics?.protocolName == "HTTP/2")
+        let curl = [
+            "curl", "-sS", "--no-progress-meter", "-Z", "--parallel-max", "64", "--cacert", Nginx.file("ca.pem").path,
+        ]
+        try await compare(
+            "1 KB GET, 64 in flight over TLS and HTTP/2, per request", per: count,
+            [
+                .tool("curl", curl + [Nginx.tls + "/1k.json?[1-\(count)]"]),
+                .here("Martlet") { try await repeating(count, inFlight: 64, get1K(secure)) },
+            ])
+    #endif
+
+    // nginx cannot wait, so the waiting client is a child and the server is ours.
+    let slow = try TestServer()
+    slow.on(.GET, "/", reply: .status(200).delayed(by: .seconds(1)))
+    setenv("MARTLET_SLOW", slow.url.absoluteString, 1)
+    try await compare(
+        "Waiting 1 s on a new connection", rounds: 3, [.child("URLSession waits"), .child("Martlet waits")])
+    slow.stop()
+}
+
+/// The floor: wrk's cost for one second, scaled to `count` requests.
+private func wrk(_ url: String, count: Int, inFlight: Int) -> Contender {
+    Contender(name: "wrk") {
+        var output = ""
+        let cost = try await measure(of: -1) {
+            output = try launch(["wrk", "-t1", "-c\(inFlight)", "-d1s", url]).output
+        }
+        let line = output.split(separator: "\n").first { $0.contains("requests in") }
+        let share = Double(count) / (line?.split(separator: " ").first.flatMap { Double($0) } ?? .nan)
+        return Cost(cpu: cost.cpu * share, wall: cost.wall * share)
+    }
+}
+
+private func submit(_ count: Int, times: Int) -> Work {
+    {
+        let service = WebService(baseURLString: Nginx.plain)
+        for _ in 0..<times {
+            for task in (0..<count).map({ _ in service.GET("/1k.json") }) {
+                try check(await task.value.data.count == 1024)
+            }
+        }
+    }
+}
+
+private let slowURL = ProcessInfo.processInfo.environment["MARTLET_SLOW"] ?? ""
+
+let scaleWork: [String: Work] = [
+    "2,000 at once, ten times": submit(2000, times: 10),
+    "20,000 at once": submit(20_000, times: 1),
+    "URLSession holds 400 MB": {
+        try check(await URLSession.shared.data(from: URL(string: Nginx.plain + "/400mb")!).0.count == 400_000_000)
+    },
+    "Martlet holds 400 MB": {
+        try check(await WebService(baseURLString: Nginx.plain).GET("/400mb").value.data.count == 400_000_000)
+    },
+    "URLSession waits": { _ = try await URLSession.shared.data(from: URL(string: slowURL)!) },
+    "Martlet waits": { _ = try await WebService(baseURLString: slowURL).GET().value },
+]
+
+func scaleBenchmarks() async throws {
+    try await compare(
+        "Requests submitted at once, per request", per: 20_000, rounds: 5,
+        [.child("2,000 at once, ten times"), .child("20,000 at once")])
+    try Nginx.serve("400mb", megabytes: 400)
+    try await compare(
+        "A 400 MB body in memory", rounds: 3, [.child("URLSession holds 400 MB"), .child("Martlet holds 400 MB")])
+}

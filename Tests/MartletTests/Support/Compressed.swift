@@ -1,0 +1,21 @@
+import Martlet
+
+/// Bodies compressed by Python's gzip, zlib and brotli modules.
+enum Compressed {
+    static let text = "hello hello hello"
+
+    /// `text` in each content coding.
+    static let samples: [(coding: String, data: Data)] = [
+        ("gzip", "H4sIAAAAAAACA8tIzcnJV8hAkACAiPnlEQAAAA=="),
+        ("deflate", "eJzLSM3JyVfIQJAAOi4GfQ=="),
+        ("deflate", "y0jNyclXyECQAA=="),
+        ("br", "GxAA+I2Ubt5EVYaWbCBvAU8cYBw="),
+        ("gzip, deflate", "eJyT7+ZgAAEm5tMeZ0+eDD/hMIGhoePnU0GgGABycwkQ"),
+    ].map { ($0, Data(base64Encoded: $1)!) }
+
+    /// 64 MiB of zeros in Brotli.
+    static let bomb = Data(
+        base64Encoded:
+            "y///P/gnAOKxQCD3/o///3/wTwDEYRGA7v0f////4J8AiMMCAN37P/7//8E/ARCHBQC693/8//+DfwIgDgsAdO//+P//B/8EQBwWAOje//H//w/+CYA4LADQvf/L//8//BMAcVgAoHv/Bw=="
+    )!
+}
