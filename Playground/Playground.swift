@@ -11,6 +11,7 @@ struct Playground {
         do {
             if let url = arguments.first { return try await fetch(url) }
             try await chainTour()
+            try await sdkTour()
         } catch {
             fail("Error: \(error)", code: 1)
         }
@@ -45,3 +46,9 @@ struct Playground {
 }
 
 func heading(_ title: String) { print("\n== \(title) ==") }
+
+/// Fails the tour when a stop does not show what it claims, so that CI notices.
+func expect(_ condition: Bool, file: String = #fileID, line: Int = #line) throws {
+    struct UnexpectedResult: Error { let place: String }
+    if !condition { throw UnexpectedResult(place: "\(file):\(line)") }
+}

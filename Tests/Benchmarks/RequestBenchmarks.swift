@@ -31,6 +31,14 @@ func requestBenchmarks() async throws {
                 wrk(url.absoluteString, count: count, inFlight: inFlight),
             ])
     }
+    var guarded = service
+    guarded.middleware = [.retry(), .bearer(token: "token") { $0 }]
+    try await compare(
+        "1 KB GET, sequential, with middleware, per request", per: count, rounds: 15,
+        [
+            .here("Martlet") { try await repeating(count, get1K(service)) },
+            .here("Martlet with retry and bearer") { try await repeating(count, get1K(guarded)) },
+        ])
     #if os(Linux)
         var secure = WebService(baseURLString: Nginx.tls)
         secure.transport = CurlTransport(tls: .init(caFile: Nginx.file("ca.pem")))

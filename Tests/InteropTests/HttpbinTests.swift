@@ -1,4 +1,5 @@
 import Martlet
+import MartletTesting
 import Testing
 
 @Suite(.needs(.httpbin)) struct HttpbinTests {
@@ -22,6 +23,33 @@ import Testing
     @Test(arguments: transports, [("/gzip", "gzipped"), ("/deflate", "deflated"), ("/brotli", "brotli")])
     func compression(transport: any Transport, example: (path: String, flag: String)) async throws {
         #expect(try await Server.httpbin.service(transport).GET(example.path).value.json()[example.flag] == true)
+    }
+
+    @Test(arguments: transports) func bearerAndBasic(transport: any Transport) async throws {
+        var service = Server.httpbin.service(transport)
+        service.middleware = [.bearer(token: "") { _ in "fresh" }]
+        #expect(try await service.GET("/bearer").value.json()["token"] == "fresh")
+        service.middleware = [.basic(user: "ada", password: "p:ss")]
+        #expect(try await service.GET("/basic-auth/ada/p:ss").value.json()["authenticated"] == true)
+    }
+
+    @Test(arguments: transports) func retry(transport: any Transport) async {
+        var service = Server.httpbin.service(transport)
+        let clock = InstantClock()
+        service.middleware = [.retry(maxAttempts: 4, clock: clock)]
+        #expect(await failure(of: service.PUT("/status/503", parameters: ["a": 1]))?.response?.statusCode == 503)
+        #expect(await failure(of: service.POST("/status/503"))?.response?.statusCode == 503)
+        #expect(clock.sleeps.count == 3)
+    }
+
+    @Test(arguments: transports) func paging(transport: any Transport) async throws {
+        let second = "/response-headers?n=2&Link=\(segment: "<get?n=3>; rel=next")"
+        var paths: [String] = []
+        let parameters = ["Link": "<\(second)>; rel=\"next\""]
+        for try await page in Server.httpbin.service(transport).pages("/response-headers", parameters: parameters) {
+            paths.append(page.url.path)
+        }
+        #expect(paths == ["/response-headers", "/response-headers", "/get"])
     }
 
     @Test(arguments: transports) func failures(transport: any Transport) async throws {

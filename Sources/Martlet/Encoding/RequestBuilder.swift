@@ -25,11 +25,13 @@ struct RequestBuilder {
         }
     }
 
+    static func isWholeURL(_ path: String) -> Bool {
+        Address.scheme(of: path.trimmed) != nil && path.cut(at: ":").tail?.begins(with: "//") == true
+    }
+
     /// The base with `path` appended, and only the path's query; or `path` itself if that is a whole URL.
     static func join(_ base: Address, _ path: String) throws -> Address {
-        if Address.scheme(of: path.trimmed) != nil, path.cut(at: ":").tail?.begins(with: "//") == true {
-            return try Address(path)
-        }
+        if isWholeURL(path) { return try Address(path) }
         var address: Address = base
         address.userInfo = nil
         (address.path, address.query, address.fragment) = Address.split(path)

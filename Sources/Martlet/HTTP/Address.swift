@@ -36,11 +36,16 @@ struct Address: Sendable {
         return "Basic " + Data((user + ":" + (password ?? "")).percentDecodedBytes).base64EncodedString()
     }
 
-    func url() throws -> URL {
+    func text(withUserInfo: Bool = false) -> String {
         var text: String = origin + path
+        if withUserInfo, let userInfo { text = "\(scheme)://\(userInfo)@" + text.dropFirst(scheme.count + 3) }
         if let query { text += "?" + query }
         if let fragment { text += "#" + fragment }
-        guard let url = URL(string: text) else { throw ServiceError.invalid("The URL is not valid") }
+        return text
+    }
+
+    func url() throws -> URL {
+        guard let url = URL(string: text()) else { throw ServiceError.invalid("The URL is not valid") }
         return url
     }
 

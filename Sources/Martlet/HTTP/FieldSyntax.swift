@@ -1,19 +1,23 @@
 // The grammar that header values share (RFC 9110 §5.6).
 
+/// Follows the quoted strings in a run of bytes.
+struct Quoting {
+    private var isQuoted: Bool = false
+    private var isEscaped: Bool = false
+
+    /// Takes the next byte, and says whether it leaves a quoted string open.
+    mutating func covers(_ byte: UInt8) -> Bool {
+        if byte == UInt8(ascii: "\""), !isEscaped { isQuoted.toggle() }
+        isEscaped = isQuoted && !isEscaped && byte == UInt8(ascii: "\\")
+        return isQuoted
+    }
+}
+
 extension String {
     /// The trimmed, non-empty pieces between separators that stand outside quoted strings.
     func listItems(separatedBy separator: Unicode.Scalar = ",") -> [String] {
-        var (isQuoted, isEscaped): (Bool, Bool) = (false, false)
-        var items: [[UInt8]] = [[]]
-        for byte in utf8 {
-            if byte == UInt8(ascii: separator), !isQuoted {
-                items.append([])
-                continue
-            }
-            items[items.count - 1].append(byte)
-            if byte == UInt8(ascii: "\""), !isEscaped { isQuoted.toggle() }
-            isEscaped = isQuoted && !isEscaped && byte == UInt8(ascii: "\\")
-        }
+        var quoting: Quoting = Quoting()
+        let items: [Substring.UTF8View] = utf8.split { !quoting.covers($0) && $0 == UInt8(ascii: separator) }
         return items.map { String(utf8: $0).trimmed }.filter { !$0.isEmpty }
     }
 

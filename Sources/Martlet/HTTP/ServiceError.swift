@@ -84,3 +84,11 @@ extension ServiceError: CustomStringConvertible, LocalizedError {
 
     public var errorDescription: String? { description }
 }
+
+extension Error {
+    /// The API's own error model, if this is a `status` failure whose body decodes as one.
+    public func responseBody<Model: Decodable>(as type: Model.Type = Model.self) -> Model? {
+        guard let error = self as? ServiceError, error.kind == .status else { return nil }
+        return try? error.response?.decode(type)
+    }
+}

@@ -16,7 +16,9 @@ struct Pipeline: Sendable {
         }
         top = stack(middleware, on: Entrance(next: stack(stages, on: Exit(transport: transport)), coding: coding))
         self.coding = coding
-        canStartInline = transport is any StartsQuickly && middleware.allSatisfy { $0 is any StartsQuickly }
+        canStartInline =
+            transport is any StartsQuickly
+            && middleware.allSatisfy { ($0 as? any StartsQuickly)?.startsQuickly == true }
     }
 
     func run(_ request: Request) async throws -> Response {

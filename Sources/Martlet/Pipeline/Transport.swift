@@ -10,8 +10,14 @@ public protocol Middleware: Sendable {
     func send(_ request: Request, next: any Transport) async throws -> Response
 }
 
-/// A transport or middleware of ours that reaches its first suspension quickly, and without calling users' code.
-protocol StartsQuickly {}
+/// A transport or middleware of ours that may say it reaches its first suspension quickly, without calling users' code.
+protocol StartsQuickly {
+    var startsQuickly: Bool { get }
+}
+
+extension StartsQuickly {
+    var startsQuickly: Bool { true }
+}
 
 /// A middleware and all that lies beneath it.
 struct Layer: Transport {

@@ -21,10 +21,13 @@ public struct WebService: Sendable {
     /// How models become JSON, and JSON models.
     public var coding: JSONCoding = .standard
 
+    /// The environment that the service was made with, if any.
+    public internal(set) var environment: Environment?
+
     let base: Result<Address, any Error>
     private var hasDefaultTransport: Bool = true
 
-    private static let defaultTransport: any Transport = {
+    package static let defaultTransport: any Transport = {
         #if os(Linux)
             if CurlTransport.isAvailable { return CurlTransport() }
         #endif
@@ -50,6 +53,7 @@ public struct WebService: Sendable {
     }
 
     func start(_ makeRequest: () throws -> Request) -> ServiceTask {
+        let middleware: [any Middleware] = environment?.logger.map { self.middleware + [$0] } ?? self.middleware
         var pipeline: Pipeline = Pipeline(
             middleware: middleware, stages: [Redirects()],
             transport: dataTaskSource.map { DataSourceTransport(source: $0) } ?? transport, coding: coding)
@@ -61,7 +65,8 @@ public struct WebService: Sendable {
         -> Request
     {
         var builder: RequestBuilder = try RequestBuilder(base: base.get(), path: path, coding: coding)
-        return try builder.build(method, parameters: parameters, defaults: self.options, options: options)
+        let defaults: [Request.Option] = environment.map { $0.options + self.options } ?? self.options
+        return try builder.build(method, parameters: parameters, defaults: defaults, options: options)
     }
 }
 

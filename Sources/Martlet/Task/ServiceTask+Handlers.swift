@@ -67,6 +67,24 @@ extension ServiceTask {
         onFailure(.queue(queue, handler)) { $0 }
     }
 
+    /// Handles, on the main actor, a `status` failure whose body decodes as the API's error model.
+    ///
+    /// Other failures pass it by, so follow it with a plain ``responseError(_:)``, which sees them all.
+    @discardableResult
+    public func responseError<Model: Decodable & SendableMetatype>(
+        _ type: Model.Type, _ handler: @escaping @MainActor (Model) throws -> Void
+    ) -> Self {
+        onFailure(.main(handler)) { $0.responseBody(as: type) }
+    }
+
+    /// Handles, on a queue, a `status` failure whose body decodes as the API's error model.
+    @discardableResult
+    public func responseError<Model: Decodable & SendableMetatype>(
+        _ type: Model.Type, queue: DispatchQueue, _ handler: @escaping @Sendable (Model) throws -> Void
+    ) -> Self {
+        onFailure(.queue(queue, handler)) { $0.responseBody(as: type) }
+    }
+
     func onSuccess<Value>(_ handler: Handler<Value>, read: @escaping @Sendable (Response, inout JSON?) throws -> Value)
         -> Self
     {

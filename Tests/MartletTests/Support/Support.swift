@@ -78,7 +78,10 @@ func expectFailure<Value>(
 }
 
 /// Waits for something that must happen. The bound only keeps a failure from hanging.
-func eventually(at location: SourceLocation = #_sourceLocation, _ condition: () -> Bool) async throws {
+func eventually(
+    at location: SourceLocation = #_sourceLocation, isolation: isolated (any Actor)? = #isolation,
+    _ condition: () -> Bool
+) async throws {
     for _ in 0..<4000 where !condition() { try await Task.sleep(for: .milliseconds(5)) }
     try #require(condition(), sourceLocation: location)
 }

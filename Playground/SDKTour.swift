@@ -1,0 +1,38 @@
+import Martlet
+import MartletTesting
+
+@MainActor
+func sdkTour() async throws {
+    let server: TestServer = try TestServer()
+    defer { server.stop() }
+    server.on(.POST, "/token", reply: .json(["access_token": "second"]))
+    server.on(.GET, "/repos/*", reply: .json(["message": "No such repository"], status: 404))
+    server.on(.GET, "/repos") { request in
+        let page: Int = Int(request.query["page"] ?? "") ?? 1
+        if page > 1, request.headers["Authorization"] != "Bearer second" { return .status(401) }
+        if page == 3, server.requests.count(where: { $0.query["page"] == "3" }) == 1 {
+            return .status(429, headers: ["Retry-After": "1"])
+        }
+        let repos: [JSON] = (page * 100 - 100..<min(page * 100, 250)).map {
+            ["id": JSON($0), "full_name": "hub/r\($0)"]
+        }
+        return .json(JSON(repos), headers: page < 3 ? ["Link": "</repos?page=\(page + 1)>; rel=\"next\""] : [:])
+    }
+    let hub: Hub = Hub(baseURL: server.url, token: "first")
+
+    heading("One call pages past an expired token and a rate limit")
+    let repos: [Repo] = try await hub.repos()
+    for request in server.requests {
+        print(request.method, request.path, request.query["page"].map { "page \($0)" } ?? "")
+    }
+    let refreshes: Int = server.requests.count { $0.path == "/token" }
+    print("\(repos.count) repositories, \(refreshes) refresh")
+    try expect(repos.map(\.id) == Array(0..<250) && refreshes == 1)
+
+    heading("Promises, and the API's own error model")
+    _ = try? await hub.repo(999)
+        .then { repo in print(repo.fullName) }
+        .catch { error in print(error.responseBody(as: HubProblem.self)?.message ?? "\(error)") }
+        .finally { print("Done either way") }
+        .value
+}

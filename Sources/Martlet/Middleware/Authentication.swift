@@ -1,0 +1,95 @@
+import Foundation
+
+extension Middleware where Self == ClosureMiddleware {
+    /// Sends Basic credentials with each request to the service's own origin that has no `Authorization`.
+    public static func basic(user: String, password: String) -> Self {
+        let credentials: String = "Basic " + Data("\(user):\(password)".utf8).base64EncodedString()
+        return ClosureMiddleware { request, next in
+            guard !user.utf8.contains(UInt8(ascii: ":")) else {
+                throw ServiceError(.invalidRequest, "A user name for Basic authentication cannot hold a colon")
+            }
+            return try await next.send(request.needsCredentials ? request.authorized(credentials) : request)
+        }.startingQuickly()
+    }
+
+    /// Sends a bearer token with each request to the service's own origin that has no `Authorization`.
+    ///
+    /// After a 401, `refresh` gets the expired token and returns a new one, and the request is sent once more. All the
+    /// requests that fail with one token share one refresh, and its error. Requests that `refresh` itself makes through
+    /// the service carry no token.
+    public static func bearer(token: String, refresh: (@Sendable (_ expired: String) async throws -> String)? = nil)
+        -> Self
+    {
+        ClosureMiddleware(Bearer(token: token, refresh: refresh).send).startingQuickly()
+    }
+}
+
+extension Request {
+    fileprivate var needsCredentials: Bool { headers[Headers.authorization] == nil && isServiceOrigin(url) }
+
+    fileprivate func authorized(_ credentials: String) -> Request {
+        var request: Request = self
+        request.headers[Headers.authorization] = credentials
+        return request
+    }
+}
+
+private final class Bearer: Sendable {
+    /// A token, from its issue to the end of the one refresh that replaces it.
+    private final class Generation: Sendable {
+        let token: String
+        let successor: Promise<String> = Promise()
+        let isRefreshing: Locked<Bool> = Locked(false)
+
+        init(_ token: String) { self.token = token }
+    }
+
+    /// The refreshes that the current task is part of.
+    @TaskLocal private static var refreshing: [Promise<String>] = []
+
+    private let current: Locked<Generation>
+    private let refresh: (@Sendable (String) async throws -> String)?
+
+    init(token: String, refresh: (@Sendable (String) async throws -> String)?) {
+        current = Locked(Generation(token))
+        self.refresh = refresh
+    }
+
+    func send(_ request: Request, next: any Transport) async throws -> Response {
+        // A request never waits for a refresh before it is sent: the refresh might be waiting for it.
+        let generation: Generation = current.current
+        guard request.needsCredentials, !Self.refreshing.contains(where: { $0 === generation.successor }) else {
+            return try await next.send(request)
+        }
+        let response: Response = try await next.send(Self.signed(request, generation.token))
+        guard response.statusCode == 401, let refresh, request.isServiceOrigin(response.url) else { return response }
+        startRefresh(of: generation, with: refresh)
+        _ = try await generation.successor.sharedValue()
+        return try await next.send(Self.signed(request, current.current.token))
+    }
+
+    private static func signed(_ request: Request, _ token: String) -> Request {
+        token.isEmpty ? request : request.authorized("Bearer " + token)
+    }
+
+    /// In a task of its own, so that it outlives any one cancelled waiter.
+    private func startRefresh(
+        of generation: Generation, with refresh: @escaping @Sendable (String) async throws -> String
+    ) {
+        let isFirst: Bool = generation.isRefreshing.withLock { isRefreshing in
+            defer { isRefreshing = true }
+            return !isRefreshing
+        }
+        guard isFirst else { return }
+        Task {
+            let outcome: Result<String, any Error> = await Self.$refreshing.withValue(
+                Self.refreshing + [generation.successor]
+            ) {
+                await .of { try await refresh(generation.token) }
+            }
+            // After a failure the old token gets a new generation, so that a later request tries again.
+            current.withLock { $0 = Generation((try? outcome.get()) ?? generation.token) }
+            generation.successor.settle(outcome)
+        }
+    }
+}

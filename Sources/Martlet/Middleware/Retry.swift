@@ -1,0 +1,86 @@
+import Foundation
+
+extension Middleware where Self == ClosureMiddleware {
+    /// Sends a request again after a failure that may pass.
+    ///
+    /// By default that is a connection failure, an idle timeout, status 408, 429, 500, 502, 503 or 504, or a 403 that
+    /// says when to come back; and only for an idempotent method or a request with `Idempotency-Key`. The wait is the
+    /// server's `Retry-After` or rate-limit reset, or else a jittered backoff. When the server's wait passes `maxDelay`,
+    /// or any wait passes the task's deadline, the failure is returned at once.
+    ///
+    /// - Parameters:
+    ///   - maxAttempts: How often a request is sent in all.
+    ///   - baseDelay: The first backoff. It doubles each time, and a random half to whole of it is used.
+    ///   - maxDelay: The longest wait.
+    ///   - clock: What waits. Tests pass one that does not sleep.
+    ///   - shouldRetry: Decides in place of the default rule, given the request and the attempt's outcome.
+    public static func retry(
+        maxAttempts: Int = 3, baseDelay: Duration = .milliseconds(500), maxDelay: Duration = .seconds(60),
+        clock: any Clock<Duration> = ContinuousClock(),
+        when shouldRetry: (@Sendable (Request, Result<Response, any Error>) -> Bool)? = nil
+    ) -> Self {
+        let retry: Retry = Retry(
+            maxAttempts: maxAttempts, baseDelay: baseDelay.clamped, maxDelay: maxDelay.clamped, clock: clock,
+            shouldRetry: shouldRetry)
+        return ClosureMiddleware(retry.send).startingQuickly()
+    }
+}
+
+private struct Retry: Sendable {
+    let maxAttempts: Int
+    let baseDelay: Duration
+    let maxDelay: Duration
+    let clock: any Clock<Duration>
+    let shouldRetry: (@Sendable (Request, Result<Response, any Error>) -> Bool)?
+
+    func send(_ request: Request, next: any Transport) async throws -> Response {
+        guard maxAttempts >= 1 else { throw ServiceError(.invalidRequest, "Retry's maxAttempts must be at least 1") }
+        var backoff: Duration = min(baseDelay, maxDelay)
+        for _ in 1..<maxAttempts {
+            let outcome: Result<Response, any Error> = await .of { try await next.send(request) }
+            guard !Task.isCancelled, shouldRetry?(request, outcome) ?? Self.mayPass(request, outcome) else {
+                return try outcome.get()
+            }
+            let wait: Duration =
+                (try? outcome.get()).flatMap(Self.requestedWait) ?? backoff * Double.random(in: 0.5...1)
+            guard wait <= maxDelay, request.deadline.map({ .now + wait < $0 }) != false else {
+                return try outcome.get()
+            }
+            try await clock.sleep(for: wait)
+            backoff = min(backoff * 2, maxDelay)
+        }
+        return try await next.send(request)
+    }
+
+    private static func mayPass(_ request: Request, _ outcome: Result<Response, any Error>) -> Bool {
+        let isTransient: Bool =
+            switch outcome {
+            case .success(let response):
+                [408, 429, 500, 502, 503, 504].contains(response.statusCode)
+                    || response.statusCode == 403 && requestedWait(in: response) != nil
+            case .failure(let error): [.connection, .timedOut].contains((error as? ServiceError)?.kind)
+            }
+        return isTransient && (request.method.isIdempotent || request.headers["Idempotency-Key"] != nil)
+    }
+
+    private static func requestedWait(in response: Response) -> Duration? {
+        let headers: Request.Headers = response.headers
+        // Dates are measured by the server's own clock, since ours may be wrong.
+        let now: Date = headers.date(for: "Date") ?? Date()
+        func number(_ name: String) -> Double? {
+            guard let text = headers.values(for: name).first, text.allSatisfy({ $0.isNumber || $0 == "." }) else {
+                return nil
+            }
+            return Double(text)
+        }
+        var seconds: Double? = number("Retry-After") ?? headers.date(for: "Retry-After")?.timeIntervalSince(now)
+        for prefix in ["RateLimit-", "X-RateLimit-", "X-Rate-Limit-"] where seconds == nil {
+            // Many servers send a reset time with every reply; it is a wait only once the quota is spent.
+            let isSpent: Bool = number(prefix + "Remaining").map { $0 == 0 } ?? (response.statusCode == 429)
+            guard isSpent, let reset = number(prefix + "Reset-After") ?? number(prefix + "Reset") else { continue }
+            // The same names carry seconds from now, Unix time, or Unix time in milliseconds.
+            seconds = reset < 1e9 ? reset : (reset < 1e12 ? reset : reset / 1000) - now.timeIntervalSince1970
+        }
+        return seconds.map { .seconds(min(max($0, 0), 1e9)) }
+    }
+}

@@ -1,0 +1,106 @@
+/// A typed result on its way, to await or to chain.
+///
+/// Each step runs on the main actor and returns a new task. Cancelling any task of a chain stops whichever step, or
+/// request, is running in it.
+public final class ValueTask<Value: Sendable>: Sendable {
+    private let task: Task<Value, any Error>
+    private let chain: Chain
+
+    /// Starts asynchronous work of your own as a task that can be chained.
+    public convenience init(_ work: @escaping @Sendable () async throws -> Value) {
+        self.init(chain: Chain(), work)
+    }
+
+    private init(chain: Chain, isCancellable: Bool = true, _ work: @escaping @Sendable () async throws -> Value) {
+        self.chain = chain
+        task = Task {
+            do { return try await work() } catch is CancellationError { throw ServiceError.cancelled }
+        }
+        if isCancellable { chain.onCancel { [task] in task.cancel() } }
+    }
+
+    /// A request's reply, decoded off the main queue.
+    convenience init(_ request: ServiceTask, decode: @escaping @Sendable (Response) throws -> Value) {
+        self.init { try await decode(request.value) }
+        chain.onCancel(request.cancel)
+    }
+
+    /// The result. Cancelling the Swift task that awaits it cancels the chain.
+    public var value: Value {
+        get async throws {
+            try await withTaskCancellationHandler(operation: { try await task.value }, onCancel: { cancel() })
+        }
+    }
+
+    /// Stops the chain. No `then` or `recover` starts after this; `catch` gets `cancelled`, and `finally` still runs.
+    public func cancel() { chain.cancel() }
+
+    /// Runs after a success, and passes on what it returns or throws.
+    @discardableResult
+    public func then<Next: Sendable>(_ step: @escaping @MainActor (Value) async throws -> Next) -> ValueTask<Next> {
+        ValueTask<Next>(chain: chain) { @MainActor [task, chain] in
+            let value: Value = try await task.value
+            try chain.checkCancellation()
+            return try await step(value)
+        }
+    }
+
+    /// Runs after a success, and passes on the result of the task that it returns.
+    @discardableResult
+    public func then<Next: Sendable>(_ step: @escaping @MainActor (Value) async throws -> ValueTask<Next>)
+        -> ValueTask<Next>
+    {
+        then { value -> Next in try await step(value).value }
+    }
+
+    /// Runs after a success, and passes on the response of the request that it returns.
+    @discardableResult
+    public func then(_ step: @escaping @MainActor (Value) async throws -> ServiceTask) -> ValueTask<Response> {
+        then { value -> Response in try await step(value).value }
+    }
+
+    /// Turns a failure into a value, or throws to keep failing. A cancelled chain is not recovered.
+    @discardableResult
+    public func recover(_ step: @escaping @MainActor (any Error) async throws -> Value) -> ValueTask {
+        ValueTask(chain: chain) { @MainActor [task, chain] in
+            do { return try await task.value } catch {
+                try chain.checkCancellation()
+                return try await step(error)
+            }
+        }
+    }
+
+    /// Runs after a failure. The failure is passed on.
+    @discardableResult
+    public func `catch`(_ step: @escaping @MainActor (any Error) async -> Void) -> ValueTask {
+        observing { if case .failure(let error) = $0 { await step(error) } }
+    }
+
+    /// Runs whatever happened. The outcome is passed on.
+    @discardableResult
+    public func finally(_ step: @escaping @MainActor () async -> Void) -> ValueTask {
+        observing { _ in await step() }
+    }
+
+    /// Not cancellable, so that clean-up can still await things in a cancelled chain.
+    private func observing(_ step: @escaping @MainActor (Result<Value, any Error>) async -> Void) -> ValueTask {
+        ValueTask(chain: chain, isCancellable: false) { [task] in
+            let outcome: Result<Value, any Error> = await task.result
+            await step(outcome)
+            return try outcome.get()
+        }
+    }
+}
+
+/// The cancellation that all the tasks of one chain share.
+private struct Chain: Sendable {
+    private let cancelled: Promise<Void> = Promise()
+
+    func cancel() { cancelled.settle(.success(())) }
+
+    func onCancel(_ action: @escaping @Sendable () -> Void) { cancelled.observe { _ in action() } }
+
+    func checkCancellation() throws {
+        if cancelled.isSettled { throw ServiceError.cancelled }
+    }
+}

@@ -1,0 +1,40 @@
+import Martlet
+
+/// Passes requests to a real transport, and writes each exchange to a JSON file for ``ReplayTransport``.
+///
+/// Credentials, cookies and query values are redacted. Secrets are known by their names, so read a recording before
+/// you commit it.
+public final class RecordingTransport: Transport {
+    private let file: URL
+    private let transport: any Transport
+    private let scrubber: Scrubber
+    private let recording: Locked<Recording>
+
+    /// A recorder that replaces `file` with its first exchange.
+    ///
+    /// - Parameters:
+    ///   - file: Where the recording goes. It is whole after every exchange.
+    ///   - transport: What does the real work; a service's default if nil.
+    ///   - secretNames: Further headers, query parameters and body fields to mask.
+    ///   - openQuery: Query parameters whose values stay readable.
+    public init(
+        to file: URL, transport: (any Transport)? = nil, redacting secretNames: [String] = [],
+        keepingQuery openQuery: [String] = []
+    ) {
+        self.file = file
+        self.transport = transport ?? WebService.defaultTransport
+        scrubber = Scrubber(secretNames: secretNames, openQuery: openQuery)
+        recording = Locked(Recording(rules: scrubber))
+    }
+
+    public func send(_ request: Request) async throws -> Response {
+        let response: Response = try await transport.send(request)
+        let exchange: Recording.Exchange = Recording.Exchange(
+            request: try scrubber.message(request), response: scrubber.message(response, to: request))
+        try recording.withLock { recording in
+            recording.exchanges.append(exchange)
+            try recording.write(to: file)
+        }
+        return response
+    }
+}

@@ -1,0 +1,57 @@
+import Martlet
+
+/// Answers from a file that ``RecordingTransport`` wrote, with no network.
+///
+/// A request matches by method, path, query and body, and by host unless that is loopback. Equal requests get their
+/// replies in the recorded order, and then the last again. Any other request fails with the nearest match.
+public final class ReplayTransport: Transport {
+    private let recording: Recording
+    private let used: Locked<Set<Int>> = Locked([])
+
+    /// Reads a recording.
+    public init(from file: URL) throws { recording = try Recording(contentsOf: file) }
+
+    public func send(_ request: Request) async throws -> Response {
+        let asked: Recording.Message = try recording.rules.message(request.validated())
+        let wanted: [String] = Self.parts(of: asked)
+        let known: [[String]] = recording.exchanges.map { Self.parts(of: $0.request) }
+        let matches: [Int] = known.indices.filter { known[$0] == wanted }
+        guard let last = matches.last else { throw miss(asked, wanted: wanted, known: known) }
+        let index: Int = used.withLock { used in matches.first { used.insert($0).inserted } ?? last }
+        let reply: Recording.Message = recording.exchanges[index].response
+        var response: Response = Response(statusCode: reply.status ?? 200, url: request.url, data: reply.body)
+        for line in reply.headers { response.headers.add(line: Array(line.utf8)) }
+        return response
+    }
+
+    private static let partNames: [String] = ["path", "method", "host", "query", "body"]
+
+    /// What must be equal, in the order of `partNames`: weightiest first.
+    private static func parts(of message: Recording.Message) -> [String] {
+        let (head, query): (String, String?) = (message.url ?? "").cut(at: "?")
+        let segments: [String] = head.pieces(separatedBy: "/")
+        let origin: String = segments.prefix(3).joined(separator: "/")
+        // A test server's port differs from run to run.
+        let isLoopback: Bool = ["//127.0.0.1:", "//localhost:", "//[::1]:"].contains { origin.contains($0) }
+        return [
+            segments.dropFirst(3).joined(separator: "/"), message.method ?? "GET", isLoopback ? "loopback" : origin,
+            (query ?? "").pieces(separatedBy: "&").sorted().joined(separator: "&"),
+            message.text ?? message.base64 ?? "",
+        ]
+    }
+
+    private func miss(_ asked: Recording.Message, wanted: [String], known: [[String]]) -> ServiceError {
+        func closeness(_ parts: [String]) -> [Int] {
+            [zip(parts[0].utf8, wanted[0].utf8).prefix { $0 == $1 }.count] + zip(parts, wanted).map { $0 == $1 ? 1 : 0 }
+        }
+        let lead: String = "The recording has no \(asked.method ?? "") \(asked.url ?? "")"
+        guard
+            let index = known.indices.max(by: { closeness(known[$0]).lexicographicallyPrecedes(closeness(known[$1])) })
+        else { return .invalid("\(lead); it is empty") }
+        let nearest: Recording.Message = recording.exchanges[index].request
+        let differences: [String] = wanted.indices.filter { known[index][$0] != wanted[$0] }.map { Self.partNames[$0] }
+        return .invalid(
+            "\(lead). The nearest is \(nearest.method ?? "") \(nearest.url ?? ""), which differs in its "
+                + differences.joined(separator: " and "))
+    }
+}

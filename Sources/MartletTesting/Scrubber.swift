@@ -1,0 +1,90 @@
+import Martlet
+
+/// Takes the secrets out of an exchange, in such a way that a replayed request still finds its recording.
+struct Scrubber: Codable, Sendable {
+    /// Further names of headers and body fields to mask.
+    let secretNames: [String]
+    /// Query parameters whose values are kept.
+    let openQuery: [String]
+
+    private func isSecret(_ name: String) -> Bool {
+        Redaction.isSecret(name) || secretNames.contains { $0.equalsIgnoringCase(name) }
+    }
+
+    /// A secret query value is masked. Any other becomes a short digest, which tells page 1 from page 2.
+    func url(_ text: String) -> String {
+        let (head, query): (String, String?) = text.cut(at: "#").head.cut(at: "?")
+        guard let query else { return Redaction.url(head) }
+        let fields: [String] = query.pieces(separatedBy: "&").map { field in
+            let (name, value): (String, String?) = field.cut(at: "=")
+            if openQuery.contains(String(utf8: name.percentDecodedBytes)) { return field }
+            guard let value else { return Self.digest(name) }
+            return name + "=" + (isSecret(name) ? Redaction.mask : Self.digest(value))
+        }
+        return Redaction.url(head) + "?" + fields.joined(separator: "&")
+    }
+
+    func message(_ request: Request) throws -> Recording.Message {
+        var message: Recording.Message = Recording.Message(
+            method: request.method.rawValue, url: url(request.url.absoluteString))
+        fill(&message, headers: request.headers, body: try request.body?.data() ?? Data(), echoes: echoes(of: request))
+        return message
+    }
+
+    func message(_ response: Response, to request: Request) -> Recording.Message {
+        var headers: Request.Headers = response.headers
+        // The body is stored decoded, and its length may change.
+        for name in ["Content-Encoding", "Transfer-Encoding"] + (request.method == .HEAD ? [] : ["Content-Length"]) {
+            headers[name] = nil
+        }
+        var message: Recording.Message = Recording.Message(status: response.statusCode)
+        fill(&message, headers: headers, body: response.data, echoes: echoes(of: request))
+        return message
+    }
+
+    /// A link that was scrubbed in a reply comes back as a request, so a digest is left as it is.
+    private static func digest(_ value: String) -> String {
+        if value.isEmpty || value.hasPrefix(Redaction.mask) { return value }
+        return Redaction.mask + "-" + SHA256.hex(of: value.percentDecodedBytes).prefix(8)
+    }
+
+    /// The request's credentials, which a server may repeat under any name. Short ones would match other text.
+    private func echoes(of request: Request) -> [String] {
+        let fields: [(name: String, value: String)] =
+            Array(request.headers) + (request.url.query(percentEncoded: true) ?? "").formFields
+        return fields.filter { isSecret($0.name) && !openQuery.contains($0.name) }
+            .flatMap { $0.value.split(separator: ";").compactMap { $0.split(separator: " ").last.map(String.init) } }
+            .filter { $0.utf8.count >= 8 }
+    }
+
+    private func fill(_ message: inout Recording.Message, headers: Request.Headers, body: Data, echoes: [String]) {
+        func masked(_ text: String) -> String {
+            echoes.reduce(text) { $0.replacingOccurrences(of: $1, with: Redaction.mask) }
+        }
+        message.headers = headers.map { name, value in
+            // A cookie keeps its name and attributes, so that a replayed session has the same shape.
+            if name.equalsIgnoringCase("Set-Cookie") {
+                let attributes: String = value.cut(at: ";").tail.map { ";" + $0 } ?? ""
+                return "\(name): \(value.cut(at: "=").head)=\(Redaction.mask)\(attributes)"
+            }
+            return "\(name): " + (isSecret(name) ? Redaction.mask : masked(Redaction.header(name, value, url: url)))
+        }
+        guard !body.isEmpty else { return }
+        guard let text = String(validUTF8: body) else { return message.base64 = body.base64EncodedString() }
+        if let json = try? JSON(data: body) {
+            let clean: JSON = scrubbed(json, isSecret: false)
+            message.text = masked(clean == json ? text : clean.description)
+        } else {
+            message.text = masked(Redaction.text(text, isSecret: isSecret))
+        }
+    }
+
+    /// Only strings are masked, so that models still decode.
+    private func scrubbed(_ json: JSON, isSecret: Bool) -> JSON {
+        if let members = json.members {
+            return JSON(members: members.map { ($0.key, scrubbed($0.value, isSecret: self.isSecret($0.key))) })
+        }
+        if let array = json.array { return JSON(array.map { scrubbed($0, isSecret: isSecret) }) }
+        return isSecret && json.string?.isEmpty == false ? JSON(Redaction.mask) : json
+    }
+}
