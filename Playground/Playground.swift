@@ -12,6 +12,7 @@ struct Playground {
             if let url = arguments.first { return try await fetch(url) }
             try await chainTour()
             try await sdkTour()
+            try await transferTour()
         } catch {
             fail("Error: \(error)", code: 1)
         }

@@ -3,7 +3,7 @@ import Martlet
 /// Passes requests to a real transport, and writes each exchange to a JSON file for ``ReplayTransport``.
 ///
 /// Credentials, cookies and query values are redacted. Secrets are known by their names, so read a recording before
-/// you commit it.
+/// you commit it. Downloads and streams are held in memory, and arrive whole.
 public final class RecordingTransport: Transport {
     private let file: URL
     private let transport: any Transport
@@ -28,7 +28,7 @@ public final class RecordingTransport: Transport {
     }
 
     public func send(_ request: Request) async throws -> Response {
-        let response: Response = try await transport.send(request)
+        let response: Response = try await transport.send(request.buffered)
         let exchange: Recording.Exchange = Recording.Exchange(
             request: try scrubber.message(request), response: scrubber.message(response, to: request))
         try recording.withLock { recording in

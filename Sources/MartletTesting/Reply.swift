@@ -72,6 +72,18 @@ public struct Reply: Sendable {
         .chunks(chunks.map { Data($0.utf8) }, every: interval, status: status, headers: headers)
     }
 
+    /// Server-sent events, one piece each, with a pause between them.
+    public static func events(_ events: [ServerSentEvent], every interval: Duration = .zero) -> Reply {
+        let pieces: [String] = events.map { event in
+            let lines: [String] = event.data.split(omittingEmptySubsequences: false) {
+                ["\n", "\r", "\r\n"].contains($0)
+            }.map { "data: \($0)\n" }
+            return (event.id.map { "id: \($0.printable)\n" } ?? "") + "event: \(event.type.printable)\n"
+                + lines.joined() + "\n"
+        }
+        return chunks(pieces, every: interval).typed("text/event-stream")
+    }
+
     /// Exactly these bytes, head included, after which the connection closes. Only a ``TestServer`` can send them.
     public static func raw(_ bytes: Data) -> Reply {
         Reply(chunks: AnySendableChunks([bytes]), isRaw: true, ending: .close)

@@ -27,7 +27,12 @@ struct Scrubber: Codable, Sendable {
     func message(_ request: Request) throws -> Recording.Message {
         var message: Recording.Message = Recording.Message(
             method: request.method.rawValue, url: url(request.url.absoluteString))
-        fill(&message, headers: request.headers, body: try request.body?.data() ?? Data(), echoes: echoes(of: request))
+        var (headers, body): (Request.Headers, Data) = (request.headers, try request.body?.data() ?? Data())
+        if let boundary = headers[Request.Headers.contentType]?.fieldParameters()["boundary"], !boundary.isEmpty {
+            headers[Request.Headers.contentType] = headers.mediaType
+            body = scrubbed(multipart: body, boundary: boundary)
+        }
+        fill(&message, headers: headers, body: body, echoes: echoes(of: request))
         return message
     }
 
@@ -77,6 +82,27 @@ struct Scrubber: Codable, Sendable {
         } else {
             message.text = masked(Redaction.text(text, isSecret: isSecret))
         }
+    }
+
+    /// With a fixed boundary in place of the random one, and the parts that have secret names masked.
+    private func scrubbed(multipart body: Data, boundary: String) -> Data {
+        var (rest, result): (Data, Data) = (body, Data())
+        while let mark = rest.range(of: Data("--\(boundary)".utf8)) {
+            var part: Data = rest[..<mark.lowerBound]
+            if let gap = part.range(of: Data("\r\n\r\n".utf8)) {
+                let name: String? = String(utf8: part[..<gap.lowerBound]).trimmed.cut(at: "\r").head.fieldParameters()[
+                    "name"]
+                let content: Data = part[gap.upperBound...]
+                let clean: String? =
+                    isSecret(name ?? "")
+                    ? Redaction.mask + "\r\n"
+                    : String(validUTF8: content).map { Redaction.text($0, isSecret: isSecret) }
+                part = part[..<gap.upperBound] + (clean.map { Data($0.utf8) } ?? content)
+            }
+            result += part + Data("--BOUNDARY".utf8)
+            rest = rest[mark.upperBound...]
+        }
+        return result + rest
     }
 
     /// Only strings are masked, so that models still decode.

@@ -11,8 +11,12 @@ public final class StubTransport: Routes, Transport, @unchecked Sendable {
         let request: Request = try request.validated()
         let reply: Reply = try await reply(to: request, unmatched: Reply.error)
         let outcome: Promise<Response> = Promise()
+        let stopped: Promise<Void> = Promise()
+        // Handed over, so that the player does not keep the outcome, and with it a stream, alive.
+        let handover: Locked<Receiver?> = Locked(Receiver(request, outcome: outcome))
         let player: Task<Void, Never> = Task {
-            let receiver: Receiver = Receiver(request, outcome: outcome)
+            guard let receiver = handover.withLock({ $0.taken() }) else { return }
+            receiver.setFlow(resume: nil) { stopped.settle(.success(())) }
             do {
                 try await Self.play(reply, for: request, to: receiver)
                 receiver.finish(nil)
@@ -20,6 +24,7 @@ public final class StubTransport: Routes, Transport, @unchecked Sendable {
                 receiver.finish(error is CancellationError ? ServiceError.cancelled : error)
             }
         }
+        stopped.observe { _ in player.cancel() }
         return try await outcome.value { player.cancel() }
     }
 
@@ -27,6 +32,7 @@ public final class StubTransport: Routes, Transport, @unchecked Sendable {
         func pause(_ time: Duration) async throws {
             if time > .zero { try await Task.sleep(for: min(time, request.idleTimeout)) }
             if time >= request.idleTimeout { throw ServiceError.silence(request.idleTimeout) }
+            await Task.yield()
             try Task.checkCancellation()
         }
         guard !reply.isRaw else { throw ServiceError.invalid("A raw reply needs a TestServer; a stub has no wire") }
@@ -36,6 +42,7 @@ public final class StubTransport: Routes, Transport, @unchecked Sendable {
         guard request.method != .HEAD else { return }
         for (index, piece) in reply.pieces().enumerated() {
             if index > 0 { try await pause(reply.interval) }
+            while receiver.pauseIfFull() { try await Task.sleep(for: .milliseconds(1)) }
             try piece.withUnsafeBytes(receiver.append)
         }
         if let length = reply.length, reply.limit >= length { return }

@@ -5,6 +5,7 @@ import Martlet
 struct Benchmarks {
     static let groups: [(name: String, run: @Sendable () async throws -> Void)] = [
         ("requests", requestBenchmarks), ("scale", scaleBenchmarks), ("coding", codingBenchmarks),
+        ("transfers", transferBenchmarks),
     ]
 
     static func main() async throws {
@@ -30,4 +31,4 @@ struct Benchmarks {
     }
 }
 
-let isolatedWork = scaleWork
+let isolatedWork = scaleWork.merging(transferWork) { $1 }

@@ -41,3 +41,15 @@ extension Trait where Self == ConditionTrait {
 func failure(of task: ServiceTask) async -> ServiceError? {
     await #expect(throws: ServiceError.self) { try await task.value }
 }
+
+/// Shows each exchange as the wire has it.
+struct Spy: Transport {
+    let next: any Transport
+    let look: @Sendable (Request, Response) -> Void
+
+    func send(_ request: Request) async throws -> Response {
+        let response = try await next.send(request)
+        look(request, response)
+        return response
+    }
+}

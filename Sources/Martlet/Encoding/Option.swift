@@ -20,6 +20,12 @@ extension Request {
         case Body(Data)
         /// A JSON body: an `Encodable` model, a ``JSON``, a dictionary or an array.
         case BodyJSON(Payload)
+        /// A `multipart/form-data` body.
+        case Multipart(MultipartForm)
+        /// A body that is read from a file as it is sent, with the content type of its extension.
+        case BodyFile(URL)
+        /// Writes the reply's body to a file, which appears only when it is whole. A cut download resumes.
+        case Download(to: URL)
         /// A limit on the whole task, with its redirects and retries. There is none by default.
         case Timeout(Duration)
         /// A limit on silence from the connection; 60 seconds by default.

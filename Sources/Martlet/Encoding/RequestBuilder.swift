@@ -11,6 +11,7 @@ struct RequestBuilder {
     private var defaultQuery: [JSONObject.Member] = []
     private var query: [JSONObject.Member] = []
     private var bodyOption: Request.Option?
+    private var hasOwnContentType: Bool = false
 
     /// The service's headers, query and credentials go to its own origin only.
     private let isOwnOrigin: Bool
@@ -82,7 +83,9 @@ struct RequestBuilder {
         case .ParameterEncoding(let value): encoding = value
         case .ArrayEncoding(let value): arrays = value
         case _ where isDefault && !isOwnOrigin: break
-        case .Header(let name, let value): headers[name] = value
+        case .Header(let name, let value):
+            headers[name] = value
+            if !isDefault, name.equalsIgnoringCase(Request.Headers.contentType) { hasOwnContentType = true }
         case .Query(let payload):
             let tree: JSON = try ParameterTree.json(from: payload.value, coding: coding)
             let members: [JSONObject.Member] = try FormEncoder.members(of: tree)
@@ -91,7 +94,7 @@ struct RequestBuilder {
             } else {
                 query = Self.merge(query, overriddenBy: members)
             }
-        case .Body, .BodyJSON: bodyOption = option
+        case .Body, .BodyJSON, .BodyFile, .Multipart: bodyOption = option
         default: break
         }
     }
@@ -100,6 +103,7 @@ struct RequestBuilder {
     private static func apply(_ option: Request.Option, to fields: inout Request.Fields) throws {
         switch option {
         case .CachePolicy(let policy): fields.cachePolicy = policy
+        case .Download(let url): fields.destination = .file(url)
         case .IdleTimeout(let limit): fields.idleTimeout = limit
         case .AcceptStatus(let accepts): fields.acceptsStatus = accepts
         case .FollowRedirects(let follows): fields.followsRedirects = follows
@@ -117,9 +121,20 @@ struct RequestBuilder {
         return form.isEmpty ? nil : (Request.Body(Data(form)), Request.ContentType.formEncoded)
     }
 
-    private func optionBody(_ option: Request.Option) throws -> (body: Request.Body, type: String)? {
+    private mutating func optionBody(_ option: Request.Option) throws -> (body: Request.Body, type: String)? {
         switch option {
         case .Body(let data): return (Request.Body(data), Request.ContentType.binary)
+        case .BodyFile(let url):
+            return (try Request.Body(file: url), MediaTypes.type(ofFileNamed: url.lastPathComponent))
+        case .Multipart(let form):
+            // The body is unreadable without its boundary, which displaces a service's default type.
+            let given: String? =
+                headers.mediaType?.begins(with: "multipart/") == true ? headers[Request.Headers.contentType] : nil
+            let chosen: String? = given?.fieldParameters()["boundary"]
+            let boundary: String = chosen ?? "martlet-" + UUID().uuidString
+            let type: String = (given ?? "multipart/form-data") + (chosen == nil ? "; boundary=" + boundary : "")
+            if given != nil || !hasOwnContentType { headers[Request.Headers.contentType] = nil }
+            return (try form.body(boundary: boundary, coding: coding), type)
         case .BodyJSON(let payload):
             guard !(payload.value is Data) else {
                 throw ServiceError.invalid(".BodyJSON would send Data as a Base64 string; send encoded JSON with .Body")

@@ -22,7 +22,7 @@ extension String {
     }
 
     /// `name=value` items by lower-cased name, unquoted. The first of a name counts, and a bare name has the value "".
-    func fieldParameters(separatedBy separator: Unicode.Scalar = ";") -> [String: String] {
+    package func fieldParameters(separatedBy separator: Unicode.Scalar = ";") -> [String: String] {
         let pairs: [(String, String)] = listItems(separatedBy: separator).map { item in
             let (name, value): (String, String?) = item.cut(at: "=")
             return (name.trimmed.lowercased(), value?.trimmed.unquoted ?? "")

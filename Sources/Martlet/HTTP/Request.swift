@@ -53,6 +53,15 @@ public struct Request: Sendable {
     /// When the whole task times out, if ``Option/Timeout(_:)`` was given.
     public var deadline: ContinuousClock.Instant? { fields.deadline }
 
+    /// Where the body of a successful reply goes.
+    enum Destination: Sendable {
+        case memory
+        case stream
+        case file(URL)
+        /// A `file`, once the pipeline has opened it.
+        case partial(PartialFile)
+    }
+
     struct Fields: Sendable {
         var method: Method
         var url: URL
@@ -67,6 +76,8 @@ public struct Request: Sendable {
         var serviceOrigin: String?
         /// Whether `Address` made the URL.
         var isURLChecked: Bool = false
+        var destination: Destination = .memory
+        var progress: ProgressRelay?
 
         mutating func setURL(_ url: URL, isChecked: Bool) { (self.url, isURLChecked) = (url, isChecked) }
     }
@@ -88,6 +99,16 @@ public struct Request: Sendable {
             return true
         }
         return (try? Address(text))?.origin == serviceOrigin
+    }
+
+    package var isStream: Bool { if case .stream = fields.destination { true } else { false } }
+    var isForMemory: Bool { if case .memory = fields.destination { true } else { false } }
+
+    /// The same request, with its reply held in memory.
+    package var buffered: Request {
+        var request: Request = self
+        request.fields.destination = .memory
+        return request
     }
 
     /// The scheme, host and port of a validated request.

@@ -32,12 +32,17 @@ public struct Response: Sendable {
         set { fields.metrics = newValue }
     }
 
+    /// Where a download's body is. Middleware sees the partial file, which is moved once the reply is accepted.
+    public var fileURL: URL? { fields.fileURL }
+
     struct Fields: Sendable {
         var statusCode: Int
         var headers: Request.Headers
         var url: URL
         var data: Data
         var metrics: Metrics?
+        var fileURL: URL?
+        var stream: StreamedBody?
     }
 
     @Boxed var fields: Fields
@@ -47,6 +52,8 @@ public struct Response: Sendable {
     public init(statusCode: Int = 200, headers: Request.Headers = Request.Headers(), url: URL, data: Data = Data()) {
         fields = Fields(statusCode: statusCode, headers: headers, url: url, data: data)
     }
+
+    init(_ fields: Fields) { self.fields = fields }
 
     /// The body as JSON. An empty body is `null`.
     public func json() throws -> JSON {

@@ -5,7 +5,7 @@ struct Pipeline: Sendable {
     private let top: any Transport
     private let coding: JSONCoding
     /// Whether `run` may begin on the caller's thread, whatever locks that holds.
-    let canStartInline: Bool
+    var canStartInline: Bool
     /// Whether `run` may be put off behind other requests. A middleware might be waiting for this one.
     var mayWait: Bool = false
 
@@ -22,9 +22,19 @@ struct Pipeline: Sendable {
     }
 
     func run(_ request: Request) async throws -> Response {
+        if case .file(let destination) = request.fields.destination {
+            return try await download(request, to: destination)
+        }
+        let response: Response = try await exchange(request)
+        if request.isForMemory { request.fields.progress?.reportIfSilent(size: Int64(response.data.count)) }
+        return response
+    }
+
+    func exchange(_ request: Request) async throws -> Response {
         var response: Response = try await top.send(request)
         response.coding = coding
         guard request.fields.acceptsStatus(response.statusCode) else {
+            response.fields.stream = nil
             throw ServiceError(.status, "The server answered with status \(response.statusCode)", response: response)
         }
         return response
@@ -49,6 +59,9 @@ struct Pipeline: Sendable {
         func send(_ request: Request) async throws -> Response {
             if Task.isCancelled { throw ServiceError.cancelled }
             let response: Response = try await transport.send(request)
+            if response.isSuccess, let length = request.body?.length {
+                request.fields.progress?.report(.up, completed: length, total: length)
+            }
             guard response.data.count <= request.maxResponseSize else {
                 throw ServiceError.bodyTooLarge(request.maxResponseSize)
             }

@@ -53,12 +53,15 @@ public struct WebService: Sendable {
     }
 
     func start(_ makeRequest: () throws -> Request) -> ServiceTask {
+        let request: Result<Request, any Error> = Result(catching: makeRequest)
+        let isDownload: Bool = (try? request.get()).map { !$0.isForMemory && !$0.isStream } == true
         let middleware: [any Middleware] = environment?.logger.map { self.middleware + [$0] } ?? self.middleware
         var pipeline: Pipeline = Pipeline(
-            middleware: middleware, stages: [Redirects()],
+            middleware: middleware, stages: isDownload ? [Resumption(), Redirects()] : [Redirects()],
             transport: dataTaskSource.map { DataSourceTransport(source: $0) } ?? transport, coding: coding)
+        if isDownload { pipeline.canStartInline = false }
         pipeline.mayWait = pipeline.canStartInline && middleware.isEmpty && hasDefaultTransport
-        return ServiceTask(Result(catching: makeRequest), pipeline: pipeline)
+        return ServiceTask(request, pipeline: pipeline)
     }
 
     func resolve(_ method: Request.Method, _ path: String, _ parameters: Any?, _ options: [Request.Option]) throws

@@ -19,12 +19,15 @@ public final class ServiceTask: Sendable {
     }
 
     private let outcome: Promise<Response> = Promise()
+    private let progress: ProgressRelay = ProgressRelay()
     private let state: Locked<State> = Locked(State())
 
     init(_ request: Result<Request, any Error>, pipeline: Pipeline) {
         switch request {
         case .failure(let error): outcome.settle(.failure(error))
-        case .success(let request): Launch(request, pipeline: pipeline, outcome: outcome).begin()
+        case .success(var request):
+            request.fields.progress = progress
+            Launch(request, pipeline: pipeline, outcome: outcome).begin()
         }
     }
 
@@ -38,6 +41,7 @@ public final class ServiceTask: Sendable {
     /// Returns when the request has ended and the handlers added so far have run. Do not await it from one of them.
     public func finished() async {
         _ = await outcome.outcome
+        await progress.close()
         _ = await state.withLock { $0.tail }?.value
     }
 
@@ -63,12 +67,18 @@ public final class ServiceTask: Sendable {
             state.tail = Task { [previous = state.tail] in
                 var baton: Baton =
                     if let previous { await previous.value } else { Baton(outcome: await outcome.outcome) }
+                if previous == nil { await progress.close() }
                 if let error = takeThrown() { baton.outcome = .failure(error) }
                 do { try await step(&baton) } catch { baton.outcome = .failure(error) }
                 if let error = takeThrown() { baton.outcome = .failure(error) }
                 return baton
             }
         }
+        return self
+    }
+
+    func onProgress(_ direction: ProgressRelay.Direction, _ handler: Handler<TransferProgress>) -> Self {
+        progress.listen(direction, handler, until: outcome)
         return self
     }
 

@@ -1,19 +1,53 @@
 import Foundation
 
-/// Reads a request's body from start to end, once.
+/// Reads a request's body from start to end, once, holding one file open at a time.
 final class BodyReader {
     private var segments: ArraySlice<Request.Body.Segment>
+    /// How much of the first segment has been read.
+    private var offset: Int64 = 0
+    private var file: File?
 
     init(_ body: Request.Body) { segments = body.segments[...] }
 
+    var isAtEnd: Bool { segments.isEmpty }
+
     /// Returns how many bytes were written; zero at the end.
     func read(into buffer: UnsafeMutableRawBufferPointer) throws -> Int {
-        while case .data(let data) = segments.popFirst() {
-            let count: Int = min(data.count, buffer.count)
-            data.prefix(count).withUnsafeBytes(buffer.copyMemory)
-            if count < data.count { segments.insert(.data(data.dropFirst(count)), at: segments.startIndex) }
-            if count > 0 { return count }
+        var filled: Int = 0
+        while filled < buffer.count, let segment = segments.first {
+            let wanted: Int = Int(min(Int64(buffer.count - filled), segment.length - offset))
+            let count: Int = try read(
+                segment, into: UnsafeMutableRawBufferPointer(rebasing: buffer[filled..<filled + wanted]))
+            filled += count
+            offset += Int64(count)
+            if offset == segment.length { (segments, offset, file) = (segments.dropFirst(), 0, nil) }
         }
-        return 0
+        return filled
+    }
+
+    func readAll() throws -> Data {
+        var body: ByteBuffer = ByteBuffer()
+        try withUnsafeTemporaryAllocation(byteCount: 256 << 10, alignment: 1) { buffer in
+            while !isAtEnd { try body.append(UnsafeRawBufferPointer(rebasing: buffer[..<read(into: buffer)])) }
+        }
+        return body.take()
+    }
+
+    private func read(_ segment: Request.Body.Segment, into buffer: UnsafeMutableRawBufferPointer) throws -> Int {
+        switch segment {
+        case .data(let data):
+            data.dropFirst(Int(offset)).prefix(buffer.count).withUnsafeBytes(buffer.copyMemory)
+            return buffer.count
+        case .file(let path, let expected):
+            let file: File = try self.file ?? File(path, flags: O_RDONLY)
+            self.file = file
+            let count: Int = try file.read(into: buffer, at: offset)
+            // Checked before the last bytes go out, so that the server never gets a whole, wrong body.
+            let status: File.Status = try file.status()
+            guard count > 0 || buffer.isEmpty, status.size == expected.size, status.modified == expected.modified else {
+                throw ServiceError(.file, "\(path.printable) changed while it was being uploaded")
+            }
+            return count
+        }
     }
 }

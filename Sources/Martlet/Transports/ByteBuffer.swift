@@ -33,3 +33,10 @@ struct ByteBuffer: ~Copyable {
             bytesNoCopy: count < capacity ? realloc(bytes, count) ?? bytes : bytes, count: count, deallocator: .free)
     }
 }
+
+extension ByteBuffer {
+    /// A buffer inside a value that must be copyable.
+    final class Shared {
+        var bytes: ByteBuffer = ByteBuffer()
+    }
+}

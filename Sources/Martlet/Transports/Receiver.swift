@@ -1,14 +1,27 @@
 import Foundation
 
-/// Takes one reply from a transport, piece by piece, and holds it to the request's limits.
+/// Takes one reply from a transport, piece by piece, to memory, a file or a stream, within the request's limits.
 ///
-/// A transport calls it from one thread or queue at a time.
+/// Only a 2xx body goes to a file or a stream. Any other is held in memory, so that redirects, retries and errors work
+/// alike for all three. A transport calls a receiver from one thread or queue at a time.
 package final class Receiver {
+    private enum Sink {
+        case memory
+        case file(PartialFile)
+        case stream(BodyPipe)
+    }
+
     private let request: Request
-    private let outcome: Promise<Response>
+    /// Released once a stream is handed over, since holding the stream would keep its connection open.
+    private var outcome: Promise<Response>?
     private var head: Response?
+    private var sink: Sink = .memory
     private var decoder: ContentDecoder?
     private var buffer: ByteBuffer = ByteBuffer()
+    private var progress: ProgressRelay?
+    private var completed: Int64 = 0
+    private var total: Int64?
+    private var flow: BodyPipe.Flow?
 
     package init(_ request: Request, outcome: Promise<Response>) {
         self.request = request
@@ -17,17 +30,52 @@ package final class Receiver {
 
     var hasHead: Bool { head != nil }
 
+    /// Writes a download's reply to its file, if it came whole from a transport that knows only memory.
+    static func deliver(_ response: Response, for request: Request) throws -> Response {
+        guard response.isSuccess, response.fileURL == nil else { return response }
+        var head: Response = response
+        head.data = Data()
+        let receiver: Receiver = Receiver(request, outcome: Promise())
+        try receiver.begin(head)
+        try response.data.withUnsafeBytes(receiver.append)
+        return try receiver.whole(metrics: response.metrics)
+    }
+
+    /// Says how a stream's reader can steer the transport. `resume` follows a true `pauseIfFull`.
+    package func setFlow(resume: (@Sendable () -> Void)?, stop: @escaping @Sendable () -> Void) {
+        flow = BodyPipe.Flow(resume: resume, stop: stop)
+    }
+
+    package func pauseIfFull() -> Bool { if case .stream(let pipe) = sink { pipe.pauseIfFull() } else { false } }
+
     /// Takes the head of a reply whose body needs no decoding.
     package func begin(_ response: Response) throws { try begin(response, decoder: nil) }
 
     func begin(_ response: Response, decoder: ContentDecoder?) throws {
         (head, self.decoder) = (response, decoder)
-        let hasBody: Bool = request.method != .HEAD && response.statusCode != 204 && response.statusCode != 304
-        guard hasBody, response.headers.contentCodings.isEmpty, response.headers["Transfer-Encoding"] == nil,
-            let length = response.headers[Request.Headers.contentLength]?.wholeNumber
-        else { return }
-        guard length <= request.maxResponseSize else { throw ServiceError.bodyTooLarge(request.maxResponseSize) }
-        try buffer.reserve(Int(min(length, 16 << 20)))  // The length is only the server's word.
+        if request.method != .HEAD, response.statusCode != 204, response.statusCode != 304,
+            response.headers.contentCodings.isEmpty, response.headers["Transfer-Encoding"] == nil
+        {
+            total = response.headers[Request.Headers.contentLength]?.wholeNumber
+        }
+        if response.isSuccess { progress = request.fields.progress }
+        switch response.isSuccess ? request.fields.destination : .memory {
+        case .partial(let file):
+            (completed, total) = try file.begin(response, length: total)
+            sink = .file(file)
+            head?.fields.fileURL = file.url
+        case .stream:
+            let pipe: BodyPipe = BodyPipe(flow: flow.taken(), deadline: request.deadline)
+            var response: Response = response
+            response.fields.stream = StreamedBody(pipe: pipe, decoder: self.decoder.taken())
+            sink = .stream(pipe)
+            outcome.taken()?.settle(.success(response))
+        case .memory, .file:
+            guard total ?? 0 <= request.maxResponseSize else {
+                throw ServiceError.bodyTooLarge(request.maxResponseSize)
+            }
+            try buffer.reserve(Int(min(total ?? 0, 16 << 20)))  // The length is only the server's word.
+        }
     }
 
     package func append(_ bytes: UnsafeRawBufferPointer) throws {
@@ -36,24 +84,34 @@ package final class Receiver {
         while let piece = try decoder.next() { try piece.withUnsafeBytes(store) }
     }
 
-    private func store(_ bytes: UnsafeRawBufferPointer) throws {
-        guard bytes.count <= request.maxResponseSize - buffer.count else {
-            throw ServiceError.bodyTooLarge(request.maxResponseSize)
-        }
-        try buffer.append(bytes)
-    }
-
     /// Ends the exchange, whole if there is no error.
     package func finish(_ error: (any Error)?, metrics: Response.Metrics? = nil) {
-        outcome.settle(
-            Result {
-                if let error { throw error }
-                guard var response = head.taken() else {
-                    throw ServiceError(.connection, "The connection closed before the reply's head was whole")
-                }
-                try decoder?.finish()
-                (response.data, response.metrics) = (buffer.take(), metrics)
-                return response
-            })
+        flow = nil
+        if case .stream(let pipe) = sink { pipe.finish((error as? ServiceError)?.about(request) ?? error) }
+        outcome.taken()?.settle(error.map { .failure($0) } ?? Result { try whole(metrics: metrics) })
+    }
+
+    private func store(_ bytes: UnsafeRawBufferPointer) throws {
+        switch sink {
+        case .stream(let pipe): return try pipe.write(bytes)
+        case .file(let file): try file.write(bytes)
+        case .memory:
+            guard bytes.count <= request.maxResponseSize - buffer.count else {
+                throw ServiceError.bodyTooLarge(request.maxResponseSize)
+            }
+            try buffer.append(bytes)
+        }
+        completed += Int64(bytes.count)
+        progress?.report(.down, completed: completed, total: total)
+    }
+
+    private func whole(metrics: Response.Metrics?) throws -> Response {
+        guard var fields = head?.fields else {
+            throw ServiceError(.connection, "The connection closed before the reply's head was whole")
+        }
+        try decoder?.finish()
+        if case .file(let file) = sink { try file.checkReplyIsWhole() }
+        (fields.data, fields.metrics) = (buffer.take(), metrics)
+        return Response(fields)
     }
 }

@@ -10,6 +10,8 @@
         private(set) var transfer: CurlTransfer?
         /// When libcurl last moved bytes for the transfer.
         var lastActivity: ContinuousClock.Instant = .now
+        /// Whether the stream waits for its reader. That is not silence.
+        var isPaused: Bool = false
         private(set) var head: HeadParser = HeadParser()
         /// Why a callback stopped the transfer.
         private(set) var failure: (any Error)?
@@ -36,6 +38,7 @@
             set(M_CURLOPT_SSLVERSION, Int(M_CURL_SSLVERSION_TLSv1_2))
             set(M_CURLOPT_CONNECTTIMEOUT, 2_000_000)  // The idle timeout covers connecting.
             set(M_CURLOPT_QUICK_EXIT, 1)  // Else a cancel blocks this thread until its DNS lookup ends.
+            set(M_CURLOPT_UPLOAD_BUFFERSIZE, 256 << 10)
             set(M_CURLOPT_USERAGENT, pointer: "Martlet")
             set(M_CURLOPT_ERRORBUFFER, pointer: message)
             // libcurl parses the system's bundle again for each connection unless it is the only source of trust.
@@ -69,6 +72,9 @@
             // Waiting to learn whether a connection multiplexes only pays where the handshake tells.
             set(M_CURLOPT_PIPEWAIT, transfer.isSecure ? 1 : 0)
             set(M_CURLOPT_FRESH_CONNECT, canStopResending || request.method.isIdempotent ? 0 : 1)
+
+            // libcurl allocates this buffer anew for each transfer.
+            set(M_CURLOPT_BUFFERSIZE, request.isForMemory ? 16 << 10 : 256 << 10)
 
             let sendsBody: Bool = request.body != nil || [.POST, .PUT, .PATCH].contains(request.method)
             set(M_CURLOPT_HTTPGET, 1)
@@ -182,8 +188,10 @@
                 }
             }
             _ = martlet_set_progress_callback(easy, M_CURLOPT_XFERINFOFUNCTION) { context, _, _, _, count in
-                CurlHandle.callback(context, abort: 1) { handle, _ in
-                    if count != handle.uploaded { (handle.uploaded, handle.lastActivity) = (count, .now) }
+                CurlHandle.callback(context, abort: 1) { handle, transfer in
+                    guard count != handle.uploaded else { return 0 }
+                    (handle.uploaded, handle.lastActivity) = (count, .now)
+                    transfer.request.fields.progress?.report(.up, completed: count, total: transfer.length)
                     return 0
                 }
             }
@@ -202,7 +210,8 @@
 
         private func received(line: UnsafeRawBufferPointer, _ transfer: CurlTransfer) throws -> Int {
             lastActivity = .now
-            if let response = try head.take(line, url: transfer.request.url) {
+            if var response = try head.take(line, url: transfer.request.url) {
+                if transfer.request.isStream { response.metrics = metrics }
                 try transfer.receiver.begin(response, decoder: .decoding(response.headers.contentCodings))
             }
             return line.count
@@ -210,6 +219,8 @@
 
         private func received(body: UnsafeRawBufferPointer, _ transfer: CurlTransfer) throws -> Int {
             lastActivity = .now
+            isPaused = transfer.receiver.pauseIfFull()
+            guard !isPaused else { return Int(M_CURL_WRITEFUNC_PAUSE) }
             try transfer.receiver.append(body)
             return body.count
         }

@@ -6,6 +6,7 @@
     final class CurlLoop: Sendable {
         enum Command {
             case start(CurlTransfer)
+            case resume(CurlTransfer)
             case cancel(CurlTransfer)
             /// Ends the thread once no transfer is left.
             case close
@@ -60,6 +61,7 @@
                 for command in commands {
                     switch command {
                     case .start(let transfer): pool.start(transfer)
+                    case .resume(let transfer): pool.resume(transfer)
                     case .cancel(let transfer): pool.finish(transfer, ServiceError.cancelled)
                     case .close: isClosed = true
                     }

@@ -33,6 +33,16 @@
             admit(to: transfer.origin)
         }
 
+        /// Lets a paused stream flow again. libcurl may call back before this returns.
+        func resume(_ transfer: CurlTransfer) {
+            guard let handle = transfer.handle, handle.isPaused else { return }
+            (handle.isPaused, handle.lastActivity) = (false, .now)
+            checkSilence(by: handle.lastActivity + transfer.request.idleTimeout)
+            if let error = handle.error(for: martlet_curl_easy_pause(handle.easy, M_CURLPAUSE_CONT)) {
+                finish(transfer, error)
+            }
+        }
+
         /// Ends a transfer, running or queued, unless it has ended.
         func finish(_ transfer: CurlTransfer, _ error: (any Error)?) {
             guard !transfer.isFinished else { return }
@@ -44,7 +54,7 @@
             _ = martlet_curl_multi_remove_handle(multi, handle.easy)
             active[handle.easy] = nil
             handle.unload()
-            if spare.count < 128 { spare.append(handle) }
+            if spare.count < 128, !handle.isPaused { spare.append(handle) }
             gate.release(transfer.origin)
             admit(to: transfer.origin)
         }
@@ -108,7 +118,7 @@
             let now: ContinuousClock.Instant = .now
             // Judged before any is ended, since ending one gives its handle to the next in the queue.
             let deadlines: [(CurlTransfer, ContinuousClock.Instant)] = active.values.compactMap { handle in
-                handle.transfer.map { ($0, handle.lastActivity + $0.request.idleTimeout) }
+                handle.isPaused ? nil : handle.transfer.map { ($0, handle.lastActivity + $0.request.idleTimeout) }
             }
             for (transfer, due) in deadlines {
                 if due > now {

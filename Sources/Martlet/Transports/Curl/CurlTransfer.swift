@@ -5,14 +5,15 @@
     final class CurlTransfer: @unchecked Sendable {
         let request: Request
         let origin: String
-        let outcome: Promise<Response> = Promise()
         let receiver: Receiver
+        let length: Int64?
         var handle: CurlHandle?
         var isFinished: Bool = false
 
-        init(_ request: Request) {
+        init(_ request: Request, outcome: Promise<Response>) {
             self.request = request
             origin = request.origin
+            length = request.body?.length
             receiver = Receiver(request, outcome: outcome)
         }
 

@@ -77,7 +77,8 @@
         deinit { loop.current?.post(.close) }
 
         public func send(_ request: Request) async throws -> Response {
-            let transfer: CurlTransfer = CurlTransfer(try request.validated())
+            let outcome: Promise<Response> = Promise()
+            let transfer: CurlTransfer = CurlTransfer(try request.validated(), outcome: outcome)
             let settings: CurlSettings = try settings.get()
             guard transfer.isSecure || !settings.hasPins else {
                 throw ServiceError.invalid("Pinned keys cannot be checked over plain http")
@@ -87,8 +88,12 @@
                 loop = running
                 return running
             }
+            if request.isStream {
+                transfer.receiver.setFlow(
+                    resume: { loop.post(.resume(transfer)) }, stop: { loop.post(.cancel(transfer)) })
+            }
             loop.post(.start(transfer))
-            return try await transfer.outcome.value { loop.post(.cancel(transfer)) }
+            return try await outcome.value { loop.post(.cancel(transfer)) }
         }
     }
 #endif

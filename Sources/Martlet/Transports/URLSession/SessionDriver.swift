@@ -139,18 +139,21 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
             uploads[task.taskIdentifier]?.method.isIdempotent == true
                 ? uploads[task.taskIdentifier] : uploads.removeValue(forKey: task.taskIdentifier)
         }
-        guard let request else {
-            queue.async { self.advance(task) { _ in throw ServiceError.lostBeforeReply } }
-            return completionHandler(BodyStream.broken())
+        let fail: @Sendable (any Error) -> Void = { [self] error in
+            queue.async { self.advance(task) { _ in throw error } }
         }
-        completionHandler(InputStream(data: (try? request.body?.data()) ?? Data()))
+        if request == nil { fail(ServiceError.lostBeforeReply) }
+        completionHandler(BodyStream.make(request.map { $0.body ?? Request.Body(Data()) }, onError: fail))
     }
 
     func urlSession(
         _ session: URLSession, task: URLSessionTask, didSendBodyData bytesSent: Int64, totalBytesSent: Int64,
         totalBytesExpectedToSend: Int64
     ) {
-        advance(task) { _ in }
+        advance(task) { transfer in
+            guard let length = transfer.request.body?.length else { return }
+            transfer.request.fields.progress?.report(.up, completed: min(totalBytesSent, length), total: length)
+        }
     }
 
     func urlSession(

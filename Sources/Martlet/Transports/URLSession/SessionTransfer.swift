@@ -4,7 +4,6 @@ import Foundation
 final class SessionTransfer: @unchecked Sendable {
     let request: Request
     let origin: String
-    let outcome: Promise<Response> = Promise()
     let receiver: Receiver
     /// Keeps the session open for as long as the body flows.
     var transport: URLSessionTransport?
@@ -13,7 +12,7 @@ final class SessionTransfer: @unchecked Sendable {
     var lastActivity: ContinuousClock.Instant = .now
     var isFinished: Bool = false
 
-    init(_ request: Request, transport: URLSessionTransport) {
+    init(_ request: Request, outcome: Promise<Response>, transport: URLSessionTransport) {
         self.request = request
         self.transport = transport
         origin = request.origin

@@ -1,0 +1,47 @@
+import Martlet
+import MartletTesting
+
+@MainActor
+func transferTour() async throws {
+    let server: TestServer = try TestServer()
+    defer { server.stop() }
+    let pieces: Repeated<Data> = repeatElement(Data(count: 100_000), count: 20)
+    server.on(
+        .GET, "/tour.mov", reply: .chunks(pieces, every: .milliseconds(25), headers: ["Content-Length": "2000000"]))
+    server.on(.POST, "/upload") { request in .text("The server got \(request.body?.length ?? 0) bytes") }
+    let words: [ServerSentEvent] = ["Try", "the", "pale", "ale."].map { ServerSentEvent(data: $0) }
+    server.on(.POST, "/chat", reply: .events(words, every: .milliseconds(100)))
+    let service: WebService = WebService(baseURL: server.url)
+    let folder: URL = FileManager.default.temporaryDirectory.appendingPathComponent("martlet-tour-\(UUID())")
+    defer { try? FileManager.default.removeItem(at: folder) }
+    let movie: URL = folder.appendingPathComponent("tour.mov")
+
+    heading("A download with progress")
+    await service.GET("/tour.mov", options: [.Download(to: movie)])
+        .downloadProgress { progress in drawBar(progress.fraction ?? 0) }
+        .responseFile { url, _ in print("Saved \(url.lastPathComponent)") }
+        .responseError { error in print(error) }
+        .finished()
+
+    heading("A multipart upload, read from disk as it is sent")
+    var form: MultipartForm = MultipartForm()
+    form.append("Pale ale", name: "title")
+    form.append(file: movie, name: "tour")
+    print(try await service.POST("/upload", options: [.Multipart(form)]).value.text())
+
+    heading("Events as they arrive")
+    let stream: ResponseStream = try await service.stream(
+        .POST, "/chat", options: [.BodyJSON(["ask": "What is good?"])])
+    for try await event in stream.events { print(event.data) }
+}
+
+/// Redraws one line on a terminal. Anywhere else, only the full bar is written.
+private func drawBar(_ fraction: Double) {
+    let isTerminal: Bool = isatty(STDOUT_FILENO) == 1
+    let filled: Int = Int(fraction * 30)
+    let bar: String = "[\(String(repeating: "#", count: filled))\(String(repeating: ".", count: 30 - filled))]"
+    if isTerminal || fraction == 1 {
+        print("\(isTerminal ? "\r" : "")\(bar) \(Int(fraction * 100))%", terminator: fraction == 1 ? "\n" : "")
+    }
+    fflush(nil)
+}

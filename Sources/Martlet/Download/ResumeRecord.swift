@@ -1,0 +1,68 @@
+import Foundation
+
+/// What the bytes of a partial download belong to. It is stored as JSON beside them.
+struct ResumeRecord: Codable, Sendable {
+    private static let currentVersion: Int = 1
+
+    private var version: Int = currentVersion
+    /// Digests, since a URL may hold a key: of the URL asked for, and of the one that answered less its query.
+    private let requested: String
+    private let answered: String
+    /// A strong `ETag`, or else a `Last-Modified` date that is safe to use as one.
+    let validator: String
+    let length: Int64?
+
+    /// Nil when nothing would tell a changed file from the same one (RFC 9110 §8.8.2.2, §13.1.5).
+    init?(_ response: Response, requested url: URL, length: Int64?) {
+        let headers: Request.Headers = response.headers
+        guard headers.contentCodings.isEmpty else { return nil }
+        if let tag = headers["ETag"] {
+            guard !tag.begins(with: "W/"), !tag.isEmpty else { return nil }
+            validator = tag
+        } else {
+            guard let text = headers["Last-Modified"], let modified = headers.date(for: "Last-Modified"),
+                let date = headers.date(for: "Date"), date > modified
+            else { return nil }
+            validator = text
+        }
+        (requested, answered) = (SHA256.hex(of: url.absoluteString.utf8), Self.place(of: response))
+        self.length = length
+    }
+
+    /// Nil for a record that is missing, damaged, of an unknown version or for another URL.
+    init?(contentsOf path: String, requested url: URL) {
+        guard let status = File.Status(path: path), status.isRegular, status.size < 1 << 20,
+            let data = FileManager.default.contents(atPath: path),
+            let record: ResumeRecord = try? JSON(data: data).decode(),
+            record.version == Self.currentVersion, record.requested == SHA256.hex(of: url.absoluteString.utf8),
+            !record.validator.utf8.contains(where: \.isControl), record.length ?? 0 >= 0
+        else { return nil }
+        self = record
+    }
+
+    /// Whether a reply is of the same version of the same file.
+    func describes(_ response: Response) -> Bool {
+        answered == Self.place(of: response) && response.headers.contentCodings.isEmpty
+            && validator == response.headers["ETag"] ?? response.headers["Last-Modified"]
+    }
+
+    /// A signed URL's query differs each time.
+    private static func place(of response: Response) -> String {
+        SHA256.hex(of: response.url.absoluteString.cut(at: "#").head.cut(at: "?").head.utf8)
+    }
+}
+
+/// A `Content-Range` whose total is known.
+struct ContentRange {
+    let bytes: Range<Int64>
+    let total: Int64
+
+    init?(_ response: Response) {
+        guard let (unit, rest) = response.headers["Content-Range"]?.cut(at: " "), unit.equalsIgnoringCase("bytes"),
+            let (span, size) = rest?.trimmed.cut(at: "/"), let total = size?.wholeNumber,
+            let first = span.cut(at: "-").head.wholeNumber, let last = span.cut(at: "-").tail?.wholeNumber,
+            first <= last, last < total
+        else { return nil }
+        (bytes, self.total) = (first..<last + 1, total)
+    }
+}

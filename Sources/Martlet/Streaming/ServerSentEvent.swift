@@ -1,0 +1,80 @@
+import Foundation
+
+/// One event of a `text/event-stream`.
+public struct ServerSentEvent: Sendable, Hashable {
+    /// The `event` field; `message` if there was none.
+    public var type: String
+    /// The `data` lines, joined by line feeds.
+    public var data: String
+    /// The last `id` that the stream gave, with this event or before it.
+    public var id: String?
+
+    /// An event for a test to expect or to play.
+    public init(type: String = "message", data: String, id: String? = nil) {
+        self.type = type
+        self.data = data
+        self.id = id
+    }
+
+    /// Decodes a model from ``data``. Pass a service's ``WebService/coding`` to use its rules.
+    public func decode<Model: Decodable>(_ type: Model.Type = Model.self, coding: JSONCoding = .standard) throws
+        -> Model
+    {
+        try coding.decode(type, fromUTF8: Data(data.utf8))
+    }
+}
+
+/// Reads events by the WHATWG event-stream grammar, under which bad UTF-8 is repaired and a cut event is dropped.
+final class EventReader {
+    private let lines: LineReader
+    private var data: [UInt8] = []
+    private var type: String = ""
+    private var pendingID: String
+    /// The id as of the last complete event; what a reconnection sends.
+    private(set) var lastID: String
+    /// The server's `retry` field.
+    private(set) var reconnectionDelay: Duration?
+
+    init(_ source: @escaping () async throws -> Data?, lastID: String = "") {
+        lines = LineReader(source)
+        (self.lastID, pendingID) = (lastID, lastID)
+    }
+
+    func next() async throws -> ServerSentEvent? {
+        repeat {
+            while let line = try lines.nextAtHand() {
+                if !line.isEmpty { try take(line) } else if let event = dispatch() { return event }
+            }
+        } while try await lines.fill()
+        return nil
+    }
+
+    private func take(_ line: ArraySlice<UInt8>) throws {
+        let name: ArraySlice<UInt8> = line.prefix { $0 != UInt8(ascii: ":") }
+        var value: ArraySlice<UInt8> = line[name.endIndex...].dropFirst()
+        if value.first == UInt8(ascii: " ") { value.removeFirst() }
+        switch name.count <= 5 ? String(decoding: name, as: UTF8.self) : "" {
+        case "data":
+            guard data.count + value.count <= LineReader.limit else {
+                throw ServiceError(.tooLarge, "An event of the stream is larger than 16 MiB")
+            }
+            data += value
+            data.append(0x0A)
+        case "event": type = String(decoding: value, as: UTF8.self)
+        case "id" where !value.contains(0): pendingID = String(decoding: value, as: UTF8.self)
+        case "retry": reconnectionDelay = String(utf8: value).wholeNumber.map { .milliseconds($0) } ?? reconnectionDelay
+        default: break
+        }
+    }
+
+    private func dispatch() -> ServerSentEvent? {
+        lastID = pendingID
+        defer {
+            data.removeAll(keepingCapacity: data.count < 4096)
+            type = ""
+        }
+        guard !data.isEmpty else { return nil }
+        let text: String = String(decoding: data.dropLast(), as: UTF8.self)
+        return ServerSentEvent(type: type.isEmpty ? "message" : type, data: text, id: lastID.isEmpty ? nil : lastID)
+    }
+}

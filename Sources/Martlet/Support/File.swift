@@ -1,0 +1,93 @@
+import Foundation
+
+/// An open file. `FileHandle` cannot lock, set a mode or read into a buffer, and its errors hide the cause.
+final class File: Sendable {
+    /// What identifies one version of one file.
+    struct Status: Equatable, Sendable {
+        let size: Int64
+        let modified: Double
+        let inode: UInt64
+        let mode: mode_t
+
+        var isRegular: Bool { mode & S_IFMT == S_IFREG }
+
+        fileprivate init(_ raw: stat) {
+            #if canImport(Darwin)
+                let time: timespec = raw.st_mtimespec
+            #else
+                let time: timespec = raw.st_mtim
+            #endif
+            (size, inode, mode) = (Int64(raw.st_size), UInt64(raw.st_ino), raw.st_mode)
+            modified = Double(time.tv_sec) + Double(time.tv_nsec) / 1e9
+        }
+
+        init?(path: String) {
+            var raw: stat = stat()
+            guard stat(path, &raw) == 0 else { return nil }
+            self.init(raw)
+        }
+    }
+
+    let path: String
+    private let descriptor: Int32
+
+    init(_ path: String, flags: Int32, mode: mode_t = 0o666) throws {
+        // Without O_NONBLOCK, opening a named pipe would wait for ever.
+        let descriptor: Int32 = open(path, flags | O_CLOEXEC | O_NONBLOCK, mode)
+        guard descriptor >= 0 else { throw Self.failure("open", path) }
+        (self.path, self.descriptor) = (path, descriptor)
+    }
+
+    deinit { close(descriptor) }
+
+    /// The path of a file URL that a caller gave.
+    static func path(of url: URL) throws -> String {
+        guard url.isFileURL, !url.absoluteString.contains("%00"), !url.path.isEmpty, !url.path.utf8.contains(0) else {
+            throw ServiceError.invalid("A file must be given as a file URL, such as URL(fileURLWithPath:) makes")
+        }
+        return url.path
+    }
+
+    /// The error for the system call that has just failed.
+    static func failure(_ action: String, _ path: String, kind: ServiceError.Kind = .file) -> ServiceError {
+        let cause: String = String(cString: strerror(errno))
+        return ServiceError(kind, "Cannot \(action) \(path.printable): \(cause)")
+    }
+
+    func status() throws -> Status {
+        var raw: stat = stat()
+        guard fstat(descriptor, &raw) == 0 else { throw Self.failure("examine", path) }
+        return Status(raw)
+    }
+
+    /// Returns how many bytes were read; zero at the end.
+    func read(into buffer: UnsafeMutableRawBufferPointer, at offset: Int64) throws -> Int {
+        try retrying("read") { pread(descriptor, buffer.baseAddress, buffer.count, off_t(offset)) }
+    }
+
+    func write(_ bytes: UnsafeRawBufferPointer, at offset: Int64) throws {
+        var done: Int = 0
+        while done < bytes.count, let start = bytes.baseAddress {
+            done += try retrying("write") {
+                pwrite(descriptor, start + done, bytes.count - done, off_t(offset) + off_t(done))
+            }
+        }
+    }
+
+    func truncate(to size: Int64) throws { _ = try retrying("truncate") { Int(ftruncate(descriptor, off_t(size))) } }
+
+    func setMode(_ mode: mode_t) { _ = fchmod(descriptor, mode) }
+
+    /// Returns false while another holds the lock. A file system that has no locks counts as locked.
+    func tryLock() -> Bool { flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK }
+
+    func unlock() { _ = flock(descriptor, LOCK_UN) }
+
+    private func retrying(_ action: String, _ call: () -> Int) throws -> Int {
+        while true {
+            let result: Int = call()
+            if result >= 0 { return result }
+            guard errno == EINTR else { throw Self.failure(action, path) }
+        }
+    }
+}

@@ -1,0 +1,93 @@
+import Foundation
+
+/// How far an upload or a download has come.
+public struct TransferProgress: Sendable, Hashable {
+    /// The bytes so far. A resumed download starts with those that it had.
+    public let completed: Int64
+    /// The size in bytes; nil when the server gave none, or compressed the body.
+    public let total: Int64?
+
+    /// From 0 to 1, when the total is known.
+    public var fraction: Double? { total.map { $0 > 0 ? min(Double(completed) / Double($0), 1) : 1 } }
+}
+
+/// Passes one task's progress from its transport to its progress handlers, keeping only the latest.
+struct ProgressRelay: Sendable {
+    enum Direction: Sendable {
+        case up
+        case down
+    }
+
+    private struct Listener {
+        let direction: Direction
+        let updates: AsyncStream<TransferProgress>.Continuation
+        let task: Task<Void, Never>
+    }
+
+    private struct State {
+        var up: TransferProgress?
+        var down: TransferProgress?
+        var listeners: [Listener] = []
+        /// Set before the first response or error handler runs.
+        var isClosed: Bool = false
+
+        subscript(direction: Direction) -> TransferProgress? {
+            get { direction == .up ? up : down }
+            set { if direction == .up { up = newValue } else { down = newValue } }
+        }
+    }
+
+    private static let interval: Duration = .milliseconds(33)
+    private let state: Locked<State> = Locked(State())
+
+    func report(_ direction: Direction, completed: Int64, total: Int64?) {
+        let progress: TransferProgress = TransferProgress(completed: completed, total: total.map { max($0, completed) })
+        let listeners: [Listener] = state.withLock { state in
+            // A second attempt at the same bytes is silent until it passes the first.
+            if let last = state[direction], completed < last.completed, progress.total == last.total { return [] }
+            guard !state.isClosed else { return [] }
+            state[direction] = progress
+            return state.listeners
+        }
+        for listener in listeners where listener.direction == direction { listener.updates.yield(progress) }
+    }
+
+    /// Reports a body that arrived whole, as from the cache, unless its transport has reported it.
+    func reportIfSilent(size: Int64) {
+        if state.withLock({ $0.down == nil }) { report(.down, completed: size, total: size) }
+    }
+
+    func listen(_ direction: Direction, _ handler: Handler<TransferProgress>, until outcome: Promise<Response>) {
+        let (stream, updates): (AsyncStream<TransferProgress>, AsyncStream<TransferProgress>.Continuation) =
+            AsyncStream.makeStream(bufferingPolicy: .bufferingNewest(1))
+        let task: Task<Void, Never>? = state.withLock { state in
+            guard !state.isClosed else { return nil }
+            if let latest = state[direction] { updates.yield(latest) }
+            let task: Task<Void, Never> = Task { await deliver(stream, direction, to: handler) }
+            state.listeners.append(Listener(direction: direction, updates: updates, task: task))
+            return task
+        }
+        outcome.observe { _ in task?.cancel() }
+    }
+
+    /// Returns when every progress handler has run for the last time.
+    func close() async {
+        let listeners: [Listener] = state.withLock { state in
+            state.isClosed = true
+            return state.listeners
+        }
+        for listener in listeners { await listener.task.value }
+    }
+
+    private func deliver(
+        _ stream: AsyncStream<TransferProgress>, _ direction: Direction, to handler: Handler<TransferProgress>
+    ) async {
+        var last: TransferProgress?
+        for await progress in stream where progress != last {
+            try? await handler.call(progress)
+            last = progress
+            try? await Task.sleep(for: Self.interval)
+        }
+        if let final = state.withLock({ $0[direction] }), final != last { try? await handler.call(final) }
+    }
+}

@@ -1,0 +1,84 @@
+import Martlet
+import MartletTesting
+
+private let nginx = WebService(baseURLString: Nginx.plain)
+
+private func readSlowly(_ service: WebService) async throws {
+    var count = 0
+    for try await piece in try await service.stream(.GET, "/1gb").bytes {
+        // About 250 MB a second, well under what loopback gives.
+        if count / 4_000_000 != (count + piece.count) / 4_000_000 { try await Task.sleep(for: .milliseconds(16)) }
+        count += piece.count
+    }
+    try check(count == 1_000_000_000)
+}
+
+let transferWork: [String: Work] = [
+    "Martlet downloads": {
+        let task = nginx.GET("/1gb", options: [.Download(to: Nginx.file("martlet.out"))]).downloadProgress { _ in }
+        try check(await task.value.fileURL != nil)
+    },
+    "Martlet uploads": {
+        var form = MultipartForm()
+        form.append(file: Nginx.file("www/500mb"), name: "file")
+        let received = try await nginx.POST("/upload", options: [.Multipart(form)]).value.headers["X-Received"]
+        try check(Int(received ?? "") ?? 0 > 500_000_000)
+    },
+    "Martlet over HTTP/1.1": { try await readSlowly(nginx) },
+    "Martlet over TLS": {
+        var service = WebService(baseURLString: Nginx.tls)
+        #if os(Linux)
+            service.transport = CurlTransport(tls: .init(caFile: Nginx.file("ca.pem")))
+        #endif
+        try await readSlowly(service)
+    },
+]
+
+func transferBenchmarks() async throws {
+    try Nginx.serve("1gb", megabytes: 1000)
+    try Nginx.serve("500mb", megabytes: 500)
+    func fresh(_ contender: Contender) -> Contender {
+        Contender(name: contender.name) {
+            defer {
+                for name in ["curl.out", "martlet.out"] { try? FileManager.default.removeItem(at: Nginx.file(name)) }
+            }
+            return try await contender.run()
+        }
+    }
+    let download = ["curl", "-sSf", "-o", Nginx.file("curl.out").path, Nginx.plain + "/1gb"]
+    try await compare(
+        "1 GB download with progress", rounds: 5, [.tool("curl", download), .child("Martlet downloads")].map(fresh))
+    let upload = ["curl", "-sSf", "-F", "file=@" + Nginx.file("www/500mb").path, Nginx.plain + "/upload"]
+    try await compare("500 MB multipart upload", rounds: 5, [.tool("curl -F", upload), .child("Martlet uploads")])
+    try await compare(
+        "1 GB stream, slow reader", rounds: 1, [.child("Martlet over HTTP/1.1"), .child("Martlet over TLS")])
+
+    for count in [100_000, 1_000_000] {
+        try Data((0..<count).map { "id: \($0)\ndata: {\"token\":\"ale\"}\n\n" }.joined().utf8).write(
+            to: Nginx.file("www/\(count)"))
+    }
+    func events(_ count: Int, times: Int) -> Contender {
+        .here("\(times) × \(count) events") {
+            for _ in 0..<times {
+                try check(await nginx.stream(.GET, "/\(count)").events.reduce(0) { sum, _ in sum + 1 } == count)
+            }
+        }
+    }
+    try await compare("A million small events", rounds: 5, [events(100_000, times: 10), events(1_000_000, times: 1)])
+
+    let server = try TestServer()
+    defer { server.stop() }
+    func line(megabytes: Int, times: Int) -> Contender {
+        server.on(
+            .GET, "/\(megabytes)",
+            reply: .chunks(repeatElement(Data(repeating: 0x61, count: 1000), count: megabytes * 1000)))
+        return .here("\(times) × \(megabytes) MB") {
+            for _ in 0..<times {
+                let lines = try await WebService(baseURL: server.url).stream(.GET, "/\(megabytes)").lines
+                try check(await lines.reduce(0) { $0 + $1.utf8.count } == megabytes * 1_000_000)
+            }
+        }
+    }
+    try await compare(
+        "One line in 1 KB chunks, server included", [line(megabytes: 1, times: 10), line(megabytes: 10, times: 1)])
+}

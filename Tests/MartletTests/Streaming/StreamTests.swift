@@ -1,0 +1,154 @@
+import Martlet
+import MartletTesting
+import Testing
+
+/// A body that counts how much of it has been asked for.
+private struct Counted: Sequence, IteratorProtocol, Sendable {
+    let taken: Log<Int>
+    var left: Int
+
+    mutating func next() -> Data? {
+        guard left > 0 else { return nil }
+        left -= 1
+        taken.add(left)
+        return Data(count: 1 << 20)
+    }
+}
+
+struct StreamTests {
+    func stream(_ pieces: [Data], headers: Request.Headers = [:]) async throws -> ResponseStream {
+        // The pause lets the reader take each piece by itself.
+        try await stubbed(reply: .chunks(pieces, every: .microseconds(100), headers: headers)).1.stream()
+    }
+
+    static let text =
+        "\u{FEFF}data: é😀\r\ndata:b\r\n\r\n: note\nevent: tick\nid: 7\ndata\n\n\ndata:  two\rid: bad\0\rother: x\r\rid\ndata: z\n\ndata: cut"
+    static let events = [
+        ServerSentEvent(data: "é😀\nb"), ServerSentEvent(type: "tick", data: "", id: "7"),
+        ServerSentEvent(data: " two", id: "7"),
+        ServerSentEvent(data: "z"),
+    ]
+
+    @Test func cutsChangeNothing() async throws {
+        let data = Self.text.data
+        let lines = Self.text.dropFirst().split(omittingEmptySubsequences: false, whereSeparator: \.isNewline).map(
+            String.init)
+        var random = Seeded(state: 5)
+        let cuts =
+            (0...data.count).map { [$0] }
+            + (0..<30).map { _ in (0..<12).map { _ in Int.random(in: 0...data.count, using: &random) }.sorted() }
+        for points in cuts {
+            let pieces = zip([0] + points, points + [data.count]).map { data[$0..<$1] }
+            #expect(try await stream(pieces).events.collected() == Self.events, "\(points)")
+            #expect(try await stream(pieces).lines.collected() == lines, "\(points)")
+        }
+    }
+
+    @Test func jsonLinesAndCharsets() async throws {
+        let good = "{\"name\":\"a\"}\r\n\n \n{\"name\":\"b\"}".data
+        #expect(try await stream([good]).jsonLines(Brewer.self).collected().map(\.name) == ["a", "b"])
+        #expect(try await stream(["null\n1\n".data]).jsonLines(JSON.self).collected() == [.null, 1])
+        var names: [String] = []
+        await expectFailure(.decoding, "Line 5 of the stream") {
+            for try await brewer in try await stream([good, "\n{}\n".data]).jsonLines(Brewer.self) {
+                names.append(brewer.name)
+            }
+        }
+        #expect(names == ["a", "b"])
+        #expect(
+            try await stream([Data([0xE9])], headers: ["Content-Type": "a/b; charset=latin1"]).lines.collected() == [
+                "é"
+            ])
+        await expectFailure(.decoding, "UTF-8") { try await stream([Data([0xE9])]).lines.collected() }
+        await expectFailure(.decoding, "UTF-16") { try await stream([Data([0xFF, 0xFE, 0x61, 0])]).lines.collected() }
+    }
+
+    @Test func aStreamIsReadOnce() async throws {
+        let stream = try await stream(["a".data])
+        #expect(try await stream.bytes.collected() == ["a".data])
+        await expectFailure(.invalidRequest, "once") { try await stream.lines.collected() }
+    }
+
+    @Test(arguments: Wire.allCases) func aPostStreamsAfterRetryAndRedirect(wire: Wire) async throws {
+        var (server, service) = try wire.connect()
+        service.middleware = [.bearer(token: "A") { _ in "B" }]
+        server.on(
+            .POST, "/chat", reply: .status(401), .redirect(to: "/v2", status: 307), .text("slow down", status: 429))
+        server.on(.POST, "/v2", reply: .events(Self.events.dropLast()))
+        let prompt = Brewer(name: "q")
+        let stream = try await service.stream(.POST, "/chat", options: [.BodyJSON(prompt)])
+        #expect(try await stream.events.collected() == Self.events.dropLast() && stream.response.statusCode == 200)
+        #expect(
+            await expectFailure(.status) { try await service.stream(.POST, "/chat") }?.response?.data
+                == "slow down".data)
+    }
+
+    @Test(arguments: Wire.allCases) func everyWayOutClosesTheConnection(wire: Wire) async throws {
+        let (server, service) = try wire.connect()
+        server.on(.GET, "/", reply: .chunks(["one\n", "two\n"]).stalled(after: 4))
+        func closed() async throws { try await eventually { server.openConnectionCount == 0 } }
+
+        let held = try await service.stream()
+        for try await line in held.lines where line == "one" { break }
+        try await closed()
+        #expect(held.response.statusCode == 200)
+
+        let head = try await service.stream().response
+        try await closed()
+        #expect(head.statusCode == 200)
+
+        let cancelled = try await service.stream()
+        let reader = Task { try await cancelled.lines.collected() }
+        reader.cancel()
+        await expectFailure(.cancelled) { try await reader.value }
+        try await closed()
+
+        for option in [Request.Option.Timeout(.milliseconds(500)), .IdleTimeout(.milliseconds(500))] {
+            await expectFailure(.timedOut) { try await service.stream(options: [option]).lines.collected() }
+            try await closed()
+        }
+    }
+
+    @Test(arguments: Wire.allCases) func aCutStreamGivesItsBytesAndThenAnError(wire: Wire) async throws {
+        let (server, service) = try wire.connect()
+        server.on(.GET, "/", reply: .chunks(["one\n", "two\n"]).cut(after: 6))
+        var lines: [String] = []
+        await expectFailure(.connection) {
+            for try await line in try await service.stream().lines { lines.append(line) }
+        }
+        #expect(lines == ["one"])
+    }
+
+    #if os(Linux)
+        @Test func aSlowReaderHoldsTheServerBack() async throws {
+            let ((server, service), taken) = (try Wire.curl.connect(), Log<Int>())
+            server.on(.GET, "/", reply: .chunks(Counted(taken: taken, left: 100)))
+            let stream = try await service.stream(options: [.IdleTimeout(.seconds(2))])
+            try await Task.sleep(for: .milliseconds(2500))
+            #expect(taken.all.count < 40)
+            #expect(try await stream.bytes.reduce(0) { $0 + $1.count } == 100 << 20)
+        }
+
+        @Test func aBombIsDecodedInSmallPieces() async throws {
+            let (server, service) = try Wire.curl.connect()
+            server.on(.GET, "/", reply: .data(Compressed.bomb, headers: ["Content-Encoding": "br"]))
+            let sizes = try await service.stream().bytes.map(\.count).collected()
+            #expect(sizes.reduce(0, +) == 64 << 20 && sizes.allSatisfy { $0 <= 1 << 20 })
+        }
+    #endif
+
+    @Test func aTransportThatCannotPauseFailsAndDropsNothing() async throws {
+        let (server, service) = try Wire.session.connect()
+        server.on(.GET, "/", reply: .chunks(Counted(taken: Log(), left: 200), headers: ["Connection": "close"]))
+        let stream = try await service.stream()
+        try await eventually { server.openConnectionCount == 0 }
+        await expectFailure(.tooLarge, "cannot pause") { try await stream.bytes.reduce(0) { $0 + $1.count } }
+    }
+
+    @Test func aDataSourceStreamsWhole() async throws {
+        var (server, service) = try Wire.session.connect()
+        server.on(.GET, "/", reply: .chunks(["a\n", "b"]))
+        service.dataTaskSource = URLSession.shared
+        #expect(try await service.stream().lines.collected() == ["a", "b"])
+    }
+}
