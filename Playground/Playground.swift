@@ -13,6 +13,7 @@ struct Playground {
             try await chainTour()
             try await sdkTour()
             try await transferTour()
+            try await feedTour()
         } catch {
             fail("Error: \(error)", code: 1)
         }

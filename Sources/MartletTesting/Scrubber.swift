@@ -53,14 +53,7 @@ struct Scrubber: Codable, Sendable {
         return Redaction.mask + "-" + SHA256.hex(of: value.percentDecodedBytes).prefix(8)
     }
 
-    /// The request's credentials, which a server may repeat under any name. Short ones would match other text.
-    private func echoes(of request: Request) -> [String] {
-        let fields: [(name: String, value: String)] =
-            Array(request.headers) + (request.url.query(percentEncoded: true) ?? "").formFields
-        return fields.filter { isSecret($0.name) && !openQuery.contains($0.name) }
-            .flatMap { $0.value.split(separator: ";").compactMap { $0.split(separator: " ").last.map(String.init) } }
-            .filter { $0.utf8.count >= 8 }
-    }
+    private func echoes(of request: Request) -> [String] { request.secrets { isSecret($0) && !openQuery.contains($0) } }
 
     private func fill(_ message: inout Recording.Message, headers: Request.Headers, body: Data, echoes: [String]) {
         func masked(_ text: String) -> String {

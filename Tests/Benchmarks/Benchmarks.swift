@@ -5,7 +5,7 @@ import Martlet
 struct Benchmarks {
     static let groups: [(name: String, run: @Sendable () async throws -> Void)] = [
         ("requests", requestBenchmarks), ("scale", scaleBenchmarks), ("coding", codingBenchmarks),
-        ("transfers", transferBenchmarks),
+        ("transfers", transferBenchmarks), ("cache", cacheBenchmarks),
     ]
 
     static func main() async throws {

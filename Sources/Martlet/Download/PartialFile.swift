@@ -134,7 +134,8 @@ final class PartialFile: Sendable {
 
     private func clear(_ state: inout State) throws {
         guard unlink(recordPath) == 0 || errno == ENOENT else { throw File.failure("remove", recordPath) }
-        try file.truncate(to: 0)
+        // Truncating makes ext4 flush the whole file when it is closed.
+        if try file.status().size > 0 { try file.truncate(to: 0) }
         (state.record, state.size) = (nil, 0)
     }
 }

@@ -16,6 +16,10 @@ extension Request {
         case Query(Payload)
         /// How the cache is used.
         case CachePolicy(URLRequest.CachePolicy)
+        /// Takes a cached reply as fresh for this long, if the server gave it no lifetime and did not forbid its reuse.
+        case CacheFor(Duration)
+        /// Whether identical GETs in flight share one transfer. One caller's cancel does not stop the others.
+        case ShareTransfer(Bool)
         /// A body of raw bytes.
         case Body(Data)
         /// A JSON body: an `Encodable` model, a ``JSON``, a dictionary or an array.

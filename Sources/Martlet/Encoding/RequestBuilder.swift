@@ -104,6 +104,8 @@ struct RequestBuilder {
         switch option {
         case .CachePolicy(let policy): fields.cachePolicy = policy
         case .Download(let url): fields.destination = .file(url)
+        case .CacheFor(let lifetime): fields.assumedLifetime = lifetime
+        case .ShareTransfer(let shares): fields.sharesTransfer = shares
         case .IdleTimeout(let limit): fields.idleTimeout = limit
         case .AcceptStatus(let accepts): fields.acceptsStatus = accepts
         case .FollowRedirects(let follows): fields.followsRedirects = follows

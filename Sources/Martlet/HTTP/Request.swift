@@ -78,6 +78,8 @@ public struct Request: Sendable {
         var isURLChecked: Bool = false
         var destination: Destination = .memory
         var progress: ProgressRelay?
+        var assumedLifetime: Duration?
+        var sharesTransfer: Bool = false
 
         mutating func setURL(_ url: URL, isChecked: Bool) { (self.url, isURLChecked) = (url, isChecked) }
     }

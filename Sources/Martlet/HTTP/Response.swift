@@ -35,6 +35,22 @@ public struct Response: Sendable {
     /// Where a download's body is. Middleware sees the partial file, which is moved once the reply is accepted.
     public var fileURL: URL? { fields.fileURL }
 
+    /// Whether the server or the cache answered.
+    public var source: Source { fields.source }
+
+    /// Where a reply came from.
+    #if hasAttribute(nonexhaustive)
+        @nonexhaustive
+    #endif
+    public enum Source: Sendable {
+        /// The server sent it.
+        case network
+        /// The cache had it.
+        case cache
+        /// The cache had it, and the server said that it is still right.
+        case revalidated
+    }
+
     struct Fields: Sendable {
         var statusCode: Int
         var headers: Request.Headers
@@ -43,6 +59,9 @@ public struct Response: Sendable {
         var metrics: Metrics?
         var fileURL: URL?
         var stream: StreamedBody?
+        var source: Source = .network
+        /// Removes the reply from the cache that may hold it.
+        var evict: (@Sendable () -> Void)?
     }
 
     @Boxed var fields: Fields
@@ -91,7 +110,7 @@ public struct Response: Sendable {
         } catch let error as ServiceError where error.kind == .decoding {
             var facts: String = "status \(statusCode), \(headers.mediaType?.printable.prefix(80) ?? "no content type")"
             // A model's mismatch is named by its path, so the body can stay out of the message.
-            if error.underlyingError == nil, !data.isEmpty {
+            if error.underlyingError == nil, !data.isEmpty, ImageScanner(data.prefix(16)).format == nil {
                 facts += ", body starts: " + Redaction.text(String(utf8: data.prefix(120))).printable
             }
             throw ServiceError(

@@ -1,7 +1,7 @@
 import Foundation
 
 /// A middleware made of one closure. The built-in ones, such as ``Middleware/prepare(_:)``, are of this type.
-public struct ClosureMiddleware: Middleware, StartsQuickly {
+public struct ClosureMiddleware: Middleware {
     private let body: @Sendable (Request, any Transport) async throws -> Response
     var startsQuickly: Bool = false
 

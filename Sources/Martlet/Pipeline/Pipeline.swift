@@ -5,7 +5,7 @@ struct Pipeline: Sendable {
     private let top: any Transport
     private let coding: JSONCoding
     /// Whether `run` may begin on the caller's thread, whatever locks that holds.
-    var canStartInline: Bool
+    var canStartInline: Bool = false
     /// Whether `run` may be put off behind other requests. A middleware might be waiting for this one.
     var mayWait: Bool = false
 
@@ -16,9 +16,6 @@ struct Pipeline: Sendable {
         }
         top = stack(middleware, on: Entrance(next: stack(stages, on: Exit(transport: transport)), coding: coding))
         self.coding = coding
-        canStartInline =
-            transport is any StartsQuickly
-            && middleware.allSatisfy { ($0 as? any StartsQuickly)?.startsQuickly == true }
     }
 
     func run(_ request: Request) async throws -> Response {

@@ -10,13 +10,10 @@ public protocol Middleware: Sendable {
     func send(_ request: Request, next: any Transport) async throws -> Response
 }
 
-/// A transport or middleware of ours that may say it reaches its first suspension quickly, without calling users' code.
-protocol StartsQuickly {
-    var startsQuickly: Bool { get }
-}
-
-extension StartsQuickly {
-    var startsQuickly: Bool { true }
+/// A transport of ours, which reaches its first suspension quickly and without calling users' code.
+protocol BuiltIn: Transport {
+    /// What tells this transport's replies from another's for the same request, such as a client certificate.
+    var identity: String { get }
 }
 
 /// A middleware and all that lies beneath it.

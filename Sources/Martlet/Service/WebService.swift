@@ -13,10 +13,18 @@ public struct WebService: Sendable {
     public var middleware: [any Middleware] = []
 
     /// What performs each exchange. Services share the default one, and its connections.
-    public var transport: any Transport = WebService.defaultTransport { didSet { hasDefaultTransport = false } }
+    public var transport: any Transport = WebService.defaultTransport {
+        didSet { (hasDefaultTransport, sharing) = (false, Sharing()) }
+    }
 
     /// A source of `URLSession` data tasks. When set, it is used in place of ``transport``.
-    public var dataTaskSource: (any SessionDataTaskDataSource)?
+    public var dataTaskSource: (any SessionDataTaskDataSource)? { didSet { sharing = Sharing() } }
+
+    /// The HTTP cache: 4 MiB in memory by default, shared by copies of this service. Nil turns caching off.
+    public var cache: ResponseCache? = ResponseCache()
+
+    /// Where cookies are kept. With none, as by default, no cookie is stored or added.
+    public var cookies: CookieJar?
 
     /// How models become JSON, and JSON models.
     public var coding: JSONCoding = .standard
@@ -26,6 +34,7 @@ public struct WebService: Sendable {
 
     let base: Result<Address, any Error>
     private var hasDefaultTransport: Bool = true
+    private var sharing: Sharing = Sharing()
 
     package static let defaultTransport: any Transport = {
         #if os(Linux)
@@ -53,15 +62,24 @@ public struct WebService: Sendable {
     }
 
     func start(_ makeRequest: () throws -> Request) -> ServiceTask {
-        let request: Result<Request, any Error> = Result(catching: makeRequest)
-        let isDownload: Bool = (try? request.get()).map { !$0.isForMemory && !$0.isStream } == true
+        ServiceTask(Result(catching: makeRequest), pipeline: pipeline)
+    }
+
+    private func pipeline(for request: Request) -> Pipeline {
+        let transport: any Transport = dataTaskSource.map { DataSourceTransport(source: $0) } ?? transport
         let middleware: [any Middleware] = environment?.logger.map { self.middleware + [$0] } ?? self.middleware
-        var pipeline: Pipeline = Pipeline(
-            middleware: middleware, stages: isDownload ? [Resumption(), Redirects()] : [Redirects()],
-            transport: dataTaskSource.map { DataSourceTransport(source: $0) } ?? transport, coding: coding)
-        if isDownload { pipeline.canStartInline = false }
+        let isDownload: Bool = !request.isForMemory && !request.isStream
+        var stages: [any Middleware] = isDownload ? [Resumption(), Redirects()] : [Redirects()]
+        if let cookies { stages.append(CookieHandling(jar: cookies)) }
+        if request.fields.sharesTransfer { stages.append(sharing) }
+        stages.append(Caching(cache: cache, partition: (transport as? any BuiltIn)?.identity ?? ""))
+
+        var pipeline: Pipeline = Pipeline(middleware: middleware, stages: stages, transport: transport, coding: coding)
+        pipeline.canStartInline =
+            !isDownload && transport is any BuiltIn
+            && middleware.allSatisfy { ($0 as? ClosureMiddleware)?.startsQuickly == true }
         pipeline.mayWait = pipeline.canStartInline && middleware.isEmpty && hasDefaultTransport
-        return ServiceTask(request, pipeline: pipeline)
+        return pipeline
     }
 
     func resolve(_ method: Request.Method, _ path: String, _ parameters: Any?, _ options: [Request.Option]) throws

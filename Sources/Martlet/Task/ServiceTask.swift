@@ -22,12 +22,12 @@ public final class ServiceTask: Sendable {
     private let progress: ProgressRelay = ProgressRelay()
     private let state: Locked<State> = Locked(State())
 
-    init(_ request: Result<Request, any Error>, pipeline: Pipeline) {
+    init(_ request: Result<Request, any Error>, pipeline: (Request) -> Pipeline) {
         switch request {
         case .failure(let error): outcome.settle(.failure(error))
         case .success(var request):
             request.fields.progress = progress
-            Launch(request, pipeline: pipeline, outcome: outcome).begin()
+            Launch(request, pipeline: pipeline(request), outcome: outcome).begin()
         }
     }
 

@@ -6,7 +6,7 @@
     ///
     /// Certificates are always verified. A setting that cannot be honoured fails each request with `invalidRequest`.
     /// The thread starts with the first request. It ends, and the sockets close, once the transport is released.
-    public final class CurlTransport: Transport, StartsQuickly {
+    public final class CurlTransport: Transport, BuiltIn {
         /// Whom to trust, and who to be, over TLS.
         public struct TLS: Sendable {
             let caFile: URL?
@@ -66,12 +66,15 @@
         public static let isAvailable: Bool =
             martlet_load_curl() && martlet_curl_global_init(Int(M_CURL_GLOBAL_DEFAULT)) == 0
 
+        let identity: String
         private let settings: Result<CurlSettings, any Error>
         private let loop: Locked<CurlLoop?> = Locked(nil)
 
         /// A transport with a pool of its own. Requests beyond the limit for one host wait their turn.
         public init(tls: TLS = TLS(), route: Route = .environment, maxConnectionsPerHost: Int = 64) {
             settings = Result { try CurlSettings(tls: tls, route: route, connections: maxConnectionsPerHost) }
+            let socket: String? = if case .unixSocket(let path) = route { path } else { nil }
+            identity = [tls.clientCertificate?.file.path, socket].compactMap { $0 }.joined(separator: "\n")
         }
 
         deinit { loop.current?.post(.close) }

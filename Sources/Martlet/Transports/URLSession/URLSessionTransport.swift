@@ -1,11 +1,12 @@
 import Foundation
 
 /// Sends requests through Foundation's `URLSession`. It is the default on Apple platforms.
-public final class URLSessionTransport: Transport, StartsQuickly {
+public final class URLSessionTransport: Transport, BuiltIn {
     /// Answers a TLS challenge: the server's trust, or a request for a client certificate.
     public typealias ChallengeHandler =
         @Sendable (URLAuthenticationChallenge) async -> (URLSession.AuthChallengeDisposition, URLCredential?)
 
+    let identity: String
     private let driver: SessionDriver
     /// Linux resends a POST with no body when a reused connection dies, and gives no sign. This one reuses none.
     private let oneShotDriver: SessionDriver?
@@ -19,6 +20,9 @@ public final class URLSessionTransport: Transport, StartsQuickly {
     public init(configuration: URLSessionConfiguration = .default, challengeHandler: ChallengeHandler? = nil) {
         driver = SessionDriver(configuration: configuration, challengeHandler: challengeHandler)
         answersChallenges = challengeHandler != nil
+        // The configuration's headers are added beneath the cache, and may be credentials.
+        identity = (configuration.httpAdditionalHeaders ?? [:]).map { "\($0.key.base):\($0.value)" }.sorted().joined(
+            separator: "\n")
         #if canImport(FoundationNetworking)
             oneShotDriver = SessionDriver(configuration: configuration, challengeHandler: nil)
         #else

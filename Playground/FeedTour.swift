@@ -1,0 +1,42 @@
+import Martlet
+import MartletTesting
+
+enum AppStore: Endpoint {
+    case topFree
+    case topPaid
+
+    var path: String { self == .topFree ? "/rss/top-free" : "/rss/top-paid" }
+}
+
+private let icon: String =
+    "iVBORw0KGgoAAAANSUhEUgAAAAgAAAAICAIAAABLbSncAAAAFUlEQVR42mM8USHHgA0wMeAAg1MCABZ1AW4FyZRTAAAAAElFTkSuQmCC"
+
+@MainActor
+func feedTour() async throws {
+    let server: TestServer = try TestServer()
+    defer { server.stop() }
+    let entries: [JSON] = ["Taproom", "Hop Log", "Cellar"].enumerated().map { index, name in
+        ["name": ["label": JSON(name)], "images": [["label": "\(server.url)/icons/\(index).png"]]]
+    }
+    server.on(.GET, "/rss/*", reply: .json(["feed": ["entry": JSON(entries)]]))
+    server.on(.GET, "/icons/*", reply: .data(Data(base64Encoded: icon) ?? Data()))
+    let store: WebService = WebService(baseURL: server.url)
+
+    heading("A feed whose icons come from the cache the second time")
+    let feed: JSON = try await store.send(AppStore.topFree).value
+    for pass in ["First", "Second"] {
+        let before: Int = server.requests.count
+        for app in feed["feed"]["entry"].array ?? [] {
+            await store.GET(
+                app["images"][0]["label"].string ?? "", options: [.CacheFor(.seconds(3600)), .ShareTransfer(true)]
+            )
+            .responseImage { image in
+                print("\(app["name"]["label"].string ?? ""): \(image.format), \(image.width) by \(image.height)")
+            }
+            .responseError { error in print(error) }
+            .finished()
+        }
+        print("\(pass) time: \(server.requests.count - before) requests")
+    }
+    try expect(server.requests.count == 4)
+}

@@ -1,0 +1,69 @@
+import Foundation
+
+/// Finds a request's replies: all for its URL, and among them those fetched with its credentials and varying headers.
+struct CacheKey: Sendable {
+    let url: String
+    private let request: Request
+    private let extraSecrets: [String]
+    /// What the transport adds to the caller's identity, such as a client certificate.
+    private let partition: String
+
+    init(_ request: Request, extraSecrets: [String], partition: String) {
+        url = Self.text(of: request.url)
+        self.request = request
+        self.extraSecrets = extraSecrets
+        self.partition = partition
+    }
+
+    /// A normalised URL, without its fragment and with a path.
+    static func text(of url: URL) -> String {
+        let text: String = url.absoluteString.cut(at: "#").head
+        guard
+            text.utf8.dropFirst(8).first(where: { $0 == UInt8(ascii: "/") || $0 == UInt8(ascii: "?") })
+                != UInt8(ascii: "/")
+        else { return text }
+        let (head, query): (String, String?) = text.cut(at: "?")
+        return head + "/" + (query.map { "?" + $0 } ?? "")
+    }
+
+    func selects(_ stored: StoredResponse) -> Bool { stored.selector == selector(for: stored.headers) }
+
+    /// RFC 9111 §4.1. It is a digest so that it can be written to disk.
+    func selector(for replyHeaders: Request.Headers) -> String {
+        let varying: [String] = StoredResponse.varyNames(replyHeaders).map { name in
+            let value: String? = request.headers[name]?.listItems().joined(separator: ",")
+            let ignoresCase: Bool = name == "accept-language" || name == "accept-encoding"
+            return value.map { "\(name):\(ignoresCase ? $0.lowercased() : $0)" } ?? name
+        }
+        let lines: [String] = credentials.map { "\($0.name.lowercased())=\($0.value)" }.sorted() + varying
+        return lines.isEmpty && partition.isEmpty
+            ? "" : SHA256.hex(of: (lines + [partition]).joined(separator: "\n").utf8)
+    }
+
+    /// The request's secrets, which a reply that goes to disk must not repeat.
+    var secrets: [String] { request.secrets(isSecret: isSecret) }
+
+    func isSecret(_ name: String) -> Bool {
+        Redaction.isSecret(name) || extraSecrets.contains(where: name.equalsIgnoringCase)
+    }
+
+    private var credentials: [Request.Headers.Field] { request.headers.filter { isSecret($0.name) } }
+}
+
+extension Request {
+    /// The values of secret headers and query parameters, which a server may repeat under any name.
+    ///
+    /// Short ones are left out, since they would match other text.
+    package func secrets(isSecret: (String) -> Bool) -> [String] {
+        let query: String = url.absoluteString.cut(at: "#").head.cut(at: "?").tail ?? ""
+        let inQuery: [String] = query.formFields.filter { isSecret($0.name) }.flatMap {
+            [$0.value, $0.value.percentEncoded]
+        }
+        let inHeaders: [String] = headers.filter { isSecret($0.name) }.flatMap { name, value in
+            name.equalsIgnoringCase("Cookie")
+                ? value.pieces(separatedBy: ";").compactMap { $0.cut(at: "=").tail }
+                : [value.cut(at: " ").tail ?? value]
+        }
+        return (inQuery + inHeaders).filter { $0.utf8.count >= 8 }
+    }
+}

@@ -1,0 +1,148 @@
+import Foundation
+
+/// Decides, by the request's policy and RFC 9111 §4, between the cache and the network.
+struct Caching: Middleware {
+    let cache: ResponseCache?
+    let partition: String
+
+    private static let conditions: [String] = [
+        "If-None-Match", "If-Modified-Since", "If-Match", "If-Unmodified-Since", "Range",
+    ]
+
+    func send(_ original: Request, next: any Transport) async throws -> Response {
+        var request: Request = original
+        if request.cachePolicy == .reloadIgnoringLocalAndRemoteCacheData {
+            for name in [Request.Headers.cacheControl, "Pragma"] {
+                request.headers[name] = request.headers[name] ?? "no-cache"
+            }
+        }
+        let asked: CacheControl = CacheControl(request.headers)
+        guard let cache, request.method == .GET || request.method == .HEAD, request.body == nil, request.isForMemory,
+            !asked.has("no-store")
+        else {
+            if let refusal = try Self.refusal(of: request, asked: asked) { return refusal }
+            let response: Response = try await next.send(request)
+            if !request.method.isSafe, response.statusCode < 400 { await invalidate(after: response, to: request) }
+            return response
+        }
+        let key: CacheKey = CacheKey(request, extraSecrets: cache.credentialHeaders, partition: partition)
+        var response: Response = try await answer(request, asked: asked, key: key, from: cache, next: next)
+        response.fields.evict = { [url = key.url, weak cache] in cache?.evict(url) }
+        return response
+    }
+
+    private func answer(
+        _ request: Request, asked: CacheControl, key: CacheKey, from cache: ResponseCache, next: any Transport
+    )
+        async throws -> Response
+    {
+        let generation: Int = cache.generation
+        let known: StoredResponse? = await cache.lookup(key)
+        let fits: Bool = known?.data.count ?? 0 <= request.maxResponseSize
+        let stored: StoredResponse? = fits && Self.mayUseStored(for: request) ? known : nil
+        if let stored, Self.canServe(stored, to: request, asked: asked) {
+            return stored.response(to: request, at: Date())
+        }
+        if let refusal = try Self.refusal(of: request, asked: asked) { return refusal }
+
+        let requested: Date = Date()
+        let outcome: Result<Response, any Error> = await .of {
+            try await fetch(request, validating: stored, next: next)
+        }
+        if let stored, Self.isServerFailure(outcome), stored.mayStandInForError(at: Date(), asked: asked) {
+            return stored.response(to: request, at: Date())
+        }
+        let response: Response = try outcome.get()
+        if let change = Self.change(to: known, after: response, to: request) {
+            let replacement: StoredResponse? = change.map { reply in
+                StoredResponse(
+                    statusCode: reply.statusCode, headers: reply.headers, data: reply.data,
+                    selector: key.selector(for: reply.headers), requested: requested, received: Date())
+            }
+            await cache.store(replacement, for: key, since: generation)
+        }
+        return response
+    }
+
+    /// §4.3. A 304 about some other version proves nothing, so the request is then made in full.
+    private func fetch(_ request: Request, validating stored: StoredResponse?, next: any Transport) async throws
+        -> Response
+    {
+        guard let stored, request.method == .GET, !stored.conditions.isEmpty else {
+            return try await next.send(request)
+        }
+        var conditional: Request = request
+        for (name, value) in stored.conditions { conditional.headers[name] = value }
+        let response: Response = try await next.send(conditional)
+        guard response.statusCode == 304 else { return response }
+        return stored.isConfirmed(by: response.headers) ? stored.updated(by: response) : try await next.send(request)
+    }
+
+    /// What should be stored in place of `known`: a reply, or nothing. The outer nil leaves the cache as it is.
+    private static func change(to known: StoredResponse?, after response: Response, to request: Request) -> Response?? {
+        var candidate: Response = response
+        if request.method == .HEAD || response.statusCode == 304 {
+            // §4.3.5; or a 304 to the caller's own condition, which counts only if it names the stored version.
+            guard let known, response.statusCode == 200 || response.statusCode == 304 else { return .none }
+            let lengths: [String] = [known.headers, response.headers].compactMap { $0[Request.Headers.contentLength] }
+            let isNamed: Bool =
+                known.conditions.isEmpty
+                || ["ETag", "Last-Modified"].contains { response.headers[$0] != nil && known.headers[$0] != nil }
+            let isSame: Bool = known.isConfirmed(by: response.headers) && known.statusCode == 200
+            if response.statusCode == 304, !isSame || !isNamed || known.conditions.isEmpty { return .none }
+            guard isSame, response.statusCode == 304 || Set(lengths).count <= 1 else { return .some(nil) }
+            candidate = known.updated(by: response)
+        }
+        if StoredResponse.canStore(candidate) { return candidate }
+        // A part, a refusal for now or a server's failure says nothing about the stored reply.
+        let isSuperseded: Bool =
+            candidate.statusCode < 500 && ![206, 408, 412, 416, 429].contains(candidate.statusCode)
+        return known != nil && isSuperseded ? .some(nil) : .none
+    }
+
+    /// The caller's own conditions and ranges are for the server to answer.
+    private static func mayUseStored(for request: Request) -> Bool {
+        request.cachePolicy != .reloadIgnoringLocalCacheData
+            && request.cachePolicy != .reloadIgnoringLocalAndRemoteCacheData
+            && !request.headers.contains { conditions.contains(where: $0.name.equalsIgnoringCase) }
+    }
+
+    private static func canServe(_ stored: StoredResponse, to request: Request, asked: CacheControl) -> Bool {
+        switch request.cachePolicy {
+        case .returnCacheDataElseLoad, .returnCacheDataDontLoad: return true
+        case .reloadRevalidatingCacheData: return false
+        default:
+            let pragma: String? = request.headers[Request.Headers.cacheControl] == nil ? request.headers["Pragma"] : nil
+            return pragma?.lowercased().listItems().contains("no-cache") != true
+                && stored.isUsable(at: Date(), asked: asked, assumed: request.fields.assumedLifetime)
+        }
+    }
+
+    /// The answer when the cache has nothing to give and the network is forbidden (§5.2.1.7).
+    private static func refusal(of request: Request, asked: CacheControl) throws -> Response? {
+        guard request.cachePolicy != .returnCacheDataDontLoad else {
+            throw ServiceError(.notCached, "The cache has no reply, and the cache policy forbids loading one")
+        }
+        guard asked.has("only-if-cached") else { return nil }
+        return Response(.init(statusCode: 504, headers: [:], url: request.url, data: Data(), source: .cache))
+    }
+
+    private static func isServerFailure(_ outcome: Result<Response, any Error>) -> Bool {
+        switch outcome {
+        case .success(let response): [500, 502, 503, 504].contains(response.statusCode)
+        case .failure(let error): [.connection, .timedOut].contains((error as? ServiceError)?.kind)
+        }
+    }
+
+    /// §4.4.
+    private func invalidate(after response: Response, to request: Request) async {
+        await cache?.remove(CacheKey.text(of: request.url))
+        for reference in response.headers.values(for: "Location") + response.headers.values(for: "Content-Location") {
+            guard let target = try? Address(request.url.absoluteString).resolving(reference),
+                target.origin == request.origin,
+                let url = try? target.url()
+            else { continue }
+            await cache?.remove(CacheKey.text(of: url))
+        }
+    }
+}

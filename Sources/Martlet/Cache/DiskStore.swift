@@ -1,0 +1,115 @@
+import Foundation
+
+/// A cache's directory. All its work happens on one serial queue, which guards its variables, and none of it throws:
+/// what cannot be read is a miss, and what cannot be written is not cached.
+final class DiskStore: @unchecked Sendable {
+    private static let temporarySuffix: String = ".martlet-temporary"
+
+    private let queue: DispatchQueue = DispatchQueue(label: "martlet.cache")
+    private let directory: String
+    /// The files by name, with their sizes as costs.
+    private var index: LRU<Void>
+    /// How many more bytes may be written before the directory is listed again, to count other processes' files.
+    private var bytesUntilScan: Int = 0
+
+    init(directory url: URL, capacity: Int) throws {
+        directory = try File.path(of: url)
+        index = LRU(capacity: capacity)
+        do {
+            try FileManager.default.createDirectory(
+                atPath: directory, withIntermediateDirectories: true, attributes: [.posixPermissions: 0o700])
+        } catch {
+            throw ServiceError(
+                .file, "Cannot make the cache's directory \(directory.printable)", underlyingError: error)
+        }
+        enqueue { $0.scan() }
+    }
+
+    func enqueue(_ work: @escaping @Sendable (DiskStore) -> Void) { queue.async { work(self) } }
+
+    func perform<Value: Sendable>(_ work: @escaping @Sendable (DiskStore) -> Value) async -> Value {
+        await withCheckedContinuation { continuation in enqueue { continuation.resume(returning: work($0)) } }
+    }
+
+    /// The file is opened even if the index lacks it, since another process may have written it.
+    func read(_ url: String) -> [StoredResponse] {
+        let name: String = CacheFile.name(for: url)
+        guard let status = File.Status(path: path(name)), status.isRegular, status.size <= index.capacity,
+            let data = FileManager.default.contents(atPath: path(name)),
+            let replies = CacheFile.decode(data, name: name)
+        else { return [] }
+        markUsed(name)
+        return replies
+    }
+
+    func touch(_ url: String) { markUsed(CacheFile.name(for: url)) }
+
+    /// Writing no replies removes the file. So does a failure, since the old content is out of date.
+    func write(_ replies: [StoredResponse], for url: String) {
+        let name: String = CacheFile.name(for: url)
+        var replies: [StoredResponse] = replies
+        while replies.reduce(0, { $0 + $1.data.count }) > index.capacity { replies.removeLast() }
+        let data: Data = replies.isEmpty ? Data() : CacheFile.encode(replies, name: name)
+        guard !data.isEmpty, data.count <= index.capacity else { return remove(name) }
+        for evicted in index.insert((), for: name, cost: data.count) { unlink(path(evicted)) }
+        let temporary: String = path(UUID().uuidString + Self.temporarySuffix)
+        let isWritten: Bool =
+            (try? data.withUnsafeBytes {
+                try File(temporary, flags: O_WRONLY | O_CREAT | O_EXCL, mode: 0o600).write($0, at: 0)
+            }) != nil
+        guard isWritten, rename(temporary, path(name)) == 0 else {
+            unlink(temporary)
+            // The system may have purged the directory.
+            mkdir(directory, 0o700)
+            return remove(name)
+        }
+        markUsed(name)
+        bytesUntilScan -= data.count
+        if bytesUntilScan < 0 { scan() }
+    }
+
+    func removeAll() {
+        for name in names() where name.hasSuffix(CacheFile.suffix) { unlink(path(name)) }
+        scan()
+    }
+
+    func measure() -> Int {
+        scan()
+        return index.size
+    }
+
+    /// Rebuilds the index from the files' times, and evicts what is over the capacity.
+    private func scan() {
+        var files: [(name: String, status: File.Status)] = []
+        for name in names() where name.hasSuffix(CacheFile.suffix) || name.hasSuffix(Self.temporarySuffix) {
+            guard let status = File.Status(path: path(name)), status.isRegular else { continue }
+            if name.hasSuffix(CacheFile.suffix) {
+                files.append((name, status))
+            } else if status.modified < Date().timeIntervalSince1970 - 600 {
+                unlink(path(name))  // Its writer was killed.
+            }
+        }
+        index = LRU(capacity: index.capacity)
+        for (name, status) in files.sorted(by: { $0.status.modified < $1.status.modified }) {
+            for evicted in index.insert((), for: name, cost: Int(clamping: status.size)) { unlink(path(evicted)) }
+        }
+        bytesUntilScan = index.capacity / 4
+    }
+
+    /// The time is given, since the kernel's own is too coarse to order entries.
+    private func markUsed(_ name: String) {
+        index.use(name)
+        var now: timeval = timeval()
+        gettimeofday(&now, nil)
+        utimes(path(name), [now, now])
+    }
+
+    private func remove(_ name: String) {
+        index.remove(name)
+        unlink(path(name))
+    }
+
+    private func names() -> [String] { (try? FileManager.default.contentsOfDirectory(atPath: directory)) ?? [] }
+
+    private func path(_ name: String) -> String { directory + "/" + name }
+}

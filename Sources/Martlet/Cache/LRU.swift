@@ -1,0 +1,70 @@
+/// Values within a budget of bytes, of which the least recently used go first. Each operation takes constant time.
+struct LRU<Value> {
+    private struct Node {
+        var key: String = ""
+        var value: Value?
+        var cost: Int = 0
+        var older: Int = 0
+        var newer: Int = 0
+    }
+
+    let capacity: Int
+    private(set) var size: Int = 0
+    /// A ring through slot 0, whose `newer` is the oldest value and whose `older` is the newest.
+    private var nodes: [Node] = [Node()]
+    private var slots: [String: Int] = [:]
+    private var freeSlots: [Int] = []
+
+    init(capacity: Int) { self.capacity = capacity }
+
+    var count: Int { slots.count }
+
+    /// Returns the value, and makes it the newest.
+    @discardableResult
+    mutating func use(_ key: String) -> Value? {
+        guard let slot = slots[key] else { return nil }
+        unlink(slot)
+        linkAsNewest(slot)
+        return nodes[slot].value
+    }
+
+    /// Returns the keys that had to go: others to make room, or this one if it cannot fit at all.
+    @discardableResult
+    mutating func insert(_ value: Value, for key: String, cost: Int) -> [String] {
+        remove(key)
+        guard cost <= capacity else { return [key] }
+        var evicted: [String] = []
+        while size > capacity - cost {
+            let oldest: String = nodes[nodes[0].newer].key
+            evicted.append(oldest)
+            remove(oldest)
+        }
+        if freeSlots.isEmpty { nodes.append(Node()) }
+        let slot: Int = freeSlots.popLast() ?? nodes.count - 1
+        (nodes[slot], slots[key]) = (Node(key: key, value: value, cost: cost), slot)
+        size += cost
+        linkAsNewest(slot)
+        return evicted
+    }
+
+    mutating func remove(_ key: String) {
+        guard let slot = slots.removeValue(forKey: key) else { return }
+        unlink(slot)
+        size -= nodes[slot].cost
+        nodes[slot] = Node()
+        freeSlots.append(slot)
+    }
+
+    private mutating func unlink(_ slot: Int) {
+        let (older, newer): (Int, Int) = (nodes[slot].older, nodes[slot].newer)
+        nodes[older].newer = newer
+        nodes[newer].older = older
+    }
+
+    private mutating func linkAsNewest(_ slot: Int) {
+        let newest: Int = nodes[0].older
+        (nodes[slot].older, nodes[slot].newer) = (newest, 0)
+        nodes[newest].newer = slot
+        nodes[0].older = slot
+    }
+}

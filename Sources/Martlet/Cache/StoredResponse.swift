@@ -1,0 +1,136 @@
+import Foundation
+
+/// One stored reply, with RFC 9111's rules for its age and its use.
+struct StoredResponse: Sendable {
+    let statusCode: Int
+    let headers: Request.Headers
+    let data: Data
+    /// A digest of the credentials and the varying headers of the request that fetched it.
+    let selector: String
+    let requested: Date
+    let received: Date
+
+    private let control: CacheControl
+    /// §4.2.1; nil when the server gave none. No heuristic is used.
+    private let lifetime: TimeInterval?
+    private let initialAge: TimeInterval
+
+    /// RFC 9110 §15.1, less 206: only whole bodies are stored.
+    private static let storableByDefault: Set<Int> = [200, 203, 204, 300, 301, 308, 404, 405, 410, 414, 501]
+    private static let hopByHop: Set<String> = [
+        "connection", "keep-alive", "proxy-authenticate", "proxy-authentication-info", "proxy-authorization",
+        "proxy-connection", "te", "transfer-encoding", "upgrade",
+    ]
+
+    init(statusCode: Int, headers: Request.Headers, data: Data, selector: String, requested: Date, received: Date) {
+        let named: [String] = headers["Connection"]?.lowercased().listItems() ?? []
+        var kept: Request.Headers = headers
+        kept.removeAll { Self.hopByHop.contains($0) || named.contains($0) }
+        (self.statusCode, self.headers, self.data, self.selector) = (statusCode, kept, data, selector)
+        (self.requested, self.received, control) = (requested, received, CacheControl(kept))
+
+        // An Expires that is no date is in the past (§5.3).
+        let date: Date = kept.date(for: "Date") ?? received
+        let untilExpiry: TimeInterval? = kept["Expires"].map { _ in
+            kept.date(for: "Expires")?.timeIntervalSince(date) ?? 0
+        }
+        lifetime = control.seconds("max-age") ?? untilExpiry
+        let age: TimeInterval = kept["Age"]?.listItems().first.flatMap(CacheControl.seconds(in:)) ?? 0
+        initialAge = max(received.timeIntervalSince(date), age + max(received.timeIntervalSince(requested), 0))
+    }
+
+    /// §3.
+    static func canStore(_ response: Response) -> Bool {
+        let (status, headers): (Int, Request.Headers) = (response.statusCode, response.headers)
+        guard headers[Request.Headers.cacheControl] != "no-store" else { return false }
+        let control: CacheControl = CacheControl(headers)
+        let isUnderstood: Bool = storableByDefault.contains(status) || status == 302 || status == 307
+        guard (200..<600).contains(status), ![206, 304, 412, 416].contains(status),
+            control.has("must-understand") ? isUnderstood : !control.has("no-store"),
+            !varyNames(headers).contains("*")
+        else { return false }
+        // A transport of the user's own may pass on a short body.
+        if let length = headers[Request.Headers.contentLength]?.wholeNumber, length > response.data.count,
+            status != 204, headers.contentCodings.isEmpty, headers["Transfer-Encoding"] == nil
+        {
+            return false
+        }
+        return storableByDefault.contains(status) || headers["Expires"] != nil
+            || ["max-age", "public", "private"].contains(where: control.has)
+    }
+
+    static func varyNames(_ headers: Request.Headers) -> [String] {
+        headers["Vary"]?.lowercased().listItems().sorted() ?? []
+    }
+
+    /// About how many bytes it holds in memory.
+    var cost: Int { headers.reduce(data.count + 256) { $0 + $1.name.utf8.count + $1.value.utf8.count + 32 } }
+
+    /// The headers that ask the server whether this is still right (§4.3.1).
+    var conditions: [Request.Headers.Field] {
+        [("If-None-Match", "ETag"), ("If-Modified-Since", "Last-Modified")].compactMap { condition, validator in
+            headers.values(for: validator).first.flatMap {
+                $0.utf8.contains(where: \.isControl) ? nil : (condition, $0)
+            }
+        }
+    }
+
+    /// §4.2 and §5.2.1. `assumed` is the caller's lifetime for a reply that has none.
+    func isUsable(at now: Date, asked: CacheControl, assumed: Duration?) -> Bool {
+        let age: TimeInterval = age(at: now)
+        guard !control.has("no-cache"), !asked.has("no-cache"), age < asked.seconds("max-age") ?? .infinity else {
+            return false
+        }
+        let own: TimeInterval? = statusCode < 400 ? assumed.map { $0.clamped.timeInterval + initialAge } : nil
+        let left: TimeInterval = (lifetime ?? own ?? 0) - age
+        if let wanted = asked.seconds("min-fresh") { return left > 0 && left >= wanted }
+        return left > 0 || mayBeStale && -left <= asked.seconds("max-stale", bare: .infinity) ?? -1
+    }
+
+    /// RFC 5861 §4.
+    func mayStandInForError(at now: Date, asked: CacheControl) -> Bool {
+        guard mayBeStale, let limit = asked.seconds("stale-if-error") ?? control.seconds("stale-if-error") else {
+            return false
+        }
+        return age(at: now) - (lifetime ?? 0) <= limit
+    }
+
+    /// Whether a 304, or a reply to HEAD, is about this very version (§4.3.4, §4.3.5).
+    func isConfirmed(by other: Request.Headers) -> Bool {
+        func opaque(_ tag: String) -> Substring { tag.dropFirst(tag.begins(with: "W/") ? 2 : 0) }
+        if let tag = other["ETag"], let own = headers["ETag"] { return opaque(tag) == opaque(own) }
+        guard let modified = other["Last-Modified"], let own = headers["Last-Modified"] else { return true }
+        return modified == own
+            || other.date(for: "Last-Modified").map { $0 == headers.date(for: "Last-Modified") } == true
+    }
+
+    /// The stored reply under newer headers (§3.2). Those that describe the stored bytes stay.
+    func updated(by newer: Response) -> Response {
+        var fresh: Request.Headers = newer.headers
+        fresh.removeAll { ["content-length", "content-encoding", "content-range", "transfer-encoding"].contains($0) }
+        // An old age, date or cookie is not said again just because the body is the same.
+        let replaced: Set<String> = Set(fresh.map { $0.name.lowercased() } + ["age", "date", "set-cookie"])
+        var merged: Request.Headers = headers
+        merged.removeAll(where: replaced.contains)
+        for (name, value) in fresh { merged.add(name, value) }
+        var fields: Response.Fields = newer.fields
+        (fields.statusCode, fields.headers, fields.data, fields.source) = (statusCode, merged, data, .revalidated)
+        return Response(fields)
+    }
+
+    func response(to request: Request, at now: Date) -> Response {
+        var fields: Response.Fields = Response.Fields(
+            statusCode: statusCode, headers: headers, url: request.url, data: request.method == .HEAD ? Data() : data,
+            source: .cache)
+        fields.headers["Age"] = String(Int64(min(age(at: now), 0x1p31)))
+        return Response(fields)
+    }
+
+    private var mayBeStale: Bool { !control.has("must-revalidate") && !control.has("no-cache") }
+
+    /// §4.2.3. If the clock has been set back, the age is unknown, and counts as great.
+    private func age(at now: Date) -> TimeInterval {
+        let resident: TimeInterval = now.timeIntervalSince(received)
+        return resident < -5 ? 0x1p32 : initialAge + max(resident, 0)
+    }
+}

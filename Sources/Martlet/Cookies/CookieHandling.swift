@@ -1,0 +1,20 @@
+/// Sends and stores cookies. It lies beneath redirects, so it sees every hop.
+struct CookieHandling: Middleware {
+    let jar: CookieJar
+
+    func send(_ original: Request, next: any Transport) async throws -> Response {
+        var request: Request = original
+        // A cookie that the caller sets by hand wins over the jar's of that name.
+        let own: [String] = request.headers.values(for: "Cookie")
+        let names: [String] = own.flatMap { $0.pieces(separatedBy: ";") }.map { $0.cut(at: "=").head.trimmed }
+        let pairs: [String] = jar.cookies(for: request.url).filter { !names.contains($0.name) }.map {
+            "\($0.name)=\($0.value)"
+        }
+        if !pairs.isEmpty { request.headers["Cookie"] = (own + pairs).joined(separator: "; ") }
+        let response: Response = try await next.send(request)
+        if response.source != .cache {
+            for field in response.headers.values(for: "Set-Cookie") { jar.store(field, from: response.url) }
+        }
+        return response
+    }
+}

@@ -1,0 +1,70 @@
+import Foundation
+
+/// An image file that is known to be whole. Its pixels are not decoded.
+public struct ResponseImage: Sendable, Hashable {
+    /// A file format, known by the file's bytes.
+    #if hasAttribute(nonexhaustive)
+        @nonexhaustive
+    #endif
+    public enum Format: String, Sendable {
+        /// PNG, animated or not.
+        case png
+        /// JPEG, baseline or progressive.
+        case jpeg
+        /// GIF.
+        case gif
+        /// WebP: lossy, lossless or extended.
+        case webp
+    }
+
+    /// The format, whatever the content type said.
+    public let format: Format
+    /// The width in pixels, before any EXIF rotation.
+    public let width: Int
+    /// The height in pixels, before any EXIF rotation.
+    public let height: Int
+    /// The file's bytes.
+    public let data: Data
+
+    /// Reads a file's structure from start to end.
+    ///
+    /// - Throws: A ``ServiceError`` of kind `decoding` if it is no PNG, JPEG, GIF or WebP, or is cut short.
+    public init(data: Data) throws {
+        let scanner: ImageScanner = ImageScanner(data)
+        guard let format = scanner.format else {
+            throw ServiceError(.decoding, "The body is not a PNG, JPEG, GIF or WebP image")
+        }
+        guard let (width, height) = try? scanner.size(as: format), width > 0, height > 0 else {
+            throw ServiceError(.decoding, "The \(format.rawValue.uppercased()) image is cut short or damaged")
+        }
+        (self.format, self.width, self.height, self.data) = (format, width, height, data)
+    }
+}
+
+extension Response {
+    /// The body as an image. A body that is not a whole image is also removed from the cache.
+    public func image() throws -> ResponseImage {
+        do {
+            return try reading { try ResponseImage(data: data) }
+        } catch {
+            fields.evict?()
+            throw error
+        }
+    }
+}
+
+extension ServiceTask {
+    /// Handles the body as an image on the main actor. It is checked off the main queue.
+    @discardableResult
+    public func responseImage(_ handler: @escaping @MainActor (ResponseImage) throws -> Void) -> Self {
+        onSuccess(.main(handler)) { response, _ in try response.image() }
+    }
+
+    /// Handles the body as an image on a queue.
+    @discardableResult
+    public func responseImage(queue: DispatchQueue, _ handler: @escaping @Sendable (ResponseImage) throws -> Void)
+        -> Self
+    {
+        onSuccess(.queue(queue, handler)) { response, _ in try response.image() }
+    }
+}

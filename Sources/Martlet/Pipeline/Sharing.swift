@@ -1,0 +1,47 @@
+/// Lets identical GETs in flight share one transfer, which stops only when its last caller has gone.
+struct Sharing: Middleware {
+    private final class Flight: Sendable {
+        let outcome: Promise<Response> = Promise()
+    }
+
+    private let flights: Locked<[[String]: (flight: Flight, callers: Int)]> = Locked([:])
+
+    func send(_ request: Request, next: any Transport) async throws -> Response {
+        guard request.method == .GET, request.body == nil, request.isForMemory else {
+            return try await next.send(request)
+        }
+        let settings: [Any] = [
+            request.cachePolicy.rawValue, request.maxResponseSize, request.idleTimeout,
+            request.fields.assumedLifetime ?? .zero,
+        ]
+        let key: [String] =
+            [request.url.absoluteString, "\(settings)"]
+            + request.headers.map { "\($0.name.lowercased()):\($0.value)" }.sorted()
+        let (flight, callers): (Flight, Int) = flights.withLock { flights in
+            flights[key, default: (Flight(), 0)].callers += 1
+            return flights[key] ?? (Flight(), 1)
+        }
+        if callers == 1 { start(flight, key: key, request, next: next) }
+        defer { leave(flight, key: key) }
+        return try await flight.outcome.sharedValue()
+    }
+
+    private func start(_ flight: Flight, key: [String], _ request: Request, next: any Transport) {
+        let transfer: Task<Void, Never> = Task {
+            let outcome: Result<Response, any Error> = await .of { try await next.send(request) }
+            // Removed first, so that a request made after the reply never gets it.
+            flights.withLock { if $0[key]?.flight === flight { $0[key] = nil } }
+            flight.outcome.settle(outcome)
+        }
+        flight.outcome.observe { _ in transfer.cancel() }
+    }
+
+    private func leave(_ flight: Flight, key: [String]) {
+        let wasLast: Bool = flights.withLock { flights in
+            guard let entry = flights[key], entry.flight === flight else { return false }
+            flights[key] = entry.callers > 1 ? (flight, entry.callers - 1) : nil
+            return entry.callers == 1
+        }
+        if wasLast { flight.outcome.settle(.failure(ServiceError.cancelled)) }
+    }
+}

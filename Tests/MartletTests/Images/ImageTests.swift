@@ -1,0 +1,33 @@
+import Martlet
+import MartletTesting
+import Testing
+
+struct ImageTests {
+    @Test(arguments: sampleImages.indices) func knownByItsBytesAndOnlyWhenWhole(index: Int) async throws {
+        let (format, data) = sampleImages[index]
+        let log = Log<ResponseImage>()
+        await stubbed(reply: .data(data, headers: ["Content-Type": "text/html"])).1.GET().responseImage { log.add($0) }
+            .finished()
+        let image = try #require(log.all.first)
+        #expect(image.format == format && image.width == 301 && image.height == 7 && image.data == data)
+        #expect(try ResponseImage(data: data + [0, 0, 0]).width == 301)
+        for length in 0..<data.count { await expectFailure(.decoding) { try ResponseImage(data: data.prefix(length)) } }
+    }
+
+    @Test func aBadImageDoesNotStayInTheCache() async throws {
+        var ((stub, service), scratch, log) = (stubbed(), try Scratch(), Log<String>())
+        service.cache = try ResponseCache(memoryCapacity: 4 << 20, diskCapacity: 20 << 20, directory: scratch.url)
+        let good = sampleImages[0].data
+        stub.on(.GET, "/", reply: .text("<html>"), .data(good.dropLast(5)), .data(good))
+        for _ in 0..<4 {
+            await service.GET(options: [.CacheFor(.seconds(600))])
+                .responseImage(queue: .global()) { [log] in log.add("\($0.format)") }.responseError { [log] in
+                    log.add("\($0)")
+                }.finished()
+        }
+        #expect(
+            log.all[0].contains("<html>") && log.all[1].contains("PNG image is cut short")
+                && log.all[2...] == ["png", "png"])
+        #expect(stub.requests.count == 3)
+    }
+}
