@@ -5,10 +5,15 @@ import Martlet
 /// ``StubTransport`` and ``TestServer`` are both such tables. In a path, `*` matches one segment and a final `**` the
 /// rest; a query asks for those values among any others. Of two routes that match, the later one answers.
 public class Routes: @unchecked Sendable {  // Unchecked only because it has subclasses; its state is locked.
+    enum Answer {
+        case ready(@Sendable () -> Reply)
+        case computed(@Sendable (Request) async throws -> Reply)
+    }
+
     private struct Route {
         let method: Request.Method?
         let pattern: String
-        let answer: @Sendable (Request) async throws -> Reply
+        let answer: Answer
     }
 
     private let routes: Locked<[Route]> = Locked([])
@@ -28,17 +33,19 @@ public class Routes: @unchecked Sendable {  // Unchecked only because it has sub
     /// Answers with each reply in turn, and then with the last one again. A nil method matches any.
     public func on(_ method: Request.Method?, _ path: String, reply first: Reply, _ later: Reply...) {
         let replies: Locked<ArraySlice<Reply>> = Locked([first] + later[...])
-        on(method, path) { _ in replies.withLock { $0.count > 1 ? $0.removeFirst() : $0.last ?? first } }
+        let answer: Answer = .ready { replies.withLock { $0.count > 1 ? $0.removeFirst() : $0.last ?? first } }
+        routes.withLock { $0.append(Route(method: method, pattern: path, answer: answer)) }
     }
 
     /// Answers with what a closure makes of the request. A nil method matches any.
     public func on(
         _ method: Request.Method?, _ path: String, answer: @escaping @Sendable (Request) async throws -> Reply
     ) {
-        routes.withLock { $0.append(Route(method: method, pattern: path, answer: answer)) }
+        routes.withLock { $0.append(Route(method: method, pattern: path, answer: .computed(answer))) }
     }
 
-    func reply(to request: Request, unmatched: (ServiceError) -> Reply) async throws -> Reply {
+    /// Logs the request and finds its route.
+    func answer(for request: Request) throws(ServiceError) -> Answer {
         log.withLock { if $0.isOn { $0.requests.append(request) } }
         let routes: [Route] = routes.current
         guard
@@ -47,12 +54,10 @@ public class Routes: @unchecked Sendable {  // Unchecked only because it has sub
             })
         else {
             let expected: [String] = routes.map { "\($0.method?.rawValue ?? "any") \($0.pattern)" }
-            return unmatched(
-                .invalid(
-                    "No route matches \(request.method) \(request.path). "
-                        + (expected.isEmpty
-                            ? "There are no routes" : "Expected one of: " + expected.joined(separator: ", "))))
+            let hint: String =
+                expected.isEmpty ? "There are no routes" : "Expected one of: " + expected.joined(separator: ", ")
+            throw .invalid("No route matches \(request.method) \(request.path). \(hint)")
         }
-        return try await route.answer(request)
+        return route.answer
     }
 }

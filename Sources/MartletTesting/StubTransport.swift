@@ -9,7 +9,11 @@ public final class StubTransport: Routes, Transport, @unchecked Sendable {
 
     public func send(_ request: Request) async throws -> Response {
         let request: Request = try request.validated()
-        let reply: Reply = try await reply(to: request, unmatched: Reply.error)
+        let reply: Reply =
+            switch try answer(for: request) {
+            case .ready(let next): next()
+            case .computed(let compute): try await compute(request)
+            }
         let outcome: Promise<Response> = Promise()
         let stopped: Promise<Void> = Promise()
         // Handed over, so that the player does not keep the outcome, and with it a stream, alive.

@@ -54,28 +54,34 @@ public final class TestServer: Routes, @unchecked Sendable {
         guard let id else { return }
         Thread.detachNewThread { [state, url, weak self] in
             var connection: ServerConnection = ServerConnection(socket: socket, origin: url.absoluteString)
-            while let request = connection.readRequest(), let reply = self?.awaitReply(to: request),
+            while let request = connection.readRequest(), let reply = self?.reply(to: request),
                 connection.send(reply, to: request)
             {}
             state.withLock { $0.open[id] = nil }
         }
     }
 
-    /// Blocks the connection's own thread while the route's closure runs.
-    private func awaitReply(to request: Request) -> Reply? {
-        let answer: Locked<Reply?> = Locked(nil)
+    /// Blocks the connection's own thread while a route's closure runs. A fixed reply needs no Swift task, so it comes
+    /// on time even while busy tests fill the thread pool.
+    private func reply(to request: Request) -> Reply? {
+        let compute: @Sendable (Request) async throws -> Reply
+        do {
+            switch try answer(for: request) {
+            case .ready(let next): return next()
+            case .computed(let closure): compute = closure
+            }
+        } catch {
+            return .text(error.message, status: 404)
+        }
+        let reply: Locked<Reply?> = Locked(nil)
         let done: DispatchSemaphore = DispatchSemaphore(value: 0)
         Task {
-            let reply: Reply
-            do {
-                reply = try await self.reply(to: request) { .text($0.message, status: 404) }
-            } catch {
-                reply = .text("\(error)", status: 500)
-            }
-            answer.withLock { $0 = reply }
+            let made: Reply
+            do { made = try await compute(request) } catch { made = .text("\(error)", status: 500) }
+            reply.withLock { $0 = made }
             done.signal()
         }
         done.wait()
-        return answer.current
+        return reply.current
     }
 }

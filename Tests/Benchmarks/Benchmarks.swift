@@ -5,7 +5,7 @@ import Martlet
 struct Benchmarks {
     static let groups: [(name: String, run: @Sendable () async throws -> Void)] = [
         ("requests", requestBenchmarks), ("scale", scaleBenchmarks), ("coding", codingBenchmarks),
-        ("transfers", transferBenchmarks), ("cache", cacheBenchmarks),
+        ("transfers", transferBenchmarks), ("cache", cacheBenchmarks), ("growth", growthBenchmarks),
     ]
 
     static func main() async throws {

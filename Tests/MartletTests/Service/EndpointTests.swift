@@ -2,22 +2,14 @@ import Martlet
 import MartletTesting
 import Testing
 
-private struct User: Codable, Equatable {
-    let name: String
+// `Login` and `User` are the manual's.
 
-    struct Delete: Endpoint {
+extension User {
+    fileprivate struct Delete: Endpoint {
         typealias Output = Void
         let path = "/me"
         let method = Request.Method.DELETE
     }
-}
-
-private struct Login: Endpoint {
-    typealias Output = User
-    let name: String
-    let path = "/login"
-    let method = Request.Method.POST
-    var parameters: [String: Any]? { ["user": name] }
 }
 
 private struct Inbox: Endpoint {

@@ -129,16 +129,22 @@ final class Scratch: Sendable {
     }
 }
 
-/// A repeatable generator, so that a failure can be replayed.
-struct Seeded: RandomNumberGenerator {
-    var state: UInt64
+/// The size of a stress test: small by default, and full under `.ci/stress long`.
+func sized(_ short: Int, long: Int) -> Int {
+    ProcessInfo.processInfo.environment["MARTLET_STRESS"] == "long" ? long : short
+}
 
-    mutating func next() -> UInt64 {
-        state = state &* 6_364_136_223_846_793_005 &+ 1_442_695_040_888_963_407
-        return (state ^ state >> 32) &* 0x2545_F491_4F6C_DD1D
+/// Sanitizers keep freed memory and reserve terabytes, so tests that measure or cap memory cannot run under them.
+let isSanitized = ProcessInfo.processInfo.environment["MARTLET_SANITIZER"] != nil
+
+/// Runs `work` for each number below `count`, this many at a time.
+func concurrently(_ count: Int, width: Int, _ work: @escaping @Sendable (Int) async throws -> Void) async throws {
+    try await withThrowingTaskGroup { group in
+        for lane in 0..<width {
+            group.addTask { for index in stride(from: lane, to: count, by: width) { try await work(index) } }
+        }
+        try await group.waitForAll()
     }
-
-    mutating func data(count: Int) -> Data { Data((0..<count).map { _ in UInt8(truncatingIfNeeded: next() >> 40) }) }
 }
 
 struct Brewer: Codable, Equatable {

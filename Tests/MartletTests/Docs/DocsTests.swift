@@ -1,0 +1,26 @@
+import Martlet
+import Testing
+
+struct DocsTests {
+    @Test func everySampleIsCompiled() throws {
+        let here = URL(fileURLWithPath: #filePath).deletingLastPathComponent()
+        let root = here.appendingPathComponent("../../..").standardized
+        let manual = root.appendingPathComponent("Sources/Martlet/Martlet.docc")
+        let articles = try FileManager.default.contentsOfDirectory(at: manual, includingPropertiesForKeys: nil)
+        // The formatter may move line breaks and add trailing commas.
+        func squeezed(_ text: String) -> String { text.filter { !$0.isWhitespace && $0 != "," } }
+        let compiled = squeezed(try String(contentsOf: here.appendingPathComponent("Samples.swift"), encoding: .utf8))
+        var count = 0
+        for article in articles + [root.appendingPathComponent("README.md")] {
+            for block in try String(contentsOf: article, encoding: .utf8).components(separatedBy: "```swift")
+                .dropFirst()
+            {
+                let sample = block.components(separatedBy: "```")[0]
+                let isCompiled = compiled.contains(squeezed(sample))
+                #expect(isCompiled, "\(article.lastPathComponent): \(sample)")
+                count += 1
+            }
+        }
+        #expect(count > 20)
+    }
+}
