@@ -1,6 +1,13 @@
 // swift-tools-version: 6.2
 import PackageDescription
 
+// Only Apple's platforms want the privacy manifest, and a resource would give Linux builds a bundle to carry.
+#if canImport(Darwin)
+    let (resources, excluded): ([Resource], [String]) = ([.copy("PrivacyInfo.xcprivacy")], [])
+#else
+    let (resources, excluded): ([Resource], [String]) = ([], ["PrivacyInfo.xcprivacy"])
+#endif
+
 let package: Package = Package(
     name: "Martlet",
     platforms: [.iOS(.v16), .macOS(.v13), .tvOS(.v16), .watchOS(.v9)],
@@ -10,7 +17,9 @@ let package: Package = Package(
     ],
     targets: [
         .target(name: "CCurlShim"),
-        .target(name: "Martlet", dependencies: [.target(name: "CCurlShim", condition: .when(platforms: [.linux]))]),
+        .target(
+            name: "Martlet", dependencies: [.target(name: "CCurlShim", condition: .when(platforms: [.linux]))],
+            exclude: excluded, resources: resources),
         .target(name: "MartletTesting", dependencies: ["Martlet"]),
         .executableTarget(name: "Playground", dependencies: ["Martlet", "MartletTesting"], path: "Playground"),
         .executableTarget(name: "Benchmarks", dependencies: ["Martlet", "MartletTesting"], path: "Tests/Benchmarks"),

@@ -16,14 +16,14 @@ public final class RecordingTransport: Transport {
     ///   - file: Where the recording goes. It is whole after every exchange.
     ///   - transport: What does the real work; a service's default if nil.
     ///   - secretNames: Further headers, query parameters and body fields to mask.
-    ///   - openQuery: Query parameters whose values stay readable.
+    ///   - openNames: Query parameters, headers and body fields that stay readable, even if they look secret.
     public init(
         to file: URL, transport: (any Transport)? = nil, redacting secretNames: [String] = [],
-        keepingQuery openQuery: [String] = []
+        keeping openNames: [String] = []
     ) {
         self.file = file
         self.transport = transport ?? WebService.defaultTransport
-        scrubber = Scrubber(secretNames: secretNames, openQuery: openQuery)
+        scrubber = Scrubber(secretNames: secretNames, openNames: openNames)
         recording = Locked(Recording(rules: scrubber))
     }
 

@@ -6,17 +6,20 @@ import Martlet
 /// replies in the recorded order, and then the last again. Any other request fails with the nearest match.
 public final class ReplayTransport: Transport {
     private let recording: Recording
+    private let known: [[String]]
     private let used: Locked<Set<Int>> = Locked([])
 
     /// Reads a recording.
-    public init(from file: URL) throws { recording = try Recording(contentsOf: file) }
+    public init(from file: URL) throws {
+        recording = try Recording(contentsOf: file)
+        known = recording.exchanges.map { Self.parts(of: $0.request) }
+    }
 
     public func send(_ request: Request) async throws -> Response {
         let asked: Recording.Message = try recording.rules.message(request.validated())
         let wanted: [String] = Self.parts(of: asked)
-        let known: [[String]] = recording.exchanges.map { Self.parts(of: $0.request) }
         let matches: [Int] = known.indices.filter { known[$0] == wanted }
-        guard let last = matches.last else { throw miss(asked, wanted: wanted, known: known) }
+        guard let last = matches.last else { throw miss(asked, wanted: wanted) }
         let index: Int = used.withLock { used in matches.first { used.insert($0).inserted } ?? last }
         let reply: Recording.Message = recording.exchanges[index].response
         var response: Response = Response(statusCode: reply.status ?? 200, url: request.url, data: reply.body)
@@ -40,7 +43,7 @@ public final class ReplayTransport: Transport {
         ]
     }
 
-    private func miss(_ asked: Recording.Message, wanted: [String], known: [[String]]) -> ServiceError {
+    private func miss(_ asked: Recording.Message, wanted: [String]) -> ServiceError {
         func closeness(_ parts: [String]) -> [Int] {
             [zip(parts[0].utf8, wanted[0].utf8).prefix { $0 == $1 }.count] + zip(parts, wanted).map { $0 == $1 ? 1 : 0 }
         }

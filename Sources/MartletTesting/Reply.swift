@@ -73,7 +73,9 @@ public struct Reply: Sendable {
     }
 
     /// Server-sent events, one piece each, with a pause between them.
-    public static func events(_ events: [ServerSentEvent], every interval: Duration = .zero) -> Reply {
+    public static func events(
+        _ events: [ServerSentEvent], every interval: Duration = .zero, headers: Request.Headers = [:]
+    ) -> Reply {
         let pieces: [String] = events.map { event in
             let lines: [String] = event.data.split(omittingEmptySubsequences: false) {
                 ["\n", "\r", "\r\n"].contains($0)
@@ -81,7 +83,7 @@ public struct Reply: Sendable {
             return (event.id.map { "id: \($0.printable)\n" } ?? "") + "event: \(event.type.printable)\n"
                 + lines.joined() + "\n"
         }
-        return chunks(pieces, every: interval).typed("text/event-stream")
+        return chunks(pieces, every: interval, headers: headers).typed("text/event-stream")
     }
 
     /// Exactly these bytes, head included, after which the connection closes. Only a ``TestServer`` can send them.

@@ -4,11 +4,12 @@ import Martlet
 struct Scrubber: Codable, Sendable {
     /// Further names of headers and body fields to mask.
     let secretNames: [String]
-    /// Query parameters whose values are kept.
-    let openQuery: [String]
+    /// Names whose values are kept, whatever they look like.
+    let openNames: [String]
 
     private func isSecret(_ name: String) -> Bool {
-        Redaction.isSecret(name) || secretNames.contains { $0.equalsIgnoringCase(name) }
+        secretNames.contains(where: name.equalsIgnoringCase)
+            || Redaction.isSecret(name) && !openNames.contains(where: name.equalsIgnoringCase)
     }
 
     /// A secret query value is masked. Any other becomes a short digest, which tells page 1 from page 2.
@@ -17,7 +18,7 @@ struct Scrubber: Codable, Sendable {
         guard let query else { return Redaction.url(head) }
         let fields: [String] = query.pieces(separatedBy: "&").map { field in
             let (name, value): (String, String?) = field.cut(at: "=")
-            if openQuery.contains(String(utf8: name.percentDecodedBytes)) { return field }
+            if openNames.contains(String(utf8: name.percentDecodedBytes)) { return field }
             guard let value else { return Self.digest(name) }
             return name + "=" + (isSecret(name) ? Redaction.mask : Self.digest(value))
         }
@@ -53,7 +54,7 @@ struct Scrubber: Codable, Sendable {
         return Redaction.mask + "-" + SHA256.hex(of: value.percentDecodedBytes).prefix(8)
     }
 
-    private func echoes(of request: Request) -> [String] { request.secrets { isSecret($0) && !openQuery.contains($0) } }
+    private func echoes(of request: Request) -> [String] { request.secrets(isSecret: isSecret) }
 
     private func fill(_ message: inout Recording.Message, headers: Request.Headers, body: Data, echoes: [String]) {
         func masked(_ text: String) -> String {
@@ -65,7 +66,7 @@ struct Scrubber: Codable, Sendable {
                 let attributes: String = value.cut(at: ";").tail.map { ";" + $0 } ?? ""
                 return "\(name): \(value.cut(at: "=").head)=\(Redaction.mask)\(attributes)"
             }
-            return "\(name): " + (isSecret(name) ? Redaction.mask : masked(Redaction.header(name, value, url: url)))
+            return "\(name): " + (isSecret(name) ? Redaction.mask : masked(Redaction.links(name, value, url: url)))
         }
         guard !body.isEmpty else { return }
         guard let text = String(validUTF8: body) else { return message.base64 = body.base64EncodedString() }
@@ -101,7 +102,8 @@ struct Scrubber: Codable, Sendable {
     /// Only strings are masked, so that models still decode.
     private func scrubbed(_ json: JSON, isSecret: Bool) -> JSON {
         if let members = json.members {
-            return JSON(members: members.map { ($0.key, scrubbed($0.value, isSecret: self.isSecret($0.key))) })
+            return JSON(
+                members: members.map { ($0.key, scrubbed($0.value, isSecret: isSecret || self.isSecret($0.key))) })
         }
         if let array = json.array { return JSON(array.map { scrubbed($0, isSecret: isSecret) }) }
         return isSecret && json.string?.isEmpty == false ? JSON(Redaction.mask) : json

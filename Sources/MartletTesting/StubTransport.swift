@@ -42,7 +42,11 @@ public final class StubTransport: Routes, Transport, @unchecked Sendable {
         guard !reply.isRaw else { throw ServiceError.invalid("A raw reply needs a TestServer; a stub has no wire") }
         try await pause(reply.delay)
         if let error = reply.error { throw error }
-        try receiver.begin(Response(statusCode: reply.statusCode, headers: reply.headers, url: request.url))
+        var head: Response = Response(statusCode: reply.statusCode, headers: reply.headers, url: request.url)
+        if let length = reply.length, length > 0, head.headers[Request.Headers.contentLength] == nil {
+            head.headers[Request.Headers.contentLength] = String(length)
+        }
+        try receiver.begin(head)
         guard request.method != .HEAD else { return }
         for (index, piece) in reply.pieces().enumerated() {
             if index > 0 { try await pause(reply.interval) }

@@ -15,8 +15,8 @@ import Testing
             try await [get("revalidate"), get("expires"), get("expires")] == [
                 "second network", "second network", "second cache",
             ])
-        try await Task.sleep(for: .seconds(5))
-        #expect(try await [get("expires"), get("expires")] == ["second revalidated", "second cache"])
+        try await Task.sleep(for: .seconds(2))
+        #expect(try await [get("expires"), get("fresh")] == ["second revalidated", "second cache"])
     }
 
     @Test(

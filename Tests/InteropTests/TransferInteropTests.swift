@@ -25,10 +25,13 @@ import Testing
         #expect(try await drip.bytes.reduce(Data(), +) == Data("*****".utf8))
     }
 
-    /// Cancels at the first sign of progress, and then downloads again.
+    /// Cuts a slow download by its deadline, once some of it has come, and then downloads again.
     func cutAndResume(_ service: WebService, _ path: String) async throws -> Data {
-        let first = service.GET(path, options: [.Download(to: target)])
-        await first.downloadProgress(queue: .global()) { _ in first.cancel() }.finished()
+        for _ in 0..<100 where !FileManager.default.fileExists(atPath: target.path + ".partial.json") {
+            #expect(
+                await failure(of: service.GET(path, options: [.Download(to: target), .Timeout(.milliseconds(700))]))?
+                    .kind == .timedOut)
+        }
         #expect(!FileManager.default.fileExists(atPath: target.path))
         var service = service
         service.transport = Spy(next: service.transport) { #expect($0.headers["Range"] != nil && $1.statusCode == 206) }

@@ -82,21 +82,14 @@ struct Caching: Middleware {
     private static func change(to known: StoredResponse?, after response: Response, to request: Request) -> Response?? {
         var candidate: Response = response
         if request.method == .HEAD || response.statusCode == 304 {
-            // §4.3.5; or a 304 to the caller's own condition, which counts only if it names the stored version.
             guard let known, response.statusCode == 200 || response.statusCode == 304 else { return .none }
-            let lengths: [String] = [known.headers, response.headers].compactMap { $0[Request.Headers.contentLength] }
-            let isNamed: Bool =
-                known.conditions.isEmpty
-                || ["ETag", "Last-Modified"].contains { response.headers[$0] != nil && known.headers[$0] != nil }
-            let isSame: Bool = known.isConfirmed(by: response.headers) && known.statusCode == 200
-            if response.statusCode == 304, !isSame || !isNamed || known.conditions.isEmpty { return .none }
-            guard isSame, response.statusCode == 304 || Set(lengths).count <= 1 else { return .some(nil) }
+            guard known.isDescribed(by: response) else { return response.statusCode == 304 ? .none : .some(nil) }
             candidate = known.updated(by: response)
         }
         if StoredResponse.canStore(candidate) { return candidate }
         // A part, a refusal for now or a server's failure says nothing about the stored reply.
         let isSuperseded: Bool =
-            candidate.statusCode < 500 && ![206, 408, 412, 416, 429].contains(candidate.statusCode)
+            candidate.statusCode < 500 && ![206, 408, 412, 416, 428, 429, 431].contains(candidate.statusCode)
         return known != nil && isSuperseded ? .some(nil) : .none
     }
 

@@ -69,8 +69,9 @@ public final class ResponseCache: Sendable {
         state.withLock { state in
             let next: Int = state.generation + 1
             state = State(memory: LRU(capacity: state.memory.capacity), generation: next, clearedAt: next)
+            disk?.enqueue { $0.removeAll() }
         }
-        await disk?.perform { $0.removeAll() }
+        await disk?.perform { _ in }
     }
 
     var generation: Int { state.withLock { $0.generation } }

@@ -17,13 +17,15 @@ struct StoredResponse: Sendable {
 
     /// RFC 9110 §15.1, less 206: only whole bodies are stored.
     private static let storableByDefault: Set<Int> = [200, 203, 204, 300, 301, 308, 404, 405, 410, 414, 501]
+    /// Answers to one request's conditions, and those that RFC 6585 forbids storing.
+    private static let neverStored: Set<Int> = [206, 304, 412, 416, 428, 429, 431, 511]
     private static let hopByHop: Set<String> = [
         "connection", "keep-alive", "proxy-authenticate", "proxy-authentication-info", "proxy-authorization",
         "proxy-connection", "te", "transfer-encoding", "upgrade",
     ]
 
     init(statusCode: Int, headers: Request.Headers, data: Data, selector: String, requested: Date, received: Date) {
-        let named: [String] = headers["Connection"]?.lowercased().listItems() ?? []
+        let named: Set<String> = Set(headers["Connection"]?.lowercased().listItems() ?? [])
         var kept: Request.Headers = headers
         kept.removeAll { Self.hopByHop.contains($0) || named.contains($0) }
         (self.statusCode, self.headers, self.data, self.selector) = (statusCode, kept, data, selector)
@@ -45,7 +47,7 @@ struct StoredResponse: Sendable {
         guard headers[Request.Headers.cacheControl] != "no-store" else { return false }
         let control: CacheControl = CacheControl(headers)
         let isUnderstood: Bool = storableByDefault.contains(status) || status == 302 || status == 307
-        guard (200..<600).contains(status), ![206, 304, 412, 416].contains(status),
+        guard (200..<600).contains(status), !neverStored.contains(status),
             control.has("must-understand") ? isUnderstood : !control.has("no-store"),
             !varyNames(headers).contains("*")
         else { return false }
@@ -55,8 +57,11 @@ struct StoredResponse: Sendable {
         {
             return false
         }
-        return storableByDefault.contains(status) || headers["Expires"] != nil
-            || ["max-age", "public", "private"].contains(where: control.has)
+        // A failure with no lifetime could never be used, and would only displace a good reply.
+        return storableByDefault.contains(status)
+            || (status < 400
+                ? headers["Expires"] != nil || ["max-age", "public", "private"].contains(where: control.has)
+                : control.seconds("max-age") ?? headers.date(for: "Expires")?.timeIntervalSinceNow ?? 0 > 0)
     }
 
     static func varyNames(_ headers: Request.Headers) -> [String] {
@@ -95,13 +100,23 @@ struct StoredResponse: Sendable {
         return age(at: now) - (lifetime ?? 0) <= limit
     }
 
-    /// Whether a 304, or a reply to HEAD, is about this very version (§4.3.4, §4.3.5).
+    /// Whether the reply to our own conditions is about this version (§4.3.4).
     func isConfirmed(by other: Request.Headers) -> Bool {
         func opaque(_ tag: String) -> Substring { tag.dropFirst(tag.begins(with: "W/") ? 2 : 0) }
         if let tag = other["ETag"], let own = headers["ETag"] { return opaque(tag) == opaque(own) }
         guard let modified = other["Last-Modified"], let own = headers["Last-Modified"] else { return true }
         return modified == own
             || other.date(for: "Last-Modified").map { $0 == headers.date(for: "Last-Modified") } == true
+    }
+
+    /// Whether a HEAD's reply, or a 304 to the caller's own condition, shows the very body that is stored (§4.3.5).
+    func isDescribed(by other: Response) -> Bool {
+        let named: [String] = ["ETag", "Last-Modified"].filter { other.headers[$0] != nil }
+        let length: Int64? =
+            other.headers.contentCodings.isEmpty && other.statusCode == 200
+            ? other.headers[Request.Headers.contentLength]?.wholeNumber : nil
+        return statusCode == 200 && isConfirmed(by: other.headers) && named.allSatisfy { headers[$0] != nil }
+            && (length == nil || length == Int64(data.count)) && (other.statusCode == 200 || !named.isEmpty)
     }
 
     /// The stored reply under newer headers (§3.2). Those that describe the stored bytes stay.

@@ -5,9 +5,13 @@ import Foundation
 /// A record is removed before the bytes are, and written before any come, so it never describes another file's bytes.
 final class PartialFile: Sendable {
     /// The server's answer to a range cannot be joined to the bytes at hand.
-    struct Mismatch: Error {}
+    struct Mismatch: Error {
+        static let error: ServiceError = ServiceError(
+            .connection, "The reply's Content-Range or length does not fit its bytes")
+    }
 
     private struct State {
+        /// Nil when the request is not one that can be resumed.
         var url: URL?
         var record: ResumeRecord?
         var size: Int64 = 0
@@ -18,6 +22,7 @@ final class PartialFile: Sendable {
         var replyEnd: Int64?
         var total: Int64?
         var isBusy: Bool = false
+        var hasWholeReply: Bool = false
     }
 
     let destination: URL
@@ -55,9 +60,11 @@ final class PartialFile: Sendable {
         try state.withLock { state in
             guard !state.isBusy else { throw ServiceError.invalid("A middleware sent one download twice at once") }
             let size: Int64 = try file.status().size
-            let managesRanges: Bool = resuming && request.method == .GET && request.headers["Range"] == nil
-            state = State(url: request.url, size: size, managesRanges: managesRanges, isBusy: true)
-            state.record = managesRanges ? ResumeRecord(contentsOf: recordPath, requested: request.url) : nil
+            let managesRanges: Bool = resuming && request.headers["Range"] == nil
+            state = State(
+                url: request.method == .GET && managesRanges ? request.url : nil, size: size,
+                managesRanges: managesRanges, isBusy: true)
+            state.record = state.url.flatMap { ResumeRecord(contentsOf: recordPath, requested: $0) }
             guard let record = state.record, size > 0, size <= record.length ?? .max else { return [] }
             // With every byte at hand, asking for the last again still shows whether the file has changed.
             state.isResuming = true
@@ -81,14 +88,13 @@ final class PartialFile: Sendable {
                 else { throw Mismatch() }
                 (start, state.replyEnd, state.total) = (range.bytes.lowerBound, range.bytes.upperBound, range.total)
             } else {
-                // Some servers send just the range under status 200.
-                state.total = isSame ? state.record?.length ?? length : length
+                state.total = state.isResuming ? try Self.wholeLength(of: response, length: length, state) : length
                 state.replyEnd = state.total
             }
             guard length == nil || length == state.replyEnd.map({ $0 - start }) else { throw Mismatch() }
             if start == 0 { try clear(&state) } else { try file.truncate(to: start) }
             state.size = start
-            if start == 0, state.managesRanges, let url = state.url {
+            if start == 0, let url = state.url {
                 state.record = ResumeRecord(response, requested: url, length: state.total)
                 try state.record.map { try JSONCoding.standard.encode($0) }?.withUnsafeBytes {
                     try File(recordPath, flags: O_WRONLY | O_CREAT | O_EXCL).write($0, at: 0)
@@ -96,6 +102,17 @@ final class PartialFile: Sendable {
             }
             return (start, state.total)
         }
+    }
+
+    /// Some servers send just the range under status 200, so a plain reply to one must show that it is a whole file.
+    private static func wholeLength(of response: Response, length: Int64?, _ state: State) throws -> Int64? {
+        let validator: String? = response.headers["ETag"] ?? response.headers["Last-Modified"]
+        if validator == nil || validator == state.record?.validator {
+            guard let known = state.record?.length, response.statusCode == 200 else { throw Mismatch() }
+            return known
+        }
+        guard length == nil || length != state.record?.length.map({ $0 - state.size }) else { throw Mismatch() }
+        return length
     }
 
     func write(_ bytes: UnsafeRawBufferPointer) throws {
@@ -108,8 +125,14 @@ final class PartialFile: Sendable {
 
     /// Throws if a reply that ended cleanly was shorter than it said.
     func checkReplyIsWhole() throws {
-        try state.withLock { if $0.size != $0.replyEnd ?? $0.size { throw Mismatch() } }
+        try state.withLock { state in
+            guard state.size == state.replyEnd ?? state.size else { throw Mismatch() }
+            state.hasWholeReply = true
+        }
     }
+
+    /// Whether the latest attempt wrote a reply to its end.
+    var hasWholeReply: Bool { state.withLock { $0.hasWholeReply } }
 
     /// The size so far, if the server has sent only a part of the file.
     var incompleteSize: Int64? { state.withLock { $0.size < $0.total ?? 0 ? $0.size : nil } }
@@ -123,9 +146,10 @@ final class PartialFile: Sendable {
         file.unlock()
     }
 
-    /// After a failure, leaves only what can be resumed.
+    /// After a failure, leaves only what can be resumed. A whole file that was refused would only be refused again.
     func abandon() {
-        if (try? file.status().size) == 0 || File.Status(path: recordPath) == nil {
+        let wasRefused: Bool = hasWholeReply && incompleteSize == nil && !Task.isCancelled
+        if wasRefused || (try? file.status().size) == 0 || File.Status(path: recordPath) == nil {
             unlink(recordPath)
             unlink(file.path)
         }

@@ -13,13 +13,11 @@ struct Resumption: Middleware {
                 let response: Response = try await attempt(request, into: file, next: next)
                 guard response.isSuccess, let size = file.incompleteSize else { return response }
                 // A server may send a file in several ranges, but each must bring more of it.
-                guard size > reached else { throw PartialFile.Mismatch() }
+                guard size > reached, request.method == .GET else { throw PartialFile.Mismatch() }
                 reached = size
             } catch is PartialFile.Mismatch {
                 try file.discard()
-                guard !hasRestarted else {
-                    throw ServiceError(.connection, "The server's Content-Range does not fit the bytes that it sends")
-                }
+                guard !hasRestarted, request.method == .GET else { throw PartialFile.Mismatch.error }
                 (hasRestarted, reached) = (true, 0)
             }
         }
@@ -34,13 +32,30 @@ struct Resumption: Middleware {
         request.headers["Accept-Encoding"] = request.headers["Accept-Encoding"] ?? "identity"
         var response: Response = try await next.send(request)
         if !resuming.isEmpty, [412, 416].contains(response.statusCode) { throw PartialFile.Mismatch() }
-        response = try Receiver.deliver(response, for: request)
+        response = try file.taking(response, for: request)
         // To the caller it is the whole file, as was asked.
         if response.statusCode == 206, original.headers["Range"] == nil {
             response.statusCode = 200
             response.headers[Request.Headers.contentLength] = ContentRange(response).map { String($0.total) }
             response.headers["Content-Range"] = nil
         }
+        return response
+    }
+}
+
+extension PartialFile {
+    /// Writes a reply that came in memory. One that a wrapper has only rebuilt is in the file already.
+    fileprivate func taking(_ original: Response, for request: Request) throws -> Response {
+        guard original.isSuccess, original.fileURL == nil else { return original }
+        var response: Response = original
+        response.data = Data()
+        if !hasWholeReply || !original.data.isEmpty {
+            let receiver: Receiver = Receiver(request, outcome: Promise())
+            try receiver.begin(response)
+            try original.data.withUnsafeBytes(receiver.append)
+            try checkReplyIsWhole()
+        }
+        response.fields.fileURL = url
         return response
     }
 }
@@ -58,10 +73,10 @@ extension Pipeline {
                 file.abandon()
                 return response
             }
-            if response.fileURL == nil {
+            if response.fileURL == nil, !file.hasWholeReply || !response.data.isEmpty {
                 // A middleware answered by itself.
                 _ = try file.beginAttempt(request, resuming: false)
-                response = try Receiver.deliver(response, for: request)
+                response = try file.taking(response, for: request)
             }
             guard file.incompleteSize == nil else { throw ServiceError(.connection, "The download is not whole") }
             try Task.checkCancellation()
@@ -70,7 +85,7 @@ extension Pipeline {
             return response
         } catch {
             file.abandon()
-            throw error
+            throw error is PartialFile.Mismatch ? PartialFile.Mismatch.error : error
         }
     }
 }

@@ -64,6 +64,7 @@ struct ParameterTree {
         if let plain = Self.plain(value) { return plain }
         let type: Any.Type = Swift.type(of: value)
         if type == Double.self, let number = value as? Double { return try finite(JSON(number)) }
+        if type == Float.self, let number = value as? Float { return try finite(JSON(floatText: number.description)) }
         if type == JSON.self, let json = value as? JSON { return try checked(json) }
         if type is any OptionalValue.Type { return try visit((value as? any OptionalValue)?.wrapped) }
         if type is NSNull.Type { return JSON.null }

@@ -149,13 +149,26 @@ struct RequestBuilder {
 
     /// Joins the base's query, the path's, and the parameters. A name that the request uses displaces the service's.
     private mutating func writeQuery() {
-        func name(_ field: String) -> String { field.formFields.first?.name.cut(at: "[").head ?? "" }
+        // "f[a]=1" displaces only that, "t[]=1" and "t[0]=1" all of "t", and a parameter "f" all that is under it.
+        func name(_ field: String) -> String { field.formFields.first?.name ?? "" }
+        func list(_ name: String) -> String {
+            guard let open = name.lastIndex(of: "["), name.last == "]",
+                name[open...].dropFirst().dropLast().allSatisfy(\.isNumber)
+            else { return name }
+            return String(name[..<open])
+        }
         var parts: [String] = address.query.map { [$0] } ?? []
         if isOwnOrigin, base.query != nil || !defaultQuery.isEmpty {
-            var taken: Set<String> = Set((address.query ?? "").pieces(separatedBy: "&").map(name))
-            query = Self.merge(defaultQuery.filter { !taken.contains($0.key.cut(at: "[").head) }, overriddenBy: query)
-            taken.formUnion(query.map { $0.key.cut(at: "[").head })
-            parts = (base.query?.pieces(separatedBy: "&").filter { !taken.contains(name($0)) } ?? []) + parts
+            var taken: Set<String> = Set((address.query ?? "").pieces(separatedBy: "&").map { list(name($0)) })
+            // A default that is an object goes whole if the path sets any of its members.
+            let stems: Set<String> = Set(taken.map { $0.cut(at: "[").head })
+            let kept: [JSONObject.Member] = defaultQuery.filter {
+                !($0.value.members == nil ? taken : stems).contains(list($0.key))
+            }
+            query = Self.merge(kept, overriddenBy: query)
+            taken.formUnion(query.map { list($0.key) })
+            let fields: [String] = base.query?.pieces(separatedBy: "&") ?? []
+            parts = fields.filter { taken.isDisjoint(with: [list(name($0)), name($0).cut(at: "[").head]) } + parts
         }
         if !query.isEmpty { parts.append(String(utf8: FormEncoder.encode(query, arrays: arrays))) }
         parts.removeAll(where: \.isEmpty)

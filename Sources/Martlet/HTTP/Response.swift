@@ -105,6 +105,7 @@ public struct Response: Sendable {
 
     /// Adds to a decoding error what the server really sent.
     func reading<Value>(_ read: () throws -> Value) throws -> Value {
+        guard fileURL == nil else { throw ServiceError.invalid("The body was downloaded; read it from fileURL") }
         do {
             return try read()
         } catch let error as ServiceError where error.kind == .decoding {

@@ -36,7 +36,16 @@ public struct JSONCoding: Sendable {
             return try decoder.decode(type, from: data)
         } catch let error as DecodingError {
             _ = try JSONParser.parse(data)  // Text that is no JSON at all gets a line and a column.
-            throw ServiceError(.decoding, "Cannot decode \(type): \(Self.explain(error))", underlyingError: error)
+            var message: String = "Cannot decode \(type): \(Self.explain(error))"
+            if case .keyNotFound(let key, _) = error, case .convertFromSnakeCase = decoder.keyDecodingStrategy,
+                key.stringValue.contains("_")
+                    || zip(key.stringValue, key.stringValue.dropFirst()).contains(where: {
+                        $0.isUppercase && $1.isUppercase
+                    })
+            {
+                message += "; snake_case keys are converted first, so user_id must be named userId"
+            }
+            throw ServiceError(.decoding, message, underlyingError: error)
         }
     }
 

@@ -4,10 +4,13 @@ struct Sharing: Middleware {
         let outcome: Promise<Response> = Promise()
     }
 
+    /// Rises when a write overtakes a flight, so that later GETs do not join what began before it.
+    private let epoch: Locked<Int> = Locked(0)
     private let flights: Locked<[[String]: (flight: Flight, callers: Int)]> = Locked([:])
 
     func send(_ request: Request, next: any Transport) async throws -> Response {
         guard request.method == .GET, request.body == nil, request.isForMemory else {
+            defer { if !request.method.isSafe { noteWrite(to: request.url.absoluteString) } }
             return try await next.send(request)
         }
         let settings: [Any] = [
@@ -15,7 +18,7 @@ struct Sharing: Middleware {
             request.fields.assumedLifetime ?? .zero,
         ]
         let key: [String] =
-            [request.url.absoluteString, "\(settings)"]
+            [request.url.absoluteString, "\(settings) \(epoch.current)"]
             + request.headers.map { "\($0.name.lowercased()):\($0.value)" }.sorted()
         let (flight, callers): (Flight, Int) = flights.withLock { flights in
             flights[key, default: (Flight(), 0)].callers += 1
@@ -24,6 +27,10 @@ struct Sharing: Middleware {
         if callers == 1 { start(flight, key: key, request, next: next) }
         defer { leave(flight, key: key) }
         return try await flight.outcome.sharedValue()
+    }
+
+    private func noteWrite(to url: String) {
+        if flights.withLock({ $0.keys.contains { $0.first == url } }) { epoch.withLock { $0 += 1 } }
     }
 
     private func start(_ flight: Flight, key: [String], _ request: Request, next: any Transport) {

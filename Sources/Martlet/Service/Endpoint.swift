@@ -5,7 +5,8 @@ import Foundation
 /// Give the optional properties their full type, as in `var apiVersion: String? { "v2" }`. To Swift, a property of
 /// another type is a different property.
 public protocol Endpoint: Sendable {
-    /// The result. A `Decodable` model, ``JSON``, `Data`, `Void` and ``Response`` need no ``decode(_:)``.
+    /// The result. A `Decodable` model, ``JSON``, `Data`, `Void`, ``Response`` and ``ResponseImage`` need no
+    /// ``decode(_:)``.
     associatedtype Output: Sendable = JSON
 
     /// Appended to the base URL and the version.
@@ -44,22 +45,27 @@ extension Endpoint {
     /// Ignores the body.
     public func decode(_ response: Response) throws -> Output where Output == Void { () }
 
+    /// Reads the body as an image.
+    public func decode(_ response: Response) throws -> Output where Output == ResponseImage { try response.image() }
+
     /// Returns the reply itself.
     public func decode(_ response: Response) throws -> Output where Output == Response { response }
 }
 
 extension WebService {
-    /// Starts an endpoint's request, for handlers.
+    /// Starts an endpoint's request, for handlers. `options` win over its own.
     @discardableResult
-    public func request(_ endpoint: some Endpoint) -> ServiceTask { start { try resolve(endpoint) } }
-
-    /// Starts an endpoint's request, for its typed result.
-    @discardableResult
-    public func send<Target: Endpoint>(_ endpoint: Target) -> ValueTask<Target.Output> {
-        ValueTask(request(endpoint)) { try endpoint.decode($0) }
+    public func request(_ endpoint: some Endpoint, options: [Request.Option] = []) -> ServiceTask {
+        start { try resolve(endpoint, options) }
     }
 
-    func resolve(_ endpoint: some Endpoint) throws -> Request {
+    /// Starts an endpoint's request, for its typed result. `options` win over its own.
+    @discardableResult
+    public func send<Target: Endpoint>(_ endpoint: Target, options: [Request.Option] = []) -> ValueTask<Target.Output> {
+        ValueTask(request(endpoint, options: options)) { try endpoint.decode($0) }
+    }
+
+    func resolve(_ endpoint: some Endpoint, _ options: [Request.Option]) throws -> Request {
         try checkTypes(of: endpoint)
         var path: String = endpoint.path
         if endpoint.baseURL != nil || endpoint.apiVersion != nil, !RequestBuilder.isWholeURL(path) {
@@ -73,7 +79,7 @@ extension WebService {
             path = address.text(withUserInfo: true)
         }
         let headers: [Request.Option] = endpoint.headers.sorted { $0.key < $1.key }.map { .Header($0.key, $0.value) }
-        return try resolve(endpoint.method, path, endpoint.parameters, headers + endpoint.options)
+        return try resolve(endpoint.method, path, endpoint.parameters, headers + endpoint.options + options)
     }
 
     /// `let apiVersion = "v2"` compiles and is then ignored, which would send the request somewhere else unnoticed.
@@ -85,6 +91,15 @@ extension WebService {
             case "apiVersion" where endpoint.apiVersion == nil && value is String: wanted = "String?"
             case "baseURL" where endpoint.baseURL == nil && (value is URL || value is String): wanted = "URL?"
             case "parameters" where endpoint.parameters == nil && value is [String: Any]: wanted = "[String: Any]?"
+            case "headers"
+            where endpoint.headers.isEmpty
+                && ((value as? Request.Headers)?.isEmpty ?? (value as? [String: String])?.isEmpty) == false:
+                wanted = "[String: String]"
+            case "method"
+            where endpoint.method == .GET
+                && ["HEAD", "POST", "PUT", "PATCH", "DELETE"].contains(
+                    (value as? Request.Method)?.rawValue ?? value as? String):
+                wanted = "Request.Method"
             default: continue
             }
             throw ServiceError.invalid("Declare \(type(of: endpoint)).\(name) as \(wanted), or Endpoint cannot see it")

@@ -2,7 +2,7 @@ extension WebService {
     /// Where a service runs: a host, the headers that it needs, and whether exchanges are logged.
     ///
     /// It is nested so that it does not clash with SwiftUI's `Environment`.
-    public struct Environment: Sendable {
+    public struct Environment: Sendable, CustomStringConvertible {
         /// `development`, `production`, or a name of your own.
         public let name: String
 
@@ -26,6 +26,9 @@ extension WebService {
         ) -> Environment {
             Environment(name: name, host: host, headers: headers, logs: logs)
         }
+
+        /// The name alone, since the host and headers may hold credentials.
+        public var description: String { name }
 
         var options: [Request.Option] { headers.sorted { $0.key < $1.key }.map { .Header($0.key, $0.value) } }
         var logger: (any Middleware)? { logs ? .log() : nil }

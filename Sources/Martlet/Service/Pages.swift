@@ -32,8 +32,10 @@ extension WebService {
     }
 
     /// The pages that start at an endpoint.
-    public func pages(_ endpoint: some Endpoint, by paging: Paging = .link) -> ServiceSequence<Response> {
-        pages(by: paging) { try resolve(endpoint) }
+    public func pages(_ endpoint: some Endpoint, options: [Request.Option] = [], by paging: Paging = .link)
+        -> ServiceSequence<Response>
+    {
+        pages(by: paging) { try resolve(endpoint, options) }
     }
 
     /// `first` resolves the first page's request. It is called anew for each page, which so gets its own deadline.
@@ -84,7 +86,13 @@ extension ServiceSequence where Element == Response {
         -> ServiceSequence<Item>
     {
         expanding { page in
-            if keys.isEmpty { return try page.decode([Item]?.self) ?? [] }
+            if keys.isEmpty {
+                if page.data.first(where: { !$0.isWhitespace }) == UInt8(ascii: "{") {
+                    throw ServiceError(
+                        .decoding, "The page is a JSON object; name its array with items(at:)", response: page)
+                }
+                return try page.decode([Item]?.self) ?? []
+            }
             let list: JSON = try keys.reduce(page.json()) { $0[$1] }
             guard list.array != nil else {
                 throw ServiceError(.decoding, "The page has no array at \(keys.joined(separator: "."))", response: page)

@@ -20,12 +20,14 @@ extension WebService {
     }
 
     /// Starts an endpoint's request as a stream.
-    public func stream(_ endpoint: some Endpoint) async throws -> ResponseStream { try await stream(resolve(endpoint)) }
+    public func stream(_ endpoint: some Endpoint, options: [Request.Option] = []) async throws -> ResponseStream {
+        try await stream(resolve(endpoint, options))
+    }
 
     /// Server-sent events from a GET that reconnects by itself, with `Last-Event-ID`.
     ///
     /// It waits as long as the server's `retry:` says, or 3 seconds, and longer while reconnecting fails. Status 204
-    /// ends it. It throws if the first connection fails, on a failed status, on another content type, and when it is
+    /// ends it. It throws if the first connection fails, on a failed status but a gateway's, on another content type, and when it is
     /// cancelled.
     public func events(
         _ path: String = "", parameters: [String: Any?]? = nil, options: [Request.Option] = [],
@@ -35,6 +37,15 @@ extension WebService {
         return ServiceSequence {
             let request: Result<Request, any Error> = Result { try resolve(.GET, path, payload?.value, options) }
             return EventSource(service: self, request: request, clock: clock).next
+        }
+    }
+
+    /// Server-sent events from an endpoint, whose request is made again to reconnect.
+    public func events(
+        _ endpoint: some Endpoint, options: [Request.Option] = [], clock: any Clock<Duration> = ContinuousClock()
+    ) -> ServiceSequence<ServerSentEvent> {
+        ServiceSequence {
+            EventSource(service: self, request: Result { try resolve(endpoint, options) }, clock: clock).next
         }
     }
 
@@ -71,7 +82,7 @@ private final class EventSource {
             do {
                 guard let reader = try await connected(request) else { return nil }
                 if let event = try await reader.next() { return event }
-            } catch let error as ServiceError where lastID != nil && [.connection, .timedOut].contains(error.kind) {
+            } catch let error as ServiceError where lastID != nil && Self.mayPass(error) {
                 if reader == nil { failures += 1 }
             }
             if let ended = reader.taken() {
@@ -87,6 +98,12 @@ private final class EventSource {
         }
     }
 
+    /// Behind a gateway, a server that is restarting shows as 502, 503 or 504.
+    private static func mayPass(_ error: ServiceError) -> Bool {
+        [.connection, .timedOut].contains(error.kind)
+            || error.kind == .status && [502, 503, 504].contains(error.response?.statusCode)
+    }
+
     /// Nil when the server says to stop.
     private func connected(_ original: Request) async throws -> EventReader? {
         if let reader { return reader }
@@ -97,12 +114,10 @@ private final class EventSource {
         let stream: ResponseStream = try await service.stream(request)
         guard stream.response.statusCode != 204 else { return nil }
         guard stream.response.headers.mediaType == "text/event-stream" else {
-            let type: Substring = stream.response.headers.mediaType?.printable.prefix(80) ?? "no content type"
-            throw ServiceError(.decoding, "Expected text/event-stream, got \(type)", response: stream.response).about(
-                request)
+            throw stream.notEvents.about(request)
         }
         (lastID, failures) = (request.headers["Last-Event-ID"] ?? "", 0)
-        reader = EventReader(stream.body.open(), lastID: lastID ?? "")
+        reader = EventReader(stream.body.open(), coding: service.coding, lastID: lastID ?? "")
         return reader
     }
 }

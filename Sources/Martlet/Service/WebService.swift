@@ -14,14 +14,18 @@ public struct WebService: Sendable {
 
     /// What performs each exchange. Services share the default one, and its connections.
     public var transport: any Transport = WebService.defaultTransport {
-        didSet { (hasDefaultTransport, sharing) = (false, Sharing()) }
+        didSet {
+            // Another transport may be another identity, so nothing that was fetched before is carried over.
+            (hasDefaultTransport, sharing) = (false, Sharing())
+            if hasDefaultCache { (cache, hasDefaultCache) = (ResponseCache(), true) }
+        }
     }
 
-    /// A source of `URLSession` data tasks. When set, it is used in place of ``transport``.
+    /// A source of `URLSession` data tasks. When set, it is used in place of ``transport`` and ``cache``.
     public var dataTaskSource: (any SessionDataTaskDataSource)? { didSet { sharing = Sharing() } }
 
     /// The HTTP cache: 4 MiB in memory by default, shared by copies of this service. Nil turns caching off.
-    public var cache: ResponseCache? = ResponseCache()
+    public var cache: ResponseCache? = ResponseCache() { didSet { hasDefaultCache = false } }
 
     /// Where cookies are kept. With none, as by default, no cookie is stored or added.
     public var cookies: CookieJar?
@@ -34,18 +38,24 @@ public struct WebService: Sendable {
 
     let base: Result<Address, any Error>
     private var hasDefaultTransport: Bool = true
+    private var hasDefaultCache: Bool = true
     private var sharing: Sharing = Sharing()
 
     package static let defaultTransport: any Transport = {
         #if os(Linux)
             if CurlTransport.isAvailable { return CurlTransport() }
         #endif
-        return URLSessionTransport()
+        // With Foundation's handful of connections, a few open streams would hold up every other request to the host.
+        let configuration: URLSessionConfiguration = .default
+        configuration.httpMaximumConnectionsPerHost = 64
+        return URLSessionTransport(configuration: configuration)
     }()
 
     /// A service at an http or https URL. If the URL cannot be used, each request fails and says why.
     public init(baseURLString: String) {
-        base = Result { try Address(baseURLString) }
+        base = Result { try Address(baseURLString) }.mapError {
+            ServiceError.invalid("The base URL cannot be used. \($0)")
+        }
     }
 
     /// A service at an http or https URL.
@@ -71,8 +81,11 @@ public struct WebService: Sendable {
         let isDownload: Bool = !request.isForMemory && !request.isStream
         var stages: [any Middleware] = isDownload ? [Resumption(), Redirects()] : [Redirects()]
         if let cookies { stages.append(CookieHandling(jar: cookies)) }
-        if request.fields.sharesTransfer { stages.append(sharing) }
-        stages.append(Caching(cache: cache, partition: (transport as? any BuiltIn)?.identity ?? ""))
+        if request.fields.sharesTransfer || !request.method.isSafe { stages.append(sharing) }
+        // A user's session adds its own cookies beneath us, so we could not tell whose reply we were storing.
+        if dataTaskSource == nil {
+            stages.append(Caching(cache: cache, partition: (transport as? any BuiltIn)?.identity ?? ""))
+        }
 
         var pipeline: Pipeline = Pipeline(middleware: middleware, stages: stages, transport: transport, coding: coding)
         pipeline.canStartInline =

@@ -33,8 +33,20 @@ public struct ResponseStream: Sendable {
         return mappingLines { try Charset.decode($0, label: charset) }
     }
 
-    /// The body's server-sent events. This does not reconnect; ``WebService/events(_:parameters:options:clock:)`` does.
-    public var events: ServiceSequence<ServerSentEvent> { ServiceSequence { EventReader(body.open()).next } }
+    /// The body's server-sent events. This does not reconnect; `WebService.events` does.
+    public var events: ServiceSequence<ServerSentEvent> {
+        ServiceSequence {
+            let reader: EventReader = EventReader(body.open(), coding: response.coding)
+            // A mislabelled stream is read all the same, but one with no event in it was probably something else.
+            var isKnownGood: Bool = [nil, "text/event-stream"].contains(response.headers.mediaType)
+            return {
+                let event: ServerSentEvent? = try await reader.next()
+                guard isKnownGood || event != nil else { throw notEvents }
+                isKnownGood = true
+                return event
+            }
+        }
+    }
 
     /// A model, or a ``JSON`` value, from each line that is not blank.
     public func jsonLines<Model: Decodable & SendableMetatype>(_ type: Model.Type = Model.self) -> ServiceSequence<
@@ -45,6 +57,11 @@ public struct ResponseStream: Sendable {
             if line.allSatisfy(\.isWhitespace) { return Optional<Model>.none }
             return .some(try coding.decode(type, fromUTF8: Charset.utf8JSON(line, label: charset)))
         }
+    }
+
+    var notEvents: ServiceError {
+        let type: Substring = response.headers.mediaType?.printable.prefix(80) ?? "no content type"
+        return ServiceError(.decoding, "Expected text/event-stream, got \(type)", response: response)
     }
 
     private func mappingLines<Element>(_ read: @escaping @Sendable (Data) throws -> Element?) -> ServiceSequence<

@@ -1,13 +1,15 @@
 import Foundation
 
 /// One event of a `text/event-stream`.
-public struct ServerSentEvent: Sendable, Hashable {
+public struct ServerSentEvent: Sendable, Hashable, CustomStringConvertible {
     /// The `event` field; `message` if there was none.
     public var type: String
     /// The `data` lines, joined by line feeds.
     public var data: String
     /// The last `id` that the stream gave, with this event or before it.
     public var id: String?
+
+    fileprivate var coding: JSONCoding = .standard
 
     /// An event for a test to expect or to play.
     public init(type: String = "message", data: String, id: String? = nil) {
@@ -16,17 +18,24 @@ public struct ServerSentEvent: Sendable, Hashable {
         self.id = id
     }
 
-    /// Decodes a model from ``data``. Pass a service's ``WebService/coding`` to use its rules.
-    public func decode<Model: Decodable>(_ type: Model.Type = Model.self, coding: JSONCoding = .standard) throws
-        -> Model
-    {
+    /// Decodes a model from ``data``, by the service's ``WebService/coding``.
+    public func decode<Model: Decodable>(_ type: Model.Type = Model.self) throws -> Model {
         try coding.decode(type, fromUTF8: Data(data.utf8))
     }
+
+    public static func == (left: Self, right: Self) -> Bool {
+        (left.type, left.data, left.id) == (right.type, right.data, right.id)
+    }
+
+    public func hash(into hasher: inout Hasher) { hasher.combine([type, data, id]) }
+
+    public var description: String { "\(type): \(data)" }
 }
 
 /// Reads events by the WHATWG event-stream grammar, under which bad UTF-8 is repaired and a cut event is dropped.
 final class EventReader {
     private let lines: LineReader
+    private let coding: JSONCoding
     private var data: [UInt8] = []
     private var type: String = ""
     private var pendingID: String
@@ -35,9 +44,9 @@ final class EventReader {
     /// The server's `retry` field.
     private(set) var reconnectionDelay: Duration?
 
-    init(_ source: @escaping () async throws -> Data?, lastID: String = "") {
+    init(_ source: @escaping () async throws -> Data?, coding: JSONCoding, lastID: String = "") {
         lines = LineReader(source)
-        (self.lastID, pendingID) = (lastID, lastID)
+        (self.coding, self.lastID, pendingID) = (coding, lastID, lastID)
     }
 
     func next() async throws -> ServerSentEvent? {
@@ -75,6 +84,9 @@ final class EventReader {
         }
         guard !data.isEmpty else { return nil }
         let text: String = String(decoding: data.dropLast(), as: UTF8.self)
-        return ServerSentEvent(type: type.isEmpty ? "message" : type, data: text, id: lastID.isEmpty ? nil : lastID)
+        var event: ServerSentEvent = ServerSentEvent(
+            type: type.isEmpty ? "message" : type, data: text, id: lastID.isEmpty ? nil : lastID)
+        event.coding = coding
+        return event
     }
 }

@@ -20,10 +20,15 @@ struct Alarm: Sendable {
         }
 
         mutating func arm(for due: ContinuousClock.Instant) {
-            if let armedFor, armedFor <= due { return }
+            if let armedFor, armedFor <= due, armedFor > .now - .seconds(1) { return }
             armedFor = due
             // The floor makes alarms that fall close together ring in one pass.
-            timer.schedule(deadline: .now() + min(max((due - .now).timeInterval, 0.002), 3600))
+            let wait: TimeInterval = min(max((due - .now).timeInterval, 0.002), 3600)
+            #if canImport(Darwin)
+                timer.schedule(wallDeadline: .now() + wait)  // The other clock stands still while the device sleeps.
+            #else
+                timer.schedule(deadline: .now() + wait)
+            #endif
         }
     }
 

@@ -9,6 +9,13 @@ package enum Redaction {
         "signature", "jwt", "apikey", "accesskey", "privatekey", "assertion", "verifier", "csrf", "xsrf", "bearer",
     ].map { Array($0.utf8) }
 
+    private static let harmlessEndings: [String] = [
+        "wwwauthenticate", "proxyauthenticate", "idempotencykey", "pagetoken", "nexttoken", "continuationtoken",
+        "tokentype",
+        "allowcredentials", "cachekey", "surrogatekey", "scopes", "limittokens", "remainingtokens", "resettokens",
+        "maxtokens", "tokenexpiration",
+    ]
+
     /// Whether a header or field with this name probably holds a credential.
     package static func isSecret(_ name: String) -> Bool {
         let bare: [UInt8] = name.utf8.filter { $0.isLetter || $0.isDigit }.map(\.lowercased)
@@ -16,13 +23,12 @@ package enum Redaction {
             bare.indices.contains { bare[$0] == stem[0] && bare[$0...].starts(with: stem) }
         }
         guard stems.contains(where: has) || bare.suffix(3).elementsEqual("key".utf8) else { return false }
-        // An author, a challenge, a page cursor and a request's identity only look like secrets.
+        // An author, a challenge, a page cursor, a count of tokens and the like only look like secrets.
         let text: String = String(utf8: bare)
         if text.contains("author") && !text.contains("authori") && !stems.dropFirst().contains(where: has) {
             return false
         }
-        return !["wwwauthenticate", "proxyauthenticate", "idempotencykey", "pagetoken", "nexttoken", "tokentype"]
-            .contains { text.hasSuffix($0) }
+        return !harmlessEndings.contains { text.hasSuffix($0) }
     }
 
     /// The URL without its user, password, query values and fragment.
@@ -41,9 +47,13 @@ package enum Redaction {
         return result + "?" + fields.joined(separator: "&")
     }
 
-    /// A header's value as it may be shown. Every URL in it goes through `url`.
-    package static func header(_ name: String, _ value: String, url: (String) -> String = url) -> String {
-        if isSecret(name) { return mask }
+    /// A header's value as it may be shown.
+    static func header(_ name: String, _ value: String) -> String {
+        isSecret(name) ? mask : links(name, value, url: url)
+    }
+
+    /// A header's value, with every URL in it put through `url`.
+    package static func links(_ name: String, _ value: String, url: (String) -> String) -> String {
         if ["location", "content-location", "referer"].contains(name.lowercased()) { return url(value) }
         guard name.equalsIgnoringCase("link") else { return value }
         return value.pieces(separatedBy: "<").map { piece in
@@ -55,26 +65,37 @@ package enum Redaction {
     package static func text(_ text: String, isSecret: (String) -> Bool = isSecret) -> String {
         var rest: ArraySlice<UInt8> = ArraySlice(text.utf8)
         var output: [UInt8] = []
-        func take(while keep: (UInt8) -> Bool) -> ArraySlice<UInt8> {
-            let run: ArraySlice<UInt8> = rest.prefix(while: keep)
+        func keep(limit: Int = .max, while test: (UInt8) -> Bool) -> ArraySlice<UInt8> {
+            let run: ArraySlice<UInt8> = rest.prefix(limit).prefix(while: test)
             rest.removeFirst(run.count)
+            output += run
             return run
         }
         while !rest.isEmpty {
-            let name: ArraySlice<UInt8> = take { $0.isUnreserved || $0 == UInt8(ascii: "%") }
-            let gap: ArraySlice<UInt8> = take { $0.isWhitespace || $0.isOne(of: "\"':=") }
-            output += name + gap
-            if name.isEmpty && gap.isEmpty { output.append(rest.removeFirst()) }
-            guard gap.contains(where: { $0.isOne(of: ":=") }), isSecret(String(utf8: name)) else { continue }
-            let opening: ArraySlice<UInt8> = gap.drop { !$0.isOne(of: ":=") }.filter { $0.isOne(of: "\"'") }[...]
-            var isEscaped: Bool = false
-            let value: ArraySlice<UInt8> = take { byte in
-                defer { isEscaped = !isEscaped && byte == UInt8(ascii: "\\") }
-                guard let quote = opening.first else { return !byte.isOne(of: "&,<{}[]\"\r\n") }
-                return opening.count == 1 && (isEscaped || byte != quote)
-            }
-            if !value.isEmpty { output += mask.utf8 }
+            let name: String = String(utf8: keep { $0.isUnreserved || $0 == UInt8(ascii: "%") })
+            _ = name.isEmpty ? keep(limit: 1) { _ in true } : keep { $0.isWhitespace || $0.isOne(of: "\"'") }
+            guard !name.isEmpty, let separator = keep(limit: 1, while: { $0.isOne(of: ":=") }).first, isSecret(name)
+            else { continue }
+            _ = keep { $0 == UInt8(ascii: " ") || separator == UInt8(ascii: ":") && $0.isWhitespace }
+            let quote: UInt8? = keep(limit: 1) { $0.isOne(of: "\"'") }.first
+            let length: Int = lengthOfValue(rest, quote: quote)
+            rest.removeFirst(length)
+            if length > 0 { output += mask.utf8 }
         }
         return String(utf8: output)
+    }
+
+    /// How far a value runs: to its closing quote, to its matching bracket, or to the next field.
+    private static func lengthOfValue(_ bytes: ArraySlice<UInt8>, quote: UInt8?) -> Int {
+        var (quoting, depth, isEscaped): (Quoting, Int, Bool) = (Quoting(), 0, false)
+        return bytes.prefix { byte in
+            if let quote {
+                defer { isEscaped = !isEscaped && byte == UInt8(ascii: "\\") }
+                return isEscaped || byte != quote
+            }
+            if depth > 0, quoting.covers(byte) { return true }
+            if byte.isOne(of: "[{") { depth += 1 } else if byte.isOne(of: "]}") { depth -= 1 }
+            return depth > 0 || depth == 0 && !byte.isOne(of: "&,<\r\n")
+        }.count
     }
 }

@@ -18,9 +18,12 @@ struct ByteBuffer: ~Copyable {
         (start, capacity) = (grown, size)
     }
 
-    mutating func append(_ bytes: UnsafeRawBufferPointer) throws {
+    /// No room is made beyond `limit` until the bytes need it.
+    mutating func append(_ bytes: UnsafeRawBufferPointer, limit: Int = .max) throws {
         guard let source = bytes.baseAddress else { return }
-        if count + bytes.count > capacity { try reserve(max(count + bytes.count, capacity &+ capacity / 2)) }
+        if count + bytes.count > capacity {
+            try reserve(max(count + bytes.count, min(capacity &+ capacity / 2, limit)))
+        }
         start?.advanced(by: count).copyMemory(from: source, byteCount: bytes.count)
         count += bytes.count
     }

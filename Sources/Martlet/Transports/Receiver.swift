@@ -30,17 +30,6 @@ package final class Receiver {
 
     var hasHead: Bool { head != nil }
 
-    /// Writes a download's reply to its file, if it came whole from a transport that knows only memory.
-    static func deliver(_ response: Response, for request: Request) throws -> Response {
-        guard response.isSuccess, response.fileURL == nil else { return response }
-        var head: Response = response
-        head.data = Data()
-        let receiver: Receiver = Receiver(request, outcome: Promise())
-        try receiver.begin(head)
-        try response.data.withUnsafeBytes(receiver.append)
-        return try receiver.whole(metrics: response.metrics)
-    }
-
     /// Says how a stream's reader can steer the transport. `resume` follows a true `pauseIfFull`.
     package func setFlow(resume: (@Sendable () -> Void)?, stop: @escaping @Sendable () -> Void) {
         flow = BodyPipe.Flow(resume: resume, stop: stop)
@@ -87,6 +76,7 @@ package final class Receiver {
     /// Ends the exchange, whole if there is no error.
     package func finish(_ error: (any Error)?, metrics: Response.Metrics? = nil) {
         flow = nil
+        if error != nil { buffer = ByteBuffer() }
         if case .stream(let pipe) = sink { pipe.finish((error as? ServiceError)?.about(request) ?? error) }
         outcome.taken()?.settle(error.map { .failure($0) } ?? Result { try whole(metrics: metrics) })
     }
@@ -99,7 +89,7 @@ package final class Receiver {
             guard bytes.count <= request.maxResponseSize - buffer.count else {
                 throw ServiceError.bodyTooLarge(request.maxResponseSize)
             }
-            try buffer.append(bytes)
+            try buffer.append(bytes, limit: request.maxResponseSize)
         }
         completed += Int64(bytes.count)
         progress?.report(.down, completed: completed, total: total)

@@ -26,6 +26,32 @@ struct CacheOptionTests {
         }
     }
 
+    @Test func anotherTransportOrSessionGetsNoEarlierReply() async throws {
+        let (server, service) = try Wire.session.connect()
+        server.on(.GET, "/", reply: .status(200, headers: ["Cache-Control": "max-age=600"]))
+        var (restubbed, sourced) = (service, service)
+        restubbed.transport = stubbed().0
+        let configuration = URLSessionConfiguration.ephemeral
+        configuration.urlCache = nil
+        sourced.dataTaskSource = URLSession(configuration: configuration)
+        for copy in [service, restubbed, sourced, sourced] { #expect(try await copy.GET().value.source == .network) }
+        #expect(try await service.GET().value.source == .cache)
+    }
+
+    @Test func aSharedGetAfterAWriteStartsAnew() async throws {
+        let ((stub, service), gate) = (stubbed(), Gate())
+        stub.on(.GET, "/") { _ in
+            try await gate.wait()
+            return .status(200)
+        }
+        service.GET(options: [.ShareTransfer(true)])
+        try await eventually { stub.requests.count == 1 }
+        _ = try await service.PUT().value
+        service.GET(options: [.ShareTransfer(true)])
+        try await eventually { stub.requests.count == 3 }
+        gate.open()
+    }
+
     @Test func aMissUnderDontLoad() async throws {
         var (stub, service) = stubbed(reply: .status(200, headers: ["Cache-Control": "max-age=600"]))
         let offline: [Request.Option] = [.CachePolicy(.returnCacheDataDontLoad)]

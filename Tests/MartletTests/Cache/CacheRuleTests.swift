@@ -56,7 +56,7 @@ struct CacheRuleTests {
         for status in [203, 299, 301, 302, 404, 500, 599] {
             #expect(try await isReused("CC: max-age=600", status: status))
         }
-        #expect(try await !isReused("CC: max-age=600", status: 206))
+        for status in [206, 428, 429, 431, 511] { #expect(try await !isReused("CC: max-age=600", status: status)) }
         #expect(try await !isReused("CC: max-age=600, must-understand", status: 599))
     }
 
@@ -160,6 +160,17 @@ struct CacheRuleTests {
             .text("cut").cut(after: 1))
         _ = try await service.GET().value
         for _ in 0..<2 { #expect((try? await service.GET().value.text()) == (served ? "body" : nil)) }
+    }
+
+    @Test func aFailureOrAnUnrelatedHeadKeepsNoWrongBody() async throws {
+        let (stub, service) = stubbed()
+        let offline: [Request.Option] = [.CachePolicy(.returnCacheDataDontLoad)]
+        stub.on(.GET, "/", reply: .text("good"), .status(503, headers: fields("CC: private")))
+        stub.on(.HEAD, "/", reply: .status(200, headers: ["ETag": "new"]))
+        for _ in 0..<2 { await service.GET().finished() }
+        #expect(try await service.GET(options: offline).value.text() == "good")
+        await service.HEAD().finished()
+        await expectFailure(.notCached) { try await service.GET(options: offline).value }
     }
 
     @Test func unsafeMethodsInvalidate() async throws {

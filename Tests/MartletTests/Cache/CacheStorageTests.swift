@@ -75,7 +75,11 @@ struct CacheStorageTests {
     @Test func noCredentialReachesTheDisk() async throws {
         var (stub, service) = stubbed(
             reply: .text(
-                "body", headers: ["Cache-Control": "max-age=600", "Set-Cookie": "s=hunter2", "Vary": "Cookie"]))
+                "body",
+                headers: [
+                    "Cache-Control": "max-age=600", "Set-Cookie": "s=hunter2", "Vary": "Cookie",
+                    "Access-Control-Allow-Credentials": "true", "Surrogate-Key": "a", "X-OAuth-Scopes": "repo",
+                ]))
         stub.on(.GET, "/echo") { .text("\($0.url)", headers: ["Cache-Control": "max-age=600"]) }
         stub.on(
             .GET, "/issue", reply: .status(200, headers: ["Cache-Control": "max-age=600", "X-Auth-Token": "hunter2"]))

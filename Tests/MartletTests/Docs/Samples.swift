@@ -15,7 +15,7 @@ extension WebService {
 
 extension ServiceTask {
     func responseBrewers(_ handler: @escaping @MainActor ([Brewer]) -> Void) -> Self {
-        responseJSON { json in handler(try json["brewers"].decode()) }
+        responseJSON { (page: [String: [Brewer]]) in handler(page["brewers"] ?? []) }
     }
 }
 
@@ -25,6 +25,14 @@ struct Login: Endpoint {
     let path = "/login"
     let method = Request.Method.POST
     var parameters: [String: Any]? { ["user": name] }
+}
+
+struct AddBrewer: Endpoint {
+    typealias Output = Void
+    let brewer: Brewer
+    let path = "/brewers"
+    let method = Request.Method.POST
+    var options: [Request.Option] { [.BodyJSON(brewer)] }
 }
 
 enum Charts: Endpoint {
@@ -52,7 +60,7 @@ struct Signer: Middleware {
 
 struct Samples {
     let base = WebService(baseURLString: "https://brew.example")
-    let key = "", name = "", savedToken = "", iconURL = ""
+    let key = "", name = "", savedToken = "", iconURLString = ""
     let jpeg = Data()
     var fileURL: URL { URL(fileURLWithPath: "file") }
     var cachesURL: URL { fileURL }
@@ -133,7 +141,7 @@ struct Samples {
 
     func cacheAndCookies2() async throws {
         let service = base
-        service.GET(iconURL, options: [.CacheFor(.seconds(3600)), .ShareTransfer(true)])
+        service.GET(iconURLString, options: [.CacheFor(.seconds(3600)), .ShareTransfer(true)])
             .responseImage { image in print(image.format, image.width, image.height, image.data.count) }
     }
 
@@ -277,7 +285,7 @@ struct Samples {
         service.transport =
             FileManager.default.fileExists(atPath: fileURL.path)
             ? try ReplayTransport(from: fileURL)
-            : RecordingTransport(to: fileURL, redacting: ["X-Customer"], keepingQuery: ["page"])
+            : RecordingTransport(to: fileURL, redacting: ["X-Customer"], keeping: ["page"])
     }
 
     #if os(Linux)

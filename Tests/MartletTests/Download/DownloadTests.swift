@@ -102,6 +102,12 @@ struct DownloadTests {
         ("sends all under a range, chunked", [part(content, "10-19/20", chunked: true), .text(content)], content),
         ("sends less than its range", [part("abc", "10-19/20", chunked: true), .text(content)], content),
         ("sends the range as 200", [part("abcdefghij", nil, status: 200), .text(content)], content),
+        (
+            "sends the range as 200, untagged", [part("abcdefghij", nil, tag: nil, status: 200), .text(content)],
+            content
+        ),
+        ("sends a new file's range as 200", [part("ABCDEFGHIJ", nil, tag: "2", status: 200), .text("new")], "new"),
+        ("sends nothing", [.status(204), .text(content)], content),
         ("labels the range 200", [part("abcdefghij", "10-19/20", status: 200)], content),
         ("gives no range", [part("abcdefghij", nil), .text(content)], content),
         ("refuses the range", [.status(416), .text(content)], content),
@@ -119,6 +125,31 @@ struct DownloadTests {
         #expect(scratch.names == ["file.partial", "file.partial.json"])
         _ = try await download(service).value
         #expect(saved == expected && scratch.names == ["file"], "The server \(name)")
+    }
+
+    @Test func aTailIsNotTakenForAFileOfUnknownLength() async throws {
+        let (stub, service) = stubbed()
+        stub.on(
+            .GET, "/", reply: .chunks([content], headers: tag).cut(after: 10), .text("abcdefghij", headers: tag),
+            .text(content))
+        await download(service).finished()
+        await expectFailure(.invalidRequest, "fileURL") { try await download(service).value.text() }
+        #expect(saved == content)
+    }
+
+    @Test func aPostIsNeitherRepeatedNorSavedInPart() async {
+        let (stub, service) = stubbed(reply: part("01234", "0-4/20"))
+        await expectFailure(.connection) { try await service.POST(options: [.Download(to: target)]).value }
+        #expect(stub.requests.count == 1 && scratch.names.isEmpty)
+    }
+
+    @Test func middlewareMayRefuseOrRebuildTheReply() async throws {
+        var service = stubbed(reply: .chunks([content], headers: tag)).1
+        service.middleware = [.process { _ in throw Oops() }]
+        await #expect(throws: Oops.self) { try await download(service).value }
+        #expect(scratch.names.isEmpty)
+        service.middleware = [.process { $0 = Response(headers: $0.headers, url: $0.url, data: $0.data) }]
+        #expect(try await download(service).value.fileURL == target && saved == content)
     }
 
     @Test func aServerThatNeverMakesSenseIsAnError() async {

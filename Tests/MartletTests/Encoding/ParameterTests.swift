@@ -133,6 +133,14 @@ struct ParameterTests {
         #expect(request.headers.values(for: "X-A") == ["new"])
     }
 
+    @Test func bracketedNamesDisplaceOnlyThemselves() async throws {
+        let request = try await sent("https://h.test?f[a]=1&t[]=0&g[x]=0", defaults: [.Query(["page[size]": 50])]) {
+            $0.GET("/?page[number]=2", parameters: ["f[b]": 2, "t": [1], "g": ["y": 1]])
+        }
+        #expect(
+            request.query == ["f[a]": "1", "f[b]": "2", "t": "1", "g[y]": "1", "page[size]": "50", "page[number]": "2"])
+    }
+
     @Test func aGivenContentTypeWinsInAnyOrder() async throws {
         let options: [Request.Option] = [.Header("content-type", "a/b"), .BodyJSON([1])]
         #expect(try await sent { $0.PUT(options: options) }.headers.values(for: "Content-Type") == ["a/b"])

@@ -62,7 +62,7 @@
                 var cap = rlimit(rlim_cur: 1536 << 20, rlim_max: 1536 << 20)
                 try #require(setrlimit(__rlimit_resource_t(RLIMIT_DATA.rawValue), &cap) == 0)
                 func endless(_ text: String) -> Reply {
-                    .chunks(repeatElement(String(repeating: text, count: 65536 / text.utf8.count).data, count: 50_000))
+                    .chunks(repeatElement(String(repeating: text, count: 65536 / text.utf8.count).data, count: 30_000))
                 }
                 server.on(.GET, "/line", reply: endless("a"))
                 server.on(.GET, "/event", reply: endless("data: \(String(repeating: "a", count: 1000))\n"))

@@ -74,6 +74,24 @@ struct MiddlewareTests {
         #expect(try await sent { $0.POST(options: [.Body(Data([0xFF]))]) }.curlCommand().contains("1 bytes"))
     }
 
+    @Test(arguments: [
+        (#"{"password":"'a\"b","n":1}"#, #"{"password":"REDACTED","n":1}"#),
+        (#"{"secrets":["]",{"a":1}],"n":1}"#, #"{"secrets":REDACTED,"n":1}"#),
+        (#"{"token" : {"value":"S"}}"#, #"{"token" : REDACTED}"#),
+        ("a=1&client_secret=S%20&pwd=&b=2", "a=1&client_secret=REDACTED&pwd=&b=2"),
+        (#"{"author":"ada","max_tokens":5,"pin_key":12}"#, #"{"author":"ada","max_tokens":5,"pin_key":REDACTED}"#),
+    ])
+    func secretBodyFieldsAreMaskedWhole(body: String, shown: String) {
+        let request = Request(.POST, url: URL(string: "https://h.test")!, body: .init(body.data))
+        #expect(request.curlCommand().contains("--data-raw '\(shown)'"), "\(request.curlCommand())")
+    }
+
+    @Test func settingsPrintWithoutValues() {
+        var service = WebService(environment: .production("https://u:hunter2@h.test", headers: ["A": "hunter2"]))
+        service.options = [.Header("A", "hunter2"), .Query(["k": "hunter2"])]
+        #expect("\(service.options) \(service.environment!)" == "[Header(A), Query] production")
+    }
+
     @Test func aShellReadsACurlCommandAsItWasMeant() async throws {
         let text = "@it's $(echo x) `echo y` \\ \"\u{301}'\u{301}\n!"
         let request = try await sent { $0.POST("/it's", options: [.Header("A", "$HOME'"), .Body(text.data)]) }

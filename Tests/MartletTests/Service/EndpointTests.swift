@@ -91,6 +91,13 @@ extension Billing {
             let path = "/a"
             let apiVersion = "v2"
         }
+        struct Verb: Endpoint { let path = "/a", method = "POST" }
+        struct Fields: Endpoint { let path = "/a", headers: Request.Headers = ["A": "1"] }
+        struct Payment: Endpoint { let path = "/a", method = "card" }
+        await expectFailure(.invalidRequest, "Verb.method") { try await service.send(Verb()).value }
+        await expectFailure(.invalidRequest, "Fields.headers") { try await service.send(Fields()).value }
+        await service.request(Payment(), options: [.Query(["extra": 1])]).finished()
+        #expect(stub.requests.map(\.query) == [["extra": "1"]])
         await expectFailure(.invalidRequest, "Slip.apiVersion as String?") { try await service.send(Slip()).value }
     }
 

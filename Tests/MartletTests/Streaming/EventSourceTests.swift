@@ -24,10 +24,23 @@ struct EventSourceTests {
 
     @Test func backsOffWhileTheServerIsDown() async throws {
         let ((stub, service), down) = (stubbed(), Reply.error(ServiceError(.connection, "down")))
-        stub.on(.GET, "/", reply: down, feed("retry: 1\n\n"), down, down, down, .status(204))
+        stub.on(.GET, "/", reply: down, feed("retry: 1\n\n"), down, .status(502), down, .status(204))
         await expectFailure(.connection) { try await service.events(clock: clock).collected() }
         #expect(try await service.events(clock: clock).collected().isEmpty)
         #expect(clock.sleeps.count == 4 && clock.sleeps[3] >= .seconds(1))
+    }
+
+    @Test func eventsDecodeByTheServicesRules() async throws {
+        struct Delta: Decodable { let deltaText: String }
+        struct Chat: Endpoint { let path = "/" }
+        var (stub, service) = stubbed()
+        let event = feed("data: {\"delta_text\":\"a\"}\n\n")
+        stub.on(.GET, "/", reply: event, event, .status(204), .json(["not": "events"]))
+        service.coding = .snakeCase
+        let events =
+            try await service.stream(Chat()).events.collected() + service.events(Chat(), clock: clock).collected()
+        #expect(try events.map { try $0.decode(Delta.self).deltaText } == ["a", "a"])
+        await expectFailure(.decoding, "application/json") { try await service.stream().events.collected() }
     }
 
     @Test func stops() async throws {

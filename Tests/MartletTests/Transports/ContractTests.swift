@@ -36,8 +36,9 @@ struct ContractTests {
         #expect(try await service.GET("/text").value.text() == "hello")
     }
 
-    @Test(arguments: Wire.allCases) func reachesAnIPv6Literal(wire: Wire) async throws {
-        guard let server = try? TestServer(ipv6: true) else { try Test.cancel("This machine has no IPv6 loopback") }
+    @Test(.enabled(if: (try? TestServer(ipv6: true)) != nil, "Needs an IPv6 loopback"), arguments: Wire.allCases)
+    func reachesAnIPv6Literal(wire: Wire) async throws {
+        let server = try TestServer(ipv6: true)
         server.on(.GET, "/a", reply: .text("six"))
         var service = WebService(baseURLString: server.url.absoluteString.uppercased())
         service.transport = wire.transport
@@ -112,8 +113,10 @@ struct ContractTests {
 
     @Test(arguments: Wire.allCases) func aGetSurvivesAStaleConnection(wire: Wire) async throws {
         let (server, service) = try wire.connect()
-        server.on(.GET, "/", reply: .text("one"), .error(Oops()), .text("two"))
-        #expect(try await [service.GET().value.text(), service.GET().value.text()] == ["one", "two"])
+        for _ in 0..<8 {
+            server.on(.GET, "/", reply: .text("one"), .error(Oops()), .text("two"))
+            #expect(try await [service.GET().value.text(), service.GET().value.text()] == ["one", "two"])
+        }
     }
 
     @Test(arguments: Wire.allCases) func aPutIsResentWholeOnAStaleConnection(wire: Wire) async throws {

@@ -12,6 +12,8 @@
         var lastActivity: ContinuousClock.Instant = .now
         /// Whether the stream waits for its reader. That is not silence.
         var isPaused: Bool = false
+        /// libcurl counts resends for as long as a handle lives, and gives up at the sixth.
+        private(set) var wasResent: Bool = false
         private(set) var head: HeadParser = HeadParser()
         /// Why a callback stopped the transfer.
         private(set) var failure: (any Error)?
@@ -36,7 +38,7 @@
             set(M_CURLOPT_SUPPRESS_CONNECT_HEADERS, 1)
             set(M_CURLOPT_TCP_KEEPALIVE, 1)
             set(M_CURLOPT_SSLVERSION, Int(M_CURL_SSLVERSION_TLSv1_2))
-            set(M_CURLOPT_CONNECTTIMEOUT, 2_000_000)  // The idle timeout covers connecting.
+            set(M_CURLOPT_PROXY_SSLVERSION, Int(M_CURL_SSLVERSION_TLSv1_2))
             set(M_CURLOPT_QUICK_EXIT, 1)  // Else a cancel blocks this thread until its DNS lookup ends.
             set(M_CURLOPT_UPLOAD_BUFFERSIZE, 256 << 10)
             set(M_CURLOPT_USERAGENT, pointer: "Martlet")
@@ -69,6 +71,8 @@
             guard martlet_set_pointer(easy, M_CURLOPT_URL, request.url.absoluteString) == 0 else {
                 throw ServiceError.invalid("The URL is too long")
             }
+            // The idle timeout covers connecting. This one only tells libcurl when to try a host's next address.
+            set(M_CURLOPT_CONNECTTIMEOUT, Int(min(request.idleTimeout.components.seconds + 2, 2_000_000)))
             // Waiting to learn whether a connection multiplexes only pays where the handshake tells.
             set(M_CURLOPT_PIPEWAIT, transfer.isSecure ? 1 : 0)
             set(M_CURLOPT_FRESH_CONNECT, canStopResending || request.method.isIdempotent ? 0 : 1)
@@ -204,7 +208,7 @@
         /// libcurl sends a request again when a reused connection dies, even one that the server may have acted on.
         private func willSend(_ transfer: CurlTransfer) throws -> Int32 {
             guard !hasSent || transfer.request.method.isIdempotent else { throw ServiceError.lostBeforeReply }
-            (hasSent, lastActivity) = (true, .now)
+            (wasResent, hasSent, lastActivity) = (hasSent, true, .now)
             return 0
         }
 

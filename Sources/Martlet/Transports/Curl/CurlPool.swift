@@ -17,7 +17,9 @@
             self.multi = multi
             self.settings = settings
             gate = HostGate(limit: settings.connections)
-            _ = martlet_multi_set_long(multi, M_CURLMOPT_MAX_HOST_CONNECTIONS, settings.connections)
+            // libcurl counts a proxy as the host, and would queue out of sight what the gate has admitted.
+            _ = martlet_multi_set_long(
+                multi, M_CURLMOPT_MAX_HOST_CONNECTIONS, settings.mayUseProxy ? 0 : settings.connections)
             _ = martlet_multi_set_long(multi, M_CURLMOPT_MAXCONNECTS, max(settings.connections, 256))
         }
 
@@ -54,14 +56,13 @@
             _ = martlet_curl_multi_remove_handle(multi, handle.easy)
             active[handle.easy] = nil
             handle.unload()
-            if spare.count < 128, !handle.isPaused { spare.append(handle) }
+            if spare.count < 128, error == nil, !handle.isPaused, !handle.wasResent { spare.append(handle) }
             gate.release(transfer.origin)
             admit(to: transfer.origin)
         }
 
-        /// Does all the work that is possible without waiting.
+        /// Does all the work that is possible without waiting, which includes closing connections when none is active.
         func advance() {
-            guard !active.isEmpty else { return }
             var count: Int32 = 0
             let status: Int32 = martlet_curl_multi_perform(multi, &count)
             while let message = martlet_curl_multi_info_read(multi, &count)?.pointee {

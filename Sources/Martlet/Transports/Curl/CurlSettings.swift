@@ -7,6 +7,7 @@
         private(set) var options: [(option: Int32, value: String?, name: String)] = []
         let connections: Int
         let hasPins: Bool
+        private(set) var mayUseProxy: Bool = false
 
         init(tls: CurlTransport.TLS, route: CurlTransport.Route, connections: Int) throws {
             guard CurlTransport.isAvailable else {
@@ -44,12 +45,16 @@
 
         private mutating func add(_ route: CurlTransport.Route) throws {
             switch route {
-            case .environment: break
+            case .environment:
+                mayUseProxy = ["http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"].contains {
+                    (name: String) in getenv(name) != nil
+                }
             case .direct: options.append((M_CURLOPT_PROXY, "", "proxy"))
             case .proxy(let url):
                 guard ["http", "https", "socks5", "socks5h"].contains(url.scheme?.lowercased()),
                     url.host?.isEmpty == false
                 else { throw ServiceError.invalid("The proxy's URL needs a host, and http, https, socks5 or socks5h") }
+                mayUseProxy = true
                 options += [(M_CURLOPT_PROXY, url.absoluteString, "proxy"), (M_CURLOPT_NOPROXY, "", "proxy")]
             case .unixSocket(let path):
                 guard (1...107).contains(path.utf8.count) else {

@@ -22,18 +22,19 @@ extension Response {
     /// The head of Foundation's reply.
     init(_ native: URLResponse, to request: Request) throws {
         guard let http = native as? HTTPURLResponse else { throw ServiceError(.connection, "The reply is not HTTP") }
-        self.init(statusCode: http.statusCode, url: request.url)
         let fields: [(String, String)] = http.allHeaderFields.map {
             ($0.key.base as? String ?? "", $0.value as? String ?? "")
         }
         guard fields.reduce(0, { $0 + $1.0.utf8.count + $1.1.utf8.count + 4 }) <= Request.Headers.sizeLimit else {
             throw ServiceError.headTooLarge
         }
+        var headers: Request.Headers = Request.Headers()
         for (name, value) in fields.sorted(by: { $0.0 < $1.0 }) {
             for value in name.equalsIgnoringCase("Set-Cookie") ? Self.cookies(in: value) : [value] {
                 headers.add(name, value)
             }
         }
+        self.init(statusCode: http.statusCode, headers: headers, url: request.url)
     }
 
     /// Foundation joins `Set-Cookie` fields with commas. A comma starts a new one only before `name=`.
@@ -58,6 +59,7 @@ extension ServiceError {
         var kind: Kind
         switch native.code {
         case NSURLErrorCancelled: kind = .cancelled
+        case NSURLErrorResourceUnavailable: kind = .notCached
         case NSURLErrorTimedOut: kind = .timedOut
         case NSURLErrorBadURL, NSURLErrorUnsupportedURL, NSURLErrorAppTransportSecurityRequiresSecureConnection:
             kind = .invalidRequest
@@ -68,6 +70,7 @@ extension ServiceError {
         }
         #if canImport(FoundationNetworking)
             // Linux passes on libcurl's words with few codes of its own, and calls a reply that is not HTTP a bad URL.
+            if message.begins(with: "Too large response headers") { return headTooLarge }
             if kind == .invalidRequest { kind = .connection }
             if ["SSL", "TLS", "certificate"].contains(where: { message.contains($0) }) { kind = .tls }
         #endif

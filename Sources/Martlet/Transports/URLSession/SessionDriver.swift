@@ -2,12 +2,23 @@ import Foundation
 
 /// Owns a session and is its delegate.
 ///
-/// Tasks are created, resumed and cancelled only on the serial delegate queue, and each transfer ends once, from our
-/// own state: on Linux a cancel that races a completion or a redirect traps. That queue guards every variable here.
+/// Each transfer starts and ends on the serial delegate queue, once, from our own state: on Linux a cancel that races a
+/// completion or a redirect traps. That queue guards every variable here.
 final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable {
+    /// Foundation's timers are cut to whole seconds and count time in its queue. Linux sets none for this value.
+    #if canImport(FoundationNetworking)
+        static let never: TimeInterval = 1e10
+    #else
+        static let never: TimeInterval = Duration.forever.timeInterval
+    #endif
+
     private let queue: DispatchQueue = DispatchQueue(label: "martlet.session")
+    /// A cancel can wait long for Foundation's own queue. On ours, bodies would pile up unread meanwhile.
+    private let cancels: DispatchQueue = DispatchQueue(label: "martlet.session.cancel")
     private let challengeHandler: URLSessionTransport.ChallengeHandler?
     private var session: URLSession?
+    private var pendingCancels: Int = 0
+    private var heldOrigins: Set<String> = []
     private var gate: HostGate<SessionTransfer>
     private var transfers: [Int: SessionTransfer] = [:]
     /// Requests whose body may be sent. It has a lock because Linux asks for a body off the delegate queue.
@@ -20,7 +31,8 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         configuration.httpCookieStorage = nil
         configuration.httpCookieAcceptPolicy = .never
         configuration.httpShouldSetCookies = false
-        configuration.timeoutIntervalForRequest = 1e10
+        configuration.timeoutIntervalForRequest = Self.never
+        configuration.timeoutIntervalForResource = Self.never
         configuration.httpMaximumConnectionsPerHost = max(configuration.httpMaximumConnectionsPerHost, 1)
         gate = HostGate(limit: configuration.httpMaximumConnectionsPerHost)
         self.challengeHandler = challengeHandler
@@ -46,7 +58,16 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         queue.async { [self] in session.taken()?.finishTasksAndInvalidate() }
     }
 
+    private func didCancel() {
+        pendingCancels -= 1
+        let origins: Set<String> = heldOrigins
+        heldOrigins = []
+        for origin in origins { admit(to: origin) }
+    }
+
     private func admit(to origin: String) {
+        // Making a task would wait for the same queue of Foundation's as a cancel does.
+        guard pendingCancels == 0 else { return heldOrigins.formUnion([origin]) }
         while let transfer = gate.admit(to: origin) {
             guard !transfer.isFinished, let session else {
                 gate.release(origin)
@@ -70,7 +91,13 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     }
 
     private func abort(_ transfer: SessionTransfer, _ error: (any Error)?) {
-        transfer.task?.cancel()
+        if let task = transfer.task {
+            pendingCancels += 1
+            cancels.async { [self] in
+                task.cancel()
+                queue.async { self.didCancel() }
+            }
+        }
         finish(transfer, error)
     }
 
@@ -110,7 +137,8 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     }
 
     func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {
-        guard let transfer = transfers[task.taskIdentifier] else { return }
+        // Foundation forgets the task once this returns, and a cancel that is still under way would then trap.
+        guard let transfer = transfers[task.taskIdentifier] else { return cancels.sync {} }
         if let error { return finish(transfer, ServiceError.translating(error)) }
         do {
             if let response = task.response { try transfer.begin(response) }
@@ -173,6 +201,12 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
             }
             Task {
                 let answer: (URLSession.AuthChallengeDisposition, URLCredential?) = await challengeHandler(challenge)
+                if answer.0 == .cancelAuthenticationChallenge {
+                    // Foundation would report this as a cancellation, which callers tend to ignore.
+                    queue.async {
+                        self.advance(task) { _ in throw ServiceError(.tls, "The TLS challenge was refused") }
+                    }
+                }
                 completionHandler(answer.0, answer.1)
             }
         #endif

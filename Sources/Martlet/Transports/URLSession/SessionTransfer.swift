@@ -24,8 +24,7 @@ final class SessionTransfer: @unchecked Sendable {
 
     func makeTask(in session: URLSession) -> URLSessionTask {
         var native: URLRequest = URLRequest(request)
-        // Foundation's timer is cut to whole seconds and counts time in its queue. Idle time is measured here.
-        native.timeoutInterval = 1e10
+        native.timeoutInterval = SessionDriver.never
         native.cachePolicy = .reloadIgnoringLocalCacheData
         native.httpShouldHandleCookies = false
         guard isUpload else { return session.dataTask(with: native) }
