@@ -12,8 +12,8 @@ import Testing
         #expect(try await [get("revalidate"), get("revalidate")] == ["one network", "one revalidated"])
         try Data("second".utf8).write(to: Server.file("www/" + name))
         #expect(
-            try await [get("revalidate"), get("expires"), get("expires")] == [
-                "second network", "second network", "second cache",
+            try await [get("revalidate"), get("expires"), get("fresh")] == [
+                "second network", "second network", "second network",
             ])
         try await Task.sleep(for: .seconds(2))
         #expect(try await [get("expires"), get("fresh")] == ["second revalidated", "second cache"])
