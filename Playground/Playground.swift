@@ -30,15 +30,18 @@ struct Playground {
                     + terminalSafe(json ?? (try? response.text()) ?? "(\(response.data.count) bytes that are not text)")
             )
         }
+        // A body that claims to be JSON and is not has been shown as text; this says what is wrong with it.
+        if response.statusCode < 400, response.headers["Content-Type"]?.contains("json") == true {
+            _ = try response.json()
+        }
         if response.statusCode >= 400 { fail("Error: The server answered with status \(response.statusCode)", code: 1) }
     }
 
     /// A server's text must not drive the terminal.
     static func terminalSafe(_ text: String) -> String {
-        let kept: String.UnicodeScalarView = text.unicodeScalars.filter {
-            $0 == "\n" || $0 == "\t" || $0.properties.generalCategory != .control
-        }
-        return String(kept)
+        let lines: [Substring] = text.split(omittingEmptySubsequences: false, whereSeparator: \.isNewline)
+        return lines.map { $0.filter { $0 == "\t" || $0.unicodeScalars.first?.properties.generalCategory != .control } }
+            .joined(separator: "\n")
     }
 
     static func fail(_ message: String, code: Int32) -> Never {

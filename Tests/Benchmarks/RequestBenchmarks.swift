@@ -24,7 +24,7 @@ func requestBenchmarks() async throws {
             .here(name) { try await repeating(count, inFlight: inFlight, work) }
         }
         try await compare(
-            "1 KB GET, \(inFlight) in flight, per request", per: count,
+            "1 KB GET, \(inFlight) in flight, per request", per: count, rounds: 11,
             [
                 contender("URLSession.shared") { try check(await URLSession.shared.data(from: url).0.count == 1024) },
                 contender("Martlet", get1K(service)), contender("Martlet on URLSessionTransport", get1K(session)),

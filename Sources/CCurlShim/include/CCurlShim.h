@@ -147,6 +147,7 @@ bool martlet_load_brotli(void);
 // Rows are (result, name, parameters, arguments). Each becomes a function named martlet_<name>.
 #define MARTLET_CURL_FUNCTIONS(X) \
     X(int, curl_global_init, (long flags), (flags)) \
+    X(const char *, curl_version, (void), ()) \
     X(void *, curl_easy_init, (void), ()) \
     X(void, curl_easy_cleanup, (void *easy), (easy)) \
     X(int, curl_easy_pause, (void *easy, int mask), (easy, mask)) \

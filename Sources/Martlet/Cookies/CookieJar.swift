@@ -76,7 +76,8 @@ public final class CookieJar: Sendable {
             \.cookie)
     }
 
-    /// Takes a `Set-Cookie` value as if that URL had sent it. Returns false if it is malformed or not that URL's to set.
+    /// Takes a `Set-Cookie` value as if that URL had sent it. Returns false if it is malformed or not that URL's to
+    /// set.
     @discardableResult
     public func store(_ setCookie: String, from url: URL) -> Bool {
         let now: Date = Date()

@@ -1,6 +1,7 @@
 import Foundation
 
-/// Turns whatever a caller passes as parameters into `JSON`, the one tree that queries, forms and bodies are written from.
+/// Turns whatever a caller passes as parameters into `JSON`, the one tree that queries, forms and bodies are written
+/// from.
 ///
 /// It keeps its own stack, so depth costs no thread stack.
 struct ParameterTree {

@@ -68,6 +68,7 @@ extension Request {
             if line.first?.isWhitespace == true {
                 if !fields.isEmpty { fields[fields.count - 1].value += " " + text(line).trimmed }
             } else if let colon = line.firstIndex(of: UInt8(ascii: ":")) {
+                if fields.isEmpty { fields.reserveCapacity(12) }
                 add(text(line[..<colon]).trimmed, text(line[colon...].dropFirst().drop(while: \.isWhitespace)))
             }
         }

@@ -5,8 +5,8 @@ extension Middleware where Self == ClosureMiddleware {
     ///
     /// By default that is a connection failure, an idle timeout, status 408, 429, 500, 502, 503 or 504, or a 403 that
     /// says when to come back; and only for an idempotent method or a request with `Idempotency-Key`. The wait is the
-    /// server's `Retry-After` or rate-limit reset, or else a jittered backoff. When the server's wait passes `maxDelay`,
-    /// or any wait passes the task's deadline, the failure is returned at once.
+    /// server's `Retry-After` or rate-limit reset, or else a jittered backoff. When the server's wait passes
+    /// `maxDelay`, or any wait passes the task's deadline, the failure is returned at once.
     ///
     /// - Parameters:
     ///   - maxAttempts: How often a request is sent in all.

@@ -27,8 +27,8 @@ extension WebService {
     /// Server-sent events from a GET that reconnects by itself, with `Last-Event-ID`.
     ///
     /// It waits as long as the server's `retry:` says, or 3 seconds, and longer while reconnecting fails. Status 204
-    /// ends it. It throws if the first connection fails, on a failed status but a gateway's, on another content type, and when it is
-    /// cancelled.
+    /// ends it. It throws if the first connection fails, on a failed status but a gateway's, on another content type,
+    /// and when it is cancelled.
     public func events(
         _ path: String = "", parameters: [String: Any?]? = nil, options: [Request.Option] = [],
         clock: any Clock<Duration> = ContinuousClock()

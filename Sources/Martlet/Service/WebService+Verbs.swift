@@ -1,4 +1,5 @@
-// The model forms are disfavoured so that a literal such as ["id": 1, "ratio": 0.5] stays a dictionary of its own types.
+// The model forms are disfavoured so that a literal such as ["id": 1, "ratio": 0.5] stays a dictionary of its own
+// types.
 
 extension WebService {
     /// Starts a request with any method.

@@ -79,17 +79,18 @@ public struct WebService: Sendable {
         let transport: any Transport = dataTaskSource.map { DataSourceTransport(source: $0) } ?? transport
         let middleware: [any Middleware] = environment?.logger.map { self.middleware + [$0] } ?? self.middleware
         let isDownload: Bool = !request.isForMemory && !request.isStream
+        let identity: String? = (transport as? any BuiltIn)?.identity
         var stages: [any Middleware] = isDownload ? [Resumption(), Redirects()] : [Redirects()]
         if let cookies { stages.append(CookieHandling(jar: cookies)) }
         if request.fields.sharesTransfer || !request.method.isSafe { stages.append(sharing) }
         // A user's session adds its own cookies beneath us, so we could not tell whose reply we were storing.
         if dataTaskSource == nil {
-            stages.append(Caching(cache: cache, partition: (transport as? any BuiltIn)?.identity ?? ""))
+            stages.append(Caching(cache: cache, partition: identity ?? ""))
         }
 
         var pipeline: Pipeline = Pipeline(middleware: middleware, stages: stages, transport: transport, coding: coding)
         pipeline.canStartInline =
-            !isDownload && transport is any BuiltIn
+            !isDownload && identity != nil
             && middleware.allSatisfy { ($0 as? ClosureMiddleware)?.startsQuickly == true }
         pipeline.mayWait = pipeline.canStartInline && middleware.isEmpty && hasDefaultTransport
         return pipeline

@@ -80,6 +80,16 @@
             try await eventually { server.openConnectionCount == 0 }
         }
 
+        @Test func aFoldedFirstHeaderAfterAnotherReplyIsRefused() async throws {
+            let (server, service) = try Wire.curl.connect()
+            server.on(.GET, "/plain", reply: .status(200, headers: ["A": "b"]))
+            server.on(.GET, "/folded", reply: .raw("HTTP/1.1 200 OK\r\n A: b\r\n\r\n"))
+            for _ in 0..<20 {
+                _ = try await service.GET("/plain").value
+                await expectFailure(.connection) { try await service.GET("/folded").value }
+            }
+        }
+
         @Test func aReusedHandleKeepsNothing() async throws {
             let (server, service) = try Wire.curl.connect()
             server.on(nil, "/") { .text("\($0.method) \($0.bodyText.count) \($0.headers["X-A"] ?? "-")") }

@@ -2,7 +2,7 @@
     internal import CCurlShim
     import Foundation
 
-    /// A libcurl easy handle, set up once and used for one transfer after another, on the event thread only.
+    /// A libcurl easy handle, set up once and used, where that is safe, for one transfer after another.
     ///
     /// libcurl's callbacks get an unretained pointer to this object, which outlives the easy handle that it owns.
     final class CurlHandle {
@@ -13,7 +13,7 @@
         /// Whether the stream waits for its reader. That is not silence.
         var isPaused: Bool = false
         /// libcurl counts resends for as long as a handle lives, and gives up at the sixth.
-        private(set) var wasResent: Bool = false
+        private var wasResent: Bool = false
         private(set) var head: HeadParser = HeadParser()
         /// Why a callback stopped the transfer.
         private(set) var failure: (any Error)?
@@ -44,9 +44,7 @@
             set(M_CURLOPT_USERAGENT, pointer: "Martlet")
             set(M_CURLOPT_ERRORBUFFER, pointer: message)
             // libcurl parses the system's bundle again for each connection unless it is the only source of trust.
-            if let bundle = info(M_CURLINFO_CAINFO, UnsafePointer<CChar>?.none), access(bundle, R_OK) == 0 {
-                set(M_CURLOPT_CAPATH, pointer: nil)
-            }
+            if CurlLibrary.hasCABundle { set(M_CURLOPT_CAPATH, pointer: nil) }
             for (option, value, name) in settings.options {
                 let status: Int32 =
                     value.map { martlet_set_pointer(easy, option, $0) } ?? martlet_set_pointer(easy, option, nil)
@@ -103,6 +101,8 @@
             martlet_curl_slist_free_all(headerList.taken())
             (transfer, reader, failure) = (nil, nil, nil)
         }
+
+        var isReusable: Bool { CurlLibrary.canReuseHandles && !isPaused && !wasResent }
 
         var errorText: String { String(cString: message).printable }
 

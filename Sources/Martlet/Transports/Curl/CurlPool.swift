@@ -56,7 +56,7 @@
             _ = martlet_curl_multi_remove_handle(multi, handle.easy)
             active[handle.easy] = nil
             handle.unload()
-            if spare.count < 128, error == nil, !handle.isPaused, !handle.wasResent { spare.append(handle) }
+            if spare.count < 128, error == nil, handle.isReusable { spare.append(handle) }
             gate.release(transfer.origin)
             admit(to: transfer.origin)
         }

@@ -52,7 +52,8 @@
             @nonexhaustive
         #endif
         public enum Route: Sendable {
-            /// Through the proxy that `http_proxy`, `https_proxy` or `all_proxy` names, but for the hosts in `no_proxy`.
+            /// Through the proxy that `http_proxy`, `https_proxy` or `all_proxy` names, but for the hosts in
+            /// `no_proxy`.
             case environment
             /// With no proxy, whatever the environment says.
             case direct

@@ -28,6 +28,9 @@
                 return nil
             }
             guard raw.first == 0x0D || raw.first == 0x0A else {
+                guard line.first?.isWhitespace != true || code < 200 || !headers.isEmpty else {
+                    throw ServiceError(.connection, "The reply's first header line starts with white space")
+                }
                 if code >= 200, !line.isEmpty { headers.add(line: line) }
                 return nil
             }
