@@ -17,6 +17,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     private let cancels: DispatchQueue = DispatchQueue(label: "martlet.session.cancel")
     private let challengeHandler: URLSessionTransport.ChallengeHandler?
     private var session: URLSession?
+    private let work: Locked<Int> = Locked(0)
     private var pendingCancels: Int = 0
     private var heldOrigins: Set<String> = []
     private var gate: HostGate<SessionTransfer>
@@ -44,10 +45,12 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     }
 
     func start(_ transfer: SessionTransfer) {
-        queue.async { [self] in
+        let begin: @Sendable () -> Void = { [self] in
             gate.enqueue(transfer, for: transfer.origin)
             admit(to: transfer.origin)
         }
+        // With nothing else under way the queue is free, and taking it here saves waking a thread.
+        if addWork(1) == 1 { queue.sync(execute: begin) } else { queue.async(execute: begin) }
     }
 
     func stop(_ transfer: SessionTransfer) {
@@ -58,7 +61,17 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         queue.async { [self] in session.taken()?.finishTasksAndInvalidate() }
     }
 
+    /// Counts the transfers and cancels that are under way.
+    @discardableResult
+    private func addWork(_ change: Int) -> Int {
+        work.withLock { count in
+            count += change
+            return count
+        }
+    }
+
     private func didCancel() {
+        defer { addWork(-1) }
         pendingCancels -= 1
         let origins: Set<String> = heldOrigins
         heldOrigins = []
@@ -91,8 +104,9 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     }
 
     private func abort(_ transfer: SessionTransfer, _ error: (any Error)?) {
-        if let task = transfer.task {
+        if let task = transfer.task, !transfer.isFinished {
             pendingCancels += 1
+            addWork(1)
             cancels.async { [self] in
                 task.cancel()
                 queue.async { self.didCancel() }
@@ -104,6 +118,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     private func finish(_ transfer: SessionTransfer, _ error: (any Error)?) {
         guard !transfer.isFinished else { return }
         transfer.isFinished = true
+        defer { addWork(-1) }
         transfer.alarm?.cancel()
         transfer.receiver.finish(error)
         transfer.transport = nil
