@@ -38,10 +38,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         gate = HostGate(limit: configuration.httpMaximumConnectionsPerHost)
         self.challengeHandler = challengeHandler
         super.init()
-        let operations: OperationQueue = OperationQueue()
-        operations.maxConcurrentOperationCount = 1
-        operations.underlyingQueue = queue
-        session = URLSession(configuration: configuration, delegate: self, delegateQueue: operations)
+        session = URLSession(configuration: configuration, delegate: self, delegateQueue: DelegateQueue(on: queue))
     }
 
     func start(_ transfer: SessionTransfer) {
