@@ -20,7 +20,8 @@ func growthBenchmarks() async throws {
     }
     func repeated(_ text: String, _ count: Int) -> String { String(repeating: text, count: count) }
 
-    try await pair("Bytes of a body", size: 10_000_000, reply: { .data(Data(count: $0)) }) {
+    // Both sizes are past 32 MB, below which the allocator reuses pages and so spares their first touch.
+    try await pair("Bytes of a body", size: 40_000_000, reply: { .data(Data(count: $0)) }) {
         _ = try await service.GET($0).value
     }
     try await pair(

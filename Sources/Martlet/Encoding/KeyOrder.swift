@@ -2,6 +2,7 @@ extension [String] {
     /// Orders by the first bytes as one integer, which is several times faster than comparing strings.
     func sortedIndices() -> [Int] {
         var ranks: [(prefix: UInt64, index: Int)] = []
+        ranks.reserveCapacity(count)
         for (index, key) in enumerated() {
             var (prefix, shift): (UInt64, UInt64) = (0, 64)
             for byte in key.utf8 where shift > 0 {
@@ -15,6 +16,7 @@ extension [String] {
         for shift in stride(from: 0, to: count <= 256 ? 0 : 64, by: 8) {
             var starts: [Int] = [Int](repeating: 0, count: 257)
             for rank in ranks { starts[Int(rank.prefix >> shift & 0xFF) + 1] += 1 }
+            if starts.contains(count) { continue }  // Every key has the same byte here.
             for bucket in 1...256 { starts[bucket] += starts[bucket - 1] }
             for rank in ranks {
                 let bucket: Int = Int(rank.prefix >> shift & 0xFF)

@@ -72,6 +72,7 @@ struct ParameterTree {
         if type is NSNumber.Type, let number = value as? NSNumber { return try finite(Self.json(from: number)) }
         if let object = value as? [String: Any?] {
             var container: Container = Container(keys: Array(object.keys))
+            container.values.reserveCapacity(object.count)
             for child in object.values { container.add(child) }
             return try push(container)
         }

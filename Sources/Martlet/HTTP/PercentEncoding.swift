@@ -12,7 +12,8 @@ extension Array where Element == UInt8 {
         text.withUTF8 { bytes in
             // Making room once is several times faster than appending byte by byte.
             var end: Int = count
-            self += repeatElement(UInt8(ascii: "%"), count: bytes.reduce(0) { $0 + ($1.isUnreserved ? 1 : 3) })
+            defer { removeLast(count - end) }
+            self += repeatElement(UInt8(ascii: "%"), count: bytes.count * 3)
             withUnsafeMutableBufferPointer { output in
                 for byte in bytes {
                     if byte.isUnreserved {

@@ -1,3 +1,5 @@
+import Foundation
+
 // Protocol text is cut by bytes. `String` cuts by grapheme, which would let a combining mark hide a delimiter.
 
 extension UInt8 {
@@ -43,8 +45,15 @@ extension String {
 
     /// The text before the first `separator`, and the text after it if there is one.
     package func cut(at separator: Unicode.Scalar) -> (head: String, tail: String?) {
-        guard let index = utf8.firstIndex(of: UInt8(ascii: separator)) else { return (self, nil) }
-        return (String(utf8: utf8[..<index]), String(utf8: utf8[index...].dropFirst()))
+        var text: String = self
+        return text.withUTF8 { bytes in
+            // `memchr` passes over a long query many times faster than `firstIndex`.
+            guard let start = bytes.baseAddress, let found = memchr(start, Int32(separator.value), bytes.count) else {
+                return (self, nil)
+            }
+            let index: Int = UnsafeRawPointer(found) - UnsafeRawPointer(start)
+            return (String(utf8: bytes[..<index]), String(utf8: bytes[(index + 1)...]))
+        }
     }
 
     /// The text between separators, empty pieces included.
