@@ -5,9 +5,16 @@
 
     /// What this process holds.
     private struct Usage {
-        let megabytes = Self.status("VmRSS") / 1024
+        let megabytes = Self.residentMegabytes()
         let threads = Self.status("Threads")
         let descriptors = (try? FileManager.default.contentsOfDirectory(atPath: "/proc/self/fd").count) ?? 0
+
+        /// glibc keeps freed pages in an arena for each thread, where every round's cache would leave a few megabytes.
+        static func residentMegabytes() -> Int {
+            let trim = unsafeBitCast(dlsym(nil, "malloc_trim"), to: (@convention(c) (Int) -> Int32)?.self)
+            _ = trim?(0)
+            return status("VmRSS") / 1024
+        }
 
         static func status(_ name: String) -> Int {
             let lines = ((try? String(contentsOfFile: "/proc/self/status", encoding: .utf8)) ?? "").split(
