@@ -20,6 +20,7 @@ static int (*found_curl_multi_setopt)(void *, int, ...);
 #define FIND(result, name, parameters, arguments) &&(found_##name = dlsym(library, #name))
 
 bool martlet_load_curl(void) {
+    // The variable lets a test see what happens where libcurl is missing.
     const char *chosen = secure_getenv("MARTLET_LIBCURL");
     void *library = dlopen(chosen && *chosen ? chosen : "libcurl.so.4", RTLD_NOW);
     return library MARTLET_CURL_FUNCTIONS(FIND) FIND(, curl_easy_setopt, , ) FIND(, curl_easy_getinfo, , )

@@ -36,16 +36,19 @@ struct ServerConnection {
         guard socket.pause(for: reply.delay), reply.error == nil else { return false }
         let allowsBody: Bool = reply.statusCode != 204 && reply.statusCode != 304
         let isChunked: Bool = !reply.isRaw && reply.length == nil && reply.headers[Request.Headers.contentLength] == nil
+        let closes: Bool = [request.headers, reply.headers].contains { $0["Connection"]?.lowercased() == "close" }
         var output: Data = Data()
         if !reply.isRaw {
             var headers: Request.Headers = reply.headers
+            // RFC 9112 §9.6. Else the client may send its next request into the closing connection.
+            if closes { headers["Connection"] = "close" }
             if allowsBody, headers[Request.Headers.contentLength] == nil {
                 headers.add(
                     isChunked ? "Transfer-Encoding" : "Content-Length", reply.length.map(String.init) ?? "chunked")
             }
             let fields: String = headers.map { "\($0.name): \($0.value)\r\n" }.joined()
             output = Data("HTTP/1.1 \(reply.statusCode) Test\r\n\(fields)\r\n".utf8)
-            guard allowsBody, request.method != .HEAD else { return socket.write(output) }
+            guard allowsBody, request.method != .HEAD else { return socket.write(output) && !closes }
         }
         for (index, piece) in reply.pieces().enumerated() where !piece.isEmpty {
             guard index == 0 || socket.pause(for: reply.interval) else { return false }
@@ -55,9 +58,7 @@ struct ServerConnection {
         }
         guard socket.write(output) else { return false }
         switch reply.ending {
-        case .whole:
-            let closes: Bool = [request.headers, reply.headers].contains { $0["Connection"]?.lowercased() == "close" }
-            return (!isChunked || write("0\r\n\r\n")) && !closes
+        case .whole: return (!isChunked || write("0\r\n\r\n")) && !closes
         case .close: break
         case .reset: socket.resetOnClose()
         case .stall: while !socket.read().isEmpty {}

@@ -50,7 +50,8 @@
             #expect(try await get(.init(file: pem, keyFile: locked, password: "sesame")).value.text() == "CN=client")
             #expect(
                 try await get(.init(file: Server.file("client.p12"), password: "sesame")).value.text() == "CN=client")
-            #expect(await failure(of: get(.init(file: pem, keyFile: locked)))?.kind == .tls)
+            let refusal = try #require(await failure(of: get(.init(file: pem, keyFile: locked))))
+            #expect(refusal.kind == .tls && refusal.message.contains("key and password"), "\(refusal)")
             #expect(await failure(of: get(nil))?.response?.statusCode == 400)
         }
 

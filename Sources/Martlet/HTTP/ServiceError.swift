@@ -69,6 +69,9 @@ public struct ServiceError: Error, Sendable {
     static let lostBeforeReply: ServiceError = ServiceError(
         .connection, "The connection was lost before a reply; the server may have acted on the request")
 
+    static let headCutShort: ServiceError = ServiceError(
+        .connection, "The connection closed before the reply's head was whole")
+
     static let headTooLarge: ServiceError = ServiceError(.tooLarge, "The reply's head is larger than 256 KiB")
 
     func about(_ request: Request) -> ServiceError {

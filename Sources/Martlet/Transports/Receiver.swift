@@ -96,9 +96,7 @@ package final class Receiver {
     }
 
     private func whole(metrics: Response.Metrics?) throws -> Response {
-        guard var fields = head?.fields else {
-            throw ServiceError(.connection, "The connection closed before the reply's head was whole")
-        }
+        guard var fields = head?.fields else { throw ServiceError.headCutShort }
         try decoder?.finish()
         if case .file(let file) = sink { try file.checkReplyIsWhole() }
         (fields.data, fields.metrics) = (buffer.take(), metrics)

@@ -36,6 +36,15 @@ struct RoutesTests {
         for (path, expected) in cases { #expect(try await service.GET(path).value.text() == expected) }
     }
 
+    @Test(arguments: [Request.Method.GET, .HEAD]) func aServerAnnouncesThatItCloses(method: Request.Method) async throws
+    {
+        let (server, service) = try Wire.session.connect()
+        server.on(nil, "/", reply: .text("bye"))
+        let response = try await service.request(method, options: [.Header("Connection", "close")]).value
+        #expect(response.headers["Connection"] == "close")
+        try await eventually { server.openConnectionCount == 0 }
+    }
+
     @Test func aStubImitatesWireFaults() async {
         let (stub, service) = stubbed()
         stub.on(.GET, "/", reply: .text("hello").cut(after: 2), .text("hello").stalled(after: 2), .raw("x"))

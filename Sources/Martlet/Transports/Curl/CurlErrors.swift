@@ -28,7 +28,8 @@
                 return ServiceError(.tls, "The server's certificate is not trusted (\(detail)). \(advice)")
             case M_CURLE_SSL_PINNEDPUBKEYNOTMATCH:
                 return ServiceError(.tls, "The server's public key is none of the pinned keys")
-            case M_CURLE_SSL_CERTPROBLEM:
+            // Newer libcurls call a key that they cannot read a bad argument.
+            case _ where code == M_CURLE_SSL_CERTPROBLEM || detail.contains("private key"):
                 return ServiceError(
                     .tls, "The client certificate cannot be used; check its key and password (\(detail))")
             case M_CURLE_SSL_CONNECT_ERROR where detail.contains("SSL_ERROR_SYSCALL") || detail.contains("reset by"):

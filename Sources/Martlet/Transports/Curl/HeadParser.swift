@@ -14,6 +14,8 @@
             size += raw.count
             guard size <= Request.Headers.sizeLimit else { throw ServiceError.headTooLarge }
             guard !isDone else { return nil }
+            // Newer libcurls pass on the last line when the connection closes in the middle of it.
+            guard raw.last == 0x0A else { throw ServiceError.headCutShort }
             let end: Int = raw.lastIndex { !$0.isWhitespace }.map { $0 + 1 } ?? 0
             let line: UnsafeRawBufferPointer = UnsafeRawBufferPointer(rebasing: raw[..<end])
             guard let code = statusCode else {
