@@ -1,7 +1,9 @@
 // Compiles only if the shim's numbers and layouts are those of the real headers.
+#define _GNU_SOURCE
 #define CURL_DISABLE_DEPRECATION
 #include <brotli/decode.h>
 #include <curl/curl.h>
+#include <poll.h>
 #include <zlib.h>
 
 #include "../Sources/CCurlShim/include/CCurlShim.h"

@@ -26,6 +26,16 @@ struct ContractTests {
         #expect(bare["X-Empty"] == "" && bare["X-Text"] == "é")
     }
 
+    @Test(arguments: Wire.unlimited) func aPostAvoidsAConnectionThatClosedWhileIdle(wire: Wire) async throws {
+        let (server, service) = try wire.connect()
+        server.on(.POST, "/", reply: .raw("HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"))
+        for _ in 0..<2 {
+            #expect(try await service.POST(parameters: ["a": 1]).value.text() == "ok")
+            try await eventually { server.openConnectionCount == 0 }
+        }
+        #expect(server.requests.count == 2 && server.connectionCount == 2)
+    }
+
     @Test(arguments: Wire.allCases) func repliesWithoutABody(wire: Wire) async throws {
         let (server, service) = try wire.connect()
         server.on(nil, "/text", reply: .text("hello"))

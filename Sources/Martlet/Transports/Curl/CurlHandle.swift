@@ -22,6 +22,7 @@
         private var headerList: UnsafeMutablePointer<martlet_slist>?
         private var canStopResending: Bool = false
         private var hasSent: Bool = false
+        private var mayResend: Bool = true
         private var reader: BodyReader?
         private var uploaded: Int64 = 0
 
@@ -64,7 +65,7 @@
         func load(_ transfer: CurlTransfer) throws {
             let request: Request = transfer.request
             (self.transfer, head, failure, hasSent, uploaded) = (transfer, HeadParser(), nil, false, 0)
-            lastActivity = .now
+            (mayResend, lastActivity) = (true, .now)
             message.pointee = 0
             guard martlet_set_pointer(easy, M_CURLOPT_URL, request.url.absoluteString) == 0 else {
                 throw ServiceError.invalid("The URL is too long")
@@ -199,17 +200,31 @@
                     return 0
                 }
             }
-            let status: Int32 = martlet_set_prereq_callback(easy, M_CURLOPT_PREREQFUNCTION) { context, _, _, _, _ in
-                CurlHandle.callback(context, abort: 1) { try $0.willSend($1) }
+            let status: Int32 = martlet_set_prereq_callback(easy, M_CURLOPT_PREREQFUNCTION) { context, _, _, _, port in
+                CurlHandle.callback(context, abort: 1) { try $0.willSend($1, localPort: port) }
             }
             canStopResending = status == 0
         }
 
         /// libcurl sends a request again when a reused connection dies, even one that the server may have acted on.
-        private func willSend(_ transfer: CurlTransfer) throws -> Int32 {
-            guard !hasSent || transfer.request.method.isIdempotent else { throw ServiceError.lostBeforeReply }
+        private func willSend(_ transfer: CurlTransfer, localPort: Int32) throws -> Int32 {
+            guard mayResend else { throw ServiceError.lostBeforeReply }
+            mayResend = transfer.request.method.isIdempotent || serverHasHungUp(localPort: localPort)
             (wasResent, hasSent, lastActivity) = (hasSent, true, .now)
             return 0
+        }
+
+        /// libcurl 8.23 reuses a recently used connection unchecked. A server that hung up first cannot have acted.
+        private func serverHasHungUp(localPort: Int32) -> Bool {
+            let socket: Int32 = info(M_CURLINFO_ACTIVESOCKET, -1)
+            var watched: pollfd = pollfd(fd: socket, events: Int16(M_POLLRDHUP), revents: 0)
+            guard poll(&watched, 1, 0) == 1, watched.revents & watched.events != 0 else { return false }
+            // During a transfer, libcurl does not promise that the socket is this connection's and not an earlier one.
+            var address: sockaddr = sockaddr()
+            var size: socklen_t = socklen_t(MemoryLayout<sockaddr>.size)
+            guard getsockname(socket, &address, &size) == 0, address.sa_family != AF_UNIX else { return false }
+            // An IPv6 address has its port in the same place.
+            return unsafeBitCast(address, to: sockaddr_in.self).sin_port.bigEndian == localPort
         }
 
         private func received(line: UnsafeRawBufferPointer, _ transfer: CurlTransfer) throws -> Int {
