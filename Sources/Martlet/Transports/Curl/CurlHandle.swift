@@ -12,8 +12,6 @@
         var lastActivity: ContinuousClock.Instant = .now
         /// Whether the stream waits for its reader. That is not silence.
         var isPaused: Bool = false
-        /// libcurl counts resends for as long as a handle lives, and gives up at the sixth.
-        private var wasResent: Bool = false
         private(set) var head: HeadParser = HeadParser()
         /// Why a callback stopped the transfer.
         private(set) var failure: (any Error)?
@@ -21,7 +19,7 @@
         private let message: UnsafeMutablePointer<CChar> = .allocate(capacity: Int(M_CURL_ERROR_SIZE))
         private var headerList: UnsafeMutablePointer<martlet_slist>?
         private var canStopResending: Bool = false
-        private var hasSent: Bool = false
+        private var attempts: Int = 0
         private var mayResend: Bool = true
         private var reader: BodyReader?
         private var uploaded: Int64 = 0
@@ -64,7 +62,7 @@
         /// Sets every option that differs between transfers.
         func load(_ transfer: CurlTransfer) throws {
             let request: Request = transfer.request
-            (self.transfer, head, failure, hasSent, uploaded) = (transfer, HeadParser(), nil, false, 0)
+            (self.transfer, head, failure, attempts, uploaded) = (transfer, HeadParser(), nil, 0, 0)
             (mayResend, lastActivity) = (true, .now)
             message.pointee = 0
             guard martlet_set_pointer(easy, M_CURLOPT_URL, request.url.absoluteString) == 0 else {
@@ -103,7 +101,8 @@
             (transfer, reader, failure) = (nil, nil, nil)
         }
 
-        var isReusable: Bool { CurlLibrary.canReuseHandles && !isPaused && !wasResent }
+        /// libcurl counts resends for as long as a handle lives, and gives up at the sixth.
+        var isReusable: Bool { CurlLibrary.canReuseHandles && !isPaused && attempts <= 1 }
 
         var errorText: String { String(cString: message).printable }
 
@@ -210,7 +209,8 @@
         private func willSend(_ transfer: CurlTransfer, localPort: Int32) throws -> Int32 {
             guard mayResend else { throw ServiceError.lostBeforeReply }
             mayResend = transfer.request.method.isIdempotent || serverHasHungUp(localPort: localPort)
-            (wasResent, hasSent, lastActivity) = (hasSent, true, .now)
+            attempts += 1
+            lastActivity = .now
             return 0
         }
 
