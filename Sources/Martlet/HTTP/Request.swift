@@ -78,6 +78,8 @@ public struct Request: Sendable {
         var isURLChecked: Bool = false
         var destination: Destination = .memory
         var progress: ProgressRelay?
+        /// Only a request with a deadline has one.
+        var waitNote: WaitNote?
         var assumedLifetime: Duration?
         var sharesTransfer: Bool = false
 

@@ -6,8 +6,8 @@ struct Pipeline: Sendable {
     private let coding: JSONCoding
     /// Whether `run` may begin on the caller's thread, whatever locks that holds.
     var canStartInline: Bool = false
-    /// Whether `run` may be put off behind other requests. A middleware might be waiting for this one.
-    var mayWait: Bool = false
+    /// What `run` waits for if it is put off behind other requests. Nil forbids that: a middleware might need this one.
+    var backlogCause: WaitNote.Cause?
 
     /// Both lists are outermost first.
     init(middleware: [any Middleware], stages: [any Middleware], transport: any Transport, coding: JSONCoding) {

@@ -45,9 +45,8 @@ public struct WebService: Sendable {
         #if os(Linux)
             if CurlTransport.isAvailable { return CurlTransport() }
         #endif
-        // With Foundation's handful of connections, a few open streams would hold up every other request to the host.
         let configuration: URLSessionConfiguration = .default
-        configuration.httpMaximumConnectionsPerHost = 64
+        configuration.httpMaximumConnectionsPerHost = ConnectionLimit.standard
         return URLSessionTransport(configuration: configuration)
     }()
 
@@ -92,7 +91,10 @@ public struct WebService: Sendable {
         pipeline.canStartInline =
             !isDownload && identity != nil
             && middleware.allSatisfy { ($0 as? ClosureMiddleware)?.startsQuickly == true }
-        pipeline.mayWait = pipeline.canStartInline && middleware.isEmpty && hasDefaultTransport
+        if pipeline.canStartInline, middleware.isEmpty, hasDefaultTransport {
+            pipeline.backlogCause =
+                transport is URLSessionTransport ? ConnectionLimit.sessionSetting : ConnectionLimit.curlSetting
+        }
         return pipeline
     }
 

@@ -1,43 +1,45 @@
 /// Admits a bounded number of transfers to each origin, and queues the rest in order.
 ///
 /// Queueing here, and not in the network library, keeps each step cheap and keeps the wait out of the idle timeout.
-struct HostGate<Transfer: AnyObject> {
-    private struct Host {
-        var limit: Int
+struct HostGate<Transfer> {
+    typealias Place = WaitingLine<Transfer>.Place
+
+    private final class Host {
+        var widenedLimit: Int = 0
         var running: Int = 0
-        /// Two stacks make the queue: `arriving` is reversed into `leaving` when that runs out.
-        var arriving: [Transfer] = []
-        var leaving: [Transfer] = []
+        let waiting = WaitingLine<Transfer>()
     }
 
-    private let limit: Int
+    var limit: Int
     private var hosts: [String: Host] = [:]
 
     init(limit: Int) { self.limit = limit }
 
-    mutating func enqueue(_ transfer: Transfer, for origin: String) {
-        hosts[origin, default: Host(limit: limit)].arriving.append(transfer)
+    /// Returns nil if the transfer may start now, and otherwise its place in the queue, from which `admit` takes it.
+    mutating func enter(_ transfer: Transfer, for origin: String) -> Place? {
+        let host: Host = hosts[origin] ?? Host()
+        hosts[origin] = host
+        guard host.waiting.isEmpty, hasRoom(host) else { return host.waiting.append(transfer) }
+        host.running += 1
+        return nil
     }
 
-    /// The next transfer that may start. It holds its place until `release`.
+    /// The next queued transfer that may start. Like any that starts, it counts until `release`.
     mutating func admit(to origin: String) -> Transfer? {
-        guard let index = hosts.index(forKey: origin), hosts.values[index].running < hosts.values[index].limit else {
+        guard let host = hosts[origin], hasRoom(host) else { return nil }
+        guard let transfer = host.waiting.popFirst() else {
+            if host.running == 0 { hosts[origin] = nil }
             return nil
         }
-        if hosts.values[index].leaving.isEmpty {
-            hosts.values[index].leaving = hosts.values[index].arriving.reversed()
-            hosts.values[index].arriving = []
-        }
-        guard let transfer = hosts.values[index].leaving.popLast() else {
-            if hosts.values[index].running == 0 { hosts.remove(at: index) }
-            return nil
-        }
-        hosts.values[index].running += 1
+        host.running += 1
         return transfer
     }
 
     /// Raises an origin's limit for as long as it has work.
-    mutating func widen(_ origin: String, to wider: Int) { hosts[origin]?.limit = max(limit, wider) }
+    func widen(_ origin: String, to wider: Int) { hosts[origin]?.widenedLimit = wider }
 
-    mutating func release(_ origin: String) { hosts[origin]?.running -= 1 }
+    /// Call `admit` afterwards, which also forgets an origin that has no work left.
+    func release(_ origin: String) { hosts[origin]?.running -= 1 }
+
+    private func hasRoom(_ host: Host) -> Bool { host.running < max(limit, host.widenedLimit) }
 }

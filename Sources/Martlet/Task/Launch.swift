@@ -3,34 +3,38 @@
 /// A suspended Swift task costs several kilobytes. So once thousands of requests wait for one host, and would only join
 /// the default transport's queue, further ones wait here as plain values.
 final class Launch: Sendable {
-    private static let backlog: Locked<HostGate<Launch>> = Locked(HostGate(limit: 2048))
+    private static let backlog = Locked(HostGate<Launch>(limit: 2048))
 
     private let request: Request
     private let pipeline: Pipeline
     private let outcome: Promise<Response>
 
     init(_ request: Request, pipeline: Pipeline, outcome: Promise<Response>) {
+        var request: Request = request
+        if let deadline = request.deadline { request.fields.waitNote = WaitNote(deadline: deadline) }
         self.request = request
         self.pipeline = pipeline
         self.outcome = outcome
     }
 
     func begin() {
-        if let deadline = request.deadline {
-            let alarm: Alarm = Alarm(at: deadline) { self.fail(ServiceError.deadlinePassed) }
+        if let deadline = request.deadline, let note = request.fields.waitNote {
+            let alarm = Alarm(at: deadline) { self.fail(note.timeoutError) }
             outcome.observe { _ in alarm.cancel() }
         }
-        guard pipeline.mayWait else { return run(inline: pipeline.canStartInline, origin: nil) }
+        guard let cause = pipeline.backlogCause else { return run(inline: pipeline.canStartInline, origin: nil) }
         let origin: String = request.origin
-        let next: Launch? = Self.backlog.withLock { gate in
-            gate.enqueue(self, for: origin)
-            return gate.admit(to: origin)
+        request.fields.waitNote?.begin(cause)
+        guard let place = Self.backlog.withLock({ $0.enter(self, for: origin) }) else {
+            return run(inline: true, origin: origin)
         }
-        next?.run(inline: true, origin: origin)
+        // A request that is cancelled or times out leaves the backlog, and its body is freed.
+        outcome.observe { _ in _ = Self.backlog.withLock { _ in place.leave() } }
     }
 
     /// `origin` is where this launch holds a place in the backlog.
     private func run(inline: Bool, origin: String?) {
+        request.fields.waitNote?.end()
         let work: @Sendable () async -> Void = { [self] in
             do {
                 if !outcome.isSettled { outcome.settle(.success(try await pipeline.run(request))) }

@@ -30,6 +30,9 @@ package final class Receiver {
 
     var hasHead: Bool { head != nil }
 
+    /// Whether the body is going to a stream's reader.
+    var isOpenStream: Bool { if case .stream = sink { true } else { false } }
+
     /// Says how a stream's reader can steer the transport. `resume` follows a true `pauseIfFull`.
     package func setFlow(resume: (@Sendable () -> Void)?, stop: @escaping @Sendable () -> Void) {
         flow = BodyPipe.Flow(resume: resume, stop: stop)

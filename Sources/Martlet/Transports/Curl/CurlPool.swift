@@ -31,8 +31,17 @@
         var isIdle: Bool { active.isEmpty }
 
         func start(_ transfer: CurlTransfer) {
-            gate.enqueue(transfer, for: transfer.origin)
-            admit(to: transfer.origin)
+            transfer.place = gate.enter(transfer, for: transfer.origin)
+            guard transfer.place == nil else {
+                transfer.request.fields.waitNote?.begin(ConnectionLimit.curlSetting)
+                return
+            }
+            do {
+                try launch(transfer)
+            } catch {
+                gate.release(transfer.origin)
+                finish(transfer, error)
+            }
         }
 
         /// Lets a paused stream flow again. libcurl may call back before this returns.
@@ -49,6 +58,7 @@
         func finish(_ transfer: CurlTransfer, _ error: (any Error)?) {
             guard !transfer.isFinished else { return }
             transfer.isFinished = true
+            transfer.place.taken()?.leave()
             guard let handle = transfer.handle.taken() else { return transfer.receiver.finish(error) }
             transfer.receiver.finish(error, metrics: handle.metrics)
             // One HTTP/2 connection carries many transfers; RFC 9113 §6.5.2 asks servers to allow at least 100.
@@ -91,7 +101,7 @@
         private func admit(to origin: String) {
             while let transfer = gate.admit(to: origin) {
                 do {
-                    if transfer.isFinished { gate.release(origin) } else { try launch(transfer) }
+                    try launch(transfer)
                 } catch {
                     gate.release(origin)
                     finish(transfer, error)
@@ -100,6 +110,7 @@
         }
 
         private func launch(_ transfer: CurlTransfer) throws {
+            transfer.request.fields.waitNote?.end()
             let handle: CurlHandle = try spare.popLast() ?? CurlHandle(settings: settings)
             try handle.load(transfer)
             guard martlet_curl_multi_add_handle(multi, handle.easy) == 0 else {

@@ -7,6 +7,7 @@
         let origin: String
         let receiver: Receiver
         let length: Int64?
+        var place: HostGate<CurlTransfer>.Place?
         var handle: CurlHandle?
         var isFinished: Bool = false
 

@@ -19,8 +19,10 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     private var session: URLSession?
     private let work: Locked<Int> = Locked(0)
     private var pendingCancels: Int = 0
-    private var heldOrigins: Set<String> = []
+    /// Admitted transfers that start once no cancel is under way.
+    private let held = WaitingLine<SessionTransfer>()
     private var gate: HostGate<SessionTransfer>
+    private let countsOpenStreams: Bool
     private var transfers: [Int: SessionTransfer] = [:]
     /// Requests whose body may be sent. It has a lock because Linux asks for a body off the delegate queue.
     private let uploads: Locked<[Int: Request]> = Locked([:])
@@ -34,8 +36,12 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         configuration.httpShouldSetCookies = false
         configuration.timeoutIntervalForRequest = Self.never
         configuration.timeoutIntervalForResource = Self.never
-        configuration.httpMaximumConnectionsPerHost = max(configuration.httpMaximumConnectionsPerHost, 1)
-        gate = HostGate(limit: configuration.httpMaximumConnectionsPerHost)
+        let limit: Int = max(configuration.httpMaximumConnectionsPerHost, 1)
+        let defaults: [Int] = [ConnectionLimit.standard, URLSessionConfiguration.default.httpMaximumConnectionsPerHost]
+        gate = HostGate(limit: limit)
+        countsOpenStreams = !defaults.contains(limit)
+        // Foundation's own limit counts open streams, so where the gate does not, it must be out of the way.
+        configuration.httpMaximumConnectionsPerHost = countsOpenStreams ? limit : Int(Int16.max)
         self.challengeHandler = challengeHandler
         super.init()
         session = URLSession(configuration: configuration, delegate: self, delegateQueue: DelegateQueue(on: queue))
@@ -43,8 +49,9 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
 
     func start(_ transfer: SessionTransfer) {
         let begin: @Sendable () -> Void = { [self] in
-            gate.enqueue(transfer, for: transfer.origin)
-            admit(to: transfer.origin)
+            transfer.place = gate.enter(transfer, for: transfer.origin)
+            if transfer.place == nil { return launch(transfer) }
+            transfer.request.fields.waitNote?.begin(ConnectionLimit.sessionSetting)
         }
         // With nothing else under way the queue is free, and taking it here saves waking a thread.
         if addWork(1) == 1 { queue.sync(execute: begin) } else { queue.async(execute: begin) }
@@ -70,27 +77,32 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     private func didCancel() {
         defer { addWork(-1) }
         pendingCancels -= 1
-        let origins: Set<String> = heldOrigins
-        heldOrigins = []
-        for origin in origins { admit(to: origin) }
+        while pendingCancels == 0, let transfer = held.popFirst() { launch(transfer) }
     }
 
-    private func admit(to origin: String) {
+    private func stopCounting(_ transfer: SessionTransfer) {
+        guard transfer.isCounted else { return }
+        transfer.isCounted = false
+        gate.release(transfer.origin)
+        while let next = gate.admit(to: transfer.origin) { launch(next) }
+    }
+
+    private func launch(_ transfer: SessionTransfer) {
+        transfer.isCounted = true
+        transfer.request.fields.waitNote?.end()
         // Making a task would wait for the same queue of Foundation's as a cancel does.
-        guard pendingCancels == 0 else { return heldOrigins.formUnion([origin]) }
-        while let transfer = gate.admit(to: origin) {
-            guard !transfer.isFinished, let session else {
-                gate.release(origin)
-                continue
-            }
-            let task: URLSessionTask = transfer.makeTask(in: session)
-            transfer.task = task
-            transfer.lastActivity = .now
-            transfers[task.taskIdentifier] = transfer
-            if transfer.isUpload { uploads.withLock { $0[task.taskIdentifier] = transfer.request } }
-            watchForSilence(transfer)
-            task.resume()
+        guard pendingCancels == 0 else {
+            transfer.place = held.append(transfer)
+            return
         }
+        guard let session else { return finish(transfer, ServiceError.cancelled) }
+        let task: URLSessionTask = transfer.makeTask(in: session)
+        transfer.task = task
+        transfer.lastActivity = .now
+        transfers[task.taskIdentifier] = transfer
+        if transfer.isUpload { uploads.withLock { $0[task.taskIdentifier] = transfer.request } }
+        watchForSilence(transfer)
+        task.resume()
     }
 
     private func watchForSilence(_ transfer: SessionTransfer) {
@@ -119,11 +131,11 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         transfer.alarm?.cancel()
         transfer.receiver.finish(error)
         transfer.transport = nil
+        transfer.place.taken()?.leave()
+        defer { stopCounting(transfer) }
         guard let task = transfer.task.taken() else { return }
         transfers[task.taskIdentifier] = nil
         if transfer.isUpload { uploads.withLock { $0[task.taskIdentifier] = nil } }
-        gate.release(transfer.origin)
-        admit(to: transfer.origin)
     }
 
     /// Runs a step of a transfer that has not ended, and ends it if the step throws.
@@ -131,6 +143,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         guard let transfer = transfers[task.taskIdentifier] else { return }
         transfer.lastActivity = .now
         do { try step(transfer) } catch { abort(transfer, error) }
+        if !countsOpenStreams, transfer.receiver.isOpenStream { stopCounting(transfer) }
     }
 
     func urlSession(

@@ -7,6 +7,9 @@ final class SessionTransfer: @unchecked Sendable {
     let receiver: Receiver
     /// Keeps the session open for as long as the body flows.
     var transport: URLSessionTransport?
+    var place: HostGate<SessionTransfer>.Place?
+    /// Whether it counts against its host's limit.
+    var isCounted: Bool = false
     var task: URLSessionTask?
     var alarm: Alarm?
     var lastActivity: ContinuousClock.Instant = .now

@@ -1,0 +1,9 @@
+/// The limit on connections to one host.
+enum ConnectionLimit {
+    /// Streams that have their head do not count against this default, since they may stay open for days.
+    static let standard: Int = 64
+
+    static let curlSetting: WaitNote.Cause = .connection(setting: "CurlTransport's maxConnectionsPerHost")
+    static let sessionSetting: WaitNote.Cause = .connection(
+        setting: "httpMaximumConnectionsPerHost in a URLSessionTransport's configuration")
+}
