@@ -64,6 +64,7 @@ extension Pipeline {
     /// Runs a download. The destination is replaced only after the middleware and the status check have passed it.
     func download(_ original: Request, to destination: URL) async throws -> Response {
         guard original.method != .HEAD else { throw ServiceError.invalid("A HEAD request has nothing to download") }
+        try Task.checkCancellation()
         let file: PartialFile = try await PartialFile(for: destination)
         var request: Request = original
         request.fields.destination = .partial(file)

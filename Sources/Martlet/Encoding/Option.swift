@@ -40,6 +40,8 @@ extension Request {
         case FollowRedirects(Bool)
         /// How many bytes of a body may be held in memory, after decompression; 512 MiB by default.
         case MaxResponseSize(Int)
+        /// How many bytes a downloaded file may have, after decompression. There is no limit by default.
+        case MaxDownloadSize(Int)
 
         /// Query parameters from a dictionary. A nil value leaves its name out, the service's default included.
         public static func Query(_ parameters: [String: Any?]) -> Option { .Query(Payload(value: parameters)) }

@@ -110,6 +110,9 @@ struct RequestBuilder {
         case .AcceptStatus(let accepts): fields.acceptsStatus = accepts
         case .FollowRedirects(let follows): fields.followsRedirects = follows
         case .MaxResponseSize(let limit): fields.maxResponseSize = limit
+        case .MaxDownloadSize(let limit):
+            guard limit >= 0 else { throw ServiceError.invalid(".MaxDownloadSize must not be negative") }
+            fields.maxDownloadSize = Int64(limit)
         case .Timeout(let limit):
             guard limit > .zero else { throw ServiceError.invalid(".Timeout must be more than zero") }
             fields.deadline = .now + limit.clamped

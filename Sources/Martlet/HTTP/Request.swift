@@ -70,6 +70,7 @@ public struct Request: Sendable {
         var cachePolicy: URLRequest.CachePolicy = .useProtocolCachePolicy
         var idleTimeout: Duration = .seconds(60)
         var maxResponseSize: Int = 512 << 20
+        var maxDownloadSize: Int64 = .max
         var followsRedirects: Bool = true
         var deadline: ContinuousClock.Instant?
         var acceptsStatus: @Sendable (Int) -> Bool = { $0 < 400 }

@@ -64,6 +64,10 @@ public struct ServiceError: Error, Sendable {
             .tooLarge, "The body is larger than \(limit) bytes; raise .MaxResponseSize, or download or stream it")
     }
 
+    static func downloadTooLarge(_ limit: Int64) -> ServiceError {
+        ServiceError(.tooLarge, "The download is larger than \(limit) bytes; .MaxDownloadSize changes the limit")
+    }
+
     static let deadlinePassed: ServiceError = ServiceError(.timedOut, "The request did not end within its .Timeout")
 
     static let lostBeforeReply: ServiceError = ServiceError(

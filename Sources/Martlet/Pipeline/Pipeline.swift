@@ -20,7 +20,7 @@ struct Pipeline: Sendable {
 
     func run(_ request: Request) async throws -> Response {
         if case .file(let destination) = request.fields.destination {
-            return try await download(request, to: destination)
+            return try await DownloadTurns.run(request) { try await download(request, to: destination) }
         }
         let response: Response = try await exchange(request)
         if request.isForMemory { request.fields.progress?.reportIfSilent(size: Int64(response.data.count)) }

@@ -50,7 +50,7 @@ final class File: Sendable {
 
     /// The error for the system call that has just failed.
     static func failure(_ action: String, _ path: String, kind: ServiceError.Kind = .file) -> ServiceError {
-        let cause: String = String(cString: strerror(errno))
+        let cause: String = Descriptors.explain(errno)
         return ServiceError(kind, "Cannot \(action) \(path.printable): \(cause)")
     }
 

@@ -54,6 +54,7 @@ package final class Receiver {
         switch response.isSuccess ? request.fields.destination : .memory {
         case .partial(let file):
             (completed, total) = try file.begin(response, length: total)
+            try checkSize(total ?? completed, of: file)
             sink = .file(file)
             head?.fields.fileURL = file.url
         case .stream:
@@ -87,7 +88,9 @@ package final class Receiver {
     private func store(_ bytes: UnsafeRawBufferPointer) throws {
         switch sink {
         case .stream(let pipe): return try pipe.write(bytes)
-        case .file(let file): try file.write(bytes)
+        case .file(let file):
+            try checkSize(completed + Int64(bytes.count), of: file)
+            try file.write(bytes)
         case .memory:
             guard bytes.count <= request.maxResponseSize - buffer.count else {
                 throw ServiceError.bodyTooLarge(request.maxResponseSize)
@@ -96,6 +99,13 @@ package final class Receiver {
         }
         completed += Int64(bytes.count)
         progress?.report(.down, completed: completed, total: total)
+    }
+
+    /// What there is of a file that is too large is dropped, since resuming it would only fail again.
+    private func checkSize(_ size: Int64, of file: PartialFile) throws {
+        guard size > request.fields.maxDownloadSize else { return }
+        try file.discard()
+        throw ServiceError.downloadTooLarge(request.fields.maxDownloadSize)
     }
 
     private func whole(metrics: Response.Metrics?) throws -> Response {

@@ -1,0 +1,26 @@
+import Foundation
+
+/// The process's limit on open files and sockets, of which Martlet takes only a part.
+enum Descriptors {
+    /// A quarter of the limit, as it is now. Downloads take one such share, and a pool of connections up to two.
+    static var share: Int {
+        var limit = rlimit()
+        #if os(Linux)
+            let resource = __rlimit_resource_t(RLIMIT_NOFILE.rawValue)
+        #else
+            let resource: Int32 = RLIMIT_NOFILE
+        #endif
+        let known: Int = getrlimit(resource, &limit) == 0 ? Int(clamping: limit.rlim_cur) : .max
+        return max(known / 4, 2)
+    }
+
+    static let advice: String = "the process has run out of file descriptors; close some, or raise ulimit -n"
+
+    static func areExhausted(by code: Int32) -> Bool { code == EMFILE || code == ENFILE }
+
+    /// What a system call's `errno` means, for an error's message.
+    static func explain(_ code: Int32) -> String {
+        let cause = String(cString: strerror(code))
+        return areExhausted(by: code) ? "\(cause): \(advice)" : cause
+    }
+}
