@@ -22,9 +22,11 @@ final class BodyPipe: Sendable {
     private static let pauseAbove: Int = 1 << 20
     private static let failAbove: Int = 64 << 20
 
+    let deadline: ContinuousClock.Instant?
     private let state: Locked<State>
 
     init(flow: Flow?, deadline: ContinuousClock.Instant? = nil) {
+        self.deadline = deadline
         state = Locked(State(flow: flow))
         guard let deadline else { return }
         let alarm: Alarm = Alarm(at: deadline) { [weak self] in self?.abort(ServiceError.deadlinePassed) }
@@ -101,38 +103,6 @@ final class BodyPipe: Sendable {
                 return false
             }
             if isReady { continuation.resume() }
-        }
-    }
-}
-
-/// A reply's unread body. Letting go of it closes the connection.
-final class StreamedBody: Sendable {
-    private let pipe: BodyPipe
-    /// Decoding is left to the reader, so that a small piece cannot swell past the pipe's bound.
-    private let decoder: Locked<ContentDecoder?>
-
-    init(pipe: BodyPipe, decoder: ContentDecoder?) {
-        self.pipe = pipe
-        self.decoder = Locked(decoder)
-    }
-
-    deinit { pipe.abort(ServiceError.cancelled) }
-
-    /// Returns what gives each piece. Letting go of that closes the connection too.
-    func open() -> () async throws -> Data? {
-        guard pipe.claim() else { return { throw ServiceError.invalid("A stream can be read only once") } }
-        let decoder: ContentDecoder? = decoder.withLock { $0.taken() }
-        let closer: StreamedBody = StreamedBody(pipe: pipe, decoder: nil)
-        return { [self] in
-            defer { withExtendedLifetime((self, closer)) {} }
-            guard let decoder else { return try await pipe.read() }
-            while true {
-                if !Task.isCancelled, let piece = try decoder.next() { return piece }
-                guard let input = try await pipe.read() else { break }
-                decoder.feed(input)
-            }
-            try decoder.finish()
-            return nil
         }
     }
 }

@@ -14,34 +14,54 @@ protocol Decompressor: AnyObject {
 final class ContentDecoder {
     /// Outermost coding first, each with the input that it has yet to take.
     private var stages: [(decompressor: any Decompressor, input: Data)]
+    /// Input that the first stage has not come to.
+    private let queued = WaitingLine<Data>()
     private var hasInput: Bool = false
+    /// The size of the queued input.
+    private(set) var backlog: Int = 0
+    /// Whether `step` has something to do.
+    private(set) var hasWork: Bool = false
 
     init(_ decompressors: [any Decompressor]) { stages = decompressors.map { ($0, Data()) } }
 
-    /// Call only once `next` has returned nil.
+    deinit { while queued.popFirst() != nil {} }
+
     func feed(_ data: Data) {
-        hasInput = hasInput || !data.isEmpty
-        stages[0].input = data
-    }
-
-    /// The next decoded piece; nil when more input is needed.
-    func next() throws -> Data? { try output(of: stages.count - 1) }
-
-    func finish() throws {
-        guard !hasInput || stages.allSatisfy({ $0.decompressor.isComplete }) else {
-            throw ServiceError(.connection, "The compressed body was cut short")
+        guard !data.isEmpty else { return }
+        if hasWork {
+            queued.append(data)
+            backlog += data.count
+        } else {
+            stages[0].input = data
         }
+        hasInput = true
+        hasWork = true
     }
 
-    private func output(of index: Int) throws -> Data? {
-        while true {
+    /// Does a bounded amount of work, and returns what that decoded. A body can take many steps that decode nothing.
+    func step() throws -> Data {
+        for index in stages.indices.reversed() {
             let decompressor: any Decompressor = stages[index].decompressor
             guard let piece = decompressor.decompress(&stages[index].input) else {
                 throw ServiceError(.decoding, "The body is corrupt, or is not in its declared Content-Encoding")
             }
-            if !piece.isEmpty { return piece }
-            guard index > 0, let more = try output(of: index - 1) else { return nil }
-            stages[index].input = more
+            if piece.isEmpty { continue }
+            if index == stages.count - 1 { return piece }
+            stages[index + 1].input = piece
+            return Data()
+        }
+        if let more = queued.popFirst() {
+            stages[0].input = more
+            backlog -= more.count
+        } else {
+            hasWork = false
+        }
+        return Data()
+    }
+
+    func finish() throws {
+        guard !hasInput || stages.allSatisfy({ $0.decompressor.isComplete }) else {
+            throw ServiceError(.connection, "The compressed body was cut short")
         }
     }
 }

@@ -11,6 +11,9 @@ package final class Receiver {
         case stream(BodyPipe)
     }
 
+    /// How many compressed bytes may wait to be decoded.
+    private static let backlogLimit: Int = 1 << 20
+
     private let request: Request
     /// Released once a stream is handed over, since holding the stream would keep its connection open.
     private var outcome: Promise<Response>?
@@ -38,7 +41,11 @@ package final class Receiver {
         flow = BodyPipe.Flow(resume: resume, stop: stop)
     }
 
-    package func pauseIfFull() -> Bool { if case .stream(let pipe) = sink { pipe.pauseIfFull() } else { false } }
+    /// Whether the transport must pause: until a stream's reader catches up, or else until `needsDecoding` is false.
+    package func pauseIfFull() -> Bool {
+        if case .stream(let pipe) = sink { return pipe.pauseIfFull() }
+        return (decoder?.backlog ?? 0) >= Self.backlogLimit
+    }
 
     /// Takes the head of a reply whose body needs no decoding.
     package func begin(_ response: Response) throws { try begin(response, decoder: nil) }
@@ -74,13 +81,23 @@ package final class Receiver {
     package func append(_ bytes: UnsafeRawBufferPointer) throws {
         guard let decoder else { return try store(bytes) }
         decoder.feed(Data(bytes))
-        while let piece = try decoder.next() { try piece.withUnsafeBytes(store) }
+    }
+
+    /// Whether compressed bytes wait for `decodeSome`. They can swell a millionfold, so `append` only queues them.
+    var needsDecoding: Bool { decoder?.hasWork == true }
+
+    func decodeSome() throws {
+        guard let piece = try decoder?.step(), !piece.isEmpty else { return }
+        try piece.withUnsafeBytes(store)
     }
 
     /// Ends the exchange, whole if there is no error.
     package func finish(_ error: (any Error)?, metrics: Response.Metrics? = nil) {
         flow = nil
-        if error != nil { buffer = ByteBuffer() }
+        if error != nil {
+            buffer = ByteBuffer()
+            decoder = nil
+        }
         if case .stream(let pipe) = sink { pipe.finish((error as? ServiceError)?.about(request) ?? error) }
         outcome.taken()?.settle(error.map { .failure($0) } ?? Result { try whole(metrics: metrics) })
     }

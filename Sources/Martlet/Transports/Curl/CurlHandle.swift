@@ -241,6 +241,7 @@
             isPaused = transfer.receiver.pauseIfFull()
             guard !isPaused else { return Int(M_CURL_WRITEFUNC_PAUSE) }
             try transfer.receiver.append(body)
+            while transfer.receiver.needsDecoding { try transfer.receiver.decodeSome() }
             return body.count
         }
     }
