@@ -3,7 +3,9 @@
 #define CURL_DISABLE_DEPRECATION
 #include <brotli/decode.h>
 #include <curl/curl.h>
+#include <openssl/crypto.h>
 #include <poll.h>
+#include <sys/epoll.h>
 #include <zlib.h>
 
 #include "../Sources/CCurlShim/include/CCurlShim.h"
@@ -20,4 +22,7 @@ SAME_FIELD(martlet_slist, struct curl_slist, next)
 SAME_FIELD(martlet_z_stream, z_stream, avail_in)
 SAME_FIELD(martlet_z_stream, z_stream, next_out)
 SAME_FIELD(martlet_z_stream, z_stream, avail_out)
+_Static_assert(offsetof(martlet_socket_kind, socktype) == offsetof(struct curl_sockaddr, socktype), "socktype");
+_Static_assert(offsetof(martlet_socket_kind, protocol) == offsetof(struct curl_sockaddr, protocol), "protocol");
+_Static_assert(MARTLET_OPENSSL_INIT_NO_ATEXIT == OPENSSL_INIT_NO_ATEXIT, "OPENSSL_INIT_NO_ATEXIT");
 _Static_assert(sizeof(curl_off_t) == sizeof(int64_t), "curl_off_t");

@@ -4,7 +4,10 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #define FORWARD(result, name, parameters, arguments) \
     static result(*found_##name) parameters; \
@@ -16,6 +19,17 @@ MARTLET_BROTLI_FUNCTIONS(FORWARD)
 static int (*found_curl_easy_setopt)(void *, int, ...);
 static int (*found_curl_easy_getinfo)(void *, int, ...);
 static int (*found_curl_multi_setopt)(void *, int, ...);
+static int (*found_curl_share_setopt)(void *, int, ...);
+
+// By default OpenSSL frees its locks at exit, under any thread that is still using them. Only its first initialisation
+// can say otherwise.
+static void keep_openssl_at_exit(void *library) {
+    int (*initialise)(uint64_t, const void *) = dlsym(library, "OPENSSL_init_crypto");
+    if (initialise) initialise(MARTLET_OPENSSL_INIT_NO_ATEXIT, NULL);
+}
+
+// Foundation links the same OpenSSL, and a URLSession may well come before the first use of Martlet.
+__attribute__((constructor)) static void before_main(void) { keep_openssl_at_exit(RTLD_DEFAULT); }
 
 #define FIND(result, name, parameters, arguments) &&(found_##name = dlsym(library, #name))
 
@@ -23,8 +37,9 @@ bool martlet_load_curl(void) {
     // The variable lets a test see what happens where libcurl is missing.
     const char *chosen = secure_getenv("MARTLET_LIBCURL");
     void *library = dlopen(chosen && *chosen ? chosen : "libcurl.so.4", RTLD_NOW);
+    if (library) keep_openssl_at_exit(library);
     return library MARTLET_CURL_FUNCTIONS(FIND) FIND(, curl_easy_setopt, , ) FIND(, curl_easy_getinfo, , )
-        FIND(, curl_multi_setopt, , );
+        FIND(, curl_multi_setopt, , ) FIND(, curl_share_setopt, , );
 }
 
 bool martlet_load_zlib(void) {
@@ -46,10 +61,47 @@ SETTER(data_callback, martlet_data_callback)
 SETTER(seek_callback, martlet_seek_callback)
 SETTER(progress_callback, martlet_progress_callback)
 SETTER(prereq_callback, martlet_prereq_callback)
+SETTER(open_callback, martlet_open_callback)
+SETTER(close_callback, martlet_close_callback)
+SETTER(lookup_callback, martlet_lookup_callback)
+SETTER(debug_callback, martlet_debug_callback)
+
+int martlet_multi_set_socket_callback(void *multi, martlet_socket_callback callback, void *context) {
+    return found_curl_multi_setopt(multi, M_CURLMOPT_SOCKETFUNCTION, callback) ||
+           found_curl_multi_setopt(multi, M_CURLMOPT_SOCKETDATA, context);
+}
+
+int martlet_share_connections(void *share) {
+    return found_curl_share_setopt(share, M_CURLSHOPT_SHARE, M_CURL_LOCK_DATA_CONNECT);
+}
 
 int martlet_multi_set_long(void *multi, int option, long value) { return found_curl_multi_setopt(multi, option, value); }
 
 int martlet_get_info(void *easy, int info, void *value) { return found_curl_easy_getinfo(easy, info, value); }
 
 int martlet_make_eventfd(void) { return eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK); }
+
+int martlet_make_socket(const martlet_socket_kind *kind) {
+    return socket(kind->family, kind->socktype | SOCK_CLOEXEC, kind->protocol);
+}
+
+int martlet_make_epoll(int bell) {
+    int epoll = epoll_create1(EPOLL_CLOEXEC);
+    if (epoll < 0 || martlet_epoll_change(epoll, bell, 0, EPOLLIN | EPOLLET) == 0) return epoll;
+    close(epoll);
+    return -1;
+}
+
+int martlet_epoll_change(int epoll, int descriptor, int old_events, int new_events) {
+    struct epoll_event event = {.events = (uint32_t)new_events, .data.fd = descriptor};
+    int operation = !old_events ? EPOLL_CTL_ADD : new_events ? EPOLL_CTL_MOD : EPOLL_CTL_DEL;
+    return epoll_ctl(epoll, operation, descriptor, &event);
+}
+
+int martlet_epoll_wait(int epoll, martlet_event events[], int milliseconds) {
+    struct epoll_event ready[MARTLET_MAX_EVENTS];
+    int count = epoll_wait(epoll, ready, MARTLET_MAX_EVENTS, milliseconds);
+    for (int i = 0; i < count; i++) events[i] = (martlet_event){ready[i].data.fd, (int)ready[i].events};
+    return count;
+}
 #endif

@@ -30,6 +30,17 @@
     X(CURLOPT_NOPROGRESS, 43) \
     X(CURLOPT_PREREQFUNCTION, 20312) \
     X(CURLOPT_PREREQDATA, 10313) \
+    X(CURLOPT_OPENSOCKETFUNCTION, 20163) \
+    X(CURLOPT_OPENSOCKETDATA, 10164) \
+    X(CURLOPT_CLOSESOCKETFUNCTION, 20208) \
+    X(CURLOPT_CLOSESOCKETDATA, 10209) \
+    X(CURLOPT_RESOLVER_START_FUNCTION, 20272) \
+    X(CURLOPT_RESOLVER_START_DATA, 10273) \
+    X(CURLOPT_DEBUGFUNCTION, 20094) \
+    X(CURLOPT_DEBUGDATA, 10095) \
+    X(CURLOPT_VERBOSE, 41) \
+    X(CURLOPT_SHARE, 10100) \
+    X(CURLOPT_EXPECT_100_TIMEOUT_MS, 227) \
     X(CURLOPT_ERRORBUFFER, 10010) \
     X(CURLOPT_NOSIGNAL, 99) \
     X(CURLOPT_QUICK_EXIT, 322) \
@@ -47,6 +58,8 @@
     X(CURLOPT_SSLVERSION, 32) \
     X(CURLOPT_CAINFO, 10065) \
     X(CURLOPT_CAPATH, 10097) \
+    X(CURLOPT_PROXY_CAINFO, 10246) \
+    X(CURLOPT_PROXY_CAPATH, 10247) \
     X(CURLOPT_PINNEDPUBLICKEY, 10230) \
     X(CURLOPT_SSLCERT, 10025) \
     X(CURLOPT_SSLCERTTYPE, 10086) \
@@ -58,6 +71,21 @@
     X(CURLOPT_UNIX_SOCKET_PATH, 10231) \
     X(CURLMOPT_MAX_HOST_CONNECTIONS, 7) \
     X(CURLMOPT_MAXCONNECTS, 6) \
+    X(CURLMOPT_SOCKETFUNCTION, 20001) \
+    X(CURLMOPT_SOCKETDATA, 10002) \
+    X(CURLSHOPT_SHARE, 1) \
+    X(CURL_LOCK_DATA_CONNECT, 5) \
+    X(CURL_POLL_IN, 1) \
+    X(CURL_POLL_OUT, 2) \
+    X(CURL_SOCKET_TIMEOUT, -1) \
+    X(CURL_SOCKET_BAD, -1) \
+    X(CURLINFO_TEXT, 0) \
+    X(CURLINFO_HEADER_OUT, 2) \
+    X(EPOLLIN, 1) \
+    X(EPOLLOUT, 4) \
+    X(EPOLLERR, 8) \
+    X(EPOLLHUP, 0x10) \
+    X(EPOLLRDHUP, 0x2000) \
     X(CURLINFO_NAMELOOKUP_TIME_T, 6291507) \
     X(CURLINFO_CONNECT_TIME_T, 6291508) \
     X(CURLINFO_APPCONNECT_TIME_T, 6291512) \
@@ -79,6 +107,10 @@
     X(CURLE_OPERATION_TIMEDOUT, 28) \
     X(CURLE_SSL_CONNECT_ERROR, 35) \
     X(CURLE_GOT_NOTHING, 52) \
+    X(CURLE_HTTP2, 16) \
+    X(CURLE_SEND_ERROR, 55) \
+    X(CURLE_RECV_ERROR, 56) \
+    X(CURLE_HTTP2_STREAM, 92) \
     X(CURLE_SSL_CERTPROBLEM, 58) \
     X(CURLE_SSL_CIPHER, 59) \
     X(CURLE_PEER_FAILED_VERIFICATION, 60) \
@@ -108,6 +140,8 @@
 #define MARTLET_DEFINE(name, value) static const int M_##name = value;
 MARTLET_CONSTANTS(MARTLET_DEFINE)
 
+enum { MARTLET_OPENSSL_INIT_NO_ATEXIT = 0x80000 };
+
 typedef struct {
     int msg;
     void *easy_handle;
@@ -122,6 +156,11 @@ typedef struct {
     short events;
     short revents;
 } martlet_waitfd;
+
+// The start of a curl_sockaddr.
+typedef struct {
+    int family, socktype, protocol;
+} martlet_socket_kind;
 
 typedef struct martlet_slist {
     char *data;
@@ -156,6 +195,11 @@ bool martlet_load_brotli(void);
     X(const char *, curl_easy_strerror, (int code), (code)) \
     X(martlet_slist *, curl_slist_append, (martlet_slist *list, const char *line), (list, line)) \
     X(void, curl_slist_free_all, (martlet_slist *list), (list)) \
+    X(void *, curl_share_init, (void), ()) \
+    X(int, curl_share_cleanup, (void *share), (share)) \
+    X(int, curl_multi_socket_action, (void *multi, int socket, int events, int *running), \
+      (multi, socket, events, running)) \
+    X(int, curl_multi_timeout, (void *multi, long *milliseconds), (multi, milliseconds)) \
     X(void *, curl_multi_init, (void), ()) \
     X(int, curl_multi_cleanup, (void *multi), (multi)) \
     X(int, curl_multi_add_handle, (void *multi, void *easy), (multi, easy)) \
@@ -189,6 +233,11 @@ typedef size_t (*martlet_data_callback)(char *bytes, size_t size, size_t count, 
 typedef int (*martlet_seek_callback)(void *context, int64_t offset, int origin);
 typedef int (*martlet_progress_callback)(void *context, int64_t down_total, int64_t down, int64_t up_total, int64_t up);
 typedef int (*martlet_prereq_callback)(void *context, char *remote, char *local, int remote_port, int local_port);
+typedef int (*martlet_open_callback)(void *context, int purpose, martlet_socket_kind *kind);
+typedef int (*martlet_close_callback)(void *context, int socket);
+typedef int (*martlet_lookup_callback)(void *resolver, void *reserved, void *context);
+typedef int (*martlet_debug_callback)(void *easy, int type, char *bytes, size_t count, void *context);
+typedef int (*martlet_socket_callback)(void *easy, int socket, int what, void *context, void *socket_context);
 
 int martlet_set_long(void *easy, int option, long value);
 int martlet_set_offset(void *easy, int option, int64_t value);
@@ -197,8 +246,27 @@ int martlet_set_data_callback(void *easy, int option, martlet_data_callback valu
 int martlet_set_seek_callback(void *easy, int option, martlet_seek_callback value);
 int martlet_set_progress_callback(void *easy, int option, martlet_progress_callback value);
 int martlet_set_prereq_callback(void *easy, int option, martlet_prereq_callback value);
+int martlet_set_open_callback(void *easy, int option, martlet_open_callback value);
+int martlet_set_close_callback(void *easy, int option, martlet_close_callback value);
+int martlet_set_lookup_callback(void *easy, int option, martlet_lookup_callback value);
+int martlet_set_debug_callback(void *easy, int option, martlet_debug_callback value);
+int martlet_multi_set_socket_callback(void *multi, martlet_socket_callback callback, void *context);
+int martlet_share_connections(void *share);
 int martlet_multi_set_long(void *multi, int option, long value);
 int martlet_get_info(void *easy, int info, void *value);
 
-// Glibc's Swift module leaves out eventfd.
+// Glibc's Swift module leaves out eventfd and epoll. Every descriptor made here closes on exec.
+typedef struct {
+    int descriptor;
+    int events;
+} martlet_event;
+
 int martlet_make_eventfd(void);
+int martlet_make_socket(const martlet_socket_kind *kind);
+// The epoll reports each write to the eventfd `bell` once, so that nobody needs to read it.
+int martlet_make_epoll(int bell);
+// Changes what a descriptor is watched for. No events means that it is not watched.
+int martlet_epoll_change(int epoll, int descriptor, int old_events, int new_events);
+
+enum { MARTLET_MAX_EVENTS = 512 };
+int martlet_epoll_wait(int epoll, martlet_event events[], int milliseconds);
