@@ -40,6 +40,8 @@ extension Request {
         /// The bytes, if they are held in one piece.
         var inMemory: Data? { if segments.count == 1, case .data(let data) = segments[0] { data } else { nil } }
 
+        var readsFile: Bool { segments.contains { if case .file = $0 { true } else { false } } }
+
         /// The whole body in memory, with any files read.
         public func data() throws -> Data { try inMemory ?? BodyReader(self).readAll() }
     }

@@ -14,7 +14,14 @@ enum Descriptors {
         return max(known / 4, 2)
     }
 
-    static let advice: String = "the process has run out of file descriptors; close some, or raise ulimit -n"
+    /// The numbers that the next descriptors will get. There are fewer than `count` if no more can be opened.
+    static func lowestFree(_ count: Int) -> [Int32] {
+        let probes: [Int32] = (0..<count).map { _ in open("/", O_RDONLY | O_CLOEXEC) }.filter { $0 >= 0 }
+        for probe in probes { close(probe) }
+        return probes
+    }
+
+    private static let advice: String = "the process has run out of file descriptors; close some, or raise ulimit -n"
 
     static func areExhausted(by code: Int32) -> Bool { code == EMFILE || code == ENFILE }
 

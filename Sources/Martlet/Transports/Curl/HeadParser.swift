@@ -9,6 +9,9 @@
         private var isDone: Bool = false
         private(set) var protocolName: String = ""
 
+        /// Whether a head has begun and not ended.
+        var isPartial: Bool { statusCode != nil }
+
         /// Returns the head with its last line.
         mutating func take(_ raw: UnsafeRawBufferPointer, url: URL) throws -> Response? {
             size += raw.count
