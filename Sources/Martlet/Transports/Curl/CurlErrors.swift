@@ -5,7 +5,9 @@
     extension CurlHandle {
         /// What libcurl's result means, and what to do about it; nil for success.
         func error(for code: Int32) -> (any Error)? {
-            if let failure { return failure }
+            if let failure = attempt?.failure {
+                return failure is CurlAttempt.Stop ? ServiceError.lostBeforeReply : failure
+            }
             guard code != 0 else { return nil }
             let detail: String = errorText.isEmpty ? String(cString: martlet_curl_easy_strerror(code)) : errorText
             switch code {
@@ -59,5 +61,20 @@
 
         /// `CURLE_TOO_LARGE`, which libcurl 8.6 added.
         private static let tooLarge: Int32 = 100
+    }
+
+    extension ServiceError {
+        static let libcurlOutOfMemory = ServiceError(.connection, "libcurl is out of memory")
+
+        static let refusedAgainAndAgain = ServiceError(
+            .connection, "The server refused the request on one connection after another, and did not act on it")
+
+        static func cannotStart(_ code: Int32) -> ServiceError {
+            ServiceError(.connection, "The transport cannot start. \(Descriptors.explain(code))")
+        }
+
+        static func cannotConnect(_ code: Int32) -> ServiceError {
+            ServiceError(.connection, "No connection can be opened. \(Descriptors.explain(code))")
+        }
     }
 #endif

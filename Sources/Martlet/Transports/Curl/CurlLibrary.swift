@@ -6,19 +6,31 @@
     enum CurlLibrary {
         /// From 7.84 until 8.1, a reused easy handle writes to freed memory when a reply's first header line is folded.
         /// That happens before any callback sees the line, and `curl_easy_reset` does not prevent it.
-        static let canReuseHandles: Bool = {
-            let name: String = String(cString: martlet_curl_version()).cut(at: " ").head
-            let version: [Int] = name.cut(at: "/").tail?.pieces(separatedBy: ".").compactMap { Int($0) } ?? []
-            return version.count >= 2
-                && (version.lexicographicallyPrecedes([7, 84]) || !version.lexicographicallyPrecedes([8, 1]))
-        }()
+        static let canReuseHandles: Bool = isBefore(7, 84) || !isBefore(8, 1)
 
-        /// Whether the system's authorities are in one readable file.
-        static let hasCABundle: Bool = {
-            guard let easy = martlet_curl_easy_init() else { return false }
+        /// Whether there is a callback just before a request is sent, and so a way to stop a second sending.
+        static let reportsEachSend: Bool = !isBefore(7, 80)
+
+        /// Whether an HTTP/2 connection takes a second request only once the first has its response.
+        static let joinsOnlyAfterAResponse: Bool = !isBefore(8, 12) && isBefore(8, 17)
+
+        /// The readable file that holds the system's authorities, if libcurl names one.
+        static let caBundle: String? = {
+            guard let easy = martlet_curl_easy_init() else { return nil }
             defer { martlet_curl_easy_cleanup(easy) }
             var path: UnsafePointer<CChar>?
-            return martlet_get_info(easy, M_CURLINFO_CAINFO, &path) == 0 && path.map { access($0, R_OK) == 0 } == true
+            guard martlet_get_info(easy, M_CURLINFO_CAINFO, &path) == 0, let path, access(path, R_OK) == 0 else {
+                return nil
+            }
+            return String(cString: path)
+        }()
+
+        static func isBefore(_ major: Int, _ minor: Int) -> Bool { version.lexicographicallyPrecedes([major, minor]) }
+
+        /// From a text that starts like "libcurl/8.5.0".
+        private static let version: [Int] = {
+            let name: String = String(cString: martlet_curl_version()).cut(at: " ").head
+            return name.cut(at: "/").tail?.pieces(separatedBy: ".").compactMap { Int($0) } ?? []
         }()
     }
 #endif

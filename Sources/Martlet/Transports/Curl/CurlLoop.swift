@@ -17,18 +17,17 @@
             var isAsleep: Bool = false
         }
 
-        private let inbox: Locked<Inbox> = Locked(Inbox())
+        private let inbox = Locked(Inbox())
         /// Our own descriptor, unlike `curl_multi_wakeup`, stays valid for a command that races the thread's end.
         private let bell: Int32
 
         init(settings: CurlSettings) throws {
-            bell = martlet_make_eventfd()
-            guard bell >= 0 else {
-                throw ServiceError(.connection, "Cannot start: \(String(cString: strerror(errno)))")
-            }
+            let bell: Int32 = martlet_make_eventfd()
+            guard bell >= 0 else { throw ServiceError.cannotStart(errno) }
+            self.bell = bell
             // Made here so that a failure can be thrown, and from then on used by the new thread alone.
-            let pool: Locked<CurlPool?> = Locked(try CurlPool(settings: settings))
-            let thread: Thread = Thread { if let pool = pool.withLock({ $0.taken() }) { self.run(pool) } }
+            let engine = Locked<CurlEngine?>(try CurlEngine(settings: settings, bell: bell))
+            let thread = Thread { if let engine = engine.withLock({ $0.taken() }) { self.run(engine) } }
             thread.name = "martlet.curl"
             thread.start()
         }
@@ -45,9 +44,9 @@
             if mustWake { _ = write(bell, &one, 8) }
         }
 
-        private func run(_ pool: CurlPool) {
+        private func run(_ engine: CurlEngine) {
             // With CURLOPT_NOSIGNAL, a TLS library's write to a closed socket could raise SIGPIPE.
-            var signals: sigset_t = sigset_t()
+            var signals = sigset_t()
             sigaddset(&signals, SIGPIPE)
             pthread_sigmask(SIG_BLOCK, &signals, nil)
 
@@ -60,21 +59,20 @@
                 }
                 for command in commands {
                     switch command {
-                    case .start(let transfer): pool.start(transfer)
-                    case .resume(let transfer): pool.resume(transfer)
-                    case .cancel(let transfer): pool.finish(transfer, ServiceError.cancelled)
+                    case .start(let transfer): engine.start(transfer)
+                    case .resume(let transfer): engine.resume(transfer)
+                    case .cancel(let transfer): engine.cancel(transfer)
                     case .close: isClosed = true
                     }
                 }
                 commands.removeAll(keepingCapacity: commands.count < 1024)
-                pool.advance()
-                if isClosed, pool.isIdle { return }
+                engine.takeTurn()
+                if isClosed, engine.isIdle { return }
                 let maySleep: Bool = inbox.withLock { inbox in
                     inbox.isAsleep = inbox.commands.isEmpty
                     return inbox.isAsleep
                 }
-                var rings: UInt64 = 0
-                if maySleep, pool.wait(for: bell) { _ = read(bell, &rings, 8) }
+                engine.wait(mayBlock: maySleep)
             }
         }
     }

@@ -7,7 +7,7 @@
         private(set) var options: [(option: Int32, value: String?, name: String)] = []
         let connections: Int
         let hasPins: Bool
-        private(set) var mayUseProxy: Bool = false
+        let trust: CurlTrust
 
         init(tls: CurlTransport.TLS, route: CurlTransport.Route, connections: Int) throws {
             guard CurlTransport.isAvailable else {
@@ -16,6 +16,10 @@
             guard connections > 0 else { throw ServiceError.invalid("maxConnectionsPerHost must be at least 1") }
             self.connections = min(connections, 1 << 16)
             hasPins = !tls.pinnedKeys.isEmpty
+            let system = CurlTrust()
+            trust = try tls.caFile.map { CurlTrust(file: try Self.path(of: $0, called: "CA file")) } ?? system
+            add(trust, as: (M_CURLOPT_CAINFO, M_CURLOPT_CAPATH))
+            add(system, as: (M_CURLOPT_PROXY_CAINFO, M_CURLOPT_PROXY_CAPATH))
             try add(tls)
             try add(route)
             if let bad = options.first(where: { $0.value?.utf8.contains(0) == true }) {
@@ -23,11 +27,17 @@
             }
         }
 
-        private mutating func add(_ tls: CurlTransport.TLS) throws {
-            if let file = tls.caFile {
-                try add(file: file, as: M_CURLOPT_CAINFO, name: "CA file")
-                options.append((M_CURLOPT_CAPATH, nil, "CA file"))
+        var countsOpenStreams: Bool { connections != ConnectionLimit.standard }
+
+        private mutating func add(_ trust: CurlTrust, as option: (file: Int32, folders: Int32)) {
+            if let file = trust.file { options.append((option.file, file, "CA file")) }
+            // A file takes the place of libcurl's built-in folder too.
+            if trust.file != nil || trust.folders != nil {
+                options.append((option.folders, trust.folders, "folder in SSL_CERT_DIR"))
             }
+        }
+
+        private mutating func add(_ tls: CurlTransport.TLS) throws {
             if hasPins {
                 options.append(
                     (M_CURLOPT_PINNEDPUBLICKEY, try tls.pinnedKeys.map(Self.pin).joined(separator: ";"), "pin"))
@@ -45,16 +55,12 @@
 
         private mutating func add(_ route: CurlTransport.Route) throws {
             switch route {
-            case .environment:
-                mayUseProxy = ["http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"].contains {
-                    (name: String) in getenv(name) != nil
-                }
+            case .environment: break
             case .direct: options.append((M_CURLOPT_PROXY, "", "proxy"))
             case .proxy(let url):
                 guard ["http", "https", "socks5", "socks5h"].contains(url.scheme?.lowercased()),
                     url.host?.isEmpty == false
                 else { throw ServiceError.invalid("The proxy's URL needs a host, and http, https, socks5 or socks5h") }
-                mayUseProxy = true
                 options += [(M_CURLOPT_PROXY, url.absoluteString, "proxy"), (M_CURLOPT_NOPROXY, "", "proxy")]
             case .unixSocket(let path):
                 guard (1...107).contains(path.utf8.count) else {
@@ -65,10 +71,14 @@
         }
 
         private mutating func add(file: URL, as option: Int32, name: String) throws {
+            options.append((option, try Self.path(of: file, called: name), name))
+        }
+
+        private static func path(of file: URL, called name: String) throws -> String {
             guard file.isFileURL, FileManager.default.isReadableFile(atPath: file.path) else {
                 throw ServiceError.invalid("The \(name) \(file.lastPathComponent) is not a readable file")
             }
-            options.append((option, file.path, name))
+            return file.path
         }
 
         private static func pin(_ text: String) throws -> String {

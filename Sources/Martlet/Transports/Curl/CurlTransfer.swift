@@ -1,23 +1,58 @@
 #if os(Linux)
     import Foundation
 
-    /// One exchange through libcurl. Its variables belong to the event thread.
+    /// One exchange through libcurl, which may take several attempts. Its variables belong to the event thread.
     final class CurlTransfer: @unchecked Sendable {
+        /// How often a request is sent again after a connection that it had to itself was lost, or refused it.
+        private static let failureLimit: Int = 5
+        /// How often in all. A server that closes a connection every few requests turns the same ones away many times.
+        private static let resendLimit: Int = 100
+
         let request: Request
         let origin: String
         let receiver: Receiver
         let length: Int64?
-        var place: HostGate<CurlTransfer>.Place?
+        let readsFile: Bool
+
+        /// Where it waits: at the gate, for a connection, or to be decoded.
+        var place: WaitingLine<CurlTransfer>.Place?
+        /// Whether it counts against its host's limit.
+        var isCounted: Bool = false
         var handle: CurlHandle?
+        /// When libcurl last moved bytes for it, by an `AttentiveClock`.
+        var lastActivity: Duration = .zero
+        /// Set once the whole response has arrived, though some of it may still have to be decoded.
+        var metrics: Response.Metrics?
         var isFinished: Bool = false
+
+        /// What the server has said that it cannot do.
+        var needsHTTP1: Bool = false
+        var mayExpectContinue: Bool = true
+        private var failures: Int = 0
+        private var resends: Int = 0
 
         init(_ request: Request, outcome: Promise<Response>) {
             self.request = request
             origin = request.origin
             length = request.body?.length
+            readsFile = request.body?.readsFile ?? false
             receiver = Receiver(request, outcome: outcome)
         }
 
         var isSecure: Bool { origin.begins(with: "https:") }
+
+        var needsNewConnection: Bool { needsHTTP1 || !CurlLibrary.reportsEachSend && !request.method.isIdempotent }
+
+        var sharesConnection: Bool { !request.isStream && !needsNewConnection }
+
+        /// Not every refusal can be told from a loss, after which only an idempotent request is sent again.
+        var mustNotBeRefused: Bool { !request.method.isIdempotent || resends > 0 }
+
+        /// Counts one more sending. Returns false once there have been too many.
+        func countResend(isFailure: Bool) -> Bool {
+            resends += 1
+            if isFailure { failures += 1 }
+            return resends <= Self.resendLimit && failures <= Self.failureLimit
+        }
     }
 #endif

@@ -67,37 +67,64 @@
         public static let isAvailable: Bool =
             martlet_load_curl() && martlet_curl_global_init(Int(M_CURL_GLOBAL_DEFAULT)) == 0
 
+        /// The event thread, and the authorities as they were when it started.
+        private struct Running {
+            let loop: CurlLoop
+            let trust: [File.Status?]
+            var trustCheckedAt: ContinuousClock.Instant = .now
+        }
+
+        private static let trustCheckInterval: Duration = .seconds(1)
+
         let identity: String
         private let settings: Result<CurlSettings, any Error>
-        private let loop: Locked<CurlLoop?> = Locked(nil)
+        private let running = Locked<Running?>(nil)
 
         /// A transport with a pool of its own. Requests beyond the limit for one host wait their turn.
+        ///
+        /// A stream whose head has arrived does not count against the default limit, but does against any other.
         public init(tls: TLS = TLS(), route: Route = .environment, maxConnectionsPerHost: Int = 64) {
             settings = Result { try CurlSettings(tls: tls, route: route, connections: maxConnectionsPerHost) }
             let socket: String? = if case .unixSocket(let path) = route { path } else { nil }
             identity = [tls.clientCertificate?.file.path, socket].compactMap { $0 }.joined(separator: "\n")
         }
 
-        deinit { loop.current?.post(.close) }
+        deinit { running.current?.loop.post(.close) }
 
         public func send(_ request: Request) async throws -> Response {
-            let outcome: Promise<Response> = Promise()
-            let transfer: CurlTransfer = CurlTransfer(try request.validated(), outcome: outcome)
+            let outcome = Promise<Response>()
+            let transfer = CurlTransfer(try request.validated(), outcome: outcome)
             let settings: CurlSettings = try settings.get()
             guard transfer.isSecure || !settings.hasPins else {
                 throw ServiceError.invalid("Pinned keys cannot be checked over plain http")
             }
-            let loop: CurlLoop = try loop.withLock { loop in
-                let running: CurlLoop = try loop ?? CurlLoop(settings: settings)
-                loop = running
-                return running
+            // The start is posted under the lock, so that it cannot follow the close of its loop.
+            let loop: CurlLoop = try running.withLock { running in
+                let loop: CurlLoop = try Self.loop(for: transfer, settings: settings, running: &running)
+                if request.isStream {
+                    transfer.receiver.setFlow(
+                        resume: { loop.post(.resume(transfer)) }, stop: { loop.post(.cancel(transfer)) })
+                }
+                loop.post(.start(transfer))
+                return loop
             }
-            if request.isStream {
-                transfer.receiver.setFlow(
-                    resume: { loop.post(.resume(transfer)) }, stop: { loop.post(.cancel(transfer)) })
-            }
-            loop.post(.start(transfer))
             return try await outcome.value { loop.post(.cancel(transfer)) }
+        }
+
+        /// Parsed authorities, TLS sessions and open connections all carry trust onward. So when the authorities change,
+        /// new requests get a new loop, and the old one ends with its last transfer.
+        private static func loop(for transfer: CurlTransfer, settings: CurlSettings, running: inout Running?) throws
+            -> CurlLoop
+        {
+            if transfer.isSecure, let old = running, .now - old.trustCheckedAt >= trustCheckInterval {
+                running?.trustCheckedAt = .now
+                if settings.trust.fingerprint != old.trust { running.taken()?.loop.post(.close) }
+            }
+            if let running { return running.loop }
+            let trust: [File.Status?] = settings.trust.fingerprint
+            let loop = try CurlLoop(settings: settings)
+            running = Running(loop: loop, trust: trust)
+            return loop
         }
     }
 #endif

@@ -1,0 +1,282 @@
+#if os(Linux)
+    internal import CCurlShim
+    import Foundation
+
+    /// Takes each transfer from its start to its end, in turns of which none is long. It lives on the event thread.
+    final class CurlEngine {
+        /// How long one turn decodes compressed bodies before it looks at the sockets again.
+        private static let decodingSlice: Duration = .milliseconds(5)
+        /// How soon an HTTP/2 connection that has been active is run once more.
+        private static let sweepDelay: Duration = .milliseconds(100)
+        private static let spareLimit: Int = 128
+
+        private let settings: CurlSettings
+        private let clock = AttentiveClock()
+        private let scheduler: CurlScheduler
+        private var spare: [CurlHandle] = []
+        private let multi: CurlMulti
+        private let reviews = WaitingLine<CurlAttempt>()
+        private let decoding = WaitingLine<CurlTransfer>()
+        private var transferCount: Int = 0
+
+        /// libcurl reads responses for every stream of a connection, and can leave some unhandled when the transfer that
+        /// read them ends or pauses. No socket event follows, so those sockets are run again at once.
+        private var socketsToRerun: Set<Int32> = []
+        /// Active HTTP/2 connections, which are run again a little later in case libcurl left anything else behind.
+        private var sweep: (connections: Set<CurlConnection>, due: Duration)?
+
+        init(settings: CurlSettings, bell: Int32) throws {
+            self.settings = settings
+            multi = try CurlMulti(bell: bell)
+            scheduler = CurlScheduler(settings: settings, clock: clock)
+        }
+
+        deinit { while reviews.popFirst() != nil {} }
+
+        var isIdle: Bool { transferCount == 0 }
+
+        private var pool: ConnectionPool { scheduler.pool }
+
+        // MARK: Commands
+
+        func start(_ transfer: CurlTransfer) {
+            transferCount += 1
+            scheduler.add(transfer)
+            launchScheduled()
+        }
+
+        /// Lets a paused body flow again. libcurl may call back before this returns.
+        func resume(_ transfer: CurlTransfer) {
+            guard let handle = transfer.handle, let attempt = handle.attempt, attempt.isPaused else { return }
+            attempt.isPaused = false
+            scheduler.silence.watch(transfer, now: clock.now)
+            let code: Int32 = martlet_curl_easy_pause(handle.easy, M_CURLPAUSE_CONT)
+            if let error = handle.error(for: code) { return finish(transfer, error) }
+            noteActivity(on: attempt.connection)
+        }
+
+        func cancel(_ transfer: CurlTransfer) {
+            // Requests that all give up before their idle timeout would otherwise keep a dead connection for ever.
+            if let connection = transfer.handle?.attempt?.connection, let since = connection.unansweredSince {
+                let hasTimedOut: Bool = transfer.request.deadline.map { $0 <= .now } ?? false
+                if hasTimedOut || clock.now - since >= transfer.request.idleTimeout { distrust(connection) }
+            }
+            finish(transfer, ServiceError.cancelled)
+        }
+
+        // MARK: Turns
+
+        /// Does what is possible without waiting.
+        func takeTurn() {
+            while let event = multi.watcher.nextEvent() {
+                switch event {
+                case .ready(let socket, let connection):
+                    multi.run(socket)
+                    if let connection { noteActivity(on: connection) }
+                case .hungUp(let connection):
+                    if connection.users == 0 { pool.close(idle: connection) }
+                }
+            }
+            collect()
+            let now: Duration = clock.now
+            pool.expire(now: now)
+            if let due = sweep?.due, due <= now { sweepConnections(now: now) }
+            while let socket = socketsToRerun.popFirst() { multi.run(socket) }
+            launchScheduled()
+            if multi.timeout == .zero { multi.runTimers() }
+            collect()
+            decode()
+            for transfer in scheduler.silence.silentTransfers(now: now) { timeOut(transfer) }
+            launchScheduled()
+        }
+
+        /// Waits for the sockets, the bell, or the next thing that is due.
+        func wait(mayBlock: Bool) {
+            let hasWork: Bool = !mayBlock || !socketsToRerun.isEmpty || !decoding.isEmpty || !reviews.isEmpty
+            let due: Duration? = earlier(earlier(scheduler.silence.nextCheck, pool.nextExpiry), sweep?.due)
+            let limit: Duration? = hasWork ? .zero : earlier(due.map { $0 - clock.now }, multi.timeout)
+            clock.listen { multi.watcher.wait(atMost: limit) }
+        }
+
+        /// Acts on what libcurl's callbacks saw, and on the attempts that it has ended.
+        private func collect() {
+            while let attempt = reviews.popFirst() { review(attempt) }
+            while let (handle, code) = multi.nextEnded() { conclude(handle, code: code) }
+            guard let (transfers, error) = multi.takeFailure() else { return }
+            for transfer in transfers { finish(transfer, error) }
+        }
+
+        private func review(_ attempt: CurlAttempt) {
+            let transfer: CurlTransfer = attempt.transfer
+            let connection: CurlConnection = attempt.connection
+            attempt.needsReview = false
+            pool.review(connection)
+            scheduler.noteChange(at: transfer.origin)
+            guard transfer.handle?.attempt === attempt else { return }
+            if connection.kind == .http2 { scheduler.widen(transfer.origin) }
+            noteActivity(on: connection)
+            if transfer.receiver.isOpenStream {
+                pool.noteOpenStream(on: connection)
+                if !settings.countsOpenStreams { scheduler.stopCounting(transfer) }
+            }
+            if transfer.receiver.needsDecoding {
+                transfer.place?.leave()
+                transfer.place = decoding.append(transfer)
+            }
+            if attempt.isPaused {
+                scheduler.silence.forget(transfer)
+                if connection.users > 1 { socketsToRerun.formUnion(connection.sockets) }
+            }
+        }
+
+        /// Gives each compressed body a step in turn, until none is left or the slice is over.
+        private func decode() {
+            guard !decoding.isEmpty else { return }
+            let end: ContinuousClock.Instant = .now + Self.decodingSlice
+            while .now < end, let transfer = decoding.popFirst() {
+                do {
+                    try transfer.receiver.decodeSome()
+                } catch {
+                    finish(transfer, error)
+                    continue
+                }
+                if transfer.receiver.needsDecoding {
+                    transfer.place = decoding.append(transfer)
+                } else if transfer.handle == nil {
+                    finish(transfer, nil)
+                } else {
+                    resume(transfer)
+                }
+            }
+        }
+
+        private func noteActivity(on connection: CurlConnection) {
+            guard connection.kind == .http2, connection.users > 0 else { return }
+            if sweep == nil { sweep = ([], clock.now + Self.sweepDelay) }
+            sweep?.connections.insert(connection)
+        }
+
+        private func sweepConnections(now: Duration) {
+            for connection in sweep.taken()?.connections ?? [] {
+                socketsToRerun.formUnion(connection.sockets)
+                guard !connection.hasAnswered else { continue }
+                // Transfers may be waiting for it to settle.
+                scheduler.noteChange(at: connection.origin)
+                if now < connection.settlesAt { noteActivity(on: connection) }
+            }
+        }
+
+        // MARK: Attempts
+
+        private func launchScheduled() {
+            while let (transfer, placement) = scheduler.next() {
+                do { try launch(transfer, on: placement.get()) } catch { finish(transfer, error) }
+            }
+        }
+
+        private func launch(_ transfer: CurlTransfer, on connection: CurlConnection) throws {
+            do {
+                guard !transfer.isFinished else { throw ServiceError.cancelled }
+                let handle: CurlHandle =
+                    try spare.popLast() ?? CurlHandle(settings: settings, watcher: multi.watcher, reviews: reviews)
+                try handle.load(CurlAttempt(transfer, on: connection, clock: clock))
+                try multi.add(handle)
+                transfer.handle = handle
+                noteActivity(on: connection)
+            } catch {
+                pool.release(connection, from: transfer, now: clock.now)
+                throw error
+            }
+        }
+
+        private func conclude(_ handle: CurlHandle, code: Int32) {
+            guard let attempt = handle.attempt else { return }
+            let transfer: CurlTransfer = attempt.transfer
+            guard let error = handle.error(for: code), !attempt.wasAnsweredEarly(code) else {
+                transfer.metrics = handle.metrics
+                detach(transfer, reusingHandle: code == 0)
+                if !transfer.receiver.needsDecoding { finish(transfer, nil) }
+                return
+            }
+            guard let setback = attempt.setback(code) else {
+                if !attempt.connection.isEstablished { pool.noteFailedHandshake(with: transfer.origin) }
+                return finish(transfer, code == M_CURLE_SSL_CACERT_BADFILE ? settings.trust.problem ?? error : error)
+            }
+            detach(transfer, reusingHandle: false)
+            if let error = recover(from: setback, in: attempt) { return finish(transfer, error) }
+            scheduler.schedule(transfer)
+        }
+
+        /// Prepares a transfer's next attempt, or returns why there must be none.
+        private func recover(from setback: CurlAttempt.Setback, in attempt: CurlAttempt) -> ServiceError? {
+            let transfer: CurlTransfer = attempt.transfer
+            let connection: CurlConnection = attempt.connection
+            switch setback {
+            case .unsent:
+                // An HTTP/2 connection that others are using is full, or closing. Any other is dead.
+                connection.capacity = connection.users
+                if connection.users == 0 { pool.retire(connection) }
+                return nil
+            case .refused:
+                pool.retire(connection)
+                return transfer.countResend(isFailure: attempt.isFirstOnConnection) ? nil : .refusedAgainAndAgain
+            case .lost, .needsHTTP1:
+                pool.retire(connection)
+                if setback == .needsHTTP1 { transfer.needsHTTP1 = true }
+                let mayResend: Bool = transfer.request.method.isIdempotent && transfer.countResend(isFailure: true)
+                return mayResend ? nil : .lostBeforeReply
+            case .expectationFailed:
+                transfer.mayExpectContinue = false
+                return nil
+            case .outOfDescriptors:
+                return pool.noteShortage(now: clock.now) ? nil : .cannotConnect(EMFILE)
+            }
+        }
+
+        private func timeOut(_ transfer: CurlTransfer) {
+            if let connection = transfer.handle?.attempt?.connection {
+                if connection.isEstablished {
+                    distrust(connection)
+                } else {
+                    pool.noteFailedHandshake(with: transfer.origin)
+                }
+            }
+            finish(transfer, ServiceError.silence(transfer.request.idleTimeout))
+        }
+
+        /// What silenced one connection, such as a router that has forgotten it, may have done the same to the others.
+        private func distrust(_ connection: CurlConnection) {
+            if !connection.isRetired { pool.retireAll(of: connection.origin) }
+        }
+
+        /// Ends a transfer, wherever it is, unless it has ended.
+        private func finish(_ transfer: CurlTransfer, _ error: (any Error)?) {
+            guard !transfer.isFinished else { return }
+            transfer.isFinished = true
+            transferCount -= 1
+            transfer.place.taken()?.leave()
+            detach(transfer, reusingHandle: false)
+            transfer.receiver.finish(error, metrics: transfer.metrics)
+            scheduler.stopCounting(transfer)
+        }
+
+        /// Takes a transfer off its handle and its connection, if it has them.
+        private func detach(_ transfer: CurlTransfer, reusingHandle: Bool) {
+            scheduler.silence.forget(transfer)
+            guard let handle = transfer.handle.taken(), let attempt = handle.attempt else { return }
+            let connection: CurlConnection = attempt.connection
+            multi.remove(handle)
+            if reusingHandle, handle.isReusable, spare.count < Self.spareLimit { spare.append(handle) }
+            handle.unload()
+            // The next request would have to read past all that a paused stream left in the socket.
+            if attempt.isPaused, connection.users == 1 { pool.retire(connection) }
+            pool.release(connection, from: transfer, now: clock.now)
+            scheduler.noteChange(at: transfer.origin)
+            if connection.users > 0 {
+                socketsToRerun.formUnion(connection.sockets)
+            } else {
+                sweep?.connections.remove(connection)
+            }
+        }
+    }
+#endif
