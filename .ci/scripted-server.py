@@ -1,0 +1,241 @@
+"""A server that misbehaves on request, for the interop tests and the benchmark. It listens on loopback.
+
+usage: scripted-server.py CERTIFICATE KEY TLS_PORT NARROW_PORT PLAIN_PORT
+
+The TLS port speaks HTTP/2, or HTTP/1.1 to a client that offers nothing else. The narrow port allows three streams on a
+connection. A path names a method of HTTP2 or a case of `http1`. Most responses hold the number of their connection.
+`/seen?id=X` says how many requests with that id the server has read and not refused.
+"""
+
+import asyncio
+import collections
+import contextlib
+import itertools
+import resource
+import socket
+import ssl
+import struct
+import sys
+import urllib.parse
+import zlib
+
+import h2.config
+import h2.connection
+import h2.events
+import h2.exceptions
+import h2.settings
+from h2.errors import ErrorCodes
+from hyperframe.frame import GoAwayFrame
+
+numbers = itertools.count(1)
+seen = collections.Counter()
+refusals = collections.Counter()
+
+
+def parse(target):
+    url = urllib.parse.urlsplit(target)
+    return url.path.strip("/").replace("-", "_"), dict(urllib.parse.parse_qsl(url.query))
+
+
+def reset(writer):
+    writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    writer.transport.abort()
+
+
+class HTTP2:
+    def __init__(self, writer, streams):
+        self.number = next(numbers)
+        self.writer = writer
+        self.limit = streams
+        self.requests = {}
+        self.tasks = {}
+        self.is_mute = False
+        self.last_accepted = None
+        self.window_grew = asyncio.Event()
+        self.h2 = h2.connection.H2Connection(h2.config.H2Configuration(client_side=False, header_encoding="utf-8"))
+        self.h2.local_settings = h2.settings.Settings(
+            client=False, initial_values={h2.settings.SettingCodes.MAX_CONCURRENT_STREAMS: streams})
+        self.h2.initiate_connection()
+        self.flush()
+        # The library would end the connection over a stream too many, where a real server refuses that stream.
+        self.h2.local_settings = h2.settings.Settings(client=False)
+
+    async def serve(self, reader):
+        try:
+            while data := await reader.read(1 << 16):
+                for event in [] if self.is_mute else self.h2.receive_data(data):
+                    self.handle(event)
+                self.flush()
+        finally:
+            for task in list(self.tasks.values()):
+                task.cancel()
+
+    def handle(self, event):
+        stream = getattr(event, "stream_id", 0)
+        if self.last_accepted is not None and stream > self.last_accepted:
+            return
+        if isinstance(event, h2.events.RequestReceived):
+            name, query = parse(dict(event.headers)[":path"])
+            if len(self.requests) + len(self.tasks) >= self.limit:
+                self.h2.reset_stream(stream, ErrorCodes.REFUSED_STREAM)
+            elif name == "early":
+                self.early(stream, query)
+            else:
+                self.requests[stream] = (name, query)
+        elif isinstance(event, h2.events.DataReceived):
+            self.h2.acknowledge_received_data(event.flow_controlled_length, stream)
+        elif isinstance(event, h2.events.StreamEnded) and stream in self.requests:
+            self.tasks[stream] = asyncio.create_task(self.run(stream, *self.requests.pop(stream)))
+        elif isinstance(event, h2.events.StreamReset):
+            self.requests.pop(stream, None)
+            if stream in self.tasks:
+                self.tasks.pop(stream).cancel()
+        elif isinstance(event, h2.events.WindowUpdated):
+            self.window_grew.set()
+
+    async def run(self, stream, name, query):
+        with contextlib.suppress(h2.exceptions.ProtocolError, OSError):
+            if self.last_accepted is None or stream <= self.last_accepted:
+                seen[query.get("id")] += name not in ("seen", "refuse")
+                await getattr(self, name)(stream, query)
+                self.flush()
+        self.tasks.pop(stream, None)
+
+    def flush(self):
+        if not self.is_mute and not self.writer.is_closing():
+            self.writer.write(self.h2.data_to_send())
+
+    def respond(self, stream, body, status=200):
+        self.h2.send_headers(stream, [(":status", str(status))])
+        self.h2.send_data(stream, str(body).encode(), end_stream=True)
+
+    def go_away(self, last):
+        self.last_accepted = last
+        self.flush()
+        self.writer.write(GoAwayFrame(last_stream_id=last).serialize())
+
+    async def send(self, stream, data):
+        while data:
+            while (room := min(self.h2.local_flow_control_window(stream), self.h2.max_outbound_frame_size)) <= 0:
+                self.window_grew.clear()
+                await self.window_grew.wait()
+            self.h2.send_data(stream, data[:room])
+            data = data[room:]
+            self.flush()
+            await self.writer.drain()
+            await asyncio.sleep(0)
+
+    def early(self, stream, query):
+        """Answers before the body, and asks the client to stop sending it (RFC 9113 §8.1)."""
+        self.respond(stream, "early", int(query["status"]))
+        self.h2.reset_stream(stream, ErrorCodes.NO_ERROR)
+
+    async def ok(self, stream, query):
+        await asyncio.sleep(float(query.get("delay", 0)))
+        self.respond(stream, self.number)
+
+    async def seen(self, stream, query):
+        self.respond(stream, seen[query["id"]])
+
+    async def refuse(self, stream, query):
+        """Refuses a request so many times, by GOAWAY or by REFUSED_STREAM, and then takes it."""
+        refusals[query["id"]] += 1
+        if refusals[query["id"]] > int(query.get("times", 1)):
+            seen[query["id"]] += 1
+            self.respond(stream, self.number)
+        elif query.get("by") == "reset":
+            self.h2.reset_stream(stream, ErrorCodes.REFUSED_STREAM)
+        else:
+            self.go_away(max(stream - 2, 0))
+
+    async def read_and_close(self, stream, query):
+        self.writer.close()
+
+    async def read_and_reset(self, stream, query):
+        reset(self.writer)
+
+    async def read_and_go_away(self, stream, query):
+        self.go_away(stream)
+        self.writer.close()
+
+    async def read_and_reset_stream(self, stream, query):
+        self.h2.reset_stream(stream, int(query["code"]))
+
+    async def mute(self, stream, query):
+        """The whole connection falls silent for good."""
+        self.is_mute = True
+
+    async def hang(self, stream, query):
+        await asyncio.Event().wait()
+
+    async def ticks(self, stream, query):
+        self.h2.send_headers(stream, [(":status", "200"), ("content-type", "text/event-stream")])
+        while True:
+            await self.send(stream, f"retry: 1\ndata: {self.number}\n\n".encode())
+            await asyncio.sleep(float(query.get("every", 0.02)))
+
+    async def flood(self, stream, query):
+        self.h2.send_headers(stream, [(":status", "200")])
+        for _ in range(int(query["megabytes"]) * 64):
+            await self.send(stream, bytes(1 << 14))
+        self.h2.end_stream(stream)
+
+    async def bomb(self, stream, query):
+        """So many megabytes of zeros, gzipped once."""
+        self.h2.send_headers(stream, [(":status", "200"), ("content-encoding", "gzip")])
+        member = zlib.compress(bytes(1 << 20), wbits=31)
+        await self.send(stream, memoryview(member * int(query["megabytes"])))
+        self.h2.end_stream(stream)
+
+
+async def http1(reader, writer):
+    number = next(numbers)
+
+    def respond(status, body, headers=""):
+        writer.write(f"HTTP/1.1 {status} -\r\nContent-Length: {len(str(body))}\r\n{headers}\r\n{body}".encode())
+
+    while True:
+        first, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().lower().strip().split("\r\n")
+        headers = dict(line.split(": ", 1) for line in lines if ": " in line)
+        name, query = parse(first.split()[1])
+        length = int(headers.get("content-length", 0))
+        if name == "too_large":
+            # Hanging up with the body unread sends a reset.
+            await reader.readexactly(int(query.get("after", 0)))
+            respond(413, "too large", "Connection: close\r\n")
+            return reset(writer)
+        if name == "no_expectations" and "expect" in headers:
+            return respond(417, "", "Connection: close\r\n")
+        await reader.readexactly(length)
+        if name == "idle":
+            writer.write(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\n\n\r\n")
+            return await reader.read()
+        await asyncio.sleep(float(query.get("delay", 0)))
+        respond(200, number, f"X-Received: {length}\r\n")
+
+
+def handler(streams):
+    async def serve(reader, writer):
+        tls = writer.get_extra_info("ssl_object")
+        with contextlib.suppress(OSError, EOFError, h2.exceptions.ProtocolError):
+            if tls and tls.selected_alpn_protocol() == "h2":
+                await HTTP2(writer, streams).serve(reader)
+            else:
+                await http1(reader, writer)
+        writer.close()
+
+    return serve
+
+
+async def main(certificate, key, tls_port, narrow_port, plain_port):
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    context.set_alpn_protocols(["h2", "http/1.1"])
+    for port, tls, streams in [(tls_port, context, 100), (narrow_port, context, 3), (plain_port, None, 0)]:
+        await asyncio.start_server(handler(streams), "127.0.0.1", int(port), ssl=tls, backlog=1024)
+    await asyncio.Event().wait()
+
+
+asyncio.run(main(*sys.argv[1:]))
