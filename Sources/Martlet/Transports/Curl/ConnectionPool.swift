@@ -19,6 +19,8 @@
             var usable: Set<CurlConnection> = []
             /// The busy ones that other requests may join.
             var shared: [CurlConnection] = []
+            /// How many of the usable ones were given to open streams.
+            var streaming: Int = 0
             /// The most recently used is last.
             var idle: [CurlConnection] = []
         }
@@ -65,17 +67,19 @@
             }
             if let connection = host.idle.last {
                 if !transfer.needsNewConnection { return begin(connection, transfer, at: host) }
-                if isFull(host) { retire(connection) }
+                if isAtLimit(host) { retire(connection) }
             }
 
             descriptorShare = Descriptors.share
-            let mayOpen: Bool = !isFull(host) && hasDescriptorToSpare
+            // A stream that is about to leave the count must not be made to share on its account.
+            let isFull: Bool = isAtLimit(host) && (settings.countsOpenStreams || !transfer.request.isStream)
+            let mayOpen: Bool = !isFull && hasDescriptorToSpare
             let isCrowded: Bool = transfer.request.isStream && busyCount + streamingCount >= 2 * descriptorShare
             if !mayOpen || isCrowded, !transfer.needsNewConnection {
                 let willing: [CurlConnection] = host.usable.filter { $0.accepts(transfer, now: now) }
                 if let connection = willing.min(by: { $0.users < $1.users }) { return join(connection, transfer) }
             }
-            guard mayOpen else { return isFull(host) ? .hostIsFull : .outOfDescriptors }
+            guard mayOpen else { return isFull ? .hostIsFull : .outOfDescriptors }
             return try open(for: transfer, at: host)
         }
 
@@ -86,8 +90,9 @@
             if !connection.isOpen { retire(connection) }
             guard connection.users == 0 else { return }
             if connection.isStreaming { streamingCount -= 1 } else { busyCount -= 1 }
-            connection.isStreaming = false
             guard !connection.isRetired, let host = hosts[connection.origin] else { return }
+            if connection.isStreaming { host.streaming -= 1 }
+            connection.isStreaming = false
             host.shared.removeAll { $0 === connection }
             host.idle.append(connection)
             connection.idle = (idle.append(connection), now)
@@ -113,6 +118,7 @@
             connection.isStreaming = true
             busyCount -= 1
             streamingCount += 1
+            if !connection.isRetired { hosts[connection.origin]?.streaming += 1 }
         }
 
         /// Makes room after the descriptors ran out. Returns false if there is nothing to close or to wait for.
@@ -128,6 +134,7 @@
             guard !connection.isRetired, let host = hosts[connection.origin] else { return }
             connection.isRetired = true
             host.usable.remove(connection)
+            if connection.isStreaming { host.streaming -= 1 }
             host.shared.removeAll { $0 === connection }
             if connection.idle.taken()?.place.leave() != nil { host.idle.removeAll { $0 === connection } }
         }
@@ -158,8 +165,8 @@
             return busyCount + fileCount < limit
         }
 
-        private func isFull(_ host: Host) -> Bool {
-            settings.countsOpenStreams && host.usable.count >= settings.connections
+        private func isAtLimit(_ host: Host) -> Bool {
+            host.usable.count - (settings.countsOpenStreams ? 0 : host.streaming) >= settings.connections
         }
 
         private func open(for transfer: CurlTransfer, at host: Host) throws -> Placement {

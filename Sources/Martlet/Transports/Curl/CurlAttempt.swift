@@ -26,8 +26,7 @@
         /// A larger body waits for the server's `100 Continue`. A server that refuses a body and hangs up while it is
         /// still being sent makes libcurl fail before it has read the refusal.
         private static let largeBody: Int64 = 2 << 20
-        /// How long others wait for a connection's first response, where libcurl cannot join it sooner.
-        private static let firstResponseWait: Duration = .milliseconds(500)
+        private static let stuckAfter: Duration = .milliseconds(100)
         /// A name lookup and a handshake need about this many descriptors.
         private static let descriptorsToConnect: Int = 4
 
@@ -35,12 +34,14 @@
         let connection: CurlConnection
         let isFirstOnConnection: Bool
         private let clock: AttentiveClock
-        private let startedAt: Duration
 
-        var reader: BodyReader?
+        /// Nil when libcurl has its own copy of a small body.
+        private(set) var reader: BodyReader?
         private(set) var head = HeadParser()
         /// Whether the body waits for its reader or its decoder.
-        var isPaused: Bool = false
+        var isPaused: Bool = false {
+            didSet { if isPaused != oldValue { connection.pausedUsers += isPaused ? 1 : -1 } }
+        }
         /// Whether the engine must look at the transfer or its connection, which it cannot do inside a callback.
         var needsReview: Bool = false
         /// Why a callback stopped libcurl.
@@ -51,17 +52,13 @@
         private var stream: Int?
         private var serverSaid: Setback?
         private var socketError: Int32 = 0
-        private var uploaded: Int64 = 0
-        /// The final head's status, and how many bytes of the length that it gave are still to come.
-        private var status: Int?
-        private var missing: Int64?
+        private(set) var upload: UploadWatch?
 
         init(_ transfer: CurlTransfer, on connection: CurlConnection, clock: AttentiveClock) {
             self.transfer = transfer
             self.connection = connection
             self.clock = clock
             isFirstOnConnection = !connection.isEstablished
-            startedAt = clock.now
         }
 
         var expectsContinue: Bool {
@@ -70,6 +67,13 @@
         }
 
         // MARK: Callbacks
+
+        /// Starts to read the body, or starts again.
+        func rewind() {
+            let body: Request.Body = transfer.request.body ?? Request.Body(Data())
+            reader = BodyReader(body)
+            upload = upload ?? UploadWatch(length: body.length)
+        }
 
         func willConnect() throws {
             if connection.isEstablished { throw Stop() }
@@ -92,8 +96,8 @@
         }
 
         func sent(bodyBytes count: Int64) {
-            guard count != uploaded else { return }
-            uploaded = count
+            guard let known = upload?.sent, count != known else { return }
+            upload?.sent = count
             transfer.lastActivity = clock.now
             transfer.request.fields.progress?.report(.up, completed: count, total: transfer.length)
         }
@@ -120,10 +124,8 @@
                 serverSaid = .expectationFailed
                 throw Stop()
             }
-            if reader != nil {
-                status = response.statusCode
-                missing = response.headers[Request.Headers.contentLength]?.wholeNumber
-            }
+            upload?.noteHead(response)
+            if mayBeStuck { needsReview = true }
             if transfer.request.isStream { response.metrics = metrics() }
             try transfer.receiver.begin(response, decoder: .decoding(response.headers.contentCodings))
         }
@@ -134,9 +136,9 @@
             isPaused = transfer.receiver.pauseIfFull()
             if !isPaused {
                 try transfer.receiver.append(body)
-                missing? -= Int64(body.count)
+                upload?.noteBody(count: body.count)
             }
-            needsReview = needsReview || isPaused || transfer.receiver.needsDecoding
+            needsReview = needsReview || isPaused || transfer.receiver.needsDecoding || mayBeStuck
             return !isPaused
         }
 
@@ -157,15 +159,19 @@
             return wasStopped || wasStale ? .lost : nil
         }
 
-        /// Whether an error is only the server hanging up on the rest of an upload that it has answered.
-        func wasAnsweredEarly(_ code: Int32) -> Bool {
-            guard let status, failure == nil, Self.isBreak(code) || code == M_CURLE_HTTP2_STREAM else { return false }
-            // With no length the body might be cut, which is worth less than the status only if that is a failure.
-            return missing == 0 || status >= 400 && uploaded < (transfer.length ?? 0)
+        /// Once the response is whole, libcurl before 8.1 reads no more, not even the server's leave to send on.
+        var mayBeStuck: Bool {
+            upload?.isOvertaken == true && CurlLibrary.mishandlesEarlyAnswers && connection.kind == .http2
         }
 
-        private static func isBreak(_ code: Int32) -> Bool {
-            [M_CURLE_SEND_ERROR, M_CURLE_RECV_ERROR, M_CURLE_GOT_NOTHING, M_CURLE_HTTP2].contains(code)
+        func isStuck(now: Duration) -> Bool { now - transfer.lastActivity >= Self.stuckAfter }
+
+        /// Whether an error may mean that the connection has died.
+        func mayHaveBroken(_ code: Int32) -> Bool { wasSent && (failure is Stop || Self.isBreak(code)) }
+
+        static func isBreak(_ code: Int32) -> Bool {
+            [M_CURLE_SEND_ERROR, M_CURLE_RECV_ERROR, M_CURLE_GOT_NOTHING, M_CURLE_PARTIAL_FILE, M_CURLE_HTTP2]
+                .contains(code)
         }
 
         private func ranOutOfDescriptors(_ code: Int32) -> Bool {
@@ -185,10 +191,7 @@
         }
 
         private func noteKind(isHTTP2: Bool) {
-            let now: Duration = clock.now
-            // The server's settings come within a round trip, and connecting took at least that.
-            let wait: Duration = CurlLibrary.joinsOnlyAfterAResponse ? Self.firstResponseWait : .zero
-            connection.noteKind(isHTTP2: isHTTP2, settlesAt: now + (now - startedAt) + wait)
+            connection.noteKind(isHTTP2: isHTTP2, now: clock.now)
             needsReview = true
         }
     }

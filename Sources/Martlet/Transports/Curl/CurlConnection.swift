@@ -17,6 +17,11 @@
         /// RFC 9113 §6.5.2 asks servers to allow at least this many requests at once, and libcurl sends no more.
         static let streamLimit: Int = 100
 
+        /// How long others may wait for a new HTTP/2 connection to hear from its server, before it has sent anything
+        /// and after its first bytes, which are not always its settings.
+        private static let firstBytesWait: Duration = .milliseconds(500)
+        private static let settingsWait: Duration = .milliseconds(50)
+
         let origin: String
         let share: UnsafeMutableRawPointer
         private(set) var kind: Kind
@@ -31,13 +36,14 @@
         private(set) var hasAnswered: Bool = false
         /// When the first request went out that has been followed by nothing from the server.
         private(set) var unansweredSince: Duration?
-        /// By when a new HTTP/2 connection should have heard from its server.
+        /// Until when others wait for a new HTTP/2 connection's first response.
         private(set) var settlesAt: Duration = .zero
         /// The last stream that the server may act on, once it has sent GOAWAY.
         private(set) var lastAcceptedStream: Int?
 
-        /// How many transfers are on it, and how many it can carry over HTTP/2.
+        /// How many transfers are on it, how many of those are paused, and how many it can carry over HTTP/2.
         var users: Int = 0
+        var pausedUsers: Int = 0
         var capacity: Int = streamLimit
         /// Whether it takes no more transfers.
         var isRetired: Bool = false
@@ -58,6 +64,8 @@
         deinit { _ = martlet_curl_share_cleanup(share) }
 
         var isOpen: Bool { isEstablished && !sockets.isEmpty && lastAcceptedStream == nil }
+
+        var isPaused: Bool { users > 0 && pausedUsers == users }
 
         var hasHungUp: Bool {
             guard let socket = sockets.first else { return false }
@@ -84,10 +92,14 @@
             unansweredSince = unansweredSince ?? now
         }
 
-        func noteKind(isHTTP2: Bool, settlesAt: Duration) {
+        func noteKind(isHTTP2: Bool, now: Duration) {
             isEstablished = true
             kind = isHTTP2 ? .http2 : .http1
-            self.settlesAt = settlesAt
+            settlesAt = now + Self.firstBytesWait
+        }
+
+        func noteReadable(now: Duration) {
+            if !CurlLibrary.joinsOnlyAfterAResponse { settlesAt = min(settlesAt, now + Self.settingsWait) }
         }
 
         func noteBytes() { unansweredSince = nil }

@@ -24,6 +24,8 @@
         private var socketsToRerun: Set<Int32> = []
         /// Active HTTP/2 connections, which are run again a little later in case libcurl left anything else behind.
         private var sweep: (connections: Set<CurlConnection>, due: Duration)?
+        /// Uploads that may be stuck behind their own response. The sweep looks at them.
+        private var overtaken: [CurlAttempt]?
 
         init(settings: CurlSettings, bell: Int32) throws {
             self.settings = settings
@@ -49,6 +51,7 @@
         func resume(_ transfer: CurlTransfer) {
             guard let handle = transfer.handle, let attempt = handle.attempt, attempt.isPaused else { return }
             attempt.isPaused = false
+            multi.watcher.wake(attempt.connection)
             scheduler.silence.watch(transfer, now: clock.now)
             let code: Int32 = martlet_curl_easy_pause(handle.easy, M_CURLPAUSE_CONT)
             if let error = handle.error(for: code) { return finish(transfer, error) }
@@ -70,7 +73,8 @@
         func takeTurn() {
             while let event = multi.watcher.nextEvent() {
                 switch event {
-                case .ready(let socket, let connection):
+                case .ready(let socket, let connection, let isReadable):
+                    if isReadable, connection?.hasAnswered == false { connection?.noteReadable(now: clock.now) }
                     multi.run(socket)
                     if let connection { noteActivity(on: connection) }
                 case .hungUp(let connection):
@@ -123,6 +127,7 @@
                 transfer.place?.leave()
                 transfer.place = decoding.append(transfer)
             }
+            if attempt.mayBeStuck { watchUpload(attempt) }
             if attempt.isPaused {
                 scheduler.silence.forget(transfer)
                 if connection.users > 1 { socketsToRerun.formUnion(connection.sockets) }
@@ -156,8 +161,21 @@
             sweep?.connections.insert(connection)
         }
 
+        private func watchUpload(_ attempt: CurlAttempt) {
+            overtaken = (overtaken ?? []) + [attempt]
+            noteActivity(on: attempt.connection)
+        }
+
         private func sweepConnections(now: Duration) {
-            for connection in sweep.taken()?.connections ?? [] {
+            let connections: Set<CurlConnection> = sweep.taken()?.connections ?? []
+            for attempt in overtaken.taken() ?? [] where attempt.transfer.handle?.attempt === attempt {
+                if attempt.isStuck(now: now) {
+                    complete(attempt.transfer, reusingHandle: false)
+                } else {
+                    watchUpload(attempt)
+                }
+            }
+            for connection in connections {
                 socketsToRerun.formUnion(connection.sockets)
                 guard !connection.hasAnswered else { continue }
                 // Transfers may be waiting for it to settle.
@@ -182,6 +200,7 @@
                 try handle.load(CurlAttempt(transfer, on: connection, clock: clock))
                 try multi.add(handle)
                 transfer.handle = handle
+                if connection.pausedUsers > 0 { multi.watcher.wake(connection) }
                 noteActivity(on: connection)
             } catch {
                 pool.release(connection, from: transfer, now: clock.now)
@@ -192,11 +211,13 @@
         private func conclude(_ handle: CurlHandle, code: Int32) {
             guard let attempt = handle.attempt else { return }
             let transfer: CurlTransfer = attempt.transfer
-            guard let error = handle.error(for: code), !attempt.wasAnsweredEarly(code) else {
-                transfer.metrics = handle.metrics
-                detach(transfer, reusingHandle: code == 0)
-                if !transfer.receiver.needsDecoding { finish(transfer, nil) }
-                return
+            guard let error = handle.error(for: code) else { return complete(transfer, reusingHandle: true) }
+            if attempt.failure == nil, attempt.upload?.excuses(code, errorText: handle.errorText) == true {
+                return complete(transfer, reusingHandle: false)
+            }
+            // The others on the connection must learn whether it is gone.
+            if attempt.connection.users > 1, attempt.mayHaveBroken(code) {
+                for socket in attempt.connection.sockets { multi.run(socket, forcingRead: true) }
             }
             guard let setback = attempt.setback(code) else {
                 if !attempt.connection.isEstablished { pool.noteFailedHandshake(with: transfer.origin) }
@@ -205,6 +226,13 @@
             detach(transfer, reusingHandle: false)
             if let error = recover(from: setback, in: attempt) { return finish(transfer, error) }
             scheduler.schedule(transfer)
+        }
+
+        /// Ends a transfer whose whole response has arrived, or leaves that until it is decoded.
+        private func complete(_ transfer: CurlTransfer, reusingHandle: Bool) {
+            transfer.metrics = transfer.handle?.metrics
+            detach(transfer, reusingHandle: reusingHandle)
+            if !transfer.receiver.needsDecoding { finish(transfer, nil) }
         }
 
         /// Prepares a transfer's next attempt, or returns why there must be none.
@@ -270,6 +298,7 @@
             handle.unload()
             // The next request would have to read past all that a paused stream left in the socket.
             if attempt.isPaused, connection.users == 1 { pool.retire(connection) }
+            attempt.isPaused = false
             pool.release(connection, from: transfer, now: clock.now)
             scheduler.noteChange(at: transfer.origin)
             if connection.users > 0 {

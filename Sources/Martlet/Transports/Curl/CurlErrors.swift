@@ -55,6 +55,10 @@
             case _ where info(M_CURLINFO_HTTP_CONNECTCODE, 0) >= 300:
                 return ServiceError(
                     .connection, "The proxy refused with status \(info(M_CURLINFO_HTTP_CONNECTCODE, 0))")
+            case M_CURLE_SEND_ERROR where attempt?.upload != nil,
+                M_CURLE_HTTP2_STREAM where attempt?.upload != nil && errorText.isEmpty:
+                return ServiceError(
+                    .connection, "The server ended the upload early, and may have refused it (\(detail))")
             default: return ServiceError(.connection, "The connection failed (\(detail))")
             }
         }

@@ -63,7 +63,7 @@
             }
             _ = martlet_set_seek_callback(easy, M_CURLOPT_SEEKFUNCTION) { context, offset, origin in
                 CurlHandle.callback(context, abort: 1) { _, attempt in
-                    attempt.reader = attempt.transfer.request.body.map(BodyReader.init)
+                    attempt.rewind()
                     return offset == 0 && origin == SEEK_SET ? 0 : 1
                 }
             }

@@ -139,8 +139,7 @@
                 attempt.expectsContinue ? min(Self.continueWait, attempt.transfer.request.idleTimeout / 2) : .seconds(1)
             set(M_CURLOPT_EXPECT_100_TIMEOUT_MS, Int(wait / .milliseconds(1)))
             guard let data = body.inMemory, (1...Self.smallBody).contains(data.count) else {
-                attempt.reader = BodyReader(body)
-                return
+                return attempt.rewind()
             }
             let status: Int32 = data.withUnsafeBytes {
                 martlet_set_pointer(easy, M_CURLOPT_COPYPOSTFIELDS, $0.baseAddress)

@@ -14,6 +14,9 @@
         /// Whether an HTTP/2 connection takes a second request only once the first has its response.
         static let joinsOnlyAfterAResponse: Bool = !isBefore(8, 12) && isBefore(8, 17)
 
+        /// Whether an HTTP/2 response that overtakes its upload can stall it, or is lost when another transfer reads it.
+        static let mishandlesEarlyAnswers: Bool = isBefore(8, 1)
+
         /// The readable file that holds the system's authorities, if libcurl names one.
         static let caBundle: String? = {
             guard let easy = martlet_curl_easy_init() else { return nil }

@@ -45,11 +45,12 @@
 
         func runTimers() { run(M_CURL_SOCKET_TIMEOUT) }
 
-        /// Runs the transfers that use a socket.
-        func run(_ socket: Int32) {
+        /// Runs the transfers that use a socket. A forced read finds the end of TLS on a socket that is still open.
+        func run(_ socket: Int32, forcingRead: Bool = false) {
             var running: Int32 = 0
-            // libcurl is left to find out what the socket is ready for. When told, 8.5 reads on past a pause.
-            let status: Int32 = martlet_curl_multi_socket_action(multi, socket, 0, &running)
+            // Otherwise libcurl is left to find out what the socket is ready for. When told, 8.5 reads on past a pause.
+            let events: Int32 = forcingRead ? M_CURL_CSELECT_IN : 0
+            let status: Int32 = martlet_curl_multi_socket_action(multi, socket, events, &running)
             if status > 0 { failure = status }
         }
 

@@ -7,6 +7,8 @@
         private static let failureLimit: Int = 5
         /// How often in all. A server that closes a connection every few requests turns the same ones away many times.
         private static let resendLimit: Int = 100
+        /// How much of a body HTTP/2 sends before it has to hear from the server.
+        private static let firstWindow: Int64 = 65_535
 
         let request: Request
         let origin: String
@@ -43,7 +45,10 @@
 
         var needsNewConnection: Bool { needsHTTP1 || !CurlLibrary.reportsEachSend && !request.method.isIdempotent }
 
-        var sharesConnection: Bool { !request.isStream && !needsNewConnection }
+        var sharesConnection: Bool {
+            let mayBeOvertaken: Bool = CurlLibrary.mishandlesEarlyAnswers && (length ?? 0) > Self.firstWindow
+            return !request.isStream && !needsNewConnection && !mayBeOvertaken
+        }
 
         /// Not every refusal can be told from a loss, after which only an idempotent request is sent again.
         var mustNotBeRefused: Bool { !request.method.isIdempotent || resends > 0 }

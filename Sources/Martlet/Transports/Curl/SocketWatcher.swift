@@ -6,7 +6,7 @@
     final class SocketWatcher {
         enum Event {
             /// libcurl has something to do on the socket.
-            case ready(Int32, CurlConnection?)
+            case ready(Int32, CurlConnection?, isReadable: Bool)
             /// The server closed a connection that libcurl was not waiting on.
             case hungUp(CurlConnection)
         }
@@ -63,6 +63,13 @@
             if wanted == 0, entry.connection == nil { entries[socket] = nil }
         }
 
+        /// Listens again to a connection that was paused.
+        func wake(_ connection: CurlConnection) {
+            for socket in connection.sockets {
+                if let wanted = entries[socket]?.wanted, wanted != 0 { register(socket, for: wanted) }
+            }
+        }
+
         /// Sleeps until something happens. With no limit, that may be for ever.
         func wait(atMost limit: Duration?) {
             let milliseconds: Double = limit.map { ($0.clamped.timeInterval * 1000).rounded(.up) } ?? -1
@@ -77,7 +84,11 @@
             while let index = unread.popFirst() {
                 let socket: Int32 = reports[index].descriptor
                 guard let entry = entries[socket] else { continue }
-                if entry.wanted != 0 { return .ready(socket, entry.connection) }
+                if entry.wanted != 0 {
+                    // libcurl 8.5 asks to hear of bytes that it will not read during a pause, and would spin.
+                    if entry.connection?.isPaused == true { register(socket, for: entry.wanted & M_EPOLLOUT) }
+                    return .ready(socket, entry.connection, isReadable: reports[index].events & M_EPOLLIN != 0)
+                }
                 // Nobody is going to read these bytes now, so they must not end every wait.
                 let hasHungUp: Bool = reports[index].events & Self.closing != 0
                 register(socket, for: hasHungUp ? 0 : M_EPOLLRDHUP)
