@@ -128,6 +128,7 @@ class HTTP2:
     def early(self, stream, query):
         """Answers before the body, and asks the client to stop sending it (RFC 9113 §8.1)."""
         self.respond(stream, "early", int(query["status"]))
+        self.flush()
         self.h2.reset_stream(stream, ErrorCodes.NO_ERROR)
 
     async def ok(self, stream, query):
@@ -201,7 +202,6 @@ async def http1(reader, writer):
         length = int(headers.get("content-length", 0))
         if name == "too_large":
             # Hanging up with the body unread sends a reset.
-            await reader.readexactly(int(query.get("after", 0)))
             respond(413, "too large", "Connection: close\r\n")
             return reset(writer)
         if name == "no_expectations" and "expect" in headers:

@@ -8,6 +8,10 @@ enum Server: String {
     case tls = "MARTLET_NGINX_TLS"
     case mutual = "MARTLET_NGINX_MUTUAL"
     case selfSigned = "MARTLET_NGINX_SELF_SIGNED"
+    case tlsHTTP1 = "MARTLET_NGINX_TLS_HTTP1"
+    case scripted = "MARTLET_SCRIPTED"
+    case narrow = "MARTLET_SCRIPTED_NARROW"
+    case scriptedPlain = "MARTLET_SCRIPTED_PLAIN"
     case files = "MARTLET_NGINX_FILES"
     case proxy = "MARTLET_PROXY"
 

@@ -1,0 +1,127 @@
+#if os(Linux)
+    import Martlet
+    import Testing
+
+    /// Which connection a request takes over TLS, and what it never has to wait for.
+    @Suite(.needs(.tls, .tlsHTTP1, .scripted, .files)) struct ConnectionTests {
+        let id = UUID().uuidString
+
+        @Test(arguments: [2, 20]) func batchesNeverStall(size: Int) async throws {
+            var service = Server.tls.secure()
+            service.options.append(.IdleTimeout(.seconds(20)))
+            for _ in 0..<150 {
+                for task in (0..<size).map({ _ in service.GET("/1k.json") }) {
+                    #expect(try await task.value.data.count == 1024)
+                }
+            }
+        }
+
+        @Test(arguments: [Request.Method.GET, .POST]) func aBurstTakesOneConnection(method: Request.Method) async throws
+        {
+            let service = Server.scripted.secure()
+            let tasks = (0..<90).map { _ in service.request(method, "/ok?delay=0.05") }
+            #expect(try await connections(of: tasks).count == 1)
+        }
+
+        @Test(arguments: [Server.tlsHTTP1, .scripted], [Request.Method.GET, .POST])
+        func aQuickRequestDoesNotWaitForASlowOne(server: Server, method: Request.Method) async throws {
+            let service = server.secure()
+            let slow = service.GET("/ok?delay=100")
+            defer { slow.cancel() }
+            for task in (0..<3).map({ _ in service.request(method, "/ok", options: [.Timeout(.seconds(30))]) }) {
+                #expect(try await task.value.statusCode == 200)
+            }
+        }
+
+        @Test func aCancelledFirstRequestHoldsUpNoOther() async throws {
+            let service = Server.scripted.secure()
+            let tasks = (0..<10).map { _ in service.GET("/ok") }
+            tasks[0].cancel()
+            for task in tasks.dropFirst() { #expect(try await task.value.statusCode == 200) }
+        }
+
+        @Test func aFailedHandshakeFailsEveryRequestThatWaitedForIt() async throws {
+            let service = Server.scripted.service(CurlTransport())
+            for task in (0..<10).map({ _ in service.GET("/ok") }) { #expect(await failure(of: task)?.kind == .tls) }
+        }
+
+        @Test(arguments: [Request.Option.IdleTimeout(.seconds(2)), .Timeout(.seconds(2))])
+        func aSilentConnectionIsLeft(limit: Request.Option) async throws {
+            let service = Server.scripted.secure(connections: 1)
+            let first = try await service.GET("/ok").connection
+            #expect(await failure(of: service.GET("/mute", options: [limit]))?.kind == .timedOut)
+            try await Task.sleep(for: .milliseconds(50))
+            #expect(try await service.GET("/ok", options: [.IdleTimeout(.seconds(20))]).connection != first)
+        }
+
+        @Test func healthyRequestsGoOnBesideASilentOne() async throws {
+            let service = Server.scripted.secure()
+            var ticks = try await service.stream(.GET, "/ticks").events.makeAsyncIterator()
+            let first = try await service.GET("/ok").connection
+            let healthy = service.GET("/ok?delay=3&id=\(id)")
+            #expect(await failure(of: service.GET("/hang", options: [.IdleTimeout(.seconds(1))]))?.kind == .timedOut)
+            #expect(try await service.GET("/ok").connection != first)
+            #expect(try await healthy.connection == first)
+            #expect(try await Server.timesSeen(id) == 1)
+            for _ in 0..<200 { #expect(try await ticks.next() != nil) }
+        }
+
+        @Test func eventsReconnectOnANewConnection() async throws {
+            let events = Server.scripted.secure().events("/ticks?every=100", options: [.IdleTimeout(.seconds(2))])
+            #expect(try await events.prefix(2).reduce(into: Set()) { $0.insert($1.data) }.count == 2)
+        }
+
+        @Test func streamsMadeOneAfterAnotherReuseAConnection() async throws {
+            let service = Server.scripted.secure()
+            var numbers: Set<String> = []
+            for _ in 0..<10 {
+                for try await line in try await service.stream(.GET, "/ok").lines { numbers.insert(line) }
+                numbers.insert(try await service.GET("/ok").value.text())
+            }
+            #expect(numbers.count == 1)
+        }
+
+        @Test func openStreamsHoldUpNoRequest() async throws {
+            let service = Server.scripted.secure()
+            var streams: [ResponseStream] = []
+            for _ in 0..<110 { streams.append(try await service.stream(.GET, "/ticks?every=100")) }
+            #expect(try await service.GET("/ok").value.statusCode == 200)
+            #expect(streams.allSatisfy { $0.response.statusCode == 200 })
+        }
+
+        @Test func streamsShareAConnectionToKeepALimitThatWasSet() async throws {
+            let service = Server.scripted.secure(connections: 1)
+            var streams: [ResponseStream] = []
+            for _ in 0..<5 { streams.append(try await service.stream(.GET, "/ticks")) }
+            let number = try await service.GET("/ok").value.text()
+            for stream in streams { #expect(try await stream.events.first { _ in true }?.data == number) }
+        }
+
+        @Test(.disabled(if: isSanitized)) func unreadStreamsHoldLittleMemory() async {
+            await #expect(processExitsWith: .success) {
+                let service = Server.scripted.secure()
+                _ = try await service.GET("/flood?megabytes=1").value
+                let before = try residentMegabytes()
+                var unread: [ResponseStream] = []
+                for _ in 0..<10 { unread.append(try await service.stream(.GET, "/flood?megabytes=60")) }
+                func size(of stream: ResponseStream) async throws -> Int {
+                    try await stream.bytes.reduce(0) { $0 + $1.count }
+                }
+                #expect(try await size(of: service.stream(.GET, "/flood?megabytes=100")) == 100 << 20)
+                // libcurl 8.5 holds 10 MB for each. On a shared connection, each would hold up to all its 60.
+                #expect(try residentMegabytes() - before < 150)
+                #expect(try await size(of: unread[0]) == 60 << 20)
+            }
+        }
+
+        @Test func aCompressedDownloadIsWholeThoughItsDecoderFallsBehind() async throws {
+            let service = Server.scripted.secure()
+            let first = try await service.GET("/ok").connection
+            let bomb = service.GET("/bomb?megabytes=4000", options: [.MaxResponseSize(100 << 20)])
+            let whole = service.GET("/bomb?megabytes=50")
+            #expect(try await service.GET("/ok").connection == first)
+            #expect(await failure(of: bomb)?.kind == .tooLarge)
+            #expect(try await whole.value.data == Data(count: 50 << 20))
+        }
+    }
+#endif
