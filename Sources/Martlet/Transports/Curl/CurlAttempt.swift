@@ -1,5 +1,4 @@
 #if os(Linux)
-    internal import CCurlShim
     import Foundation
 
     /// One sending of a request on one connection: what libcurl's callbacks do, and what they have seen.
@@ -7,19 +6,6 @@
     /// libcurl would send a request again by itself when a connection dies, even one that the server may have acted on.
     /// It is always stopped, and `setback` says what is known.
     final class CurlAttempt {
-        /// Why an attempt that got no response might be made again.
-        enum Setback {
-            /// The connection could not take the request, so nothing was sent.
-            case unsent
-            /// The server said that it did not act on the request (RFC 9113 §8.7).
-            case refused
-            /// The connection died, perhaps after the server had read the request.
-            case lost
-            case needsHTTP1
-            case expectationFailed
-            case outOfDescriptors
-        }
-
         /// Thrown in a callback to stop libcurl.
         struct Stop: Error {}
 
@@ -27,8 +13,6 @@
         /// still being sent makes libcurl fail before it has read the refusal.
         private static let largeBody: Int64 = 2 << 20
         private static let stuckAfter: Duration = .milliseconds(100)
-        /// A name lookup and a handshake need about this many descriptors.
-        private static let descriptorsToConnect: Int = 4
 
         let transfer: CurlTransfer
         let connection: CurlConnection
@@ -48,10 +32,10 @@
         var failure: (any Error)?
 
         /// Taken to be true where libcurl does not say.
-        private var wasSent: Bool = !CurlLibrary.reportsEachSend
-        private var stream: Int?
-        private var serverSaid: Setback?
-        private var socketError: Int32 = 0
+        private(set) var wasSent: Bool = !CurlLibrary.reportsEachSend
+        private(set) var stream: Int?
+        private(set) var serverSaid: Setback?
+        private(set) var socketError: Int32 = 0
         private(set) var upload: UploadWatch?
 
         init(_ transfer: CurlTransfer, on connection: CurlConnection, clock: AttentiveClock) {
@@ -65,6 +49,13 @@
             (transfer.length ?? 0) > Self.largeBody && transfer.mayExpectContinue
                 && transfer.request.headers["Expect"] == nil
         }
+
+        /// Once the response is whole, libcurl before 8.1 reads no more, not even the server's leave to send on.
+        var mayBeStuck: Bool {
+            upload?.isOvertaken == true && CurlLibrary.mishandlesEarlyAnswers && connection.kind == .http2
+        }
+
+        func isStuck(now: Duration) -> Bool { now - transfer.lastActivity >= Self.stuckAfter }
 
         // MARK: Callbacks
 
@@ -140,49 +131,6 @@
             }
             needsReview = needsReview || isPaused || transfer.receiver.needsDecoding || mayBeStuck
             return !isPaused
-        }
-
-        // MARK: Outcome
-
-        /// Why the attempt that libcurl ended with this error might be made again; nil if it may not.
-        func setback(_ code: Int32) -> Setback? {
-            let wasStopped: Bool = failure is Stop
-            guard !transfer.receiver.hasHead, failure == nil || wasStopped else { return nil }
-            guard wasSent else {
-                if wasStopped || !isFirstOnConnection && Self.isBreak(code) { return .unsent }
-                return ranOutOfDescriptors(code) ? .outOfDescriptors : nil
-            }
-            if let serverSaid { return serverSaid }
-            if let stream, let last = connection.lastAcceptedStream, stream > last { return .refused }
-            // After a `100 Continue`, libcurl no longer takes a dead connection for a stale one.
-            let wasStale: Bool = !isFirstOnConnection && Self.isBreak(code) && !head.isPartial
-            return wasStopped || wasStale ? .lost : nil
-        }
-
-        /// Once the response is whole, libcurl before 8.1 reads no more, not even the server's leave to send on.
-        var mayBeStuck: Bool {
-            upload?.isOvertaken == true && CurlLibrary.mishandlesEarlyAnswers && connection.kind == .http2
-        }
-
-        func isStuck(now: Duration) -> Bool { now - transfer.lastActivity >= Self.stuckAfter }
-
-        /// Whether an error may mean that the connection has died.
-        func mayHaveBroken(_ code: Int32) -> Bool { wasSent && (failure is Stop || Self.isBreak(code)) }
-
-        static func isBreak(_ code: Int32) -> Bool {
-            [M_CURLE_SEND_ERROR, M_CURLE_RECV_ERROR, M_CURLE_GOT_NOTHING, M_CURLE_PARTIAL_FILE, M_CURLE_HTTP2]
-                .contains(code)
-        }
-
-        private func ranOutOfDescriptors(_ code: Int32) -> Bool {
-            if Descriptors.areExhausted(by: socketError) { return true }
-            // A lookup, or the reading of a certificate, does not say why it failed.
-            let unexplained: [Int32] = [
-                M_CURLE_COULDNT_RESOLVE_HOST, M_CURLE_COULDNT_RESOLVE_PROXY, M_CURLE_OUT_OF_MEMORY,
-                M_CURLE_SSL_CACERT_BADFILE, M_CURLE_SSL_CERTPROBLEM,
-            ]
-            return unexplained.contains(code)
-                && Descriptors.lowestFree(Self.descriptorsToConnect).count < Self.descriptorsToConnect
         }
 
         private func noteBytes() {

@@ -6,8 +6,6 @@
     final class CurlEngine {
         /// How long one turn decodes compressed bodies before it looks at the sockets again.
         private static let decodingSlice: Duration = .milliseconds(5)
-        /// How soon an HTTP/2 connection that has been active is run once more.
-        private static let sweepDelay: Duration = .milliseconds(100)
         private static let spareLimit: Int = 128
 
         private let settings: CurlSettings
@@ -18,14 +16,9 @@
         private let reviews = WaitingLine<CurlAttempt>()
         private let decoding = WaitingLine<CurlTransfer>()
         private var transferCount: Int = 0
-
-        /// libcurl reads responses for every stream of a connection, and can leave some unhandled when the transfer that
-        /// read them ends or pauses. No socket event follows, so those sockets are run again at once.
-        private var socketsToRerun: Set<Int32> = []
-        /// Active HTTP/2 connections, which are run again a little later in case libcurl left anything else behind.
-        private var sweep: (connections: Set<CurlConnection>, due: Duration)?
+        private var reruns = Reruns()
         /// Uploads that may be stuck behind their own response. The sweep looks at them.
-        private var overtaken: [CurlAttempt]?
+        private var overtaken: [CurlAttempt] = []
 
         init(settings: CurlSettings, bell: Int32) throws {
             self.settings = settings
@@ -84,8 +77,8 @@
             collect()
             let now: Duration = clock.now
             pool.expire(now: now)
-            if let due = sweep?.due, due <= now { sweepConnections(now: now) }
-            while let socket = socketsToRerun.popFirst() { multi.run(socket) }
+            sweep(now: now)
+            while let socket = reruns.nextSocket() { multi.run(socket) }
             launchScheduled()
             if multi.timeout == .zero { multi.runTimers() }
             collect()
@@ -96,8 +89,8 @@
 
         /// Waits for the sockets, the bell, or the next thing that is due.
         func wait(mayBlock: Bool) {
-            let hasWork: Bool = !mayBlock || !socketsToRerun.isEmpty || !decoding.isEmpty || !reviews.isEmpty
-            let due: Duration? = earlier(earlier(scheduler.silence.nextCheck, pool.nextExpiry), sweep?.due)
+            let hasWork: Bool = !mayBlock || reruns.isDueNow || !decoding.isEmpty || !reviews.isEmpty
+            let due: Duration? = earlier(earlier(scheduler.silence.nextCheck, pool.nextExpiry), reruns.nextSweep)
             let limit: Duration? = hasWork ? .zero : earlier(due.map { $0 - clock.now }, multi.timeout)
             clock.listen { multi.watcher.wait(atMost: limit) }
         }
@@ -123,15 +116,17 @@
                 pool.noteOpenStream(on: connection)
                 if !settings.countsOpenStreams { scheduler.stopCounting(transfer) }
             }
-            if transfer.receiver.needsDecoding {
-                transfer.place?.leave()
-                transfer.place = decoding.append(transfer)
-            }
+            if transfer.receiver.needsDecoding { queueDecoding(transfer) }
             if attempt.mayBeStuck { watchUpload(attempt) }
             if attempt.isPaused {
                 scheduler.silence.forget(transfer)
-                if connection.users > 1 { socketsToRerun.formUnion(connection.sockets) }
+                if connection.users > 1 { reruns.request(for: connection) }
             }
+        }
+
+        private func queueDecoding(_ transfer: CurlTransfer) {
+            transfer.place?.leave()
+            transfer.place = decoding.append(transfer)
         }
 
         /// Gives each compressed body a step in turn, until none is left or the slice is over.
@@ -146,7 +141,7 @@
                     continue
                 }
                 if transfer.receiver.needsDecoding {
-                    transfer.place = decoding.append(transfer)
+                    queueDecoding(transfer)
                 } else if transfer.handle == nil {
                     finish(transfer, nil)
                 } else {
@@ -155,32 +150,28 @@
             }
         }
 
-        private func noteActivity(on connection: CurlConnection) {
-            guard connection.kind == .http2, connection.users > 0 else { return }
-            if sweep == nil { sweep = ([], clock.now + Self.sweepDelay) }
-            sweep?.connections.insert(connection)
-        }
+        private func noteActivity(on connection: CurlConnection) { reruns.noteActivity(on: connection, clock: clock) }
 
         private func watchUpload(_ attempt: CurlAttempt) {
-            overtaken = (overtaken ?? []) + [attempt]
+            overtaken.append(attempt)
             noteActivity(on: attempt.connection)
         }
 
-        private func sweepConnections(now: Duration) {
-            let connections: Set<CurlConnection> = sweep.taken()?.connections ?? []
-            for attempt in overtaken.taken() ?? [] where attempt.transfer.handle?.attempt === attempt {
+        private func sweep(now: Duration) {
+            guard let swept = reruns.sweep(now: now) else { return }
+            for connection in swept where !connection.hasAnswered {
+                // Transfers may be waiting for it to settle.
+                scheduler.noteChange(at: connection.origin)
+                if now < connection.settlesAt { noteActivity(on: connection) }
+            }
+            let uploads: [CurlAttempt] = overtaken.filter { $0.transfer.handle?.attempt === $0 }
+            overtaken = []
+            for attempt in uploads {
                 if attempt.isStuck(now: now) {
                     complete(attempt.transfer, reusingHandle: false)
                 } else {
                     watchUpload(attempt)
                 }
-            }
-            for connection in connections {
-                socketsToRerun.formUnion(connection.sockets)
-                guard !connection.hasAnswered else { continue }
-                // Transfers may be waiting for it to settle.
-                scheduler.noteChange(at: connection.origin)
-                if now < connection.settlesAt { noteActivity(on: connection) }
             }
         }
 
@@ -224,7 +215,7 @@
                 return finish(transfer, code == M_CURLE_SSL_CACERT_BADFILE ? settings.trust.problem ?? error : error)
             }
             detach(transfer, reusingHandle: false)
-            if let error = recover(from: setback, in: attempt) { return finish(transfer, error) }
+            if let error = attempt.recover(from: setback, pool: pool, now: clock.now) { return finish(transfer, error) }
             scheduler.schedule(transfer)
         }
 
@@ -232,33 +223,7 @@
         private func complete(_ transfer: CurlTransfer, reusingHandle: Bool) {
             transfer.metrics = transfer.handle?.metrics
             detach(transfer, reusingHandle: reusingHandle)
-            if !transfer.receiver.needsDecoding { finish(transfer, nil) }
-        }
-
-        /// Prepares a transfer's next attempt, or returns why there must be none.
-        private func recover(from setback: CurlAttempt.Setback, in attempt: CurlAttempt) -> ServiceError? {
-            let transfer: CurlTransfer = attempt.transfer
-            let connection: CurlConnection = attempt.connection
-            switch setback {
-            case .unsent:
-                // An HTTP/2 connection that others are using is full, or closing. Any other is dead.
-                connection.capacity = connection.users
-                if connection.users == 0 { pool.retire(connection) }
-                return nil
-            case .refused:
-                pool.retire(connection)
-                return transfer.countResend(isFailure: attempt.isFirstOnConnection) ? nil : .refusedAgainAndAgain
-            case .lost, .needsHTTP1:
-                pool.retire(connection)
-                if setback == .needsHTTP1 { transfer.needsHTTP1 = true }
-                let mayResend: Bool = transfer.request.method.isIdempotent && transfer.countResend(isFailure: true)
-                return mayResend ? nil : .lostBeforeReply
-            case .expectationFailed:
-                transfer.mayExpectContinue = false
-                return nil
-            case .outOfDescriptors:
-                return pool.noteShortage(now: clock.now) ? nil : .cannotConnect(EMFILE)
-            }
+            if transfer.receiver.needsDecoding { queueDecoding(transfer) } else { finish(transfer, nil) }
         }
 
         private func timeOut(_ transfer: CurlTransfer) {
@@ -301,11 +266,7 @@
             attempt.isPaused = false
             pool.release(connection, from: transfer, now: clock.now)
             scheduler.noteChange(at: transfer.origin)
-            if connection.users > 0 {
-                socketsToRerun.formUnion(connection.sockets)
-            } else {
-                sweep?.connections.remove(connection)
-            }
+            if connection.users > 0 { reruns.request(for: connection) } else { reruns.forget(connection) }
         }
     }
 #endif
