@@ -85,9 +85,10 @@
             #expect(try await !connections(of: gets).contains(first))
         }
 
-        @Test(arguments: [Request.Method.GET, .POST], [2, 64])
+        @Test(arguments: [(Request.Method.GET, 2), (.GET, 64), (.POST, 1)])
         func aServerThatAllowsFewStreams(method: Request.Method, limit: Int) async throws {
             let service = Server.narrow.secure(connections: limit)
+            if method == .POST { _ = try await service.GET("/ok").value }
             let tasks = (0..<60).map { _ in service.request(method, "/ok?delay=0.02&id=\(id)") }
             for task in tasks { #expect(try await task.value.statusCode == 200) }
             if method == .POST { #expect(try await Server.timesSeen(id) == 60) }

@@ -1,0 +1,66 @@
+#if os(Linux)
+    import Martlet
+    import Testing
+
+    /// Whether a new transport trusts nginx when just these variables are set.
+    private func isTrusted(_ variables: [String: String], tls: CurlTransport.TLS = .init()) async throws -> Bool {
+        for name in ["CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR"] { unsetenv(name) }
+        for (name, file) in variables { setenv(name, file.isEmpty ? "" : Server.file(file).path, 1) }
+        return try await isTrusted(Server.tls.service(CurlTransport(tls: tls)))
+    }
+
+    private func isTrusted(_ service: WebService) async throws -> Bool {
+        do {
+            return try await service.GET("/1k.json").value.statusCode == 200
+        } catch let error as ServiceError where error.kind == .tls {
+            return false
+        }
+    }
+
+    @Suite(.needs(.nginx, .tls, .files)) struct TrustTests {
+        @Test func theVariablesAreTheDefault() async {
+            await #expect(processExitsWith: .success) { try await Self.tryEachVariable() }
+        }
+
+        static func tryEachVariable() async throws {
+            let (right, wrong) = ("ca.pem", "selfsigned.pem")
+            #expect(try await isTrusted([:]) == false)
+            #expect(try await isTrusted(["SSL_CERT_FILE": right]))
+            #expect(try await isTrusted(["SSL_CERT_DIR": "authorities"]))
+            #expect(try await isTrusted(["SSL_CERT_DIR": "authorities", "SSL_CERT_FILE": wrong]))
+            #expect(try await isTrusted(["CURL_CA_BUNDLE": right, "SSL_CERT_FILE": wrong]))
+            #expect(try await isTrusted(["CURL_CA_BUNDLE": "", "SSL_CERT_FILE": right]))
+            #expect(try await !isTrusted(["CURL_CA_BUNDLE": wrong, "SSL_CERT_DIR": "authorities"]))
+            let others = ["SSL_CERT_FILE": right, "SSL_CERT_DIR": "authorities"]
+            #expect(try await !isTrusted(others, tls: .init(caFile: Server.file(wrong))))
+        }
+
+        @Test func aVariableThatNamesNoFileIsNamed() async {
+            await #expect(processExitsWith: .success) {
+                setenv("CURL_CA_BUNDLE", "/absent.pem", 1)
+                let transport = CurlTransport()
+                let error = await failure(of: Server.tls.service(transport).GET())
+                #expect(error?.message.contains("CURL_CA_BUNDLE") == true, "\(error?.description ?? "")")
+                let plain = try await Server.nginx.service(transport).GET("/1k.json").value
+                #expect(plain.statusCode == 200)
+            }
+        }
+
+        @Test func aReplacedFileIsReadAgain() async throws {
+            let file = Server.file("trust-\(UUID()).pem")
+            func trust(_ name: String) throws {
+                try Data(contentsOf: Server.file(name)).write(to: file, options: .atomic)
+            }
+            try trust("ca.pem")
+            let service = Server.tls.service(CurlTransport(tls: .init(caFile: file)))
+            let stream = try await service.stream(.GET, "/slow/numbers.txt")
+            #expect(try await isTrusted(service))
+            try trust("selfsigned.pem")
+            try await eventually { try await !isTrusted(service) }
+            try trust("ca.pem")
+            try await eventually { try await isTrusted(service) }
+            let size = try Data(contentsOf: Server.file("www/numbers.txt")).count
+            #expect(try await stream.bytes.reduce(0) { $0 + $1.count } == size)
+        }
+    }
+#endif

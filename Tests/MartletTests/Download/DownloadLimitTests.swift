@@ -1,0 +1,31 @@
+import Martlet
+import MartletTesting
+import Testing
+
+struct DownloadLimitTests {
+    @Test(arguments: Wire.allCases) func aLimitHoldsWithOrWithoutALength(wire: Wire) async throws {
+        let ((server, service), scratch) = (try wire.connect(), try Scratch())
+        server.on(.GET, "/known", reply: .data(Data(count: 1000), headers: ["ETag": "\"a\""]))
+        server.on(.GET, "/chunked", reply: .chunks([Data(count: 500), Data(count: 500)], headers: ["ETag": "\"a\""]))
+        let file = try scratch.file("a", "old".data)
+        for path in ["/known", "/chunked"] {
+            await expectFailure(.tooLarge, "999 bytes; .MaxDownloadSize") {
+                try await service.GET(path, options: [.Download(to: file), .MaxDownloadSize(999)]).value
+            }
+            #expect(scratch.names == ["a"])
+            #expect(try Data(contentsOf: file) == "old".data)
+        }
+        for path in ["/known", "/chunked"] {
+            _ = try await service.GET(path, options: [.Download(to: file), .MaxDownloadSize(1000)]).value
+            #expect(try Data(contentsOf: file).count == 1000)
+        }
+    }
+
+    @Test func itLimitsDownloadsAlone() async throws {
+        let service = stubbed(reply: .text("hello")).1
+        #expect(try await service.GET(options: [.MaxDownloadSize(1)]).value.text() == "hello")
+        await expectFailure(.invalidRequest, "negative") {
+            try await service.GET(options: [.MaxDownloadSize(-1)]).value
+        }
+    }
+}
