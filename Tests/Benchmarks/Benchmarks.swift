@@ -4,7 +4,8 @@ import Martlet
 @main
 struct Benchmarks {
     static let groups: [(name: String, run: @Sendable () async throws -> Void)] = [
-        ("requests", requestBenchmarks), ("scale", scaleBenchmarks), ("coding", codingBenchmarks),
+        ("requests", requestBenchmarks), ("connections", connectionBenchmarks), ("scale", scaleBenchmarks),
+        ("coding", codingBenchmarks),
         ("transfers", transferBenchmarks), ("cache", cacheBenchmarks), ("growth", growthBenchmarks),
     ]
 

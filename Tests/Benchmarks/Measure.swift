@@ -18,6 +18,8 @@ func check(_ condition: Bool, line: Int = #line) throws {
 enum Nginx {
     static let plain = ProcessInfo.processInfo.environment["MARTLET_NGINX"] ?? ""
     static let tls = ProcessInfo.processInfo.environment["MARTLET_NGINX_TLS"] ?? ""
+    /// The scripted server, without TLS.
+    static let scripted = ProcessInfo.processInfo.environment["MARTLET_SCRIPTED_PLAIN"] ?? ""
 
     static func file(_ name: String) -> URL {
         URL(fileURLWithPath: ProcessInfo.processInfo.environment["MARTLET_NGINX_FILES"] ?? "").appendingPathComponent(

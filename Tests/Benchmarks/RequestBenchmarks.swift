@@ -39,20 +39,6 @@ func requestBenchmarks() async throws {
             .here("Martlet") { try await repeating(count, get1K(service)) },
             .here("Martlet with retry and bearer") { try await repeating(count, get1K(guarded)) },
         ])
-    #if os(Linux)
-        var secure = WebService(baseURLString: Nginx.tls)
-        secure.transport = CurlTransport(tls: .init(caFile: Nginx.file("ca.pem")))
-        try check(await secure.GET("/1k.json").value.metrics?.protocolName == "HTTP/2")
-        let curl = [
-            "curl", "-sS", "--no-progress-meter", "-Z", "--parallel-max", "64", "--cacert", Nginx.file("ca.pem").path,
-        ]
-        try await compare(
-            "1 KB GET, 64 in flight over TLS and HTTP/2, per request", per: count,
-            [
-                .tool("curl", curl + [Nginx.tls + "/1k.json?[1-\(count)]"]),
-                .here("Martlet") { try await repeating(count, inFlight: 64, get1K(secure)) },
-            ])
-    #endif
 
     // nginx cannot wait, so the waiting client is a child and the server is ours.
     let slow = try TestServer()
