@@ -6,5 +6,7 @@ let package = Package(
     name: "Consumer",
     platforms: [.macOS(.v13)],
     dependencies: [.package(url: Context.environment["MARTLET_GIT_URL"] ?? "", branch: "main")],
-    targets: [.executableTarget(name: "Consumer", dependencies: [.product(name: "Martlet", package: "Martlet")])]
+    targets: ["Consumer", "Soak"].map {
+        .executableTarget(name: $0, dependencies: [.product(name: "Martlet", package: "Martlet")])
+    }
 )
