@@ -42,7 +42,8 @@ func connectionBenchmarks() async throws {
             try await compare(
                 "1 KB \(name), 64 in flight over TLS and HTTP/2, per request", per: count,
                 [.tool("curl", curl + arguments), .here("Martlet") { try await repeating(count, inFlight: 64, timed) }])
-            print("  Martlet's slowest request: \(max(Int(await slowest.time / .milliseconds(1)), 10)) ms at most")
+            let milliseconds = max(Int(await slowest.time / .milliseconds(1)), 10)
+            FileHandle.standardOutput.write(Data("  Martlet's slowest request: \(milliseconds) ms at most\n".utf8))
         }
     }
 

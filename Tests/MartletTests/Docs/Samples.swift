@@ -289,6 +289,11 @@ struct Samples {
     }
 
     #if os(Linux)
+        func connections() {
+            var service = base
+            service.transport = CurlTransport(maxConnectionsPerHost: 8)
+        }
+
         func transportsAndTLS1() async throws {
             var service = base
             service.transport = CurlTransport(
