@@ -169,6 +169,12 @@ class HTTP2:
     async def hang(self, stream, query):
         await asyncio.Event().wait()
 
+    async def second_time(self, stream, query):
+        """Answers only once it has left so many requests with this id unanswered."""
+        if seen[query["id"]] <= int(query["count"]):
+            await self.hang(stream, query)
+        self.respond(stream, self.number)
+
     async def ticks(self, stream, query):
         self.h2.send_headers(stream, [(":status", "200"), ("content-type", "text/event-stream")])
         while True:

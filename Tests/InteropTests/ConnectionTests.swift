@@ -28,7 +28,7 @@
             let service = server.secure()
             let slow = service.GET("/ok?delay=100")
             defer { slow.cancel() }
-            for task in (0..<3).map({ _ in service.request(method, "/ok", options: [.Timeout(.seconds(30))]) }) {
+            for task in (0..<3).map({ _ in service.request(method, "/ok") }) {
                 #expect(try await task.value.statusCode == 200)
             }
         }

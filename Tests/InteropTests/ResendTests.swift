@@ -79,7 +79,7 @@
         @Test(arguments: endings[..<3]) func getsOutliveAConnectionThatDiesUnderThem(ending: String) async throws {
             let service = Server.scripted.secure()
             let first = try await service.GET("/ok").connection
-            let gets = (0..<10).map { _ in service.GET("/ok?delay=2&id=\(id)") }
+            let gets = (0..<10).map { _ in service.GET("/second-time?count=10&id=\(id)") }
             try await eventually { try await Server.timesSeen(id) == 10 }
             #expect(await failure(of: service.POST("/\(ending)"))?.kind == .connection)
             #expect(try await !connections(of: gets).contains(first))

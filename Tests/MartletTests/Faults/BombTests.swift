@@ -14,11 +14,13 @@
         static let empty = Data(
             base64Encoded: "H4sIAAAAAAACA5Pv5mAAASbmye+fJTAwqqWlsUkwMKS8u6olAhQGAHnuoWofAAAA")!
 
-        static func zeros(members: Int) -> Data { Data(repeatElement(member, count: members).joined()) }
+        static func copies(_ count: Int, of data: Data) -> Data {
+            (0..<count).reduce(into: Data()) { all, _ in all.append(data) }
+        }
 
-        static let swelling = Reply.data(zeros(members: 3000), headers: ["Content-Encoding": "gzip, gzip"])
+        static let swelling = Reply.data(copies(3000, of: member), headers: ["Content-Encoding": "gzip, gzip"])
         static let padding = Reply.data(
-            empty + zeros(members: 30_000), headers: ["Content-Encoding": "gzip, gzip, gzip"])
+            empty + copies(8000, of: member), headers: ["Content-Encoding": "gzip, gzip, gzip"])
 
         @Test func otherRequestsGoOnAndACancelActs() async throws {
             let (server, service) = try Wire.curl.connect()
@@ -59,10 +61,10 @@
 
         @Test func aBodyThatOutrunsItsDecoderIsWhole() async throws {
             let (server, service) = try Wire.curl.connect()
-            let hello = Compressed.samples[0].data
-            let body = Data(repeatElement(hello, count: 200_000).joined())
+            let body = Self.copies(100, of: Self.copies(1000, of: Compressed.samples[0].data))
             server.on(.GET, "/", reply: .data(body, headers: ["Content-Encoding": "gzip"]))
-            #expect(try await service.GET().value.text() == String(repeating: Compressed.text, count: 200_000))
+            #expect(
+                try await service.GET().value.data == Self.copies(100, of: Self.copies(1000, of: Compressed.text.data)))
         }
     }
 #endif

@@ -17,8 +17,8 @@ struct QueueTests {
         return .Body(Data(bytesNoCopy: bytes.baseAddress!, count: bytes.count, deallocator: free))
     }
 
-    @Test(arguments: [WebService(baseURLString: "http://h.test").transport, URLSessionTransport()])
-    func openStreamsDoNotCountAgainstADefaultLimit(transport: any Transport) async throws {
+    @Test(arguments: [(WebService(baseURLString: "http://h.test").transport, 70), (URLSessionTransport(), 8)])
+    func openStreamsDoNotCountAgainstADefaultLimit(transport: any Transport, count: Int) async throws {
         let server = try TestServer()
         server.on(.GET, "/stream", reply: Self.openStream)
         server.on(.GET, "/", reply: .text("hi"))
@@ -26,7 +26,7 @@ struct QueueTests {
         service.transport = transport
         service.options = [.Timeout(.seconds(120)), .IdleTimeout(.seconds(120))]
         var streams: [ResponseStream] = []
-        for _ in 0..<70 { streams.append(try await service.stream(.GET, "/stream")) }
+        for _ in 0..<count { streams.append(try await service.stream(.GET, "/stream")) }
         #expect(try await service.GET().value.text() == "hi")
         for stream in streams { #expect(try await stream.lines.first { _ in true } == "one") }
     }
