@@ -79,6 +79,8 @@
             let tunnelled = Server.tls.service(try transport("ada:lovelace@")).POST("/method", parameters: ["a": 1])
             #expect(try await tunnelled.value.text() == "POST 3")
             #expect(await failure(of: Server.tls.service(try transport("")).GET())?.message.contains("407") == true)
+            let wrongPassword = await failure(of: Server.tls.service(try transport("ada:wrong@")).GET())
+            #expect(wrongPassword?.message.contains("The proxy refused") == true)
         }
     }
 #endif

@@ -3,7 +3,7 @@
     import Testing
 
     /// What the server refused is sent again. What it may have read is not, unless that is harmless.
-    @Suite(.needs(.tls, .scripted, .narrow, .files)) struct ResendTests {
+    @Suite(.serialized, .needs(.tls, .scripted, .narrow, .files)) struct ResendTests {
         let id = UUID().uuidString
 
         @Test(arguments: [8, 64]) func nginxGoesAwayAndNoPostIsLostOrDoubled(inFlight: Int) async throws {
@@ -29,6 +29,25 @@
             try await eventually { try Set(logged()).count == 3200 }
             #expect(try logged().count == 3200)
             #expect(opened >= 4)
+        }
+
+        @Test(
+            .needs(.proxy), arguments: [(Request.Method.GET, "/1k.json"), (.GET, "/gzip/1k.json"), (.POST, "/method")])
+        func nginxGoesAwayBehindAProxy(method: Request.Method, path: String) async throws {
+            let proxy = try #require(URL(string: Server.proxy.address.replacing("//", with: "//ada:lovelace@")))
+            let service = Server.tls.service(
+                CurlTransport(tls: .init(caFile: Server.file("ca.pem")), route: .proxy(proxy)))
+            try await withThrowingTaskGroup { group in
+                for _ in 0..<20 {
+                    group.addTask {
+                        for _ in 0..<150 {
+                            let response = try await service.request(method, path).value
+                            #expect(response.data.count == (method == .GET ? 1024 : 6))
+                        }
+                    }
+                }
+                try await group.waitForAll()
+            }
         }
 
         @Test(arguments: [false, true], [1, 200_000]) func aRefusedPostIsResent(isReused: Bool, size: Int) async throws

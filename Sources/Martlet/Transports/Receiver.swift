@@ -36,6 +36,19 @@ package final class Receiver {
     /// Whether the body is going to a stream's reader.
     var isOpenStream: Bool { if case .stream = sink { true } else { false } }
 
+    /// Whether none of the reply has left the receiver.
+    var canStartOver: Bool { if case .memory = sink { true } else { false } }
+
+    /// Forgets a reply that `canStartOver`.
+    func startOver() {
+        head = nil
+        decoder = nil
+        buffer = ByteBuffer()
+        progress = nil
+        completed = 0
+        total = nil
+    }
+
     /// Says how a stream's reader can steer the transport. `resume` follows a true `pauseIfFull`.
     package func setFlow(resume: (@Sendable () -> Void)?, stop: @escaping @Sendable () -> Void) {
         flow = BodyPipe.Flow(resume: resume, stop: stop)

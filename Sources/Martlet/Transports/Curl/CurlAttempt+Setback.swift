@@ -4,7 +4,7 @@
 
     /// When a request is sent again. One that the server may have read is, only if its method is idempotent.
     extension CurlAttempt {
-        /// Why an attempt that got no response might be made again.
+        /// Why an attempt that failed might be made again.
         enum Setback {
             /// The connection could not take the request, so nothing was sent.
             case unsent
@@ -31,8 +31,9 @@
         /// What lies behind the error that libcurl ended the attempt with; nil if that error is final.
         func setback(_ code: Int32) -> Setback? {
             let wasStopped: Bool = failure is Stop
-            guard !transfer.receiver.hasHead, failure == nil || wasStopped else { return nil }
-            let brokeWhenReused: Bool = !isFirstOnConnection && Self.isBreak(code)
+            guard failure == nil || wasStopped else { return nil }
+            if transfer.receiver.hasHead { return mayStartOver(code) ? .lost : nil }
+            let brokeWhenReused: Bool = (!isFirstOnConnection || connection.hasAnswered) && Self.isBreak(code)
             guard wasSent else {
                 if wasStopped || brokeWhenReused { return .unsent }
                 return ranOutOfDescriptors(code) ? .outOfDescriptors : nil
@@ -55,6 +56,7 @@
                 return transfer.countResend(isFailure: isFirstOnConnection) ? nil : .refusedAgainAndAgain
             case .lost, .needsHTTP1:
                 pool.retire(connection)
+                transfer.receiver.startOver()
                 if setback == .needsHTTP1 { transfer.needsHTTP1 = true }
                 let mayResend: Bool = transfer.request.method.isIdempotent && transfer.countResend(isFailure: true)
                 return mayResend ? nil : .lostBeforeReply
@@ -64,6 +66,12 @@
             case .outOfDescriptors:
                 return pool.noteShortage(now: now) ? nil : .cannotConnect(EMFILE)
             }
+        }
+
+        /// When a closing HTTP/2 connection cannot be written to, libcurl drops responses that have arrived or soon will.
+        private func mayStartOver(_ code: Int32) -> Bool {
+            code == M_CURLE_SEND_ERROR && connection.kind == .http2 && transfer.request.method.isIdempotent
+                && transfer.receiver.canStartOver
         }
 
         private func ranOutOfDescriptors(_ code: Int32) -> Bool {

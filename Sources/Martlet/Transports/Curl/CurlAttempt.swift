@@ -30,13 +30,15 @@
         var needsReview: Bool = false
         /// Why a callback stopped libcurl.
         var failure: (any Error)?
+        /// Why the response is not wanted, such as its size. The engine decides how to stop it.
+        var rejection: (any Error)?
 
         /// Taken to be true where libcurl does not say.
         private(set) var wasSent: Bool = !CurlLibrary.reportsEachSend
         private(set) var stream: Int?
         private(set) var serverSaid: Setback?
         private(set) var socketError: Int32 = 0
-        private(set) var upload: UploadWatch?
+        private(set) var bodies = ExchangeWatch()
 
         init(_ transfer: CurlTransfer, on connection: CurlConnection, clock: AttentiveClock) {
             self.transfer = transfer
@@ -52,7 +54,7 @@
 
         /// Once the response is whole, libcurl before 8.1 reads no more, not even the server's leave to send on.
         var mayBeStuck: Bool {
-            upload?.isOvertaken == true && CurlLibrary.mishandlesEarlyAnswers && connection.kind == .http2
+            bodies.isOvertaken && CurlLibrary.mishandlesEarlyAnswers && connection.kind == .http2
         }
 
         func isStuck(now: Duration) -> Bool { now - transfer.lastActivity >= Self.stuckAfter }
@@ -63,7 +65,7 @@
         func rewind() {
             let body: Request.Body = transfer.request.body ?? Request.Body(Data())
             reader = BodyReader(body)
-            upload = upload ?? UploadWatch(length: body.length)
+            bodies.uploadLength = body.length
         }
 
         func willConnect() throws {
@@ -87,8 +89,8 @@
         }
 
         func sent(bodyBytes count: Int64) {
-            guard let known = upload?.sent, count != known else { return }
-            upload?.sent = count
+            guard reader != nil, count != bodies.sent else { return }
+            bodies.sent = count
             transfer.lastActivity = clock.now
             transfer.request.fields.progress?.report(.up, completed: count, total: transfer.length)
         }
@@ -115,22 +117,36 @@
                 serverSaid = .expectationFailed
                 throw Stop()
             }
-            upload?.noteHead(response)
+            bodies.noteHead(response, method: transfer.request.method)
             if mayBeStuck { needsReview = true }
             if transfer.request.isStream { response.metrics = metrics() }
-            try transfer.receiver.begin(response, decoder: .decoding(response.headers.contentCodings))
+            offer { try transfer.receiver.begin(response, decoder: .decoding(response.headers.contentCodings)) }
         }
 
         /// Returns false, and takes nothing, when libcurl must pause.
-        func received(body: UnsafeRawBufferPointer) throws -> Bool {
+        func received(body: UnsafeRawBufferPointer) -> Bool {
             noteBytes()
+            guard rejection == nil else {
+                needsReview = true
+                return false
+            }
             isPaused = transfer.receiver.pauseIfFull()
             if !isPaused {
-                try transfer.receiver.append(body)
-                upload?.noteBody(count: body.count)
+                offer { try transfer.receiver.append(body) }
+                bodies.noteBody(count: body.count)
             }
             needsReview = needsReview || isPaused || transfer.receiver.needsDecoding || mayBeStuck
             return !isPaused
+        }
+
+        /// Gives the receiver part of the response, which it may reject.
+        private func offer(_ part: () throws -> Void) {
+            do {
+                try part()
+            } catch {
+                rejection = error
+                needsReview = true
+            }
         }
 
         private func noteBytes() {

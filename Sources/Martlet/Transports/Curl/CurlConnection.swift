@@ -21,6 +21,8 @@
         /// and after its first bytes, which are not always its settings.
         private static let firstBytesWait: Duration = .milliseconds(500)
         private static let settingsWait: Duration = .milliseconds(50)
+        /// How many bytes of abandoned responses later requests may have to read past.
+        private static let wasteLimit: Int64 = 2 << 20
 
         let origin: String
         let share: UnsafeMutableRawPointer
@@ -49,6 +51,9 @@
         var isRetired: Bool = false
         /// Whether it was given to a stream that has its head.
         var isStreaming: Bool = false
+        /// Abandoned responses that wait, paused, until the connection's other transfers are over.
+        var parked: [CurlHandle] = []
+        private var waste: Int64 = 0
         var idle: (place: WaitingLine<CurlConnection>.Place, since: Duration)?
 
         init(origin: String, kind: Kind) throws {
@@ -107,6 +112,12 @@
         func noteAnswer() {
             isEstablished = true
             hasAnswered = true
+        }
+
+        /// Counts what may still come of an abandoned response. Returns false once there has been too much.
+        func tolerates(waste bytes: Int64) -> Bool {
+            waste += min(bytes, Self.wasteLimit)
+            return waste < Self.wasteLimit
         }
 
         /// A server may send several, each with the same number or a lower one.

@@ -109,7 +109,9 @@
             attempt.needsReview = false
             pool.review(connection)
             scheduler.noteChange(at: transfer.origin)
+            if attempt.rejection != nil, connection.users > 0 { reruns.request(for: connection) }
             guard transfer.handle?.attempt === attempt else { return }
+            if let rejection = attempt.rejection { return finish(transfer, rejection) }
             if connection.kind == .http2 { scheduler.widen(transfer.origin) }
             noteActivity(on: connection)
             if transfer.receiver.isOpenStream {
@@ -200,10 +202,11 @@
         }
 
         private func conclude(_ handle: CurlHandle, code: Int32) {
-            guard let attempt = handle.attempt else { return }
+            guard let attempt = handle.attempt, !attempt.transfer.isFinished else { return }
             let transfer: CurlTransfer = attempt.transfer
+            if let rejection = attempt.rejection { return finish(transfer, rejection) }
             guard let error = handle.error(for: code) else { return complete(transfer, reusingHandle: true) }
-            if attempt.failure == nil, attempt.upload?.excuses(code, errorText: handle.errorText) == true {
+            if attempt.failure == nil, attempt.bodies.excuses(code, errorText: handle.errorText) {
                 return complete(transfer, reusingHandle: false)
             }
             // The others on the connection must learn whether it is gone.
@@ -258,15 +261,28 @@
             scheduler.silence.forget(transfer)
             guard let handle = transfer.handle.taken(), let attempt = handle.attempt else { return }
             let connection: CurlConnection = attempt.connection
-            multi.remove(handle)
-            if reusingHandle, handle.isReusable, spare.count < Self.spareLimit { spare.append(handle) }
-            handle.unload()
-            // The next request would have to read past all that a paused stream left in the socket.
-            if attempt.isPaused, connection.users == 1 { pool.retire(connection) }
+            let isAbandoned: Bool = transfer.isFinished && attempt.wasSent && connection.kind == .http2
+            let isWasteful: Bool = isAbandoned && !connection.tolerates(waste: attempt.bodies.bytesOnTheirWay)
+            // The next request would have to read past all that is left in the socket.
+            if isWasteful || attempt.isPaused && connection.users == 1 { pool.retire(connection) }
+            if isWasteful, CurlLibrary.punishesLateFrames, transfer.receiver.hasHead, !attempt.bodies.isUploading {
+                attempt.rejection = ServiceError.cancelled
+                connection.parked.append(handle)
+            } else {
+                remove(handle, reusing: reusingHandle)
+            }
             attempt.isPaused = false
             pool.release(connection, from: transfer, now: clock.now)
             scheduler.noteChange(at: transfer.origin)
-            if connection.users > 0 { reruns.request(for: connection) } else { reruns.forget(connection) }
+            guard connection.users == 0 else { return reruns.request(for: connection) }
+            reruns.forget(connection)
+            while let handle = connection.parked.popLast() { remove(handle, reusing: false) }
+        }
+
+        private func remove(_ handle: CurlHandle, reusing: Bool) {
+            multi.remove(handle)
+            if reusing, handle.isReusable, spare.count < Self.spareLimit { spare.append(handle) }
+            handle.unload()
         }
     }
 #endif

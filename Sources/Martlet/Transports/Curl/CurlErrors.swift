@@ -11,6 +11,9 @@
             guard code != 0 else { return nil }
             let detail: String = errorText.isEmpty ? String(cString: martlet_curl_easy_strerror(code)) : errorText
             switch code {
+            case _ where info(M_CURLINFO_HTTP_CONNECTCODE, 0) >= 300:
+                return ServiceError(
+                    .connection, "The proxy refused with status \(info(M_CURLINFO_HTTP_CONNECTCODE, 0))")
             case M_CURLE_COULDNT_RESOLVE_HOST:
                 return ServiceError(.connection, "\(detail); check the host's name and the network")
             case M_CURLE_COULDNT_RESOLVE_PROXY:
@@ -51,14 +54,12 @@
             case M_CURLE_OPERATION_TIMEDOUT: return ServiceError(.timedOut, detail)
             case M_CURLE_UNSUPPORTED_PROTOCOL: return ServiceError(.connection, "The reply is not HTTP (\(detail))")
             case M_CURLE_GOT_NOTHING: return ServiceError.lostBeforeReply
-            case M_CURLE_PARTIAL_FILE: return ServiceError(.connection, "The reply was cut short (\(detail))")
-            case _ where info(M_CURLINFO_HTTP_CONNECTCODE, 0) >= 300:
-                return ServiceError(
-                    .connection, "The proxy refused with status \(info(M_CURLINFO_HTTP_CONNECTCODE, 0))")
-            case M_CURLE_SEND_ERROR where attempt?.upload != nil,
-                M_CURLE_HTTP2_STREAM where attempt?.upload != nil && errorText.isEmpty:
+            case M_CURLE_SEND_ERROR where attempt?.reader != nil,
+                M_CURLE_HTTP2_STREAM where attempt?.reader != nil && errorText.isEmpty:
                 return ServiceError(
                     .connection, "The server ended the upload early, and may have refused it (\(detail))")
+            case _ where code == M_CURLE_PARTIAL_FILE || attempt?.transfer.receiver.hasHead == true:
+                return ServiceError(.connection, "The reply was cut short (\(detail))")
             default: return ServiceError(.connection, "The connection failed (\(detail))")
             }
         }

@@ -84,7 +84,7 @@
             }
             _ = martlet_set_data_callback(easy, M_CURLOPT_WRITEFUNCTION) { bytes, _, count, context in
                 CurlHandle.callback(context, abort: -1) { _, attempt in
-                    try attempt.received(body: .init(start: bytes, count: count)) ? count : Int(M_CURL_WRITEFUNC_PAUSE)
+                    attempt.received(body: .init(start: bytes, count: count)) ? count : Int(M_CURL_WRITEFUNC_PAUSE)
                 }
             }
         }

@@ -17,6 +17,9 @@
         /// Whether an HTTP/2 response that overtakes its upload can stall it, or is lost when another transfer reads it.
         static let mishandlesEarlyAnswers: Bool = isBefore(8, 1)
 
+        /// Whether a connection is closed once about 1,000 frames have come for streams that were reset. nghttp2 does so.
+        static let punishesLateFrames: Bool = !version(of: "nghttp2").lexicographicallyPrecedes([1, 67])
+
         /// The readable file that holds the system's authorities, if libcurl names one.
         static let caBundle: String? = {
             guard let easy = martlet_curl_easy_init() else { return nil }
@@ -30,10 +33,13 @@
 
         static func isBefore(_ major: Int, _ minor: Int) -> Bool { version.lexicographicallyPrecedes([major, minor]) }
 
-        /// From a text that starts like "libcurl/8.5.0".
-        private static let version: [Int] = {
-            let name: String = String(cString: martlet_curl_version()).cut(at: " ").head
-            return name.cut(at: "/").tail?.pieces(separatedBy: ".").compactMap { Int($0) } ?? []
-        }()
+        private static let version: [Int] = version(of: "libcurl")
+
+        /// From a text like "libcurl/8.5.0 zlib/1.3 nghttp2/1.59.0". Empty if the part is not there.
+        private static func version(of part: String) -> [Int] {
+            let parts: [String] = String(cString: martlet_curl_version()).pieces(separatedBy: " ")
+            let number: String? = parts.first { $0.begins(with: part + "/") }?.cut(at: "/").tail
+            return number?.pieces(separatedBy: ".").compactMap { Int($0) } ?? []
+        }
     }
 #endif

@@ -7,8 +7,6 @@
         private static let failureLimit: Int = 5
         /// How often in all. A server that closes a connection every few requests turns the same ones away many times.
         private static let resendLimit: Int = 100
-        /// How much of a body HTTP/2 sends before it has to hear from the server.
-        private static let firstWindow: Int64 = 65_535
 
         let request: Request
         let origin: String
@@ -46,7 +44,7 @@
         var needsNewConnection: Bool { needsHTTP1 || !CurlLibrary.reportsEachSend && !request.method.isIdempotent }
 
         var sharesConnection: Bool {
-            let mayBeOvertaken: Bool = CurlLibrary.mishandlesEarlyAnswers && (length ?? 0) > Self.firstWindow
+            let mayBeOvertaken: Bool = CurlLibrary.mishandlesEarlyAnswers && (length ?? 0) > ExchangeWatch.firstWindow
             return !request.isStream && !needsNewConnection && !mayBeOvertaken
         }
 
