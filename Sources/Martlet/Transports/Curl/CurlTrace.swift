@@ -13,7 +13,8 @@
                 ?? Self.number(in: line, after: "[HTTP/2] [", before: "] OPENED stream")
             {
                 self = .opened(stream: stream)
-            } else if line.begins(with: "received GOAWAY, ") || line.begins(with: "recveived GOAWAY, ") {  // 7.88's typo
+            } else if line.begins(with: "received GOAWAY, ") || line.begins(with: "recveived GOAWAY, ") {
+                // The second spelling is libcurl 7.88's.
                 let lastField = UnsafeRawBufferPointer(rebasing: line[(line.lastIndex(of: UInt8(ascii: ",")) ?? 0)...])
                 guard let stream = Self.number(in: lastField, after: ", last_stream=", before: "") else { return nil }
                 self = .goAway(lastStream: stream)
