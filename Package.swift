@@ -8,7 +8,7 @@ import PackageDescription
     let (resources, excluded): ([Resource], [String]) = ([], ["PrivacyInfo.xcprivacy"])
 #endif
 
-let package: Package = Package(
+let package = Package(
     name: "Martlet",
     platforms: [.iOS(.v16), .macOS(.v13), .tvOS(.v16), .watchOS(.v9)],
     products: [

@@ -3,15 +3,15 @@ import MartletTesting
 
 @MainActor
 func chainTour() async throws {
-    let server: TestServer = try TestServer()
+    let server = try TestServer()
     defer { server.stop() }
     server.on(.GET, "/api/brewers") { request in
-        let state: JSON = JSON(request.query["state"] ?? "")
+        let state = JSON(request.query["state"] ?? "")
         return .json(["brewers": [["name": "Heron Ales", "state": state], ["name": "Old Mill", "state": state]]])
     }
     server.on(.POST, "/api/brewers") { request in .json(request.bodyJSON, status: 201) }
     server.on(.GET, "/api/brewers/*", reply: .json(["message": "No such brewer"], status: 404))
-    let brews: WebService = WebService(baseURLString: "\(server.url)/api")
+    let brews = WebService(baseURLString: "\(server.url)/api")
 
     heading("Handlers run in order")
     await brews.brewers(in: "New York")

@@ -13,14 +13,14 @@ private let icon: String =
 
 @MainActor
 func feedTour() async throws {
-    let server: TestServer = try TestServer()
+    let server = try TestServer()
     defer { server.stop() }
     let entries: [JSON] = ["Taproom", "Hop Log", "Cellar"].enumerated().map { index, name in
         ["name": ["label": JSON(name)], "images": [["label": "\(server.url)/icons/\(index).png"]]]
     }
     server.on(.GET, "/rss/*", reply: .json(["feed": ["entry": JSON(entries)]]))
     server.on(.GET, "/icons/*", reply: .data(Data(base64Encoded: icon) ?? Data()))
-    let store: WebService = WebService(baseURL: server.url)
+    let store = WebService(baseURL: server.url)
 
     heading("A feed whose icons come from the cache the second time")
     let feed: JSON = try await store.send(AppStore.topFree).value

@@ -3,12 +3,12 @@ import MartletTesting
 
 @MainActor
 func sdkTour() async throws {
-    let server: TestServer = try TestServer()
+    let server = try TestServer()
     defer { server.stop() }
     server.on(.POST, "/token", reply: .json(["access_token": "second"]))
     server.on(.GET, "/repos/*", reply: .json(["message": "No such repository"], status: 404))
     server.on(.GET, "/repos") { request in
-        let page: Int = Int(request.query["page"] ?? "") ?? 1
+        let page = Int(request.query["page"] ?? "") ?? 1
         if page > 1, request.headers["Authorization"] != "Bearer second" { return .status(401) }
         if page == 3, server.requests.count(where: { $0.query["page"] == "3" }) == 1 {
             return .status(429, headers: ["Retry-After": "1"])
@@ -18,7 +18,7 @@ func sdkTour() async throws {
         }
         return .json(JSON(repos), headers: page < 3 ? ["Link": "</repos?page=\(page + 1)>; rel=\"next\""] : [:])
     }
-    let hub: Hub = Hub(baseURL: server.url, token: "first")
+    let hub = Hub(baseURL: server.url, token: "first")
 
     heading("One call pages past an expired token and a rate limit")
     let repos: [Repo] = try await hub.repos()

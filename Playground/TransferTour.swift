@@ -3,7 +3,7 @@ import MartletTesting
 
 @MainActor
 func transferTour() async throws {
-    let server: TestServer = try TestServer()
+    let server = try TestServer()
     defer { server.stop() }
     let pieces: Repeated<Data> = repeatElement(Data(count: 100_000), count: 20)
     server.on(
@@ -11,7 +11,7 @@ func transferTour() async throws {
     server.on(.POST, "/upload") { request in .text("The server got \(request.body?.length ?? 0) bytes") }
     let words: [ServerSentEvent] = ["Try", "the", "pale", "ale."].map { ServerSentEvent(data: $0) }
     server.on(.POST, "/chat", reply: .events(words, every: .milliseconds(100)))
-    let service: WebService = WebService(baseURL: server.url)
+    let service = WebService(baseURL: server.url)
     let folder: URL = FileManager.default.temporaryDirectory.appendingPathComponent("martlet-tour-\(UUID())")
     defer { try? FileManager.default.removeItem(at: folder) }
     let movie: URL = folder.appendingPathComponent("tour.mov")
@@ -24,7 +24,7 @@ func transferTour() async throws {
         .finished()
 
     heading("A multipart upload, read from disk as it is sent")
-    var form: MultipartForm = MultipartForm()
+    var form = MultipartForm()
     form.append("Pale ale", name: "title")
     form.append(file: movie, name: "tour")
     print(try await service.POST("/upload", options: [.Multipart(form)]).value.text())
@@ -38,7 +38,7 @@ func transferTour() async throws {
 /// Redraws one line on a terminal. Anywhere else, only the full bar is written.
 private func drawBar(_ fraction: Double) {
     let isTerminal: Bool = isatty(STDOUT_FILENO) == 1
-    let filled: Int = Int(fraction * 30)
+    let filled = Int(fraction * 30)
     let bar: String = "[\(String(repeating: "#", count: filled))\(String(repeating: ".", count: 30 - filled))]"
     if isTerminal || fraction == 1 {
         print("\(isTerminal ? "\r" : "")\(bar) \(Int(fraction * 100))%", terminator: fraction == 1 ? "\n" : "")

@@ -2,7 +2,7 @@ import Martlet
 
 /// A clock whose sleeps return at once and move its time on, so that a test of retries takes no time.
 public final class InstantClock: Clock {
-    private let state: Locked<(now: ContinuousClock.Instant, sleeps: [Duration])> = Locked((.now, []))
+    private let state = Locked<(now: ContinuousClock.Instant, sleeps: [Duration])>((.now, []))
 
     /// A clock that has not slept yet.
     public init() {}

@@ -34,7 +34,7 @@ struct Recording: Codable, Sendable {
         guard file.isFileURL, let data = try? Data(contentsOf: file) else {
             throw ServiceError(.file, "The recording \(name) cannot be read")
         }
-        let json: JSON = try JSON(data: data)
+        let json = try JSON(data: data)
         guard json["version"].int == Self.currentVersion else {
             let message: String =
                 "The recording \(name) has version \(json["version"]); this Martlet reads \(Self.currentVersion)"

@@ -29,7 +29,7 @@ public final class RecordingTransport: Transport {
 
     public func send(_ request: Request) async throws -> Response {
         let response: Response = try await transport.send(request.buffered)
-        let exchange: Recording.Exchange = Recording.Exchange(
+        let exchange = Recording.Exchange(
             request: try scrubber.message(request), response: scrubber.message(response, to: request))
         try recording.withLock { recording in
             recording.exchanges.append(exchange)

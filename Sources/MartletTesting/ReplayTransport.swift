@@ -7,7 +7,7 @@ import Martlet
 public final class ReplayTransport: Transport {
     private let recording: Recording
     private let known: [[String]]
-    private let used: Locked<Set<Int>> = Locked([])
+    private let used = Locked<Set<Int>>([])
 
     /// Reads a recording.
     public init(from file: URL) throws {
@@ -22,7 +22,7 @@ public final class ReplayTransport: Transport {
         guard let last = matches.last else { throw miss(asked, wanted: wanted) }
         let index: Int = used.withLock { used in matches.first { used.insert($0).inserted } ?? last }
         let reply: Recording.Message = recording.exchanges[index].response
-        var response: Response = Response(statusCode: reply.status ?? 200, url: request.url, data: reply.body)
+        var response = Response(statusCode: reply.status ?? 200, url: request.url, data: reply.body)
         for line in reply.headers { response.headers.add(line: Array(line.utf8)) }
         return response
     }

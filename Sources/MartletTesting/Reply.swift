@@ -10,8 +10,8 @@ public struct Reply: Sendable {
     }
 
     var statusCode: Int = 200
-    var headers: Request.Headers = Request.Headers()
-    var chunks: AnySendableChunks = AnySendableChunks([])
+    var headers = Request.Headers()
+    var chunks = AnySendableChunks([])
     /// Nil when the body is sent in chunks.
     var length: Int?
     var interval: Duration = .zero

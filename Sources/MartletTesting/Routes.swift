@@ -16,8 +16,8 @@ public class Routes: @unchecked Sendable {  // Unchecked only because it has sub
         let answer: Answer
     }
 
-    private let routes: Locked<[Route]> = Locked([])
-    private let log: Locked<(requests: [Request], isOn: Bool)> = Locked(([], true))
+    private let routes = Locked<[Route]>([])
+    private let log = Locked<(requests: [Request], isOn: Bool)>(([], true))
 
     init() {}
 
@@ -32,7 +32,7 @@ public class Routes: @unchecked Sendable {  // Unchecked only because it has sub
 
     /// Answers with each reply in turn, and then with the last one again. A nil method matches any.
     public func on(_ method: Request.Method?, _ path: String, reply first: Reply, _ later: Reply...) {
-        let replies: Locked<ArraySlice<Reply>> = Locked([first] + later[...])
+        let replies = Locked<ArraySlice<Reply>>([first] + later[...])
         let answer: Answer = .ready { replies.withLock { $0.count > 1 ? $0.removeFirst() : $0.last ?? first } }
         routes.withLock { $0.append(Route(method: method, pattern: path, answer: answer)) }
     }

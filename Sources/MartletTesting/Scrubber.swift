@@ -26,7 +26,7 @@ struct Scrubber: Codable, Sendable {
     }
 
     func message(_ request: Request) throws -> Recording.Message {
-        var message: Recording.Message = Recording.Message(
+        var message = Recording.Message(
             method: request.method.rawValue, url: url(request.url.absoluteString))
         var (headers, body): (Request.Headers, Data) = (request.headers, try request.body?.data() ?? Data())
         if let boundary = headers[Request.Headers.contentType]?.fieldParameters()["boundary"], !boundary.isEmpty {
@@ -43,7 +43,7 @@ struct Scrubber: Codable, Sendable {
         for name in ["Content-Encoding", "Transfer-Encoding"] + (request.method == .HEAD ? [] : ["Content-Length"]) {
             headers[name] = nil
         }
-        var message: Recording.Message = Recording.Message(status: response.statusCode)
+        var message = Recording.Message(status: response.statusCode)
         fill(&message, headers: headers, body: response.data, echoes: echoes(of: request))
         return message
     }

@@ -16,7 +16,7 @@ struct ServerConnection {
         guard let start = readLine().map({ String(utf8: $0).pieces(separatedBy: " ") }), start.count == 3,
             let url = URL(string: start[1].hasPrefix("/") ? origin + start[1] : start[1])
         else { return nil }
-        var request: Request = Request(Request.Method(start[0]), url: url)
+        var request = Request(Request.Method(start[0]), url: url)
         while true {
             guard let line = readLine() else { return nil }
             if line.isEmpty { break }
@@ -37,7 +37,7 @@ struct ServerConnection {
         let allowsBody: Bool = reply.statusCode != 204 && reply.statusCode != 304
         let isChunked: Bool = !reply.isRaw && reply.length == nil && reply.headers[Request.Headers.contentLength] == nil
         let closes: Bool = [request.headers, reply.headers].contains { $0["Connection"]?.lowercased() == "close" }
-        var output: Data = Data()
+        var output = Data()
         if !reply.isRaw {
             var headers: Request.Headers = reply.headers
             // RFC 9112 §9.6. Else the client may send its next request into the closing connection.
@@ -80,7 +80,7 @@ struct ServerConnection {
     }
 
     private mutating func read(_ count: Int) -> Data? {
-        var data: Data = Data()
+        var data = Data()
         while data.count < count {
             guard fill() else { return nil }
             let run: ArraySlice<UInt8> = unread.prefix(count - data.count)
@@ -91,7 +91,7 @@ struct ServerConnection {
     }
 
     private mutating func readChunks() -> Data? {
-        var body: Data = Data()
+        var body = Data()
         while let line = readLine(), let size = Int(String(utf8: line).cut(at: ";").head, radix: 16),
             let chunk = read(size), readLine() != nil
         {

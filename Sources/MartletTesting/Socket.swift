@@ -17,7 +17,7 @@ final class Socket: Sendable {
 
     /// Listens on a free port.
     static func listening(ipv6: Bool) throws -> (socket: Socket, port: Int) {
-        var hints: addrinfo = addrinfo()
+        var hints = addrinfo()
         hints.ai_flags = AI_NUMERICHOST
         hints.ai_protocol = Int32(IPPROTO_TCP)
         var found: UnsafeMutablePointer<addrinfo>?
@@ -30,7 +30,7 @@ final class Socket: Sendable {
             listen(descriptor, 1024) == 0,
             getsockname(descriptor, address.ai_addr, &address.ai_addrlen) == 0
         else {
-            let cause: String = String(cString: strerror(errno))
+            let cause = String(cString: strerror(errno))
             close(descriptor)
             throw ServiceError(.connection, "The test server cannot listen: \(cause)")
         }
@@ -60,7 +60,7 @@ final class Socket: Sendable {
         #if canImport(Darwin)
             let flags: Int32 = 0
         #else
-            let flags: Int32 = Int32(MSG_NOSIGNAL)
+            let flags = Int32(MSG_NOSIGNAL)
         #endif
         var rest: Data = data
         while !rest.isEmpty {
@@ -81,8 +81,8 @@ final class Socket: Sendable {
     func shutDown() { shutdown(descriptor, Int32(SHUT_RDWR)) }
 
     private func isReadable(within time: Duration) -> Bool {
-        var entry: pollfd = pollfd(fd: descriptor, events: Int16(POLLIN), revents: 0)
-        let milliseconds: Int32 = Int32(min((time.clamped.timeInterval * 1000).rounded(.up), 2e9))
+        var entry = pollfd(fd: descriptor, events: Int16(POLLIN), revents: 0)
+        let milliseconds = Int32(min((time.clamped.timeInterval * 1000).rounded(.up), 2e9))
         while true {
             let ready: Int32 = poll(&entry, 1, milliseconds)
             if ready >= 0 || errno != EINTR { return ready > 0 }

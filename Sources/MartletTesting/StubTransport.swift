@@ -14,11 +14,11 @@ public final class StubTransport: Routes, Transport, @unchecked Sendable {
             case .ready(let next): next()
             case .computed(let compute): try await compute(request)
             }
-        let outcome: Promise<Response> = Promise()
-        let stopped: Promise<Void> = Promise()
+        let outcome = Promise<Response>()
+        let stopped = Promise<Void>()
         // Handed over, so that the player does not keep the outcome, and with it a stream, alive.
-        let handover: Locked<Receiver?> = Locked(Receiver(request, outcome: outcome))
-        let player: Task<Void, Never> = Task {
+        let handover = Locked<Receiver?>(Receiver(request, outcome: outcome))
+        let player = Task<Void, Never> {
             guard let receiver = handover.withLock({ $0.taken() }) else { return }
             receiver.setFlow(resume: nil) { stopped.settle(.success(())) }
             do {
@@ -42,7 +42,7 @@ public final class StubTransport: Routes, Transport, @unchecked Sendable {
         guard !reply.isRaw else { throw ServiceError.invalid("A raw reply needs a TestServer; a stub has no wire") }
         try await pause(reply.delay)
         if let error = reply.error { throw error }
-        var head: Response = Response(statusCode: reply.statusCode, headers: reply.headers, url: request.url)
+        var head = Response(statusCode: reply.statusCode, headers: reply.headers, url: request.url)
         if let length = reply.length, length > 0, head.headers[Request.Headers.contentLength] == nil {
             head.headers[Request.Headers.contentLength] = String(length)
         }

@@ -53,7 +53,7 @@ public final class TestServer: Routes, @unchecked Sendable {
         }
         guard let id else { return }
         Thread.detachNewThread { [state, url, weak self] in
-            var connection: ServerConnection = ServerConnection(socket: socket, origin: url.absoluteString)
+            var connection = ServerConnection(socket: socket, origin: url.absoluteString)
             while let request = connection.readRequest(), let reply = self?.reply(to: request),
                 connection.send(reply, to: request)
             {}
@@ -73,8 +73,8 @@ public final class TestServer: Routes, @unchecked Sendable {
         } catch {
             return .text(error.message, status: 404)
         }
-        let reply: Locked<Reply?> = Locked(nil)
-        let done: DispatchSemaphore = DispatchSemaphore(value: 0)
+        let reply = Locked<Reply?>(nil)
+        let done = DispatchSemaphore(value: 0)
         Task {
             let made: Reply
             do { made = try await compute(request) } catch { made = .text("\(error)", status: 500) }

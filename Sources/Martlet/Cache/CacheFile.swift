@@ -11,7 +11,7 @@ enum CacheFile {
     static func withoutSecrets(_ stored: StoredResponse, key: CacheKey) -> StoredResponse? {
         var headers: Request.Headers = stored.headers
         headers.removeAll { $0 == "set-cookie" || $0 == "authentication-info" }
-        let text: Data = Data(headers.map(\.value).joined(separator: "\n").utf8)
+        let text = Data(headers.map(\.value).joined(separator: "\n").utf8)
         let repeatsOne: Bool = key.secrets.map { Data($0.utf8) }.contains {
             text.range(of: $0) != nil || stored.data.range(of: $0) != nil
         }
@@ -48,7 +48,7 @@ enum CacheFile {
                 let requested = record["requested"].double, let received = record["received"].double,
                 let length = record["length"].int, (0...bodies.count).contains(length)
             else { return nil }
-            var headers: Request.Headers = Request.Headers()
+            var headers = Request.Headers()
             for field in record["headers"].array ?? [] { headers.add(field[0].string ?? "", field[1].string ?? "") }
             replies.append(
                 StoredResponse(

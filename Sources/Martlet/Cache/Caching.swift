@@ -16,7 +16,7 @@ struct Caching: Middleware {
                 request.headers[name] = request.headers[name] ?? "no-cache"
             }
         }
-        let asked: CacheControl = CacheControl(request.headers)
+        let asked = CacheControl(request.headers)
         guard let cache, request.method == .GET || request.method == .HEAD, request.body == nil, request.isForMemory,
             !asked.has("no-store")
         else {
@@ -25,7 +25,7 @@ struct Caching: Middleware {
             if !request.method.isSafe, response.statusCode < 400 { await invalidate(after: response, to: request) }
             return response
         }
-        let key: CacheKey = CacheKey(request, extraSecrets: cache.credentialHeaders, partition: partition)
+        let key = CacheKey(request, extraSecrets: cache.credentialHeaders, partition: partition)
         var response: Response = try await answer(request, asked: asked, key: key, from: cache, next: next)
         response.fields.evict = { [url = key.url, weak cache] in cache?.evict(url) }
         return response
@@ -45,7 +45,7 @@ struct Caching: Middleware {
         }
         if let refusal = try Self.refusal(of: request, asked: asked) { return refusal }
 
-        let requested: Date = Date()
+        let requested = Date()
         let outcome: Result<Response, any Error> = await .of {
             try await fetch(request, validating: stored, next: next)
         }

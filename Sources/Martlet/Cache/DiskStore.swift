@@ -5,7 +5,7 @@ import Foundation
 final class DiskStore: @unchecked Sendable {
     private static let temporarySuffix: String = ".martlet-temporary"
 
-    private let queue: DispatchQueue = DispatchQueue(label: "martlet.cache")
+    private let queue = DispatchQueue(label: "martlet.cache")
     private let directory: String
     /// The files by name, with their sizes as costs.
     private var index: LRU<Void>
@@ -99,7 +99,7 @@ final class DiskStore: @unchecked Sendable {
     /// The time is given, since the kernel's own is too coarse to order entries.
     private func markUsed(_ name: String) {
         index.use(name)
-        var now: timeval = timeval()
+        var now = timeval()
         gettimeofday(&now, nil)
         utimes(path(name), [now, now])
     }

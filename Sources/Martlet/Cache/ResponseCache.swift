@@ -40,7 +40,7 @@ public final class ResponseCache: Sendable {
     public convenience init(
         memoryCapacity: Int = 4 << 20, diskCapacity: Int, directory: URL, credentialHeaders: [String] = []
     ) throws {
-        let disk: DiskStore = try DiskStore(directory: directory, capacity: max(diskCapacity, 0))
+        let disk = try DiskStore(directory: directory, capacity: max(diskCapacity, 0))
         self.init(memoryCapacity: memoryCapacity, disk: disk, credentialHeaders: credentialHeaders)
     }
 

@@ -25,7 +25,7 @@ struct StoredResponse: Sendable {
     ]
 
     init(statusCode: Int, headers: Request.Headers, data: Data, selector: String, requested: Date, received: Date) {
-        let named: Set<String> = Set(headers["Connection"]?.lowercased().listItems() ?? [])
+        let named = Set<String>(headers["Connection"]?.lowercased().listItems() ?? [])
         var kept: Request.Headers = headers
         kept.removeAll { Self.hopByHop.contains($0) || named.contains($0) }
         (self.statusCode, self.headers, self.data, self.selector) = (statusCode, kept, data, selector)
@@ -45,7 +45,7 @@ struct StoredResponse: Sendable {
     static func canStore(_ response: Response) -> Bool {
         let (status, headers): (Int, Request.Headers) = (response.statusCode, response.headers)
         guard headers[Request.Headers.cacheControl] != "no-store" else { return false }
-        let control: CacheControl = CacheControl(headers)
+        let control = CacheControl(headers)
         let isUnderstood: Bool = storableByDefault.contains(status) || status == 302 || status == 307
         guard (200..<600).contains(status), !neverStored.contains(status),
             control.has("must-understand") ? isUnderstood : !control.has("no-store"),
@@ -124,7 +124,7 @@ struct StoredResponse: Sendable {
         var fresh: Request.Headers = newer.headers
         fresh.removeAll { ["content-length", "content-encoding", "content-range", "transfer-encoding"].contains($0) }
         // An old age, date or cookie is not said again just because the body is the same.
-        let replaced: Set<String> = Set(fresh.map { $0.name.lowercased() } + ["age", "date", "set-cookie"])
+        let replaced = Set<String>(fresh.map { $0.name.lowercased() } + ["age", "date", "set-cookie"])
         var merged: Request.Headers = headers
         merged.removeAll(where: replaced.contains)
         for (name, value) in fresh { merged.add(name, value) }
@@ -134,7 +134,7 @@ struct StoredResponse: Sendable {
     }
 
     func response(to request: Request, at now: Date) -> Response {
-        var fields: Response.Fields = Response.Fields(
+        var fields = Response.Fields(
             statusCode: statusCode, headers: headers, url: request.url, data: request.method == .HEAD ? Data() : data,
             source: .cache)
         fields.headers["Age"] = String(Int64(min(age(at: now), 0x1p31)))

@@ -43,7 +43,7 @@ public final class CookieJar: Sendable {
         }
     }
 
-    private let state: Locked<State> = Locked(State())
+    private let state = Locked(State())
 
     /// An empty jar.
     public init() {}
@@ -57,7 +57,7 @@ public final class CookieJar: Sendable {
     /// The cookies that a request to this URL carries, in the order that they are sent.
     public func cookies(for url: URL) -> [Cookie] {
         guard let address = try? Address(url.absoluteString) else { return [] }
-        let now: Date = Date()
+        let now = Date()
         let matches: [Entry] = state.withLock { state in
             var matches: [Entry] = []
             for domain in Cookie.domains(of: address.host) {
@@ -80,7 +80,7 @@ public final class CookieJar: Sendable {
     /// set.
     @discardableResult
     public func store(_ setCookie: String, from url: URL) -> Bool {
-        let now: Date = Date()
+        let now = Date()
         guard let address = try? Address(url.absoluteString),
             let cookie = Cookie(setCookie: setCookie, from: address, now: now)
         else { return false }
@@ -90,7 +90,7 @@ public final class CookieJar: Sendable {
 
     /// Removes every cookie, or those that you choose.
     public func removeAll(where shouldRemove: (Cookie) -> Bool = { _ in true }) {
-        let chosen: Set<Cookie> = Set(all.filter(shouldRemove))
+        let chosen = Set<Cookie>(all.filter(shouldRemove))
         state.withLock { $0.remove { chosen.contains($0.cookie) || $0.cookie.isExpired(at: Date()) } }
     }
 }
@@ -121,7 +121,7 @@ extension CookieJar: Codable {
         guard version == 1 else { throw corrupt("The cookie jar has version \(version); this Martlet reads 1") }
         self.init()
         for record in try Stored(from: decoder).cookies {
-            let cookie: Cookie = Cookie(
+            let cookie = Cookie(
                 name: record.name, value: record.value, domain: record.domain, path: record.path,
                 expires: record.expires.map(Date.init(timeIntervalSince1970:)), isSecure: record.secure,
                 isHostOnly: !record.subdomains)

@@ -6,7 +6,7 @@ import Foundation
 final class PartialFile: Sendable {
     /// The server's answer to a range cannot be joined to the bytes at hand.
     struct Mismatch: Error {
-        static let error: ServiceError = ServiceError(
+        static let error = ServiceError(
             .connection, "The reply's Content-Range or length does not fit its bytes")
     }
 
@@ -27,7 +27,7 @@ final class PartialFile: Sendable {
 
     let destination: URL
     private let file: File
-    private let state: Locked<State> = Locked(State())
+    private let state = Locked(State())
 
     var url: URL { URL(fileURLWithPath: file.path) }
     private var recordPath: String { file.path + ".json" }
@@ -48,7 +48,7 @@ final class PartialFile: Sendable {
 
     private static func lock(_ path: String) async throws -> File {
         while true {
-            let file: File = try File(path, flags: O_RDWR | O_CREAT | O_NOFOLLOW)
+            let file = try File(path, flags: O_RDWR | O_CREAT | O_NOFOLLOW)
             while !file.tryLock() { try await Task.sleep(for: .milliseconds(20)) }
             // The last holder may have moved or removed the file.
             if try file.status().inode == File.Status(path: path)?.inode { return file }
@@ -77,7 +77,7 @@ final class PartialFile: Sendable {
     /// Takes a successful reply's head. Returns where its bytes start in the file, and the file's length.
     func begin(_ response: Response, length: Int64?) throws -> (offset: Int64, total: Int64?) {
         try state.withLock { state in
-            let range: ContentRange? = ContentRange(response)
+            let range = ContentRange(response)
             let isSame: Bool = state.isResuming && state.record?.describes(response) == true
             var start: Int64 = 0
             if state.managesRanges, response.statusCode == 206 || range != nil {

@@ -50,7 +50,7 @@ extension PartialFile {
         var response: Response = original
         response.data = Data()
         if !hasWholeReply || !original.data.isEmpty {
-            let receiver: Receiver = Receiver(request, outcome: Promise())
+            let receiver = Receiver(request, outcome: Promise())
             try receiver.begin(response)
             try original.data.withUnsafeBytes(receiver.append)
             try checkReplyIsWhole()
@@ -65,7 +65,7 @@ extension Pipeline {
     func download(_ original: Request, to destination: URL) async throws -> Response {
         guard original.method != .HEAD else { throw ServiceError.invalid("A HEAD request has nothing to download") }
         try Task.checkCancellation()
-        let file: PartialFile = try await PartialFile(for: destination)
+        let file = try await PartialFile(for: destination)
         var request: Request = original
         request.fields.destination = .partial(file)
         do {

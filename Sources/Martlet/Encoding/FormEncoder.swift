@@ -15,7 +15,7 @@ struct FormEncoder {
     }
 
     static func encode(_ members: [JSONObject.Member], arrays: Request.ArrayEncoding) -> [UInt8] {
-        var encoder: FormEncoder = FormEncoder(arrays: arrays)
+        var encoder = FormEncoder(arrays: arrays)
         for (key, value) in sorted(members) {
             if case .string(let text) = value.storage {
                 // The commonest field is written with no text made on the way.

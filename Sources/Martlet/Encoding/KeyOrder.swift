@@ -14,12 +14,12 @@ extension [String] {
         // A radix sort, a byte at a time from the last, wins once there are more keys than buckets.
         if count <= 256 { ranks.sort { $0.prefix < $1.prefix } }
         for shift in stride(from: 0, to: count <= 256 ? 0 : 64, by: 8) {
-            var starts: [Int] = [Int](repeating: 0, count: 257)
+            var starts = [Int](repeating: 0, count: 257)
             for rank in ranks { starts[Int(rank.prefix >> shift & 0xFF) + 1] += 1 }
             if starts.contains(count) { continue }  // Every key has the same byte here.
             for bucket in 1...256 { starts[bucket] += starts[bucket - 1] }
             for rank in ranks {
-                let bucket: Int = Int(rank.prefix >> shift & 0xFF)
+                let bucket = Int(rank.prefix >> shift & 0xFF)
                 ranks[starts[bucket]] = rank
                 starts[bucket] += 1
             }

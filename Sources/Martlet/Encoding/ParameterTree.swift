@@ -30,7 +30,7 @@ struct ParameterTree {
     private var open: [Container] = []
 
     static func json(from value: Any, coding: JSONCoding) throws -> JSON {
-        var tree: ParameterTree = ParameterTree(coding: coding)
+        var tree = ParameterTree(coding: coding)
         var finished: JSON? = try tree.visit(value)
         while let top = tree.open.indices.last {
             if let finished { tree.open[top].values[tree.open[top].current] = finished }
@@ -71,7 +71,7 @@ struct ParameterTree {
         if type is NSNull.Type { return JSON.null }
         if type is NSNumber.Type, let number = value as? NSNumber { return try finite(Self.json(from: number)) }
         if let object = value as? [String: Any?] {
-            var container: Container = Container(keys: Array(object.keys))
+            var container = Container(keys: Array(object.keys))
             container.values.reserveCapacity(object.count)
             for child in object.values { container.add(child) }
             return try push(container)

@@ -5,7 +5,7 @@ struct RequestBuilder {
     private let base: Address
     private let coding: JSONCoding
     private var address: Address
-    private var headers: Request.Headers = Request.Headers()
+    private var headers = Request.Headers()
     private var encoding: Request.ParameterEncoding = .Percent
     private var arrays: Request.ArrayEncoding = .Repeated
     private var defaultQuery: [JSONObject.Member] = []
@@ -69,7 +69,7 @@ struct RequestBuilder {
         if let body, headers[Request.Headers.contentType] == nil { headers[Request.Headers.contentType] = body.type }
 
         writeQuery()
-        var fields: Request.Fields = Request.Fields(
+        var fields = Request.Fields(
             method: method, url: try address.url(), headers: headers, body: body?.body, serviceOrigin: base.origin,
             isURLChecked: true)
         for option in defaults { try Self.apply(option, to: &fields) }
@@ -162,9 +162,9 @@ struct RequestBuilder {
         }
         var parts: [String] = address.query.map { [$0] } ?? []
         if isOwnOrigin, base.query != nil || !defaultQuery.isEmpty {
-            var taken: Set<String> = Set((address.query ?? "").pieces(separatedBy: "&").map { list(name($0)) })
+            var taken = Set<String>((address.query ?? "").pieces(separatedBy: "&").map { list(name($0)) })
             // A default that is an object goes whole if the path sets any of its members.
-            let stems: Set<String> = Set(taken.map { $0.cut(at: "[").head })
+            let stems = Set<String>(taken.map { $0.cut(at: "[").head })
             let kept: [JSONObject.Member] = defaultQuery.filter {
                 !($0.value.members == nil ? taken : stems).contains(list($0.key))
             }
@@ -181,7 +181,7 @@ struct RequestBuilder {
     private static func merge(_ old: [JSONObject.Member], overriddenBy new: [JSONObject.Member]) -> [JSONObject.Member]
     {
         if old.isEmpty || new.isEmpty { return old.isEmpty ? new : old }
-        let names: Set<String> = Set(new.map(\.key))
+        let names = Set<String>(new.map(\.key))
         return old.filter { !names.contains($0.key) } + new
     }
 }

@@ -119,7 +119,7 @@ struct Address: Sendable {
             rest = rest[at...].dropFirst()
         }
         if let colon = rest.lastIndex(of: UInt8(ascii: ":")), rest.last != UInt8(ascii: "]") {
-            let digits: String = String(utf8: rest[colon...].dropFirst())
+            let digits = String(utf8: rest[colon...].dropFirst())
             if !digits.isEmpty {
                 guard let number = digits.wholeNumber, (1...65535).contains(number) else {
                     throw ServiceError.invalid("The URL's port is not a number from 1 to 65535")
@@ -135,7 +135,7 @@ struct Address: Sendable {
         guard !written.isEmpty else { throw ServiceError.invalid("The URL has no host") }
         if written.begins(with: "["), written.utf8.last == UInt8(ascii: "]") {
             let (literal, zone): (String, String?) = String(utf8: written.utf8.dropFirst().dropLast()).cut(at: "%")
-            var parsed: in6_addr = in6_addr()
+            var parsed = in6_addr()
             if literal.utf8.allSatisfy({ !$0.isControl }), inet_pton(AF_INET6, literal, &parsed) == 1,
                 zone?.utf8.allSatisfy(\.isUnreserved) != false
             {
@@ -143,7 +143,7 @@ struct Address: Sendable {
                     + "]"
             }
         }
-        var host: String = String(utf8: written.percentDecodedBytes)
+        var host = String(utf8: written.percentDecodedBytes)
         if host.utf8.contains(where: { $0 >= 0x80 }), host.utf8.count < 1024,
             host.utf8.allSatisfy({ $0 >= 0x80 || $0.isUnreserved })
         {

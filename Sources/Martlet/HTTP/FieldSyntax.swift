@@ -16,7 +16,7 @@ struct Quoting {
 extension String {
     /// The trimmed, non-empty pieces between separators that stand outside quoted strings.
     func listItems(separatedBy separator: Unicode.Scalar = ",") -> [String] {
-        var quoting: Quoting = Quoting()
+        var quoting = Quoting()
         let items: [Substring.UTF8View] = utf8.split { !quoting.covers($0) && $0 == UInt8(ascii: separator) }
         return items.map { String(utf8: $0).trimmed }.filter { !$0.isEmpty }
     }

@@ -9,7 +9,7 @@ extension Date {
     init?(httpDate text: String) {
         guard text.utf8.count <= 40 else { return nil }
         let words: [String] = text.lowercased().split(separator: " ").map(String.init)
-        let shape: String = String(
+        let shape = String(
             utf8: words.dropFirst().joined(separator: " ").utf8.map {
                 $0.isDigit ? UInt8(ascii: "0") : $0.isLetter ? UInt8(ascii: "a") : $0
             })
@@ -22,7 +22,7 @@ extension Date {
     /// Finds a time, day, month and year in any order and spelling, by RFC 6265 §5.1.1.
     init?(cookieDate text: String) {
         func number(_ token: some Collection<UInt8>, digits: ClosedRange<Int>) -> Int? {
-            let run: String = String(utf8: token.prefix(while: \.isDigit))
+            let run = String(utf8: token.prefix(while: \.isDigit))
             return digits.contains(run.utf8.count) ? Int(run) : nil
         }
         var time: [Int]?

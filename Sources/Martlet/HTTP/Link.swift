@@ -2,11 +2,11 @@ extension Request.Headers {
     /// The target of the first `Link` with this relation (RFC 8288), as it was written.
     func link(_ relation: String) -> String? {
         for field in values(for: "Link") {
-            var rest: ArraySlice<UInt8> = ArraySlice(field.utf8)
+            var rest = ArraySlice<UInt8>(field.utf8)
             while let open = rest.firstIndex(of: UInt8(ascii: "<")),
                 let close = rest[open...].firstIndex(of: UInt8(ascii: ">"))
             {
-                var quoting: Quoting = Quoting()
+                var quoting = Quoting()
                 let tail: ArraySlice<UInt8> = rest[(close + 1)...].prefix {
                     quoting.covers($0) || $0 != UInt8(ascii: ",")
                 }

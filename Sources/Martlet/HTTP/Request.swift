@@ -126,7 +126,7 @@ public struct Request: Sendable {
     package func validated() throws -> Request {
         var request: Request = self
         if !fields.isURLChecked {
-            let address: Address = try Address(url.absoluteString)
+            let address = try Address(url.absoluteString)
             request.fields.setURL(try address.url(), isChecked: true)
             if headers[Headers.authorization] == nil { request.headers[Headers.authorization] = address.authorization }
         }
@@ -136,7 +136,7 @@ public struct Request: Sendable {
         guard method != .HEAD || body == nil else { throw ServiceError.invalid("A HEAD request cannot have a body") }
         for (name, value) in headers {
             guard name.isToken else {
-                let start: String = String(utf8: name.utf8.prefix(while: \.isTokenByte).prefix(40))
+                let start = String(utf8: name.utf8.prefix(while: \.isTokenByte).prefix(40))
                 throw ServiceError.invalid("The header name that starts \"\(start)\" is not a valid HTTP token")
             }
             guard !value.utf8.contains(where: { $0.isControl && $0 != 0x09 }) else {
@@ -169,19 +169,19 @@ extension Request {
         public init(rawValue: String) { self.rawValue = rawValue }
 
         /// Fetches a resource.
-        public static let GET: Method = Method("GET")
+        public static let GET = Method("GET")
         /// Fetches a resource's headers.
-        public static let HEAD: Method = Method("HEAD")
+        public static let HEAD = Method("HEAD")
         /// Submits a body for processing.
-        public static let POST: Method = Method("POST")
+        public static let POST = Method("POST")
         /// Replaces a resource.
-        public static let PUT: Method = Method("PUT")
+        public static let PUT = Method("PUT")
         /// Changes part of a resource.
-        public static let PATCH: Method = Method("PATCH")
+        public static let PATCH = Method("PATCH")
         /// Removes a resource.
-        public static let DELETE: Method = Method("DELETE")
+        public static let DELETE = Method("DELETE")
         /// Asks what a resource supports.
-        public static let OPTIONS: Method = Method("OPTIONS")
+        public static let OPTIONS = Method("OPTIONS")
 
         /// Whether sending it twice has the effect of sending it once (RFC 9110 §9.2.2).
         public var isIdempotent: Bool { isSafe || self == .PUT || self == .DELETE }

@@ -51,7 +51,7 @@ public struct ServiceError: Error, Sendable {
         self.underlyingError = underlyingError
     }
 
-    package static let cancelled: ServiceError = ServiceError(.cancelled, "The request was cancelled")
+    package static let cancelled = ServiceError(.cancelled, "The request was cancelled")
 
     package static func invalid(_ message: String) -> ServiceError { ServiceError(.invalidRequest, message) }
 
@@ -68,15 +68,15 @@ public struct ServiceError: Error, Sendable {
         ServiceError(.tooLarge, "The download is larger than \(limit) bytes; .MaxDownloadSize changes the limit")
     }
 
-    static let deadlinePassed: ServiceError = ServiceError(.timedOut, "The request did not end within its .Timeout")
+    static let deadlinePassed = ServiceError(.timedOut, "The request did not end within its .Timeout")
 
-    static let lostBeforeReply: ServiceError = ServiceError(
+    static let lostBeforeReply = ServiceError(
         .connection, "The connection was lost before a reply; the server may have acted on the request")
 
-    static let headCutShort: ServiceError = ServiceError(
+    static let headCutShort = ServiceError(
         .connection, "The connection closed before the reply's head was whole")
 
-    static let headTooLarge: ServiceError = ServiceError(.tooLarge, "The reply's head is larger than 256 KiB")
+    static let headTooLarge = ServiceError(.tooLarge, "The reply's head is larger than 256 KiB")
 
     func about(_ request: Request) -> ServiceError {
         var error: ServiceError = self

@@ -30,7 +30,7 @@ public struct ResponseImage: Sendable, Hashable {
     ///
     /// - Throws: A ``ServiceError`` of kind `decoding` if it is no PNG, JPEG, GIF or WebP, or is cut short.
     public init(data: Data) throws {
-        let scanner: ImageScanner = ImageScanner(data)
+        let scanner = ImageScanner(data)
         guard let format = scanner.format else {
             throw ServiceError(.decoding, "The body is not a PNG, JPEG, GIF or WebP image")
         }

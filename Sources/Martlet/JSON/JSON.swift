@@ -22,7 +22,7 @@ public struct JSON: Sendable {
     init(storage: Storage) { self.storage = storage }
 
     /// JSON's `null`.
-    public static let null: JSON = JSON(storage: .null)
+    public static let null = JSON(storage: .null)
 
     /// Parses a document in UTF-8, UTF-16 or UTF-32, with or without a byte-order mark.
     ///

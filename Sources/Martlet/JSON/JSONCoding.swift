@@ -16,16 +16,16 @@ public struct JSONCoding: Sendable {
     }
 
     /// The defaults.
-    public static let standard: JSONCoding = JSONCoding()
+    public static let standard = JSONCoding()
 
     /// The defaults, with `snake_case` keys on the wire for `camelCase` properties.
-    public static let snakeCase: JSONCoding = JSONCoding(
+    public static let snakeCase = JSONCoding(
         decoder: { $0.keyDecodingStrategy = .convertFromSnakeCase },
         encoder: { $0.keyEncodingStrategy = .convertToSnakeCase })
 
     func decode<Model: Decodable>(_ type: Model.Type, fromUTF8 data: Data) throws -> Model {
         if type == JSON.self, let json = try JSONParser.parse(data) as? Model { return json }
-        let decoder: JSONDecoder = JSONDecoder()
+        let decoder = JSONDecoder()
         decoder.dateDecodingStrategy = .custom { decoder in
             if let date = Date(rfc3339: try String(from: decoder)) { return date }
             let cause: String = "expected an RFC 3339 date with a time zone, such as 2024-03-01T10:00:00Z"
@@ -51,7 +51,7 @@ public struct JSONCoding: Sendable {
 
     /// `path` is where the model stands among the parameters.
     package func encode(_ model: any Encodable, at path: @autoclosure () -> [PathStep] = []) throws -> Data {
-        let encoder: JSONEncoder = JSONEncoder()
+        let encoder = JSONEncoder()
         encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
         encoder.dateEncodingStrategy = .custom { date, encoder in
             guard let text = date.rfc3339 else {

@@ -12,7 +12,7 @@ struct JSONNumber: Hashable {
         let (whole, fraction): (String, String?) = mantissa.cut(at: ".")
         let all: [UInt8] = Array((whole + (fraction ?? "")).utf8.drop { $0.isOne(of: "-0") })
         guard let last = all.lastIndex(where: { $0 != UInt8(ascii: "0") }) else { return }
-        let written: Int64 = Int64(Int32(power ?? "0") ?? (power?.begins(with: "-") == true ? .min : .max))
+        let written = Int64(Int32(power ?? "0") ?? (power?.begins(with: "-") == true ? .min : .max))
         sign = text.begins(with: "-") ? "-" : ""
         digits = String(utf8: all[...last])
         exponent = written + Int64(all.count - 1 - last - (fraction?.utf8.count ?? 0))

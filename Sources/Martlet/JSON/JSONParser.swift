@@ -17,7 +17,7 @@ struct JSONParser {
 
     static func parse(_ data: Data) throws -> JSON {
         try data.withUnsafeBytes { bytes in
-            var parser: JSONParser = JSONParser(bytes: bytes)
+            var parser = JSONParser(bytes: bytes)
             return try parser.document()
         }
     }
@@ -32,7 +32,7 @@ struct JSONParser {
             skipWhitespace()
             if current == UInt8(ascii: "[") || current == UInt8(ascii: "{") {
                 guard open.count < JSON.maxDepth else { throw failure("nesting deeper than \(JSON.maxDepth) levels") }
-                let container: Container = Container(isObject: current == UInt8(ascii: "{"), firstValue: values.count)
+                let container = Container(isObject: current == UInt8(ascii: "{"), firstValue: values.count)
                 index += 1
                 guard take(container.isObject ? "}" : "]") else {
                     open.append(container)
@@ -135,7 +135,7 @@ struct JSONParser {
     }
 
     private mutating func escape() throws -> Unicode.Scalar {
-        let letter: Unicode.Scalar = Unicode.Scalar(current)
+        let letter = Unicode.Scalar(current)
         if index < bytes.count { index += 1 }
         switch letter {
         case "\"", "\\", "/": return letter

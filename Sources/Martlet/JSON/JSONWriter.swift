@@ -4,7 +4,7 @@ struct JSONWriter {
 
     /// Unless `strict`, what JSON cannot hold is written all the same, for a description.
     static func write(_ root: JSON, pretty: Bool, strict: Bool) throws -> [UInt8] {
-        var writer: JSONWriter = JSONWriter()
+        var writer = JSONWriter()
         var open: [(container: JSON, written: Int)] = []
         var next: JSON? = root
         while true {

@@ -38,8 +38,8 @@ private final class Bearer: Sendable {
     /// A token, from its issue to the end of the one refresh that replaces it.
     private final class Generation: Sendable {
         let token: String
-        let successor: Promise<String> = Promise()
-        let isRefreshing: Locked<Bool> = Locked(false)
+        let successor = Promise<String>()
+        let isRefreshing = Locked(false)
 
         init(_ token: String) { self.token = token }
     }

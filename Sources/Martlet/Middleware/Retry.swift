@@ -19,7 +19,7 @@ extension Middleware where Self == ClosureMiddleware {
         clock: any Clock<Duration> = ContinuousClock(),
         when shouldRetry: (@Sendable (Request, Result<Response, any Error>) -> Bool)? = nil
     ) -> Self {
-        let retry: Retry = Retry(
+        let retry = Retry(
             maxAttempts: maxAttempts, baseDelay: baseDelay.clamped, maxDelay: maxDelay.clamped, clock: clock,
             shouldRetry: shouldRetry)
         return ClosureMiddleware(retry.send).startingQuickly()

@@ -38,7 +38,7 @@ struct Redirects: Middleware {
     /// Where a reference in a reply leads, if it is safe to go there.
     static func target(_ reference: String, of response: Response, called name: String) throws -> Address {
         do {
-            let source: Address = try Address(response.url.absoluteString)
+            let source = try Address(response.url.absoluteString)
             var target: Address = try source.resolving(reference)
             guard source.scheme == "http" || target.scheme == "https" else {
                 throw ServiceError.invalid("It leads from https to http, which is not encrypted")

@@ -1,12 +1,12 @@
 /// Lets identical GETs in flight share one transfer, which stops only when its last caller has gone.
 struct Sharing: Middleware {
     private final class Flight: Sendable {
-        let outcome: Promise<Response> = Promise()
+        let outcome = Promise<Response>()
     }
 
     /// Rises when a write overtakes a flight, so that later GETs do not join what began before it.
-    private let epoch: Locked<Int> = Locked(0)
-    private let flights: Locked<[[String]: (flight: Flight, callers: Int)]> = Locked([:])
+    private let epoch = Locked(0)
+    private let flights = Locked<[[String]: (flight: Flight, callers: Int)]>([:])
 
     func send(_ request: Request, next: any Transport) async throws -> Response {
         guard request.method == .GET, request.body == nil, request.isForMemory else {
@@ -34,7 +34,7 @@ struct Sharing: Middleware {
     }
 
     private func start(_ flight: Flight, key: [String], _ request: Request, next: any Transport) {
-        let transfer: Task<Void, Never> = Task {
+        let transfer = Task<Void, Never> {
             let outcome: Result<Response, any Error> = await .of { try await next.send(request) }
             // Removed first, so that a request made after the reply never gets it.
             flights.withLock { if $0[key]?.flight === flight { $0[key] = nil } }

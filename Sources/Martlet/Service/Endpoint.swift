@@ -84,7 +84,7 @@ extension WebService {
 
     /// `let apiVersion = "v2"` compiles and is then ignored, which would send the request somewhere else unnoticed.
     private func checkTypes(of endpoint: some Endpoint) throws {
-        let mirror: Mirror = Mirror(reflecting: endpoint)
+        let mirror = Mirror(reflecting: endpoint)
         for case (let name?, let value) in mirror.children where mirror.displayStyle != .enum {
             let wanted: String
             switch name {

@@ -5,7 +5,7 @@ public struct Paging: Sendable {
     fileprivate let cursor: (name: String, read: @Sendable (Response) throws -> String?)?
 
     /// By the `Link` header's `rel="next"`.
-    public static let link: Paging = Paging(cursor: nil)
+    public static let link = Paging(cursor: nil)
 
     /// By a cursor that `read` finds in each page, sent as the query parameter `name`. Nil or "" ends the pages.
     public static func cursor(_ name: String, read: @escaping @Sendable (Response) throws -> String?) -> Paging {
@@ -63,7 +63,7 @@ extension WebService {
         if let (name, read) = paging.cursor {
             guard let cursor = try read(last), !cursor.isEmpty else { return nil }
             var request: Request = try first()
-            var address: Address = try Address(request.url.absoluteString)
+            var address = try Address(request.url.absoluteString)
             let kept: [String] =
                 address.query?.pieces(separatedBy: "&").filter { $0.formFields.first?.name != name } ?? []
             address.query = (kept + [name.percentEncoded + "=" + cursor.percentEncoded]).joined(separator: "&")

@@ -35,7 +35,7 @@ extension WebService {
     ) -> ServiceSequence<ServerSentEvent> {
         let payload: Request.Payload? = parameters.map(Request.Payload.init)
         return ServiceSequence {
-            let request: Result<Request, any Error> = Result { try resolve(.GET, path, payload?.value, options) }
+            let request = Result { try resolve(.GET, path, payload?.value, options) }
             return EventSource(service: self, request: request, clock: clock).next
         }
     }

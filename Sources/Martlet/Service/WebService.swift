@@ -39,7 +39,7 @@ public struct WebService: Sendable {
     let base: Result<Address, any Error>
     private var hasDefaultTransport: Bool = true
     private var hasDefaultCache: Bool = true
-    private var sharing: Sharing = Sharing()
+    private var sharing = Sharing()
 
     package static let defaultTransport: any Transport = {
         #if os(Linux)
@@ -87,7 +87,7 @@ public struct WebService: Sendable {
             stages.append(Caching(cache: cache, partition: identity ?? ""))
         }
 
-        var pipeline: Pipeline = Pipeline(middleware: middleware, stages: stages, transport: transport, coding: coding)
+        var pipeline = Pipeline(middleware: middleware, stages: stages, transport: transport, coding: coding)
         pipeline.canStartInline =
             !isDownload && identity != nil
             && middleware.allSatisfy { ($0 as? ClosureMiddleware)?.startsQuickly == true }
@@ -101,7 +101,7 @@ public struct WebService: Sendable {
     func resolve(_ method: Request.Method, _ path: String, _ parameters: Any?, _ options: [Request.Option]) throws
         -> Request
     {
-        var builder: RequestBuilder = try RequestBuilder(base: base.get(), path: path, coding: coding)
+        var builder = try RequestBuilder(base: base.get(), path: path, coding: coding)
         let defaults: [Request.Option] = environment.map { $0.options + self.options } ?? self.options
         return try builder.build(method, parameters: parameters, defaults: defaults, options: options)
     }

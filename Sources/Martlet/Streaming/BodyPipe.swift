@@ -10,7 +10,7 @@ final class BodyPipe: Sendable {
     }
 
     private struct State {
-        var buffer: ByteBuffer.Shared = ByteBuffer.Shared()
+        var buffer = ByteBuffer.Shared()
         var end: Result<Void, any Error>?
         var waiter: CheckedContinuation<Void, Never>?
         var flow: Flow?
@@ -29,7 +29,7 @@ final class BodyPipe: Sendable {
         self.deadline = deadline
         state = Locked(State(flow: flow))
         guard let deadline else { return }
-        let alarm: Alarm = Alarm(at: deadline) { [weak self] in self?.abort(ServiceError.deadlinePassed) }
+        let alarm = Alarm(at: deadline) { [weak self] in self?.abort(ServiceError.deadlinePassed) }
         state.withLock { $0.alarm = alarm }
     }
 

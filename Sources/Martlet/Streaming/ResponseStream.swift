@@ -15,7 +15,7 @@ public struct ResponseStream: Sendable {
         if let body = response.fields.stream.taken() {
             self.body = body
         } else {
-            let pipe: BodyPipe = BodyPipe(flow: nil)
+            let pipe = BodyPipe(flow: nil)
             try response.data.withUnsafeBytes(pipe.write)
             pipe.finish(nil)
             body = StreamedBody(pipe: pipe, decoder: nil)
@@ -36,7 +36,7 @@ public struct ResponseStream: Sendable {
     /// The body's server-sent events. This does not reconnect; `WebService.events` does.
     public var events: ServiceSequence<ServerSentEvent> {
         ServiceSequence {
-            let reader: EventReader = EventReader(body.open(), coding: response.coding)
+            let reader = EventReader(body.open(), coding: response.coding)
             // A mislabelled stream is read all the same, but one with no event in it was probably something else.
             var isKnownGood: Bool = [nil, "text/event-stream"].contains(response.headers.mediaType)
             return {
@@ -68,7 +68,7 @@ public struct ResponseStream: Sendable {
         Element
     > {
         ServiceSequence {
-            let lines: LineReader = LineReader(body.open())
+            let lines = LineReader(body.open())
             return {
                 while let line = try await lines.next() {
                     do {

@@ -83,8 +83,8 @@ final class EventReader {
             type = ""
         }
         guard !data.isEmpty else { return nil }
-        let text: String = String(decoding: data.dropLast(), as: UTF8.self)
-        var event: ServerSentEvent = ServerSentEvent(
+        let text = String(decoding: data.dropLast(), as: UTF8.self)
+        var event = ServerSentEvent(
             type: type.isEmpty ? "message" : type, data: text, id: lastID.isEmpty ? nil : lastID)
         event.coding = coding
         return event

@@ -32,7 +32,7 @@ struct Alarm: Sendable {
         }
     }
 
-    private static let schedule: Locked<Schedule> = Locked(Schedule())
+    private static let schedule = Locked(Schedule())
     private let id: UInt64
 
     @discardableResult

@@ -31,8 +31,8 @@ struct CivilTime {
     /// The time at a whole second since 1970, for the years 0 to 9999.
     static func at(_ seconds: Double) -> CivilTime? {
         guard seconds >= -62_167_219_200, seconds < 253_402_300_800 else { return nil }
-        let days: Int = Int((seconds / 86400).rounded(.down))
-        let rest: Int = Int(seconds - Double(days) * 86400)
+        let days = Int((seconds / 86400).rounded(.down))
+        let rest = Int(seconds - Double(days) * 86400)
         var year: Int = (days + 719_528) / 366
         while daysSinceEpoch(year: year + 1, month: 1) <= days { year += 1 }
         let month: Int = (1...12).last { daysSinceEpoch(year: year, month: $0) <= days } ?? 1
@@ -45,7 +45,7 @@ struct CivilTime {
 extension Date {
     /// Reads RFC 3339, with any fraction and offset, or a date alone as midnight UTC.
     init?(rfc3339 text: String) {
-        var rest: ArraySlice<UInt8> = ArraySlice(text.utf8)
+        var rest = ArraySlice<UInt8>(text.utf8)
         func skip(_ set: String) -> Bool { rest.first?.isOne(of: set) == true && rest.popFirst() != nil }
         func digits(_ count: Int) -> Int? {
             guard rest.count >= count, rest.prefix(count).allSatisfy(\.isDigit) else { return nil }
@@ -53,7 +53,7 @@ extension Date {
             return rest.prefix(count).reduce(0) { $0 * 10 + Int($1 - 0x30) }
         }
         guard let year = digits(4), skip("-"), let month = digits(2), skip("-"), let day = digits(2) else { return nil }
-        var time: CivilTime = CivilTime(year: year, month: month, day: day)
+        var time = CivilTime(year: year, month: month, day: day)
         var shift: Double = 0
         if skip("Tt ") {
             guard let hour = digits(2), skip(":"), let minute = digits(2), skip(":"), let second = digits(2) else {
@@ -83,7 +83,7 @@ extension Date {
         let micros: Double = ((timeIntervalSince1970 - whole) * 1e6).rounded()
         guard let time = CivilTime.at(micros == 1e6 ? whole + 1 : whole) else { return nil }
         func padded(_ value: Int, _ width: Int = 2) -> String { String(("00000" + String(value)).suffix(width)) }
-        let fraction: Int = Int(micros) % 1_000_000
+        let fraction = Int(micros) % 1_000_000
         let tail: String = fraction == 0 ? "" : "." + padded(fraction, 6).prefix(fraction % 1000 == 0 ? 3 : 6)
         return "\(padded(time.year, 4))-\(padded(time.month))-\(padded(time.day))"
             + "T\(padded(time.hour)):\(padded(time.minute)):\(padded(time.second))\(tail)Z"

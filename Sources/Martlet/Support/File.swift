@@ -22,7 +22,7 @@ final class File: Sendable {
         }
 
         init?(path: String) {
-            var raw: stat = stat()
+            var raw = stat()
             guard stat(path, &raw) == 0 else { return nil }
             self.init(raw)
         }
@@ -55,7 +55,7 @@ final class File: Sendable {
     }
 
     func status() throws -> Status {
-        var raw: stat = stat()
+        var raw = stat()
         guard fstat(descriptor, &raw) == 0 else { throw Self.failure("examine", path) }
         return Status(raw)
     }

@@ -7,7 +7,7 @@ package final class Promise<Value: Sendable>: Sendable {
         var observers: [@Sendable (Outcome) -> Void]? = []
     }
 
-    private let state: Locked<State> = Locked(State())
+    private let state = Locked(State())
 
     package init() {}
 
@@ -48,7 +48,7 @@ package final class Promise<Value: Sendable>: Sendable {
 
     /// Waits as one of many: cancellation ends this wait and leaves the promise alone.
     package func sharedValue() async throws -> Value {
-        let mine: Promise = Promise()
+        let mine = Promise()
         observe { mine.settle($0) }
         return try await mine.value { mine.settle(.failure(ServiceError.cancelled)) }
     }

@@ -24,7 +24,7 @@ package enum Redaction {
         }
         guard stems.contains(where: has) || bare.suffix(3).elementsEqual("key".utf8) else { return false }
         // An author, a challenge, a page cursor, a count of tokens and the like only look like secrets.
-        let text: String = String(utf8: bare)
+        let text = String(utf8: bare)
         if text.contains("author") && !text.contains("authori") && !stems.dropFirst().contains(where: has) {
             return false
         }
@@ -63,7 +63,7 @@ package enum Redaction {
 
     /// JSON or form text, whole or broken, with the value of each secret field masked.
     package static func text(_ text: String, isSecret: (String) -> Bool = isSecret) -> String {
-        var rest: ArraySlice<UInt8> = ArraySlice(text.utf8)
+        var rest = ArraySlice<UInt8>(text.utf8)
         var output: [UInt8] = []
         func keep(limit: Int = .max, while test: (UInt8) -> Bool) -> ArraySlice<UInt8> {
             let run: ArraySlice<UInt8> = rest.prefix(limit).prefix(while: test)
@@ -72,7 +72,7 @@ package enum Redaction {
             return run
         }
         while !rest.isEmpty {
-            let name: String = String(utf8: keep { $0.isUnreserved || $0 == UInt8(ascii: "%") })
+            let name = String(utf8: keep { $0.isUnreserved || $0 == UInt8(ascii: "%") })
             _ = name.isEmpty ? keep(limit: 1) { _ in true } : keep { $0.isWhitespace || $0.isOne(of: "\"'") }
             guard !name.isEmpty, let separator = keep(limit: 1, while: { $0.isOne(of: ":=") }).first, isSecret(name)
             else { continue }

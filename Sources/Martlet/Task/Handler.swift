@@ -8,7 +8,7 @@ enum Handler<Value>: Sendable {
     /// Runs the closure and waits for it. `check` runs in the same place just before, and may throw to prevent it.
     func call(_ value: Value, if check: @escaping @Sendable () throws -> Void = {}) async throws {
         // The value is either Sendable or a model that was decoded for this closure alone.
-        let parcel: Unchecked<Value> = Unchecked(value: value)
+        let parcel = Unchecked(value: value)
         switch self {
         case .main(let body):
             try await MainActor.run {

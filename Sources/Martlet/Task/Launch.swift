@@ -47,7 +47,7 @@ final class Launch: Sendable {
             // Waking another thread just to queue the request would cost a sixth of all the work.
             let worker: Task<Void, Never> = inline ? .immediate(operation: work) : Task(operation: work)
         #else
-            let worker: Task<Void, Never> = Task(operation: work)
+            let worker = Task<Void, Never>(operation: work)
         #endif
         // A cancel or a deadline settles first, so it is prompt even if a middleware or transport ignores it.
         outcome.observe { if case .failure = $0 { worker.cancel() } }

@@ -38,10 +38,10 @@ struct ProgressRelay: Sendable {
     }
 
     private static let interval: Duration = .milliseconds(33)
-    private let state: Locked<State> = Locked(State())
+    private let state = Locked(State())
 
     func report(_ direction: Direction, completed: Int64, total: Int64?) {
-        let progress: TransferProgress = TransferProgress(completed: completed, total: total.map { max($0, completed) })
+        let progress = TransferProgress(completed: completed, total: total.map { max($0, completed) })
         let listeners: [Listener] = state.withLock { state in
             // A second attempt at the same bytes is silent until it passes the first.
             if let last = state[direction], completed < last.completed, progress.total == last.total { return [] }
@@ -63,7 +63,7 @@ struct ProgressRelay: Sendable {
         let task: Task<Void, Never>? = state.withLock { state in
             guard !state.isClosed else { return nil }
             if let latest = state[direction] { updates.yield(latest) }
-            let task: Task<Void, Never> = Task { await deliver(stream, direction, to: handler) }
+            let task = Task<Void, Never> { await deliver(stream, direction, to: handler) }
             state.listeners.append(Listener(direction: direction, updates: updates, task: task))
             return task
         }

@@ -18,9 +18,9 @@ public final class ServiceTask: Sendable {
         var thrown: (any Error)?
     }
 
-    private let outcome: Promise<Response> = Promise()
-    private let progress: ProgressRelay = ProgressRelay()
-    private let state: Locked<State> = Locked(State())
+    private let outcome = Promise<Response>()
+    private let progress = ProgressRelay()
+    private let state = Locked(State())
 
     init(_ request: Result<Request, any Error>, pipeline: (Request) -> Pipeline) {
         switch request {

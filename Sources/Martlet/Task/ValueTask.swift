@@ -94,7 +94,7 @@ public final class ValueTask<Value: Sendable>: Sendable {
 
 /// The cancellation that all the tasks of one chain share.
 private struct Chain: Sendable {
-    private let cancelled: Promise<Void> = Promise()
+    private let cancelled = Promise<Void>()
 
     func cancel() { cancelled.settle(.success(())) }
 

@@ -15,7 +15,7 @@ final class BodyReader {
     func read(into buffer: UnsafeMutableRawBufferPointer) throws -> Int {
         var filled: Int = 0
         while filled < buffer.count, let segment = segments.first {
-            let wanted: Int = Int(min(Int64(buffer.count - filled), segment.length - offset))
+            let wanted = Int(min(Int64(buffer.count - filled), segment.length - offset))
             let count: Int = try read(
                 segment, into: UnsafeMutableRawBufferPointer(rebasing: buffer[filled..<filled + wanted]))
             filled += count
@@ -26,7 +26,7 @@ final class BodyReader {
     }
 
     func readAll() throws -> Data {
-        var body: ByteBuffer = ByteBuffer()
+        var body = ByteBuffer()
         try withUnsafeTemporaryAllocation(byteCount: 256 << 10, alignment: 1) { buffer in
             while !isAtEnd { try body.append(UnsafeRawBufferPointer(rebasing: buffer[..<read(into: buffer)])) }
         }

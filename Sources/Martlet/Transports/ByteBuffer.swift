@@ -40,6 +40,6 @@ struct ByteBuffer: ~Copyable {
 extension ByteBuffer {
     /// A buffer inside a value that must be copyable.
     final class Shared {
-        var bytes: ByteBuffer = ByteBuffer()
+        var bytes = ByteBuffer()
     }
 }

@@ -20,7 +20,7 @@ package final class Receiver {
     private var head: Response?
     private var sink: Sink = .memory
     private var decoder: ContentDecoder?
-    private var buffer: ByteBuffer = ByteBuffer()
+    private var buffer = ByteBuffer()
     private var progress: ProgressRelay?
     private var completed: Int64 = 0
     private var total: Int64?
@@ -78,7 +78,7 @@ package final class Receiver {
             sink = .file(file)
             head?.fields.fileURL = file.url
         case .stream:
-            let pipe: BodyPipe = BodyPipe(flow: flow.taken(), deadline: request.deadline)
+            let pipe = BodyPipe(flow: flow.taken(), deadline: request.deadline)
             var response: Response = response
             response.fields.stream = StreamedBody(pipe: pipe, decoder: self.decoder.taken())
             sink = .stream(pipe)

@@ -20,7 +20,7 @@
                 // libcurl's own words may quote the proxy's URL, password included.
                 return ServiceError(.connection, "The proxy cannot be found; check its URL, or the proxy variables")
             case M_CURLE_COULDNT_CONNECT where !detail.contains("@"):
-                let cause: Int32 = Int32(clamping: info(M_CURLINFO_OS_ERRNO, 0))
+                let cause = Int32(clamping: info(M_CURLINFO_OS_ERRNO, 0))
                 let reason: String = cause == 0 ? "" : " (\(String(cString: strerror(cause))))"
                 return ServiceError(.connection, "\(detail)\(reason); check that the server runs at that address")
             case M_CURLE_COULDNT_CONNECT:

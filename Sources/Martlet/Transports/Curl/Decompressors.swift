@@ -54,7 +54,7 @@
                     guard let first = input.first else { return Data() }
                     // Some servers' "deflate" lacks the zlib header. 47 accepts that header or gzip's.
                     let bits: Int32 = coding == "deflate" && first & 0x8F != 0x08 ? -15 : 47
-                    let size: Int32 = Int32(MemoryLayout<martlet_z_stream>.size)
+                    let size = Int32(MemoryLayout<martlet_z_stream>.size)
                     guard martlet_inflateInit2_(stream, bits, "1", size) == M_Z_OK else { return nil }
                     hasStarted = true
                 } else if isComplete {

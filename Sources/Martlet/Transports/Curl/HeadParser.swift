@@ -4,7 +4,7 @@
     /// Gathers the lines that libcurl passes on into a reply's head. Interim replies and trailers are passed over.
     struct HeadParser {
         private var statusCode: Int?
-        private var headers: Request.Headers = Request.Headers()
+        private var headers = Request.Headers()
         private var size: Int = 0
         private var isDone: Bool = false
         private(set) var protocolName: String = ""
@@ -20,7 +20,7 @@
             // Newer libcurls pass on the last line when the connection closes in the middle of it.
             guard raw.last == 0x0A else { throw ServiceError.headCutShort }
             let end: Int = raw.lastIndex { !$0.isWhitespace }.map { $0 + 1 } ?? 0
-            let line: UnsafeRawBufferPointer = UnsafeRawBufferPointer(rebasing: raw[..<end])
+            let line = UnsafeRawBufferPointer(rebasing: raw[..<end])
             guard let code = statusCode else {
                 let version: Slice<UnsafeRawBufferPointer> = line.prefix { !$0.isWhitespace }
                 let digits: Slice<UnsafeRawBufferPointer> = line[version.endIndex...].drop(while: \.isWhitespace)

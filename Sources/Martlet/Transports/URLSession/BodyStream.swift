@@ -38,7 +38,7 @@ import Foundation
             var (input, output): (InputStream?, OutputStream?) = (nil, nil)
             Stream.getBoundStreams(withBufferSize: 256 << 10, inputStream: &input, outputStream: &output)
             guard let output else { return nil }
-            let sink: Unchecked<OutputStream> = Unchecked(value: output)  // Only the new thread uses it.
+            let sink = Unchecked(value: output)  // Only the new thread uses it.
             Thread.detachNewThread {
                 sink.value.open()
                 defer { sink.value.close() }
@@ -49,8 +49,8 @@ import Foundation
 
         /// A write blocks while the pair is full, and fails once the session has closed its end.
         private static func copy(_ body: Request.Body, to output: OutputStream) throws {
-            let reader: BodyReader = BodyReader(body)
-            var buffer: [UInt8] = [UInt8](repeating: 0, count: 64 << 10)
+            let reader = BodyReader(body)
+            var buffer = [UInt8](repeating: 0, count: 64 << 10)
             while !reader.isAtEnd {
                 let count: Int = try buffer.withUnsafeMutableBytes { try reader.read(into: $0) }
                 var rest: [UInt8] = Array(buffer[..<count])

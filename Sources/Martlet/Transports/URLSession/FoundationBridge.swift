@@ -28,7 +28,7 @@ extension Response {
         guard fields.reduce(0, { $0 + $1.0.utf8.count + $1.1.utf8.count + 4 }) <= Request.Headers.sizeLimit else {
             throw ServiceError.headTooLarge
         }
-        var headers: Request.Headers = Request.Headers()
+        var headers = Request.Headers()
         for (name, value) in fields.sorted(by: { $0.0 < $1.0 }) {
             for value in name.equalsIgnoringCase("Set-Cookie") ? Self.cookies(in: value) : [value] {
                 headers.add(name, value)

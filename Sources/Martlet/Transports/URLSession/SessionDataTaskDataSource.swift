@@ -25,12 +25,12 @@ struct DataSourceTransport: Transport {
     let source: any SessionDataTaskDataSource
 
     func send(_ request: Request) async throws -> Response {
-        var native: URLRequest = URLRequest(request)
+        var native = URLRequest(request)
         native.httpBody = try request.body?.data()
         native.cachePolicy = request.cachePolicy
         native.timeoutInterval = request.idleTimeout.timeInterval.rounded(.up) + 1
         let sentURL: URL? = native.url
-        let outcome: Promise<Response> = Promise()
+        let outcome = Promise<Response>()
         let task: URLSessionDataTask? = source.dataTaskWithRequest(native) { data, reply, error in
             outcome.settle(
                 Result {
@@ -38,7 +38,7 @@ struct DataSourceTransport: Transport {
                     guard let reply else {
                         throw ServiceError(.connection, "The data source gave neither a response nor an error")
                     }
-                    var response: Response = try Response(reply, to: request)
+                    var response = try Response(reply, to: request)
                     if let url = reply.url, url != sentURL { response.url = url }
                     response.data = data ?? Data()
                     return response
@@ -57,7 +57,7 @@ struct DataSourceTransport: Transport {
 
     /// The session may never time out, as Linux's does not after a Basic challenge.
     private func watch(_ task: URLSessionDataTask, of request: Request, moved: Int64, outcome: Promise<Response>) {
-        let alarm: Alarm = Alarm(at: .now + request.idleTimeout) {
+        let alarm = Alarm(at: .now + request.idleTimeout) {
             let total: Int64 = task.countOfBytesReceived + task.countOfBytesSent
             guard total == moved else { return watch(task, of: request, moved: total, outcome: outcome) }
             abandon(task, ServiceError.silence(request.idleTimeout), outcome: outcome)

@@ -12,12 +12,12 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         static let never: TimeInterval = Duration.forever.timeInterval
     #endif
 
-    private let queue: DispatchQueue = DispatchQueue(label: "martlet.session")
+    private let queue = DispatchQueue(label: "martlet.session")
     /// A cancel can wait long for Foundation's own queue. On ours, bodies would pile up unread meanwhile.
-    private let cancels: DispatchQueue = DispatchQueue(label: "martlet.session.cancel")
+    private let cancels = DispatchQueue(label: "martlet.session.cancel")
     private let challengeHandler: URLSessionTransport.ChallengeHandler?
     private var session: URLSession?
-    private let work: Locked<Int> = Locked(0)
+    private let work = Locked(0)
     private var pendingCancels: Int = 0
     /// Admitted transfers that start once no cancel is under way.
     private let held = WaitingLine<SessionTransfer>()
@@ -25,7 +25,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     private let countsOpenStreams: Bool
     private var transfers: [Int: SessionTransfer] = [:]
     /// Requests whose body may be sent. It has a lock because Linux asks for a body off the delegate queue.
-    private let uploads: Locked<[Int: Request]> = Locked([:])
+    private let uploads = Locked<[Int: Request]>([:])
 
     init(configuration original: URLSessionConfiguration, challengeHandler: URLSessionTransport.ChallengeHandler?) {
         let configuration: URLSessionConfiguration = original.copy() as? URLSessionConfiguration ?? original

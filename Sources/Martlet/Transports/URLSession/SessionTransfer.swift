@@ -26,7 +26,7 @@ final class SessionTransfer: @unchecked Sendable {
     var isUpload: Bool { request.body != nil || !request.method.isIdempotent }
 
     func makeTask(in session: URLSession) -> URLSessionTask {
-        var native: URLRequest = URLRequest(request)
+        var native = URLRequest(request)
         native.timeoutInterval = SessionDriver.never
         native.cachePolicy = .reloadIgnoringLocalCacheData
         native.httpShouldHandleCookies = false
@@ -44,7 +44,7 @@ final class SessionTransfer: @unchecked Sendable {
 
     func begin(_ native: URLResponse) throws {
         guard !receiver.hasHead else { return }
-        let response: Response = try Response(native, to: request)
+        let response = try Response(native, to: request)
         if response.statusCode >= 200 { try receiver.begin(response) }
     }
 }

@@ -49,8 +49,8 @@ public final class URLSessionTransport: Transport, BuiltIn {
             request.body?.length ?? 0 == 0 && !request.method.isIdempotent ? oneShotDriver : nil
         if oneShot != nil { request.headers["Connection"] = "close" }
         let driver: SessionDriver = oneShot ?? driver
-        let outcome: Promise<Response> = Promise()
-        let transfer: SessionTransfer = SessionTransfer(request, outcome: outcome, transport: self)
+        let outcome = Promise<Response>()
+        let transfer = SessionTransfer(request, outcome: outcome, transport: self)
         if request.isStream { transfer.receiver.setFlow(resume: nil) { driver.stop(transfer) } }
         driver.start(transfer)
         return try await outcome.value { driver.stop(transfer) }
