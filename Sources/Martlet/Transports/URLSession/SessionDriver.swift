@@ -196,7 +196,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
             queue.async { self.advance(task) { _ in throw error } }
         }
         if request == nil { fail(ServiceError.lostBeforeReply) }
-        completionHandler(BodyStream.make(request.map { $0.body ?? Request.Body(Data()) }, onError: fail))
+        completionHandler(UploadStream.make(request.map { $0.body ?? Request.Body(Data()) }, onError: fail))
     }
 
     func urlSession(

@@ -2,13 +2,13 @@ import Foundation
 
 #if canImport(FoundationNetworking)
     /// A request's body in the form that `URLSession` reads.
-    final class BodyStream: InputStream {
+    final class UploadStream: InputStream {
         private let reader: BodyReader?
         private let onError: @Sendable (any Error) -> Void
 
         /// With no body, the first read fails. `onError` learns why a file could not be read.
         static func make(_ body: Request.Body?, onError: @escaping @Sendable (any Error) -> Void) -> InputStream? {
-            BodyStream(reader: body.map(BodyReader.init), onError: onError)
+            UploadStream(reader: body.map(BodyReader.init), onError: onError)
         }
 
         private init(reader: BodyReader?, onError: @escaping @Sendable (any Error) -> Void) {
@@ -30,7 +30,7 @@ import Foundation
     }
 #else
     /// A request's body in the form that `URLSession` reads. Apple's takes no subclass, so a thread feeds a bound pair.
-    enum BodyStream {
+    enum UploadStream {
         /// With no body there is no stream. `onError` learns why a file could not be read.
         static func make(_ body: Request.Body?, onError: @escaping @Sendable (any Error) -> Void) -> InputStream? {
             guard let body else { return nil }
