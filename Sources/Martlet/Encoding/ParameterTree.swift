@@ -95,7 +95,7 @@ struct ParameterTree {
     }
 
     private func parse(_ data: Data) throws -> JSON {
-        do { return try JSONParser.parse(data) } catch {
+        do { return try JSON(data: data) } catch {
             throw ServiceError.invalid("Cannot encode the value at \(PathStep.text(path)): \(error)")
         }
     }

@@ -25,9 +25,9 @@ extension Request {
 
         /// A body that is read from a file as it is sent. If the file changes from now on, the request fails.
         public init(file url: URL) throws {
-            let path: String = try File.path(of: url)
+            let path: String = try withServiceErrors { try File.path(of: url) }
             guard let status = File.Status(path: path), access(path, R_OK) == 0 else {
-                throw File.failure("upload", path, kind: .invalidRequest)
+                throw ServiceError(File.failure("upload", path, kind: .badInput))
             }
             guard status.isRegular else {
                 throw ServiceError.invalid("Cannot upload \(path.printable): it is a directory, a pipe or a device")
@@ -43,6 +43,6 @@ extension Request {
         var readsFile: Bool { segments.contains { if case .file = $0 { true } else { false } } }
 
         /// The whole body in memory, with any files read.
-        public func data() throws -> Data { try inMemory ?? BodyReader(self).readAll() }
+        public func data() throws -> Data { try inMemory ?? withServiceErrors(BodyReader(self).readAll) }
     }
 }

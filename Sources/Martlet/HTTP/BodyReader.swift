@@ -16,8 +16,8 @@ final class BodyReader {
         var filled: Int = 0
         while filled < buffer.count, let segment = segments.first {
             let wanted = Int(min(Int64(buffer.count - filled), segment.length - offset))
-            let count: Int = try read(
-                segment, into: UnsafeMutableRawBufferPointer(rebasing: buffer[filled..<filled + wanted]))
+            let room = UnsafeMutableRawBufferPointer(rebasing: buffer[filled..<filled + wanted])
+            let count: Int = try withServiceErrors { try read(segment, into: room) }
             filled += count
             offset += Int64(count)
             if offset == segment.length { (segments, offset, file) = (segments.dropFirst(), 0, nil) }

@@ -107,11 +107,12 @@ public struct Response: Sendable {
     func reading<Value>(_ read: () throws -> Value) throws -> Value {
         guard fileURL == nil else { throw ServiceError.invalid("The body was downloaded; read it from fileURL") }
         do {
-            return try read()
+            return try withServiceErrors(read)
         } catch let error as ServiceError where error.kind == .decoding {
             var facts: String = "status \(statusCode), \(headers.mediaType?.printable.prefix(80) ?? "no content type")"
             // A model's mismatch is named by its path, so the body can stay out of the message.
-            if error.underlyingError == nil, !data.isEmpty, ImageScanner(data.prefix(16)).format == nil {
+            let isBinary: Bool = data.prefix(16).contains { $0.isControl && !$0.isWhitespace }
+            if error.underlyingError == nil, !data.isEmpty, !isBinary {
                 facts += ", body starts: " + Redaction.text(String(utf8: data.prefix(120))).printable
             }
             throw ServiceError(

@@ -85,6 +85,24 @@ public struct ServiceError: Error, Sendable {
     }
 }
 
+extension ServiceError {
+    init(_ problem: Problem) {
+        let kind: Kind =
+            switch problem.kind {
+            case .badInput: .invalidRequest
+            case .undecodable: .decoding
+            case .tooLarge: .tooLarge
+            case .file: .file
+            }
+        self.init(kind, problem.message, underlyingError: problem.underlyingError)
+    }
+}
+
+/// Runs work that uses files, buffers, charsets or the JSON parser, and turns their errors into ours.
+func withServiceErrors<Value>(_ work: () throws -> Value) throws -> Value {
+    do { return try work() } catch let problem as Problem { throw ServiceError(problem) }
+}
+
 extension ServiceError: CustomStringConvertible, LocalizedError {
     /// The message, followed by the request that it is about.
     public var description: String { subject.map { "\(message) (\($0))" } ?? message }

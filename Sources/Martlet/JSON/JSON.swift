@@ -24,13 +24,6 @@ public struct JSON: Sendable {
     /// JSON's `null`.
     public static let null = JSON(storage: .null)
 
-    /// Parses a document in UTF-8, UTF-16 or UTF-32, with or without a byte-order mark.
-    ///
-    /// - Throws: A ``ServiceError`` of kind `decoding` that gives the line and column.
-    public init(data: Data) throws {
-        self = try JSONParser.parse(Charset.utf8JSON(data, label: nil))
-    }
-
     /// A string.
     public init(_ value: String) { storage = .string(value) }
 
@@ -98,20 +91,6 @@ public struct JSON: Sendable {
     public subscript(index: Int) -> JSON {
         guard let array, array.indices.contains(index) else { return .null }
         return array[index]
-    }
-
-    /// The value as UTF-8 text.
-    ///
-    /// - Throws: A ``ServiceError`` for NaN, an infinity, or nesting deeper than 512.
-    public func data(pretty: Bool = false) throws -> Data {
-        Data(try JSONWriter.write(self, pretty: pretty, strict: true))
-    }
-
-    /// Decodes a model from this value. Pass a service's ``WebService/coding`` to use its rules.
-    public func decode<Model: Decodable>(_ type: Model.Type = Model.self, coding: JSONCoding = .standard) throws
-        -> Model
-    {
-        try coding.decode(type, fromUTF8: data())
     }
 }
 

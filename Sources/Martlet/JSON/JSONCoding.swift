@@ -23,7 +23,7 @@ public struct JSONCoding: Sendable {
         decoder: { $0.keyDecodingStrategy = .convertFromSnakeCase },
         encoder: { $0.keyEncodingStrategy = .convertToSnakeCase })
 
-    func decode<Model: Decodable>(_ type: Model.Type, fromUTF8 data: Data) throws -> Model {
+    func read<Model: Decodable>(_ type: Model.Type, fromUTF8 data: Data) throws -> Model {
         if type == JSON.self, let json = try JSONParser.parse(data) as? Model { return json }
         let decoder = JSONDecoder()
         decoder.dateDecodingStrategy = .custom { decoder in
@@ -45,12 +45,12 @@ public struct JSONCoding: Sendable {
             {
                 message += "; snake_case keys are converted first, so user_id must be named userId"
             }
-            throw ServiceError(.decoding, message, underlyingError: error)
+            throw Problem(.undecodable, message, underlyingError: error)
         }
     }
 
-    /// `path` is where the model stands among the parameters.
-    package func encode(_ model: any Encodable, at path: @autoclosure () -> [PathStep] = []) throws -> Data {
+    /// `path` says where the model stands, for an error's message.
+    func write(_ model: any Encodable, at path: () -> [PathStep]) throws -> Data {
         let encoder = JSONEncoder()
         encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
         encoder.dateEncodingStrategy = .custom { date, encoder in
@@ -70,7 +70,7 @@ public struct JSONCoding: Sendable {
                 cause = context.debugDescription
             }
             let message: String = "Cannot encode the value at \(PathStep.text(steps)): \(cause)"
-            throw ServiceError(.invalidRequest, message, underlyingError: error)
+            throw Problem(.badInput, message, underlyingError: error)
         }
     }
 

@@ -185,11 +185,11 @@ struct JSONParser {
 
     private func slice(from start: Int) -> UnsafeRawBufferPointer { .init(rebasing: bytes[start..<index]) }
 
-    private func failure(_ cause: String) -> ServiceError {
+    private func failure(_ cause: String) -> Problem {
         let before: Slice<UnsafeRawBufferPointer> = bytes[..<index]
         let line: Int = before.count { $0 == 0x0A } + 1
         let column: Int = before.reversed().prefix { $0 != 0x0A }.count { $0 & 0xC0 != 0x80 } + 1
         let cause: String = index < bytes.count ? cause : "the text ends too soon"
-        return ServiceError(.decoding, "Invalid JSON at line \(line), column \(column): \(cause)")
+        return Problem(.undecodable, "Invalid JSON at line \(line), column \(column): \(cause)")
     }
 }

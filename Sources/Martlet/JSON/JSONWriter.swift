@@ -33,13 +33,13 @@ struct JSONWriter {
 
     private static func check(_ value: JSON, inside open: [(container: JSON, written: Int)]) throws {
         if open.count >= JSON.maxDepth, value.array != nil || value.members != nil {
-            throw ServiceError.invalid("The JSON nests deeper than \(JSON.maxDepth) levels")
+            throw Problem(.badInput, "The JSON nests deeper than \(JSON.maxDepth) levels")
         }
         guard let text = value.numberText, text.utf8.last?.isDigit != true else { return }
         let path: [PathStep] = open.map { container, written in
             container.members.map { .key($0[written - 1].key) } ?? .index(written - 1)
         }
-        throw ServiceError.invalid("JSON has no form for \(text), at \(PathStep.text(path))")
+        throw Problem(.badInput, "JSON has no form for \(text), at \(PathStep.text(path))")
     }
 
     /// Writes a scalar, or the opening of a container, for which it returns true.

@@ -72,7 +72,7 @@ public struct ResponseStream: Sendable {
             return {
                 while let line = try await lines.next() {
                     do {
-                        if let element = try read(Data(line)) { return element }
+                        if let element = try withServiceErrors({ try read(Data(line)) }) { return element }
                     } catch let error as ServiceError {
                         let message: String = "Line \(lines.count) of the stream: \(error.message)"
                         throw ServiceError(

@@ -72,5 +72,5 @@ extension Duration {
     package var clamped: Duration { min(max(self, .zero), .forever) }
 
     /// For messages, as in "0.25 s".
-    var text: String { "\(JSON((timeInterval * 1000).rounded() / 1000)) s" }
+    package var text: String { String(format: "%.12g s", (timeInterval * 1000).rounded() / 1000) }
 }

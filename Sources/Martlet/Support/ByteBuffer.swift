@@ -13,7 +13,7 @@ struct ByteBuffer: ~Copyable {
     mutating func reserve(_ size: Int) throws {
         guard size > capacity else { return }
         guard let grown = realloc(start, size) else {
-            throw ServiceError(.tooLarge, "The body does not fit in memory; download or stream it")
+            throw Problem(.tooLarge, "The body does not fit in memory; download or stream it")
         }
         (start, capacity) = (grown, size)
     }

@@ -23,8 +23,8 @@ enum Charset {
         let name: String = mark?.name ?? key(label)
         let bytes: Data = data.dropFirst(mark?.bytes.count ?? 0)
         if let text = decode(bytes, as: name) { return text }
-        throw ServiceError(
-            .decoding,
+        throw Problem(
+            .undecodable,
             label == nil && mark == nil
                 ? "The text is not valid UTF-8, and no other charset is declared"
                 : "The text cannot be read in the charset \(mark?.name ?? String((label ?? "").printable.prefix(40)))")

@@ -43,15 +43,15 @@ final class File: Sendable {
     /// The path of a file URL that a caller gave.
     static func path(of url: URL) throws -> String {
         guard url.isFileURL, !url.absoluteString.contains("%00"), !url.path.isEmpty, !url.path.utf8.contains(0) else {
-            throw ServiceError.invalid("A file must be given as a file URL, such as URL(fileURLWithPath:) makes")
+            throw Problem(.badInput, "A file must be given as a file URL, such as URL(fileURLWithPath:) makes")
         }
         return url.path
     }
 
     /// The error for the system call that has just failed.
-    static func failure(_ action: String, _ path: String, kind: ServiceError.Kind = .file) -> ServiceError {
+    static func failure(_ action: String, _ path: String, kind: Problem.Kind = .file) -> Problem {
         let cause: String = Descriptors.explain(errno)
-        return ServiceError(kind, "Cannot \(action) \(path.printable): \(cause)")
+        return Problem(kind, "Cannot \(action) \(path.printable): \(cause)")
     }
 
     func status() throws -> Status {

@@ -46,11 +46,11 @@ package final class Promise<Value: Sendable>: Sendable {
         try await withTaskCancellationHandler(operation: { await outcome }, onCancel: onCancel).get()
     }
 
-    /// Waits as one of many: cancellation ends this wait and leaves the promise alone.
-    package func sharedValue() async throws -> Value {
+    /// Waits as one of many: cancellation ends this wait with `error`, and leaves the promise alone.
+    package func sharedValue(orIfCancelled error: any Error) async throws -> Value {
         let mine = Promise()
         observe { mine.settle($0) }
-        return try await mine.value { mine.settle(.failure(ServiceError.cancelled)) }
+        return try await mine.value { mine.settle(.failure(error)) }
     }
 }
 

@@ -106,6 +106,7 @@ package final class Receiver {
 
     /// Ends the exchange, whole if there is no error.
     package func finish(_ error: (any Error)?, metrics: Response.Metrics? = nil) {
+        let error: (any Error)? = (error as? Problem).map(ServiceError.init) ?? error
         flow = nil
         if error != nil {
             buffer = ByteBuffer()

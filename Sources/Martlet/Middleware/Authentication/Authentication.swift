@@ -64,7 +64,7 @@ private final class Bearer: Sendable {
         let response: Response = try await next.send(Self.signed(request, generation.token))
         guard response.statusCode == 401, let refresh, request.isServiceOrigin(response.url) else { return response }
         startRefresh(of: generation, with: refresh)
-        _ = try await generation.successor.sharedValue()
+        _ = try await generation.successor.sharedValue(orIfCancelled: ServiceError.cancelled)
         return try await next.send(Self.signed(request, current.current.token))
     }
 

@@ -13,7 +13,7 @@ final class DiskStore: @unchecked Sendable {
     private var bytesUntilScan: Int = 0
 
     init(directory url: URL, capacity: Int) throws {
-        directory = try File.path(of: url)
+        directory = try withServiceErrors { try File.path(of: url) }
         index = LRU(capacity: capacity)
         do {
             try FileManager.default.createDirectory(

@@ -65,7 +65,10 @@ extension Pipeline {
     func download(_ original: Request, to destination: URL) async throws -> Response {
         guard original.method != .HEAD else { throw ServiceError.invalid("A HEAD request has nothing to download") }
         try Task.checkCancellation()
-        let file = try await PartialFile(for: destination)
+        let file: PartialFile
+        do { file = try await PartialFile(for: destination) } catch let problem as Problem {
+            throw ServiceError(problem)
+        }
         var request: Request = original
         request.fields.destination = .partial(file)
         do {
@@ -86,6 +89,7 @@ extension Pipeline {
             return response
         } catch {
             file.abandon()
+            if let problem = error as? Problem { throw ServiceError(problem) }
             throw error is PartialFile.Mismatch ? PartialFile.Mismatch.error : error
         }
     }

@@ -26,7 +26,7 @@ struct Sharing: Middleware {
         }
         if callers == 1 { start(flight, key: key, request, next: next) }
         defer { leave(flight, key: key) }
-        return try await flight.outcome.sharedValue()
+        return try await flight.outcome.sharedValue(orIfCancelled: ServiceError.cancelled)
     }
 
     private func noteWrite(to url: String) {

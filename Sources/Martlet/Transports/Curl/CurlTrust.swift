@@ -31,7 +31,7 @@
         /// Why TLS cannot work, if a variable names a file that is not there.
         var problem: ServiceError? {
             guard let variable, let file, access(file, R_OK) != 0 else { return nil }
-            return File.failure("read the authorities that \(variable) names,", file, kind: .invalidRequest)
+            return ServiceError(File.failure("read the authorities that \(variable) names,", file, kind: .badInput))
         }
     }
 #endif

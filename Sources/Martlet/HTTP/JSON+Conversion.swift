@@ -1,0 +1,36 @@
+import Foundation
+
+// These stand above the JSON layer because they throw `ServiceError`.
+extension JSON {
+    /// Parses a document in UTF-8, UTF-16 or UTF-32, with or without a byte-order mark.
+    ///
+    /// - Throws: A ``ServiceError`` of kind `decoding` that gives the line and column.
+    public init(data: Data) throws {
+        self = try withServiceErrors { try JSONParser.parse(Charset.utf8JSON(data, label: nil)) }
+    }
+
+    /// The value as UTF-8 text.
+    ///
+    /// - Throws: A ``ServiceError`` for NaN, an infinity, or nesting deeper than 512.
+    public func data(pretty: Bool = false) throws -> Data {
+        try withServiceErrors { Data(try JSONWriter.write(self, pretty: pretty, strict: true)) }
+    }
+
+    /// Decodes a model from this value. Pass a service's ``WebService/coding`` to use its rules.
+    public func decode<Model: Decodable>(_ type: Model.Type = Model.self, coding: JSONCoding = .standard) throws
+        -> Model
+    {
+        try coding.decode(type, fromUTF8: data())
+    }
+}
+
+extension JSONCoding {
+    func decode<Model: Decodable>(_ type: Model.Type, fromUTF8 data: Data) throws -> Model {
+        try withServiceErrors { try read(type, fromUTF8: data) }
+    }
+
+    /// `path` is where the model stands among the parameters.
+    package func encode(_ model: any Encodable, at path: @autoclosure () -> [PathStep] = []) throws -> Data {
+        try withServiceErrors { try write(model, at: path) }
+    }
+}
