@@ -28,7 +28,8 @@ struct Scrubber: Codable, Sendable {
     func message(_ request: Request) throws -> Recording.Message {
         var message = Recording.Message(
             method: request.method.rawValue, url: url(request.url.absoluteString))
-        var (headers, body): (Request.Headers, Data) = (request.headers, try request.body?.data() ?? Data())
+        var headers: Request.Headers = request.headers
+        var body: Data = try request.body?.data() ?? Data()
         if let boundary = headers[Request.Headers.contentType]?.fieldParameters()["boundary"], !boundary.isEmpty {
             headers[Request.Headers.contentType] = headers.mediaType
             body = scrubbed(multipart: body, boundary: boundary)
@@ -80,12 +81,13 @@ struct Scrubber: Codable, Sendable {
 
     /// With a fixed boundary in place of the random one, and the parts that have secret names masked.
     private func scrubbed(multipart body: Data, boundary: String) -> Data {
-        var (rest, result): (Data, Data) = (body, Data())
+        var rest: Data = body
+        var result = Data()
         while let mark = rest.range(of: Data("--\(boundary)".utf8)) {
             var part: Data = rest[..<mark.lowerBound]
             if let gap = part.range(of: Data("\r\n\r\n".utf8)) {
-                let name: String? = String(utf8: part[..<gap.lowerBound]).trimmed.cut(at: "\r").head.fieldParameters()[
-                    "name"]
+                let disposition: String = String(utf8: part[..<gap.lowerBound]).trimmed.cut(at: "\r").head
+                let name: String? = disposition.fieldParameters()["name"]
                 let content: Data = part[gap.upperBound...]
                 let clean: String? =
                     isSecret(name ?? "")

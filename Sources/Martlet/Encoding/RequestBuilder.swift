@@ -35,7 +35,10 @@ struct RequestBuilder {
         if isWholeURL(path) { return try Address(path) }
         var address: Address = base
         address.userInfo = nil
-        (address.path, address.query, address.fragment) = Address.split(path)
+        let parts = Address.split(path)
+        address.path = parts.path
+        address.query = parts.query
+        address.fragment = parts.fragment
         if address.path.isEmpty {
             address.path = base.path
         } else {

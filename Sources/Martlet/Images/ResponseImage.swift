@@ -37,7 +37,10 @@ public struct ResponseImage: Sendable, Hashable {
         guard let (width, height) = try? scanner.size(as: format), width > 0, height > 0 else {
             throw ServiceError(.decoding, "The \(format.rawValue.uppercased()) image is cut short or damaged")
         }
-        (self.format, self.width, self.height, self.data) = (format, width, height, data)
+        self.format = format
+        self.width = width
+        self.height = height
+        self.data = data
     }
 }
 

@@ -86,23 +86,27 @@ extension WebService {
     private func checkTypes(of endpoint: some Endpoint) throws {
         let mirror = Mirror(reflecting: endpoint)
         for case (let name?, let value) in mirror.children where mirror.displayStyle != .enum {
-            let wanted: String
-            switch name {
-            case "apiVersion" where endpoint.apiVersion == nil && value is String: wanted = "String?"
-            case "baseURL" where endpoint.baseURL == nil && (value is URL || value is String): wanted = "URL?"
-            case "parameters" where endpoint.parameters == nil && value is [String: Any]: wanted = "[String: Any]?"
-            case "headers"
-            where endpoint.headers.isEmpty
-                && ((value as? Request.Headers)?.isEmpty ?? (value as? [String: String])?.isEmpty) == false:
-                wanted = "[String: String]"
-            case "method"
-            where endpoint.method == .GET
-                && ["HEAD", "POST", "PUT", "PATCH", "DELETE"].contains(
-                    (value as? Request.Method)?.rawValue ?? value as? String):
-                wanted = "Request.Method"
-            default: continue
-            }
+            guard let wanted = Self.neededType(ofIgnored: name, value, in: endpoint) else { continue }
             throw ServiceError.invalid("Declare \(type(of: endpoint)).\(name) as \(wanted), or Endpoint cannot see it")
+        }
+    }
+
+    /// The type that a stored property must have to count; nil if it counts already, or means something else.
+    private static func neededType(ofIgnored name: String, _ value: Any, in endpoint: some Endpoint) -> String? {
+        switch name {
+        case "apiVersion" where endpoint.apiVersion == nil:
+            return value is String ? "String?" : nil
+        case "baseURL" where endpoint.baseURL == nil:
+            return value is URL || value is String ? "URL?" : nil
+        case "parameters" where endpoint.parameters == nil:
+            return value is [String: Any] ? "[String: Any]?" : nil
+        case "headers" where endpoint.headers.isEmpty:
+            let count: Int = (value as? Request.Headers)?.count ?? (value as? [String: String])?.count ?? 0
+            return count > 0 ? "[String: String]" : nil
+        case "method" where endpoint.method == .GET:
+            let verb: String? = (value as? Request.Method)?.rawValue ?? value as? String
+            return ["HEAD", "POST", "PUT", "PATCH", "DELETE"].contains(verb) ? "Request.Method" : nil
+        default: return nil
         }
     }
 }

@@ -49,75 +49,12 @@ extension WebService {
         }
     }
 
-    fileprivate func stream(_ request: Request) async throws -> ResponseStream {
+    func stream(_ request: Request) async throws -> ResponseStream {
         var request: Request = request
         guard request.isForMemory else {
             throw ServiceError.invalid("A stream cannot also be a .Download")
         }
         request.fields.destination = .stream
         return try await ResponseStream(start { request }.value)
-    }
-}
-
-/// One pass over a stream of events, across its connections.
-private final class EventSource {
-    private let service: WebService
-    private let request: Result<Request, any Error>
-    private let clock: any Clock<Duration>
-    private var reader: EventReader?
-    /// Nil until the first connection.
-    private var lastID: String?
-    private var delay: Duration = .seconds(3)
-    private var failures: Int = 0
-
-    init(service: WebService, request: Result<Request, any Error>, clock: any Clock<Duration>) {
-        self.service = service
-        self.request = request
-        self.clock = clock
-    }
-
-    func next() async throws -> ServerSentEvent? {
-        let request: Request = try request.get()
-        while true {
-            do {
-                guard let reader = try await connected(request) else { return nil }
-                if let event = try await reader.next() { return event }
-            } catch let error as ServiceError where lastID != nil && Self.mayPass(error) {
-                if reader == nil { failures += 1 }
-            }
-            if let ended = reader.taken() {
-                (lastID, delay) = (ended.lastID, ended.reconnectionDelay?.clamped ?? delay)
-            }
-            let backoff: Duration =
-                failures == 0 ? .zero : min(.milliseconds(250) * (1 << min(failures, 8)), .seconds(60))
-            let wait: Duration = max(delay, backoff * Double.random(in: 0.5...1))
-            guard request.deadline.map({ .now + wait < $0 }) != false else {
-                throw ServiceError.deadlinePassed.about(request)
-            }
-            do { try await clock.sleep(for: wait) } catch is CancellationError { throw ServiceError.cancelled }
-        }
-    }
-
-    /// Behind a gateway, a server that is restarting shows as 502, 503 or 504.
-    private static func mayPass(_ error: ServiceError) -> Bool {
-        [.connection, .timedOut].contains(error.kind)
-            || error.kind == .status && [502, 503, 504].contains(error.response?.statusCode)
-    }
-
-    /// Nil when the server says to stop.
-    private func connected(_ original: Request) async throws -> EventReader? {
-        if let reader { return reader }
-        var request: Request = original
-        request.headers[Request.Headers.accept] = request.headers[Request.Headers.accept] ?? "text/event-stream"
-        request.headers[Request.Headers.cacheControl] = request.headers[Request.Headers.cacheControl] ?? "no-cache"
-        if let lastID { request.headers["Last-Event-ID"] = lastID.isEmpty ? nil : lastID.printable }
-        let stream: ResponseStream = try await service.stream(request)
-        guard stream.response.statusCode != 204 else { return nil }
-        guard stream.response.headers.mediaType == "text/event-stream" else {
-            throw stream.notEvents.about(request)
-        }
-        (lastID, failures) = (request.headers["Last-Event-ID"] ?? "", 0)
-        reader = EventReader(stream.body.open(), coding: service.coding, lastID: lastID ?? "")
-        return reader
     }
 }

@@ -11,7 +11,7 @@ public struct ServiceSequence<Element>: AsyncSequence, Sendable {
         }
     }
 
-    /// Begins a pass, and returns what gives each of its elements.
+    /// Begins a pass over the sequence. Each call of the function that it returns gives the next element.
     let begin: @Sendable () -> () async throws -> Element?
 
     public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(produce: begin()) }

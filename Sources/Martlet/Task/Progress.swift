@@ -58,8 +58,7 @@ struct ProgressRelay: Sendable {
     }
 
     func listen(_ direction: Direction, _ handler: Handler<TransferProgress>, until outcome: Promise<Response>) {
-        let (stream, updates): (AsyncStream<TransferProgress>, AsyncStream<TransferProgress>.Continuation) =
-            AsyncStream.makeStream(bufferingPolicy: .bufferingNewest(1))
+        let (stream, updates) = AsyncStream<TransferProgress>.makeStream(bufferingPolicy: .bufferingNewest(1))
         let task: Task<Void, Never>? = state.withLock { state in
             guard !state.isClosed else { return nil }
             if let latest = state[direction] { updates.yield(latest) }

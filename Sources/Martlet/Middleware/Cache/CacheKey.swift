@@ -18,10 +18,8 @@ struct CacheKey: Sendable {
     /// A normalised URL, without its fragment and with a path.
     static func text(of url: URL) -> String {
         let text: String = url.absoluteString.cut(at: "#").head
-        guard
-            text.utf8.dropFirst(8).first(where: { $0 == UInt8(ascii: "/") || $0 == UInt8(ascii: "?") })
-                != UInt8(ascii: "/")
-        else { return text }
+        let afterHost: UInt8? = text.utf8.dropFirst("https://".utf8.count).first { $0.isOne(of: "/?") }
+        if afterHost == UInt8(ascii: "/") { return text }
         let (head, query): (String, String?) = text.cut(at: "?")
         return head + "/" + (query.map { "?" + $0 } ?? "")
     }
@@ -51,6 +49,8 @@ struct CacheKey: Sendable {
 }
 
 extension Request {
+    private static let shortestSecret: Int = 8
+
     /// The values of secret headers and query parameters, which a server may repeat under any name.
     ///
     /// Short ones are left out, since they would match other text.
@@ -64,6 +64,6 @@ extension Request {
                 ? value.pieces(separatedBy: ";").compactMap { $0.cut(at: "=").tail }
                 : [value.cut(at: " ").tail ?? value]
         }
-        return (inQuery + inHeaders).filter { $0.utf8.count >= 8 }
+        return (inQuery + inHeaders).filter { $0.utf8.count >= Self.shortestSecret }
     }
 }

@@ -5,6 +5,15 @@ struct Caching: Middleware {
     let cache: ResponseCache?
     let partition: String
 
+    /// What a response from the network does to the one that is stored.
+    private enum Change {
+        case keep
+        case remove
+        case replace(Response)
+    }
+
+    /// A part, or a refusal for now, says nothing about the stored response.
+    private static let passingStatuses: Set<Int> = [206, 408, 412, 416, 428, 429, 431]
     private static let conditions: [String] = [
         "If-None-Match", "If-Modified-Since", "If-Match", "If-Unmodified-Since", "Range",
     ]
@@ -38,7 +47,7 @@ struct Caching: Middleware {
     {
         let generation: Int = cache.generation
         let known: StoredResponse? = await cache.lookup(key)
-        let fits: Bool = known?.data.count ?? 0 <= request.maxResponseSize
+        let fits: Bool = (known?.data.count ?? 0) <= request.maxResponseSize
         let stored: StoredResponse? = fits && Self.mayUseStored(for: request) ? known : nil
         if let stored, Self.canServe(stored, to: request, asked: asked) {
             return stored.response(to: request, at: Date())
@@ -53,12 +62,13 @@ struct Caching: Middleware {
             return stored.response(to: request, at: Date())
         }
         let response: Response = try outcome.get()
-        if let change = Self.change(to: known, after: response, to: request) {
-            let replacement: StoredResponse? = change.map { reply in
-                StoredResponse(
-                    statusCode: reply.statusCode, headers: reply.headers, data: reply.data,
-                    selector: key.selector(for: reply.headers), requested: requested, received: Date())
-            }
+        switch Self.change(to: known, after: response, to: request) {
+        case .keep: break
+        case .remove: await cache.store(nil, for: key, since: generation)
+        case .replace(let new):
+            let replacement = StoredResponse(
+                statusCode: new.statusCode, headers: new.headers, data: new.data,
+                selector: key.selector(for: new.headers), requested: requested, received: Date())
             await cache.store(replacement, for: key, since: generation)
         }
         return response
@@ -78,19 +88,16 @@ struct Caching: Middleware {
         return stored.isConfirmed(by: response.headers) ? stored.updated(by: response) : try await next.send(request)
     }
 
-    /// What should be stored in place of `known`: a reply, or nothing. The outer nil leaves the cache as it is.
-    private static func change(to known: StoredResponse?, after response: Response, to request: Request) -> Response?? {
+    private static func change(to known: StoredResponse?, after response: Response, to request: Request) -> Change {
         var candidate: Response = response
         if request.method == .HEAD || response.statusCode == 304 {
-            guard let known, response.statusCode == 200 || response.statusCode == 304 else { return .none }
-            guard known.isDescribed(by: response) else { return response.statusCode == 304 ? .none : .some(nil) }
+            guard let known, response.statusCode == 200 || response.statusCode == 304 else { return .keep }
+            guard known.isDescribed(by: response) else { return response.statusCode == 304 ? .keep : .remove }
             candidate = known.updated(by: response)
         }
-        if StoredResponse.canStore(candidate) { return candidate }
-        // A part, a refusal for now or a server's failure says nothing about the stored reply.
-        let isSuperseded: Bool =
-            candidate.statusCode < 500 && ![206, 408, 412, 416, 428, 429, 431].contains(candidate.statusCode)
-        return known != nil && isSuperseded ? .some(nil) : .none
+        if StoredResponse.canStore(candidate) { return .replace(candidate) }
+        let isSuperseded: Bool = candidate.statusCode < 500 && !passingStatuses.contains(candidate.statusCode)
+        return known != nil && isSuperseded ? .remove : .keep
     }
 
     /// The caller's own conditions and ranges are for the server to answer.
@@ -106,8 +113,8 @@ struct Caching: Middleware {
         case .reloadRevalidatingCacheData: return false
         default:
             let pragma: String? = request.headers[Request.Headers.cacheControl] == nil ? request.headers["Pragma"] : nil
-            return pragma?.lowercased().listItems().contains("no-cache") != true
-                && stored.isUsable(at: Date(), asked: asked, assumed: request.fields.assumedLifetime)
+            if pragma?.lowercased().listItems().contains("no-cache") == true { return false }
+            return stored.isUsable(at: Date(), asked: asked, assumed: request.fields.assumedLifetime)
         }
     }
 

@@ -24,12 +24,25 @@ struct StoredResponse: Sendable {
         "proxy-connection", "te", "transfer-encoding", "upgrade",
     ]
 
+    /// The `Age` that stands for any greater one (§1.2.2).
+    private static let greatestAge: TimeInterval = 0x1p31
+    /// How far the clock may step back before ages count as unknown.
+    private static let clockTolerance: TimeInterval = 5
+    /// What a response, and each of its fields, takes in memory beside its text.
+    private static let overhead: Int = 256
+    private static let fieldOverhead: Int = 32
+
     init(statusCode: Int, headers: Request.Headers, data: Data, selector: String, requested: Date, received: Date) {
         let named = Set<String>(headers["Connection"]?.lowercased().listItems() ?? [])
         var kept: Request.Headers = headers
         kept.removeAll { Self.hopByHop.contains($0) || named.contains($0) }
-        (self.statusCode, self.headers, self.data, self.selector) = (statusCode, kept, data, selector)
-        (self.requested, self.received, control) = (requested, received, CacheControl(kept))
+        self.statusCode = statusCode
+        self.headers = kept
+        self.data = data
+        self.selector = selector
+        self.requested = requested
+        self.received = received
+        control = CacheControl(kept)
 
         // An Expires that is no date is in the past (§5.3).
         let date: Date = kept.date(for: "Date") ?? received
@@ -43,25 +56,27 @@ struct StoredResponse: Sendable {
 
     /// §3.
     static func canStore(_ response: Response) -> Bool {
-        let (status, headers): (Int, Request.Headers) = (response.statusCode, response.headers)
+        let status: Int = response.statusCode
+        let headers: Request.Headers = response.headers
         guard headers[Request.Headers.cacheControl] != "no-store" else { return false }
         let control = CacheControl(headers)
         let isUnderstood: Bool = storableByDefault.contains(status) || status == 302 || status == 307
-        guard (200..<600).contains(status), !neverStored.contains(status),
-            control.has("must-understand") ? isUnderstood : !control.has("no-store"),
-            !varyNames(headers).contains("*")
-        else { return false }
+        let isAllowed: Bool = control.has("must-understand") ? isUnderstood : !control.has("no-store")
+        guard (200..<600).contains(status), !neverStored.contains(status) else { return false }
+        guard isAllowed, !varyNames(headers).contains("*") else { return false }
         // A transport of the user's own may pass on a short body.
         if let length = headers[Request.Headers.contentLength]?.wholeNumber, length > response.data.count,
             status != 204, headers.contentCodings.isEmpty, headers["Transfer-Encoding"] == nil
         {
             return false
         }
-        // A failure with no lifetime could never be used, and would only displace a good reply.
-        return storableByDefault.contains(status)
-            || (status < 400
-                ? headers["Expires"] != nil || ["max-age", "public", "private"].contains(where: control.has)
-                : control.seconds("max-age") ?? headers.date(for: "Expires")?.timeIntervalSinceNow ?? 0 > 0)
+        if storableByDefault.contains(status) { return true }
+        if status < 400 {
+            return headers["Expires"] != nil || ["max-age", "public", "private"].contains(where: control.has)
+        }
+        // A failure with no lifetime could never be used, and would only displace a good response.
+        let lifetime: TimeInterval? = control.seconds("max-age") ?? headers.date(for: "Expires")?.timeIntervalSinceNow
+        return (lifetime ?? 0) > 0
     }
 
     static func varyNames(_ headers: Request.Headers) -> [String] {
@@ -69,7 +84,11 @@ struct StoredResponse: Sendable {
     }
 
     /// About how many bytes it holds in memory.
-    var cost: Int { headers.reduce(data.count + 256) { $0 + $1.name.utf8.count + $1.value.utf8.count + 32 } }
+    var cost: Int {
+        headers.reduce(data.count + Self.overhead) {
+            $0 + $1.name.utf8.count + $1.value.utf8.count + Self.fieldOverhead
+        }
+    }
 
     /// The headers that ask the server whether this is still right (§4.3.1).
     var conditions: [Request.Headers.Field] {
@@ -89,7 +108,9 @@ struct StoredResponse: Sendable {
         let own: TimeInterval? = statusCode < 400 ? assumed.map { $0.clamped.timeInterval + initialAge } : nil
         let left: TimeInterval = (lifetime ?? own ?? 0) - age
         if let wanted = asked.seconds("min-fresh") { return left > 0 && left >= wanted }
-        return left > 0 || mayBeStale && -left <= asked.seconds("max-stale", bare: .infinity) ?? -1
+        if left > 0 { return true }
+        guard mayBeStale, let tolerated = asked.seconds("max-stale", bare: .infinity) else { return false }
+        return -left <= tolerated
     }
 
     /// RFC 5861 §4.
@@ -115,8 +136,10 @@ struct StoredResponse: Sendable {
         let length: Int64? =
             other.headers.contentCodings.isEmpty && other.statusCode == 200
             ? other.headers[Request.Headers.contentLength]?.wholeNumber : nil
-        return statusCode == 200 && isConfirmed(by: other.headers) && named.allSatisfy { headers[$0] != nil }
-            && (length == nil || length == Int64(data.count)) && (other.statusCode == 200 || !named.isEmpty)
+        guard statusCode == 200, isConfirmed(by: other.headers) else { return false }
+        guard named.allSatisfy({ headers[$0] != nil }) else { return false }
+        if let length, length != Int64(data.count) { return false }
+        return other.statusCode == 200 || !named.isEmpty
     }
 
     /// The stored reply under newer headers (§3.2). Those that describe the stored bytes stay.
@@ -137,7 +160,7 @@ struct StoredResponse: Sendable {
         var fields = Response.Fields(
             statusCode: statusCode, headers: headers, url: request.url, data: request.method == .HEAD ? Data() : data,
             source: .cache)
-        fields.headers["Age"] = String(Int64(min(age(at: now), 0x1p31)))
+        fields.headers["Age"] = String(Int64(min(age(at: now), Self.greatestAge)))
         return Response(fields)
     }
 
@@ -146,6 +169,6 @@ struct StoredResponse: Sendable {
     /// §4.2.3. If the clock has been set back, the age is unknown, and counts as great.
     private func age(at now: Date) -> TimeInterval {
         let resident: TimeInterval = now.timeIntervalSince(received)
-        return resident < -5 ? 0x1p32 : initialAge + max(resident, 0)
+        return resident < -Self.clockTolerance ? 2 * Self.greatestAge : initialAge + max(resident, 0)
     }
 }

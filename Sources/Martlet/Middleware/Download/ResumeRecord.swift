@@ -3,6 +3,7 @@ import Foundation
 /// What the bytes of a partial download belong to. It is stored as JSON beside them.
 struct ResumeRecord: Codable, Sendable {
     private static let currentVersion: Int = 1
+    private static let sizeLimit: Int64 = 1 << 20
 
     private var version: Int = currentVersion
     /// Digests, since a URL may hold a key: of the URL asked for, and of the one that answered less its query.
@@ -25,25 +26,26 @@ struct ResumeRecord: Codable, Sendable {
             else { return nil }
             validator = text
         }
-        (requested, answered) = (SHA256.hex(of: url.absoluteString.utf8), Self.place(of: response))
+        requested = SHA256.hex(of: url.absoluteString.utf8)
+        answered = Self.place(of: response)
         self.length = length
     }
 
     /// Nil for a record that is missing, damaged, of an unknown version or for another URL.
     init?(contentsOf path: String, requested url: URL) {
-        guard let status = File.Status(path: path), status.isRegular, status.size < 1 << 20,
+        guard let status = File.Status(path: path), status.isRegular, status.size < Self.sizeLimit,
             let data = FileManager.default.contents(atPath: path),
             let record: ResumeRecord = try? JSON(data: data).decode(),
             record.version == Self.currentVersion, record.requested == SHA256.hex(of: url.absoluteString.utf8),
-            !record.validator.utf8.contains(where: \.isControl), record.length ?? 0 >= 0
+            !record.validator.utf8.contains(where: \.isControl), (record.length ?? 0) >= 0
         else { return nil }
         self = record
     }
 
     /// Whether a reply is of the same version of the same file.
     func describes(_ response: Response) -> Bool {
-        answered == Self.place(of: response) && response.headers.contentCodings.isEmpty
-            && validator == response.headers["ETag"] ?? response.headers["Last-Modified"]
+        let given: String? = response.headers["ETag"] ?? response.headers["Last-Modified"]
+        return given == validator && answered == Self.place(of: response) && response.headers.contentCodings.isEmpty
     }
 
     /// A signed URL's query differs each time.
@@ -63,6 +65,7 @@ struct ContentRange {
             let first = span.cut(at: "-").head.wholeNumber, let last = span.cut(at: "-").tail?.wholeNumber,
             first <= last, last < total
         else { return nil }
-        (bytes, self.total) = (first..<last + 1, total)
+        bytes = first..<last + 1
+        self.total = total
     }
 }

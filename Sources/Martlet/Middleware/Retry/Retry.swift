@@ -41,11 +41,10 @@ private struct Retry: Sendable {
             guard !Task.isCancelled, shouldRetry?(request, outcome) ?? Self.mayPass(request, outcome) else {
                 return try outcome.get()
             }
-            let wait: Duration =
-                (try? outcome.get()).flatMap(Self.requestedWait) ?? backoff * Double.random(in: 0.5...1)
-            guard wait <= maxDelay, request.deadline.map({ .now + wait < $0 }) != false else {
-                return try outcome.get()
-            }
+            let requested: Duration? = (try? outcome.get())?.requestedWait
+            let wait: Duration = requested ?? backoff * Double.random(in: 0.5...1)
+            let outlastsDeadline: Bool = request.deadline.map { $0 <= .now + wait } ?? false
+            guard wait <= maxDelay, !outlastsDeadline else { return try outcome.get() }
             try await clock.sleep(for: wait)
             backoff = min(backoff * 2, maxDelay)
         }
@@ -57,30 +56,9 @@ private struct Retry: Sendable {
             switch outcome {
             case .success(let response):
                 [408, 429, 500, 502, 503, 504].contains(response.statusCode)
-                    || response.statusCode == 403 && requestedWait(in: response) != nil
+                    || response.statusCode == 403 && response.requestedWait != nil
             case .failure(let error): [.connection, .timedOut].contains((error as? ServiceError)?.kind)
             }
         return isTransient && (request.method.isIdempotent || request.headers["Idempotency-Key"] != nil)
-    }
-
-    private static func requestedWait(in response: Response) -> Duration? {
-        let headers: Request.Headers = response.headers
-        // Dates are measured by the server's own clock, since ours may be wrong.
-        let now: Date = headers.date(for: "Date") ?? Date()
-        func number(_ name: String) -> Double? {
-            guard let text = headers.values(for: name).first, text.allSatisfy({ $0.isNumber || $0 == "." }) else {
-                return nil
-            }
-            return Double(text)
-        }
-        var seconds: Double? = number("Retry-After") ?? headers.date(for: "Retry-After")?.timeIntervalSince(now)
-        for prefix in ["RateLimit-", "X-RateLimit-", "X-Rate-Limit-"] where seconds == nil {
-            // Many servers send a reset time with every reply; it is a wait only once the quota is spent.
-            let isSpent: Bool = number(prefix + "Remaining").map { $0 == 0 } ?? (response.statusCode == 429)
-            guard isSpent, let reset = number(prefix + "Reset-After") ?? number(prefix + "Reset") else { continue }
-            // The same names carry seconds from now, Unix time, or Unix time in milliseconds.
-            seconds = reset < 1e9 ? reset : (reset < 1e12 ? reset : reset / 1000) - now.timeIntervalSince1970
-        }
-        return seconds.map { .seconds(min(max($0, 0), 1e9)) }
     }
 }

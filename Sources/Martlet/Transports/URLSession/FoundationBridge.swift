@@ -25,9 +25,10 @@ extension Response {
         let fields: [(String, String)] = http.allHeaderFields.map {
             ($0.key.base as? String ?? "", $0.value as? String ?? "")
         }
-        guard fields.reduce(0, { $0 + $1.0.utf8.count + $1.1.utf8.count + 4 }) <= Request.Headers.sizeLimit else {
-            throw ServiceError.headTooLarge
-        }
+        let punctuation: Int = ": \r\n".utf8.count
+        var size: Int = 0
+        for (name, value) in fields { size += name.utf8.count + value.utf8.count + punctuation }
+        guard size <= Request.Headers.sizeLimit else { throw ServiceError.headTooLarge }
         var headers = Request.Headers()
         for (name, value) in fields.sorted(by: { $0.0 < $1.0 }) {
             for value in name.equalsIgnoringCase("Set-Cookie") ? Self.cookies(in: value) : [value] {
@@ -41,7 +42,8 @@ extension Response {
     private static func cookies(in joined: String) -> [String] {
         joined.pieces(separatedBy: ",").reduce(into: []) { cookies, piece in
             let (name, value): (String, String?) = piece.cut(at: "=")
-            if cookies.isEmpty || value != nil && piece.begins(with: " ") && name.trimmed.isToken {
+            let startsCookie: Bool = value != nil && piece.begins(with: " ") && name.trimmed.isToken
+            if cookies.isEmpty || startsCookie {
                 cookies.append(piece)
             } else {
                 cookies[cookies.count - 1] += "," + piece

@@ -1,0 +1,35 @@
+import Foundation
+
+extension Response {
+    /// A reset time is in seconds from now below the first of these, and in Unix milliseconds above the second.
+    private static let earliestUnixSeconds: Double = 1e9
+    private static let earliestUnixMilliseconds: Double = 1e12
+
+    /// How long the server asks us to stay away, by `Retry-After` or by the reset of a rate limit.
+    var requestedWait: Duration? {
+        // Dates are measured by the server's own clock, since ours may be wrong.
+        let now: Date = headers.date(for: "Date") ?? Date()
+        let retryAfter: Double? = number(in: "Retry-After") ?? headers.date(for: "Retry-After")?.timeIntervalSince(now)
+        guard let seconds = retryAfter ?? secondsUntilReset(from: now) else { return nil }
+        return .seconds(min(max(seconds, 0), Self.earliestUnixSeconds))
+    }
+
+    private func secondsUntilReset(from now: Date) -> Double? {
+        for prefix in ["RateLimit-", "X-RateLimit-", "X-Rate-Limit-"] {
+            // Many servers send a reset time with every response. It is a wait only once the quota is spent.
+            let isSpent: Bool = number(in: prefix + "Remaining").map { $0 == 0 } ?? (statusCode == 429)
+            guard isSpent, let reset = number(in: prefix + "Reset-After") ?? number(in: prefix + "Reset") else {
+                continue
+            }
+            if reset < Self.earliestUnixSeconds { return reset }
+            let unixSeconds: Double = reset < Self.earliestUnixMilliseconds ? reset : reset / 1000
+            return unixSeconds - now.timeIntervalSince1970
+        }
+        return nil
+    }
+
+    private func number(in header: String) -> Double? {
+        guard let text = headers.values(for: header).first else { return nil }
+        return text.allSatisfy { $0.isNumber || $0 == "." } ? Double(text) : nil
+    }
+}

@@ -1,0 +1,73 @@
+import Foundation
+
+/// One pass over a stream of events, across its connections.
+final class EventSource {
+    private static let baseBackoff: Duration = .milliseconds(250)
+    private static let longestBackoff: Duration = .seconds(60)
+    private static let mostDoublings: Int = 8
+
+    private let service: WebService
+    private let request: Result<Request, any Error>
+    private let clock: any Clock<Duration>
+    private var reader: EventReader?
+    /// Nil until the first connection.
+    private var lastID: String?
+    private var delay: Duration = .seconds(3)
+    private var failures: Int = 0
+
+    init(service: WebService, request: Result<Request, any Error>, clock: any Clock<Duration>) {
+        self.service = service
+        self.request = request
+        self.clock = clock
+    }
+
+    func next() async throws -> ServerSentEvent? {
+        let request: Request = try request.get()
+        while true {
+            do {
+                guard let reader = try await connected(request) else { return nil }
+                if let event = try await reader.next() { return event }
+            } catch let error as ServiceError where lastID != nil && Self.mayPass(error) {
+                if reader == nil { failures += 1 }
+            }
+            if let ended = reader.taken() {
+                lastID = ended.lastID
+                delay = ended.reconnectionDelay?.clamped ?? delay
+            }
+            let wait: Duration = max(delay, backoff * Double.random(in: 0.5...1))
+            if let deadline = request.deadline, deadline <= .now + wait {
+                throw ServiceError.deadlinePassed.about(request)
+            }
+            do { try await clock.sleep(for: wait) } catch is CancellationError { throw ServiceError.cancelled }
+        }
+    }
+
+    private var backoff: Duration {
+        guard failures > 0 else { return .zero }
+        return min(Self.baseBackoff * (1 << min(failures, Self.mostDoublings)), Self.longestBackoff)
+    }
+
+    /// Behind a gateway, a server that is restarting shows as 502, 503 or 504.
+    private static func mayPass(_ error: ServiceError) -> Bool {
+        if error.kind == .status { return [502, 503, 504].contains(error.response?.statusCode) }
+        return error.kind == .connection || error.kind == .timedOut
+    }
+
+    /// Nil when the server says to stop.
+    private func connected(_ original: Request) async throws -> EventReader? {
+        if let reader { return reader }
+        var request: Request = original
+        request.headers[Request.Headers.accept] = request.headers[Request.Headers.accept] ?? "text/event-stream"
+        request.headers[Request.Headers.cacheControl] = request.headers[Request.Headers.cacheControl] ?? "no-cache"
+        if let lastID { request.headers["Last-Event-ID"] = lastID.isEmpty ? nil : lastID.printable }
+        let stream: ResponseStream = try await service.stream(request)
+        guard stream.response.statusCode != 204 else { return nil }
+        guard stream.response.headers.mediaType == "text/event-stream" else {
+            throw stream.notEvents.about(request)
+        }
+        lastID = request.headers["Last-Event-ID"] ?? ""
+        failures = 0
+        reader = EventReader(stream.body.open(), coding: service.coding, lastID: lastID ?? "")
+        return reader
+    }
+}
