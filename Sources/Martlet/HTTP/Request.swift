@@ -17,7 +17,7 @@ public struct Request: Sendable {
     /// The header fields. The transport adds `Host` and `Content-Length`.
     public var headers: Headers {
         get { fields.headers }
-        set { fields.headers = newValue }
+        _modify { yield &fields.headers }
     }
 
     /// What is sent after the headers.

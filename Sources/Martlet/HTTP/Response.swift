@@ -11,7 +11,7 @@ public struct Response: Sendable {
     /// The header fields, as the server sent them.
     public var headers: Request.Headers {
         get { fields.headers }
-        set { fields.headers = newValue }
+        _modify { yield &fields.headers }
     }
 
     /// The URL that answered, after any redirects.
@@ -23,7 +23,7 @@ public struct Response: Sendable {
     /// The body, decompressed. It is empty when the body went to a file or a stream.
     public var data: Data {
         get { fields.data }
-        set { fields.data = newValue }
+        _modify { yield &fields.data }
     }
 
     /// Timings, from a transport that measures them: `CurlTransport` does, and ``URLSessionTransport`` does not.

@@ -1,17 +1,25 @@
-/// A value kept on the heap. Every stage's async frame holds several copies of a request and a response, so their
-/// size decides how much memory a waiting task takes.
+/// A value kept on the heap, and copied only when one of several owners changes it.
+///
+/// Every stage's async frame holds several copies of a request and a response, so their size decides how much memory a
+/// waiting task takes.
 @propertyWrapper
-enum Boxed<Value: Sendable>: Sendable {
-    indirect case value(Value)
+struct Boxed<Value: Sendable>: @unchecked Sendable {  // A box is changed only while it has one owner.
+    private final class Box {
+        var value: Value
 
-    init(wrappedValue: Value) { self = .value(wrappedValue) }
+        init(_ value: Value) { self.value = value }
+    }
 
+    private var box: Box
+
+    init(wrappedValue: Value) { box = Box(wrappedValue) }
+
+    /// With a getter and a setter, each `append` to a member would copy that member.
     var wrappedValue: Value {
-        get {
-            switch self {
-            case .value(let value): value
-            }
+        _read { yield box.value }
+        _modify {
+            if !isKnownUniquelyReferenced(&box) { box = Box(box.value) }
+            yield &box.value
         }
-        set { self = .value(newValue) }
     }
 }

@@ -91,16 +91,3 @@ public final class ValueTask<Value: Sendable>: Sendable {
         }
     }
 }
-
-/// The cancellation that all the tasks of one chain share.
-private struct Chain: Sendable {
-    private let cancelled = Promise<Void>()
-
-    func cancel() { cancelled.settle(.success(())) }
-
-    func onCancel(_ action: @escaping @Sendable () -> Void) { cancelled.observe { _ in action() } }
-
-    func checkCancellation() throws {
-        if cancelled.isSettled { throw ServiceError.cancelled }
-    }
-}
