@@ -1,22 +1,8 @@
 import Foundation
 
-/// How far an upload or a download has come.
-public struct TransferProgress: Sendable, Hashable {
-    /// The bytes so far. A resumed download starts with those that it had.
-    public let completed: Int64
-    /// The size in bytes; nil when the server gave none, or compressed the body.
-    public let total: Int64?
-
-    /// From 0 to 1, when the total is known.
-    public var fraction: Double? { total.map { $0 > 0 ? min(Double(completed) / Double($0), 1) : 1 } }
-}
-
 /// Passes one task's progress from its transport to its progress handlers, keeping only the latest.
 struct ProgressRelay: Sendable {
-    enum Direction: Sendable {
-        case up
-        case down
-    }
+    typealias Direction = TransferProgress.Direction
 
     private struct Listener {
         let direction: Direction
@@ -41,7 +27,7 @@ struct ProgressRelay: Sendable {
     private let state = Locked(State())
 
     func report(_ direction: Direction, completed: Int64, total: Int64?) {
-        let progress = TransferProgress(completed: completed, total: total.map { max($0, completed) })
+        let progress = TransferProgress(completed: completed, total: total)
         let listeners: [Listener] = state.withLock { state in
             // A second attempt at the same bytes is silent until it passes the first.
             if let last = state[direction], completed < last.completed, progress.total == last.total { return [] }

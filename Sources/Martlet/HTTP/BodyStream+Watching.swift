@@ -1,0 +1,66 @@
+import Foundation
+
+extension BodyStream {
+    /// How a stream ended.
+    enum Ending {
+        case whole
+        case failed(any Error)
+        /// It was let go before its end.
+        case dropped
+    }
+
+    /// Takes over the stream, and returns one that tells of the bytes so far, and once of its end.
+    func watched(
+        progress: @escaping @Sendable (Int64) -> Void = { _ in },
+        end: @escaping @Sendable (Ending, _ size: Int64) -> Void = { _, _ in }
+    ) -> BodyStream {
+        BodyStream(source: WatchedSource(takeSource(), progress: progress, end: end), mindsDeadline: mindsDeadline)
+    }
+}
+
+private final class WatchedSource: BodySource {
+    private let source: any BodySource
+    private let size = Locked<Int64>(0)
+    private let add: @Sendable (Int) -> Void
+    private var end: (@Sendable (BodyStream.Ending, Int64) -> Void)?
+
+    init(
+        _ source: any BodySource, progress: @escaping @Sendable (Int64) -> Void,
+        end: @escaping @Sendable (BodyStream.Ending, Int64) -> Void
+    ) {
+        self.source = source
+        self.end = end
+        add = { [size] count in
+            size.withLock { $0 += Int64(count) }
+            progress(size.current)
+        }
+    }
+
+    deinit { report(.dropped) }
+
+    func next() async throws -> Data? {
+        do {
+            let piece: Data? = try await source.next()
+            if let piece { add(piece.count) } else { report(.whole) }
+            return piece
+        } catch {
+            report(.failed(error))
+            throw error
+        }
+    }
+
+    func drain(into sink: @escaping Sink) async throws {
+        do {
+            try await source.drain { [add] bytes in
+                add(bytes.count)
+                try sink(bytes)
+            }
+            report(.whole)
+        } catch {
+            report(.failed(error))
+            throw error
+        }
+    }
+
+    private func report(_ ending: BodyStream.Ending) { end.taken()?(ending, size.current) }
+}

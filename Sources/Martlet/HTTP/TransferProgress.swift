@@ -1,0 +1,39 @@
+/// How far an upload or a download has come.
+public struct TransferProgress: Sendable, Hashable {
+    /// The bytes so far. A resumed download starts with those that it had.
+    public let completed: Int64
+    /// The size in bytes; nil when it is not known, as for a compressed response or a body stream with no length.
+    public let total: Int64?
+
+    /// A state for your own transport to report. A total below `completed` is raised to it.
+    public init(completed: Int64, total: Int64?) {
+        self.completed = completed
+        self.total = total.map { max($0, completed) }
+    }
+
+    /// From 0 to 1, when the total is known.
+    public var fraction: Double? { total.map { $0 > 0 ? min(Double(completed) / Double($0), 1) : 1 } }
+}
+
+extension TransferProgress {
+    /// Which body is meant.
+    public enum Direction: Sendable {
+        /// The request's.
+        case up
+        /// The response's.
+        case down
+    }
+
+    /// Leads to a task's progress handlers. A transport finds it in the request's ``Request/context``.
+    public struct Reporter: Sendable {
+        private let receive: @Sendable (Direction, TransferProgress) -> Void
+
+        /// A reporter that calls `receive` with every report, on the transport's thread. It must not block.
+        public init(_ receive: @escaping @Sendable (Direction, TransferProgress) -> Void) { self.receive = receive }
+
+        /// Says how far a body has come. It may be called as often as you like, on any thread.
+        public func report(_ direction: Direction, completed: Int64, total: Int64?) {
+            receive(direction, TransferProgress(completed: completed, total: total))
+        }
+    }
+}
