@@ -27,8 +27,13 @@ public final class RecordingTransport: Transport {
         recording = Locked(Recording(rules: scrubber))
     }
 
-    public func send(_ request: Request) async throws -> Response {
-        let response: Response = try await transport.send(request.buffered)
+    /// That of the transport which does the real work.
+    public var cacheIdentity: String { transport.cacheIdentity }
+
+    public func send(_ original: Request) async throws -> Response {
+        var request: Request = original
+        request.wantsStream = false
+        let response: Response = try await transport.send(request).collected()
         let exchange = Recording.Exchange(
             request: try scrubber.message(request), response: scrubber.message(response, to: request))
         try recording.withLock { recording in

@@ -40,10 +40,10 @@ struct Scrubber: Codable, Sendable {
 
     func message(_ response: Response, to request: Request) -> Recording.Message {
         var headers: Request.Headers = response.headers
-        // The body is stored decoded, and its length may change.
-        for name in ["Content-Encoding", "Transfer-Encoding"] + (request.method == .HEAD ? [] : ["Content-Length"]) {
-            headers[name] = nil
-        }
+        // The body is stored as the transport gave it, and its length may change.
+        headers["Transfer-Encoding"] = nil
+        if request.decompresses(response) { headers["Content-Encoding"] = nil }
+        if request.method != .HEAD { headers[Request.Headers.contentLength] = nil }
         var message = Recording.Message(status: response.statusCode)
         fill(&message, headers: headers, body: response.data, echoes: echoes(of: request))
         return message

@@ -72,12 +72,11 @@ struct RequestBuilder {
         if let body, headers[Request.Headers.contentType] == nil { headers[Request.Headers.contentType] = body.type }
 
         writeQuery()
-        var fields = Request.Fields(
-            method: method, url: try address.url(), headers: headers, body: body?.body, serviceOrigin: base.origin,
-            isURLChecked: true)
-        for option in defaults { try Self.apply(option, to: &fields) }
-        for option in options { try Self.apply(option, to: &fields) }
-        return Request(fields)
+        var request = try Request(method, address: address, headers: headers, body: body?.body)
+        request.serviceOrigin = base.origin
+        for option in defaults { try option.apply(to: &request) }
+        for option in options { try option.apply(to: &request) }
+        return request
     }
 
     /// Takes in the options that shape the URL, headers and body.
@@ -98,27 +97,6 @@ struct RequestBuilder {
                 query = Self.merge(query, overriddenBy: members)
             }
         case .Body, .BodyJSON, .BodyFile, .Multipart: bodyOption = option
-        default: break
-        }
-    }
-
-    /// Applies the options that the pipeline acts on.
-    private static func apply(_ option: Request.Option, to fields: inout Request.Fields) throws {
-        switch option {
-        case .CachePolicy(let policy): fields.cachePolicy = policy
-        case .Download(let url): fields.destination = .file(url)
-        case .CacheFor(let lifetime): fields.assumedLifetime = lifetime
-        case .ShareTransfer(let shares): fields.sharesTransfer = shares
-        case .IdleTimeout(let limit): fields.idleTimeout = limit
-        case .AcceptStatus(let accepts): fields.acceptsStatus = accepts
-        case .FollowRedirects(let follows): fields.followsRedirects = follows
-        case .MaxResponseSize(let limit): fields.maxResponseSize = limit
-        case .MaxDownloadSize(let limit):
-            guard limit >= 0 else { throw ServiceError.invalid(".MaxDownloadSize must not be negative") }
-            fields.maxDownloadSize = Int64(limit)
-        case .Timeout(let limit):
-            guard limit > .zero else { throw ServiceError.invalid(".Timeout must be more than zero") }
-            fields.deadline = .now + limit.clamped
         default: break
         }
     }

@@ -42,6 +42,9 @@ extension Request {
 
         var readsFile: Bool { segments.contains { if case .file = $0 { true } else { false } } }
 
+        /// The bytes in pieces, for a transport to send. Files are read as the pieces are asked for.
+        public var pieces: BodyStream { BodyStream(source: inMemory.map(DataSource.init) ?? BodyReader(self)) }
+
         /// The whole body in memory, with any files read.
         public func data() throws -> Data { try inMemory ?? withServiceErrors(BodyReader(self).readAll) }
     }

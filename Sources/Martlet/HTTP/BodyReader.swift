@@ -1,7 +1,9 @@
 import Foundation
 
 /// Reads a request's body from start to end, once, holding one file open at a time.
-final class BodyReader {
+final class BodyReader: BodySource {
+    private static let pieceSize: Int = 256 << 10
+
     private var segments: ArraySlice<Request.Body.Segment>
     /// How much of the first segment has been read.
     private var offset: Int64 = 0
@@ -20,14 +22,25 @@ final class BodyReader {
             let count: Int = try withServiceErrors { try read(segment, into: room) }
             filled += count
             offset += Int64(count)
-            if offset == segment.length { (segments, offset, file) = (segments.dropFirst(), 0, nil) }
+            guard offset == segment.length else { continue }
+            segments.removeFirst()
+            offset = 0
+            file = nil
         }
         return filled
     }
 
+    func next() throws -> Data? {
+        if Task.isCancelled { throw ServiceError.cancelled }
+        let piece: Data = try withUnsafeTemporaryAllocation(byteCount: Self.pieceSize, alignment: 1) { buffer in
+            Data(UnsafeRawBufferPointer(rebasing: buffer[..<(try read(into: buffer))]))
+        }
+        return piece.isEmpty ? nil : piece
+    }
+
     func readAll() throws -> Data {
         var body = ByteBuffer()
-        try withUnsafeTemporaryAllocation(byteCount: 256 << 10, alignment: 1) { buffer in
+        try withUnsafeTemporaryAllocation(byteCount: Self.pieceSize, alignment: 1) { buffer in
             while !isAtEnd { try body.append(UnsafeRawBufferPointer(rebasing: buffer[..<read(into: buffer)])) }
         }
         return body.take()

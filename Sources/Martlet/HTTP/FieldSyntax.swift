@@ -43,11 +43,18 @@ extension String {
 
 extension Request.Headers {
     /// The content type without its parameters, in lower case.
-    package var mediaType: String? { values(for: Self.contentType).last?.cut(at: ";").head.trimmed.lowercased() }
+    public var mediaType: String? { values(for: Self.contentType).last?.cut(at: ";").head.trimmed.lowercased() }
 
     var charset: String? {
         guard let type = values(for: Self.contentType).last, type.utf8.contains(UInt8(ascii: ";")) else { return nil }
         return type.fieldParameters()["charset"]
+    }
+
+    /// Many servers call a `.gz` file gzip in both headers, though it is compressed only once.
+    var describesGzipFile: Bool {
+        let codings: [String] = contentCodings
+        guard codings == ["gzip"] || codings == ["x-gzip"] else { return false }
+        return mediaType == "application/gzip" || mediaType == "application/x-gzip"
     }
 
     /// The codings that the body was sent in, outermost last.

@@ -1,6 +1,6 @@
 extension Request.Headers {
     /// The target of the first `Link` with this relation (RFC 8288), as it was written.
-    func link(_ relation: String) -> String? {
+    public func link(_ relation: String) -> String? {
         for field in values(for: "Link") {
             var rest = ArraySlice<UInt8>(field.utf8)
             while let open = rest.firstIndex(of: UInt8(ascii: "<")),
@@ -13,7 +13,7 @@ extension Request.Headers {
                 let parameters: [String: String] = String(utf8: tail).fieldParameters()
                 let relations: [Substring] = parameters["rel"]?.lowercased().split(whereSeparator: \.isWhitespace) ?? []
                 // With an anchor, the link is about some other resource.
-                if relations.contains(relation[...]), parameters["anchor", default: ""].isEmpty {
+                if relations.contains(relation.lowercased()[...]), parameters["anchor", default: ""].isEmpty {
                     return String(utf8: rest[(open + 1)..<close])
                 }
                 rest = rest[tail.endIndex...]

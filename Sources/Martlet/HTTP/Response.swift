@@ -1,6 +1,6 @@
 import Foundation
 
-/// A server's reply.
+/// A server's response. Its body is whole in ``data``, live in ``stream``, or saved at ``fileURL``.
 public struct Response: Sendable {
     /// The status, such as 200.
     public var statusCode: Int {
@@ -20,10 +20,36 @@ public struct Response: Sendable {
         set { fields.url = newValue }
     }
 
-    /// The body, decompressed. It is empty when the body went to a file or a stream.
+    /// The body, decompressed. It is empty when the body is in a file or a stream.
     public var data: Data {
         get { fields.data }
         _modify { yield &fields.data }
+    }
+
+    /// The live body, which middleware and transports see when the request ``Request/wantsStream``.
+    public var stream: BodyStream? {
+        get { fields.stream }
+        set { fields.stream = newValue }
+    }
+
+    /// Where a download's body is. Middleware sees the partial file, which is moved once the response is accepted.
+    public var fileURL: URL? {
+        get { fields.fileURL }
+        set { fields.fileURL = newValue }
+    }
+
+    /// The request that this answers, as it was sent last: after middleware and redirects.
+    ///
+    /// It is nil only in a response that you have made, until you return that.
+    public var request: Request? {
+        get { fields.request }
+        set { fields.request = newValue }
+    }
+
+    /// Whatever middleware has attached to the response. The cache does not store it.
+    public var context: Request.Context {
+        get { fields.context }
+        _modify { yield &fields.context }
     }
 
     /// Timings, from a transport that measures them: `CurlTransport` does, and ``URLSessionTransport`` does not.
@@ -32,11 +58,20 @@ public struct Response: Sendable {
         set { fields.metrics = newValue }
     }
 
-    /// Where a download's body is. Middleware sees the partial file, which is moved once the reply is accepted.
-    public var fileURL: URL? { fields.fileURL }
-
     /// Whether the server or the cache answered.
-    public var source: Source { fields.source }
+    public var source: Source {
+        get { fields.source }
+        set { fields.source = newValue }
+    }
+
+    /// The rules that ``decode(_:)`` follows. A service sets them to its own.
+    public var coding: JSONCoding {
+        get { fields.coding }
+        set { fields.coding = newValue }
+    }
+
+    /// Whether the status is from 200 to 299.
+    public var isSuccess: Bool { (200..<300).contains(statusCode) }
 
     /// Where a reply came from.
     #if hasAttribute(nonexhaustive)
@@ -51,73 +86,30 @@ public struct Response: Sendable {
         case revalidated
     }
 
-    struct Fields: Sendable {
+    private struct Fields: Sendable {
         var statusCode: Int
         var headers: Request.Headers
         var url: URL
         var data: Data
-        var metrics: Metrics?
+        var stream: BodyStream?
         var fileURL: URL?
-        var stream: StreamedBody?
+        var request: Request?
+        var context = Request.Context()
+        var metrics: Metrics?
         var source: Source = .network
-        /// Removes the reply from the cache that may hold it.
-        var evict: (@Sendable () -> Void)?
+        var coding: JSONCoding = .standard
     }
 
-    @Boxed var fields: Fields
-    var coding: JSONCoding = .standard
+    @Boxed private var fields: Fields
 
-    /// A reply for your own transport or middleware to return.
+    /// A response with a whole body, for your own transport or middleware to return.
     public init(statusCode: Int = 200, headers: Request.Headers = Request.Headers(), url: URL, data: Data = Data()) {
         fields = Fields(statusCode: statusCode, headers: headers, url: url, data: data)
     }
 
-    init(_ fields: Fields) { self.fields = fields }
-
-    /// The body as JSON. An empty body is `null`.
-    public func json() throws -> JSON {
-        try reading { try jsonText().map(JSONParser.parse) ?? .null }
-    }
-
-    /// The body as text, by its byte-order mark or declared charset, and otherwise as UTF-8.
-    public func text() throws -> String {
-        try reading { try Charset.decode(data, label: headers.charset) }
-    }
-
-    /// Decodes a model by the service's ``WebService/coding``. An empty body gives nil for an optional model.
-    public func decode<Model: Decodable>(_ type: Model.Type = Model.self) throws -> Model {
-        try reading {
-            if let text = try jsonText() { return try coding.decode(type, fromUTF8: text) }
-            guard let model = try? coding.decode(type, fromUTF8: Data("null".utf8)) else {
-                throw ServiceError(.decoding, "Cannot decode \(type) from an empty body")
-            }
-            return model
-        }
-    }
-
-    package var isSuccess: Bool { (200..<300).contains(statusCode) }
-
-    /// The body in UTF-8; nil if it is blank.
-    private func jsonText() throws -> Data? {
-        let text: Data = try Charset.utf8JSON(data, label: headers.charset)
-        return text.allSatisfy(\.isWhitespace) ? nil : text
-    }
-
-    /// Adds to a decoding error what the server really sent.
-    func reading<Value>(_ read: () throws -> Value) throws -> Value {
-        guard fileURL == nil else { throw ServiceError.invalid("The body was downloaded; read it from fileURL") }
-        do {
-            return try withServiceErrors(read)
-        } catch let error as ServiceError where error.kind == .decoding {
-            var facts: String = "status \(statusCode), \(headers.mediaType?.printable.prefix(80) ?? "no content type")"
-            // A model's mismatch is named by its path, so the body can stay out of the message.
-            let isBinary: Bool = data.prefix(16).contains { $0.isControl && !$0.isWhitespace }
-            if error.underlyingError == nil, !data.isEmpty, !isBinary {
-                facts += ", body starts: " + Redaction.text(String(utf8: data.prefix(120))).printable
-            }
-            throw ServiceError(
-                .decoding, "\(error.message) (\(facts))", response: self, underlyingError: error.underlyingError)
-        }
+    /// A response with a live body. If the request wants none, the service reads it into memory.
+    public init(statusCode: Int = 200, headers: Request.Headers = Request.Headers(), url: URL, stream: BodyStream) {
+        fields = Fields(statusCode: statusCode, headers: headers, url: url, data: Data(), stream: stream)
     }
 }
 

@@ -64,7 +64,7 @@ public struct ServiceError: Error, Sendable {
             .tooLarge, "The body is larger than \(limit) bytes; raise .MaxResponseSize, or download or stream it")
     }
 
-    static func downloadTooLarge(_ limit: Int64) -> ServiceError {
+    static func downloadTooLarge(_ limit: Int) -> ServiceError {
         ServiceError(.tooLarge, "The download is larger than \(limit) bytes; .MaxDownloadSize changes the limit")
     }
 
@@ -78,10 +78,18 @@ public struct ServiceError: Error, Sendable {
 
     static let headTooLarge = ServiceError(.tooLarge, "The reply's head is larger than 256 KiB")
 
-    func about(_ request: Request) -> ServiceError {
+    func about(_ request: Request?) -> ServiceError {
         var error: ServiceError = self
-        error.subject = subject ?? request.description
+        error.subject = subject ?? request?.description
         return error
+    }
+}
+
+extension Error {
+    /// One of our errors with the request that it is about. A user's error stays as it is.
+    func naming(_ request: Request?) -> any Error {
+        let own: ServiceError? = (self as? Problem).map(ServiceError.init) ?? self as? ServiceError
+        return own?.about(request) ?? self
     }
 }
 

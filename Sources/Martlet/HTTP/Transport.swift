@@ -1,27 +1,34 @@
 /// Performs one exchange with a server: no redirects, cookies, cache, authentication or retries.
 public protocol Transport: Sendable {
-    /// Returns the reply whatever its status, and throws when there is none. It should stop when its task is cancelled.
+    /// Returns the response whatever its status, and throws when there is none. It should stop when its task is cancelled.
+    ///
+    /// If the request ``Request/wantsStream``, it may return at the head, with the body in ``Response/stream``.
     func send(_ request: Request) async throws -> Response
+
+    /// What tells this transport's responses from another's in a shared cache, such as the name of an account.
+    ///
+    /// It must be the same after a restart. By default it is that of the transports which a struct holds, or empty.
+    var cacheIdentity: String { get }
+}
+
+extension Transport {
+    public var cacheIdentity: String {
+        // Another thread may be changing a class's properties, so those cannot be looked at.
+        guard !(Self.self is AnyClass) else { return "" }
+        let held: [any Transport] = Mirror(reflecting: self).children.flatMap { _, value in
+            (value as? any Transport).map { [$0] } ?? value as? [any Transport] ?? []
+        }
+        return held.map(\.cacheIdentity).filter { !$0.isEmpty }.joined(separator: "\n")
+    }
+}
+
+/// Stands in a request's context when its transport claims no identity. One of ours beneath it writes in its own.
+final class IdentityNote: Sendable {
+    let identity = Locked("")
 }
 
 /// A step that sees each request on its way out, and its reply on the way back.
 public protocol Middleware: Sendable {
     /// Calls `next` once, several times or not at all. `next` returns a reply of any status without throwing.
     func send(_ request: Request, next: any Transport) async throws -> Response
-}
-
-/// A transport of ours, which reaches its first suspension quickly and without calling users' code.
-protocol BuiltIn: Transport {
-    /// What tells this transport's replies from another's for the same request, such as a client certificate.
-    var identity: String { get }
-}
-
-/// A middleware and all that lies beneath it.
-struct Layer: Transport {
-    let middleware: any Middleware
-    let next: any Transport
-
-    func send(_ request: Request) async throws -> Response {
-        try await middleware.send(request, next: next)
-    }
 }

@@ -50,7 +50,7 @@ extension Response {
         do {
             return try reading { try ResponseImage(data: data) }
         } catch {
-            fields.evict?()
+            context[CacheEviction.self]?.perform()
             throw error
         }
     }

@@ -40,32 +40,4 @@ extension Middleware where Self == ClosureMiddleware {
             return response
         }
     }
-
-    /// Writes a line when each exchange starts and when it ends, with secrets redacted and no bodies.
-    ///
-    /// - Parameters:
-    ///   - headers: Whether the header fields follow each line.
-    ///   - sink: Where the text goes; standard error by default. It may be called on any thread.
-    public static func log(headers: Bool = false, to sink: (@Sendable (String) -> Void)? = nil) -> Self {
-        let write: @Sendable (String) -> Void =
-            sink ?? { try? FileHandle.standardError.write(contentsOf: Data(($0 + "\n").utf8)) }
-        return ClosureMiddleware { request, next in
-            func block(_ fields: Request.Headers) -> String { headers && !fields.isEmpty ? "\n\(fields)" : "" }
-            let start: ContinuousClock.Instant = .now
-            var elapsed: String { "\(Int((.now - start) / .milliseconds(1))) ms" }
-            write("--> \(request)" + block(request.headers))
-            do {
-                let response: Response = try await next.send(request)
-                write(
-                    "<-- \(response.statusCode) \(request) (\(response.data.count) bytes, \(elapsed))"
-                        + block(response.headers))
-                return response
-            } catch {
-                // Another's error may quote a URL or a credential.
-                write(
-                    "<-- failed \(request) (\(elapsed)): \((error as? ServiceError)?.message ?? "\(type(of: error))")")
-                throw error
-            }
-        }
-    }
 }

@@ -17,7 +17,12 @@ final class EventSource {
 
     init(service: WebService, request: Result<Request, any Error>, clock: any Clock<Duration>) {
         self.service = service
-        self.request = request
+        // One deadline covers all the connections.
+        self.request = request.map { original in
+            var request: Request = original
+            request.startClock()
+            return request
+        }
         self.clock = clock
     }
 
@@ -29,6 +34,8 @@ final class EventSource {
                 if let event = try await reader.next() { return event }
             } catch let error as ServiceError where lastID != nil && Self.mayPass(error) {
                 if reader == nil { failures += 1 }
+            } catch {
+                throw error.naming(request)
             }
             if let ended = reader.taken() {
                 lastID = ended.lastID
@@ -38,7 +45,9 @@ final class EventSource {
             if let deadline = request.deadline, deadline <= .now + wait {
                 throw ServiceError.deadlinePassed.about(request)
             }
-            do { try await clock.sleep(for: wait) } catch is CancellationError { throw ServiceError.cancelled }
+            do { try await clock.sleep(for: wait) } catch is CancellationError {
+                throw ServiceError.cancelled.about(request)
+            }
         }
     }
 
@@ -60,14 +69,14 @@ final class EventSource {
         request.headers[Request.Headers.accept] = request.headers[Request.Headers.accept] ?? "text/event-stream"
         request.headers[Request.Headers.cacheControl] = request.headers[Request.Headers.cacheControl] ?? "no-cache"
         if let lastID { request.headers["Last-Event-ID"] = lastID.isEmpty ? nil : lastID.printable }
-        let stream: ResponseStream = try await service.stream(request)
+        let stream: ResponseStream = try await service.open(request)
         guard stream.response.statusCode != 204 else { return nil }
         guard stream.response.headers.mediaType == "text/event-stream" else {
-            throw stream.notEvents.about(request)
+            throw stream.notEvents
         }
         lastID = request.headers["Last-Event-ID"] ?? ""
         failures = 0
-        reader = EventReader(stream.body.open(), coding: service.coding, lastID: lastID ?? "")
+        reader = EventReader(stream.open(), coding: service.coding, lastID: lastID ?? "")
         return reader
     }
 }

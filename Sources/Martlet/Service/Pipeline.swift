@@ -1,68 +1,73 @@
 import Foundation
 
-/// The way of every request: the user's middleware, the built-in stages, the transport, and then the status check.
+/// The way of every request: the one list of stages, and then the status check.
+///
+/// The stages are stacked only when a request runs, so that one which waits in the backlog stays small.
 struct Pipeline: Sendable {
-    private let top: any Transport
-    private let coding: JSONCoding
-    /// Whether `run` may begin on the caller's thread, whatever locks that holds.
-    var canStartInline: Bool = false
-    /// What `run` waits for if it is put off behind other requests. Nil forbids that: a middleware might need this one.
-    var backlogCause: WaitNote.Cause?
-
     /// Both lists are outermost first.
-    init(middleware: [any Middleware], stages: [any Middleware], transport: any Transport, coding: JSONCoding) {
-        func stack(_ layers: [any Middleware], on bottom: any Transport) -> any Transport {
-            layers.reversed().reduce(bottom) { Layer(middleware: $1, next: $0) }
-        }
-        top = stack(middleware, on: Entrance(next: stack(stages, on: Exit(transport: transport)), coding: coding))
-        self.coding = coding
+    let middleware: [any Middleware]
+    let networkMiddleware: [any Middleware]
+    let cookies: CookieJar?
+    let sharing: Sharing
+    /// Nil leaves out the cache's stage altogether.
+    let caching: Caching?
+    let transport: any Transport
+    /// That of a transport of ours.
+    let backlog: Backlog?
+    let coding: JSONCoding
+
+    func plan(for request: Request) -> Launch.Plan {
+        // A download waits for its turn at the files instead.
+        let isDownload: Bool = request.downloadDestination != nil
+        let startsQuickly: (any Middleware) -> Bool = { ($0 as? ClosureMiddleware)?.startsQuickly == true }
+        let runsOurCodeOnly: Bool =
+            backlog != nil && middleware.allSatisfy(startsQuickly) && networkMiddleware.allSatisfy(startsQuickly)
+        return Launch.Plan(
+            startsInline: runsOurCodeOnly && !isDownload,
+            hasMiddleware: !middleware.isEmpty || !networkMiddleware.isEmpty,
+            backlog: isDownload ? nil : backlog, run: run)
     }
 
-    func run(_ request: Request) async throws -> Response {
-        if case .file(let destination) = request.fields.destination {
-            return try await DownloadTurns.run(request) { try await download(request, to: destination) }
-        }
-        let response: Response = try await exchange(request)
-        if request.isForMemory { request.fields.progress?.reportIfSilent(size: Int64(response.data.count)) }
-        return response
+    @Sendable
+    private func run(_ request: Request) async throws -> Response {
+        guard let destination = request.downloadDestination else { return try await exchange(request, download: nil) }
+        return try await Download.run(request, to: destination) { try await exchange(request, download: $0) }
     }
 
-    func exchange(_ request: Request) async throws -> Response {
-        var response: Response = try await top.send(request)
-        response.coding = coding
-        guard request.fields.acceptsStatus(response.statusCode) else {
-            response.fields.stream = nil
+    private func exchange(_ original: Request, download: Download?) async throws -> Response {
+        var request: Request = original
+        let keeper: LiveBodyKeeper? = request.wantsStream ? LiveBodyKeeper() : nil
+        if let keeper { request.context[LiveBodyKeeper.self] = keeper }
+        defer { keeper?.close() }
+
+        var response: Response = try await stages(for: request, download: download, keeper: keeper).send(request)
+        response.label(request: request, coding: coding)
+        if response.mustBeCollected(for: request) { response = try await response.collected() }
+        guard request.acceptsStatus?(response.statusCode) ?? (response.statusCode < 400) else {
+            response.stream = nil
             throw ServiceError(.status, "The server answered with status \(response.statusCode)", response: response)
         }
         return response
     }
 
-    /// Beneath the user's middleware, which may have changed anything and may want to decode the reply.
-    private struct Entrance: Transport {
-        let next: any Transport
-        let coding: JSONCoding
+    private func stages(for request: Request, download: Download?, keeper: LiveBodyKeeper?) -> any Transport {
+        var top: any Transport = Exit(transport: transport, backlog: backlog, keeper: keeper, coding: coding)
+        func add(_ stage: any Middleware) { top = Layer(middleware: stage, next: top, keeper: keeper) }
 
-        func send(_ request: Request) async throws -> Response {
-            var response: Response = try await next.send(request.validated())
-            response.coding = coding
-            return response
+        // From the transport upwards.
+        if !networkMiddleware.isEmpty {
+            if download != nil { add(WireMeter()) }
+            add(Entrance(coding: coding))
+            for stage in networkMiddleware.reversed() { add(stage) }
+            add(NetworkBoundary(coding: coding))
         }
-    }
-
-    /// Holds any transport, a user's own too, to the rules.
-    private struct Exit: Transport {
-        let transport: any Transport
-
-        func send(_ request: Request) async throws -> Response {
-            if Task.isCancelled { throw ServiceError.cancelled }
-            let response: Response = try await transport.send(request)
-            if response.isSuccess, let length = request.body?.length {
-                request.fields.progress?.report(.up, completed: length, total: length)
-            }
-            guard response.data.count <= request.maxResponseSize else {
-                throw ServiceError.bodyTooLarge(request.maxResponseSize)
-            }
-            return response
-        }
+        if let caching { add(caching) }
+        if request.sharesTransfer || !request.method.isSafe || !middleware.isEmpty { add(sharing) }
+        if let cookies { add(CookieHandling(jar: cookies)) }
+        add(Redirects())
+        if let download { add(download) }
+        add(Entrance(coding: coding))
+        for stage in middleware.reversed() { add(stage) }
+        return top
     }
 }

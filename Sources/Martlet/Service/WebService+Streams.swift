@@ -8,7 +8,7 @@ extension WebService {
         _ method: Request.Method = .GET, _ path: String = "", parameters: [String: Any?]? = nil,
         options: [Request.Option] = []
     ) async throws -> ResponseStream {
-        try await stream(resolve(method, path, parameters, options))
+        try await open(resolve(method, path, parameters, options))
     }
 
     /// Starts a stream, with a model as the parameters.
@@ -16,12 +16,12 @@ extension WebService {
     public func stream(
         _ method: Request.Method = .GET, _ path: String = "", parameters: some Encodable, options: [Request.Option] = []
     ) async throws -> ResponseStream {
-        try await stream(resolve(method, path, parameters, options))
+        try await open(resolve(method, path, parameters, options))
     }
 
     /// Starts an endpoint's request as a stream.
     public func stream(_ endpoint: some Endpoint, options: [Request.Option] = []) async throws -> ResponseStream {
-        try await stream(resolve(endpoint, options))
+        try await open(resolve(endpoint, options))
     }
 
     /// Server-sent events from a GET that reconnects by itself, with `Last-Event-ID`.
@@ -49,12 +49,13 @@ extension WebService {
         }
     }
 
-    func stream(_ request: Request) async throws -> ResponseStream {
-        var request: Request = request
-        guard request.isForMemory else {
+    func open(_ original: Request) async throws -> ResponseStream {
+        var request: Request = original
+        guard request.downloadDestination == nil else {
             throw ServiceError.invalid("A stream cannot also be a .Download")
         }
-        request.fields.destination = .stream
-        return try await ResponseStream(start { request }.value)
+        request.wantsStream = true
+        request.startClock()
+        return try await ResponseStream(start { request }.value, deadline: request.deadline)
     }
 }

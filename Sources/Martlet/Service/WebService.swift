@@ -12,12 +12,21 @@ public struct WebService: Sendable {
     /// Steps that every request passes through, outermost first.
     public var middleware: [any Middleware] = []
 
+    /// Steps just above the transport, outermost first. They see every redirect's hop, and no hit in the cache.
+    ///
+    /// A download's body is still live here, in ``Response/stream``.
+    public var networkMiddleware: [any Middleware] = [] { didSet { sharing = Sharing() } }
+
     /// What performs each exchange. Services share the default one, and its connections.
     public var transport: any Transport = WebService.defaultTransport {
         didSet {
             // Another transport may be another identity, so nothing that was fetched before is carried over.
-            (hasDefaultTransport, sharing) = (false, Sharing())
-            if hasDefaultCache { (cache, hasDefaultCache) = (ResponseCache(), true) }
+            sharing = Sharing()
+            findings = transport is any BuiltIn ? nil : CachePartition.Findings()
+            backlog = (transport as? any BuiltIn)?.backlog
+            guard hasDefaultCache else { return }
+            cache = ResponseCache()
+            hasDefaultCache = true
         }
     }
 
@@ -37,11 +46,14 @@ public struct WebService: Sendable {
     public internal(set) var environment: Environment?
 
     let base: Result<Address, any Error>
-    private var hasDefaultTransport: Bool = true
+    private var backlog: Backlog? = WebService.builtInTransport.backlog
+    private var findings: CachePartition.Findings?
     private var hasDefaultCache: Bool = true
     private var sharing = Sharing()
 
-    package static let defaultTransport: any Transport = {
+    package static var defaultTransport: any Transport { builtInTransport }
+
+    private static let builtInTransport: any BuiltIn = {
         #if os(Linux)
             if CurlTransport.isAvailable { return CurlTransport() }
         #endif
@@ -71,31 +83,22 @@ public struct WebService: Sendable {
     }
 
     func start(_ makeRequest: () throws -> Request) -> ServiceTask {
-        ServiceTask(Result(catching: makeRequest), pipeline: pipeline)
+        ServiceTask(Result(catching: makeRequest)) { pipeline(for: $0).plan(for: $0) }
     }
 
     private func pipeline(for request: Request) -> Pipeline {
-        let transport: any Transport = dataTaskSource.map { DataSourceTransport(source: $0) } ?? transport
-        let middleware: [any Middleware] = environment?.logger.map { self.middleware + [$0] } ?? self.middleware
-        let isDownload: Bool = !request.isForMemory && !request.isStream
-        let identity: String? = (transport as? any BuiltIn)?.identity
-        var stages: [any Middleware] = isDownload ? [Resumption(), Redirects()] : [Redirects()]
-        if let cookies { stages.append(CookieHandling(jar: cookies)) }
-        if request.fields.sharesTransfer || !request.method.isSafe { stages.append(sharing) }
-        // A user's session adds its own cookies beneath us, so we could not tell whose reply we were storing.
-        if dataTaskSource == nil {
-            stages.append(Caching(cache: cache, partition: identity ?? ""))
-        }
-
-        var pipeline = Pipeline(middleware: middleware, stages: stages, transport: transport, coding: coding)
-        pipeline.canStartInline =
-            !isDownload && identity != nil
-            && middleware.allSatisfy { ($0 as? ClosureMiddleware)?.startsQuickly == true }
-        if pipeline.canStartInline, middleware.isEmpty, hasDefaultTransport {
-            pipeline.backlogCause =
-                transport is URLSessionTransport ? ConnectionLimit.sessionSetting : ConnectionLimit.curlSetting
-        }
-        return pipeline
+        var middleware: [any Middleware] = middleware
+        if !request.middleware.isEmpty { middleware += request.middleware }
+        if let logger = environment?.logger { middleware.append(logger) }
+        let caching = Caching(
+            cache: cache, partition: CachePartition(transport: transport, findings: findings),
+            hasNetworkMiddleware: !networkMiddleware.isEmpty)
+        let source: DataSourceTransport? = dataTaskSource.map(DataSourceTransport.init)
+        // A user's session adds its own cookies beneath us, so we could not tell whose response we were storing.
+        return Pipeline(
+            middleware: middleware, networkMiddleware: networkMiddleware, cookies: cookies, sharing: sharing,
+            caching: source == nil ? caching : nil, transport: source ?? transport,
+            backlog: source == nil ? backlog : nil, coding: coding)
     }
 
     func resolve(_ method: Request.Method, _ path: String, _ parameters: Any?, _ options: [Request.Option]) throws

@@ -1,31 +1,34 @@
 import Foundation
 
-/// A reply whose body is still arriving. Read it once, in one of four ways.
+/// A reply whose body is still arriving. Read it once, in one of five ways.
 ///
 /// Leaving the loop, or letting go of the stream, closes the connection.
 public struct ResponseStream: Sendable {
     /// The status and headers. Its `data` is empty.
     public let response: Response
 
-    let body: StreamedBody
+    private let body: BodyStream
 
-    /// A reply that came whole, as from a data source or a middleware, is played from memory.
-    init(_ whole: Response) throws {
-        var response: Response = whole
-        if let body = response.fields.stream.taken() {
-            self.body = body
-        } else {
-            let pipe = BodyPipe(flow: nil)
-            try response.data.withUnsafeBytes(pipe.write)
-            pipe.finish(nil)
-            body = StreamedBody(pipe: pipe, decoder: nil)
-        }
-        response.data = Data()
-        self.response = response
+    /// A response that came whole, as from a data source or a middleware, is played from memory.
+    init(_ received: Response, deadline: ContinuousClock.Instant?) throws {
+        var body: BodyStream = try received.pieces()
+        if let deadline, !body.mindsDeadline { body = body.adapted { DeadlineSource($0, deadline: deadline) } }
+        self.body = body
+        var head: Response = received
+        head.stream = nil
+        head.data = Data()
+        response = head
     }
 
     /// The body in pieces, as they arrive.
-    public var bytes: ServiceSequence<Data> { ServiceSequence { body.open() } }
+    public var bytes: ServiceSequence<Data> { ServiceSequence { open() } }
+
+    /// The whole body, within the request's ``Request/maxResponseSize``.
+    public func data() async throws -> Data {
+        var live: Response = response
+        live.stream = body
+        do { return try await live.collected().data } catch { throw error.naming(response.request) }
+    }
 
     /// The body's lines, without their LF, CRLF or CR. Empty lines count.
     public var lines: ServiceSequence<String> {
@@ -36,11 +39,12 @@ public struct ResponseStream: Sendable {
     /// The body's server-sent events. This does not reconnect; `WebService.events` does.
     public var events: ServiceSequence<ServerSentEvent> {
         ServiceSequence {
-            let reader = EventReader(body.open(), coding: response.coding)
+            let reader = EventReader(open(), coding: response.coding)
             // A mislabelled stream is read all the same, but one with no event in it was probably something else.
             var isKnownGood: Bool = [nil, "text/event-stream"].contains(response.headers.mediaType)
             return {
-                let event: ServerSentEvent? = try await reader.next()
+                let event: ServerSentEvent?
+                do { event = try await reader.next() } catch { throw error.naming(response.request) }
                 guard isKnownGood || event != nil else { throw notEvents }
                 isKnownGood = true
                 return event
@@ -59,28 +63,46 @@ public struct ResponseStream: Sendable {
         }
     }
 
+    /// Begins the one pass over the body. Each call of the function that it returns gives the next piece.
+    func open() -> () async throws -> Data? {
+        let source: any BodySource = body.takeSource()
+        return { [request = response.request] in
+            do { return try await source.next() } catch { throw error.naming(request) }
+        }
+    }
+
     var notEvents: ServiceError {
         let type: Substring = response.headers.mediaType?.printable.prefix(80) ?? "no content type"
-        return ServiceError(.decoding, "Expected text/event-stream, got \(type)", response: response)
+        return ServiceError(.decoding, "Expected text/event-stream, got \(type)", response: response).about(
+            response.request)
     }
 
     private func mappingLines<Element>(_ read: @escaping @Sendable (Data) throws -> Element?) -> ServiceSequence<
         Element
     > {
         ServiceSequence {
-            let lines = LineReader(body.open())
+            let lines = LineReader(open())
             return {
-                while let line = try await lines.next() {
-                    do {
-                        if let element = try withServiceErrors({ try read(Data(line)) }) { return element }
-                    } catch let error as ServiceError {
-                        let message: String = "Line \(lines.count) of the stream: \(error.message)"
-                        throw ServiceError(
-                            error.kind, message, response: response, underlyingError: error.underlyingError)
+                do {
+                    while let line = try await lines.next() {
+                        if let element = try element(from: line, number: lines.count, by: read) { return element }
                     }
+                    return nil
+                } catch {
+                    throw error.naming(response.request)
                 }
-                return nil
             }
+        }
+    }
+
+    private func element<Element>(from line: ArraySlice<UInt8>, number: Int, by read: (Data) throws -> Element?) throws
+        -> Element?
+    {
+        do {
+            return try withServiceErrors { try read(Data(line)) }
+        } catch let error as ServiceError {
+            let message: String = "Line \(number) of the stream: \(error.message)"
+            throw ServiceError(error.kind, message, response: response, underlyingError: error.underlyingError)
         }
     }
 }

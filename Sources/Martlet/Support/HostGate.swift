@@ -15,13 +15,29 @@ struct HostGate<Transfer> {
 
     init(limit: Int) { self.limit = limit }
 
-    /// Returns nil if the transfer may start now, and otherwise its place in the queue, from which `admit` takes it.
-    mutating func enter(_ transfer: Transfer, for origin: String) -> Place? {
+    /// Returns true if a transfer may start now, and then counts it.
+    mutating func tryToEnter(_ origin: String) -> Bool {
         let host: Host = hosts[origin] ?? Host()
         hosts[origin] = host
-        guard host.waiting.isEmpty, hasRoom(host) else { return host.waiting.append(transfer) }
+        guard host.waiting.isEmpty, hasRoom(host) else { return false }
         host.running += 1
-        return nil
+        return true
+    }
+
+    /// Returns nil if the transfer may start now, and otherwise its place in the queue, from which `admit` takes it.
+    mutating func enter(_ transfer: Transfer, for origin: String) -> Place? {
+        tryToEnter(origin) ? nil : hosts[origin]?.waiting.append(transfer)
+    }
+
+    func hasQueue(at origin: String) -> Bool { hosts[origin]?.waiting.isEmpty == false }
+
+    /// Takes up to this many queued transfers, although the limit has been reached.
+    func admitBeyondLimit(_ count: Int, to origin: String) -> [Transfer] {
+        guard let host = hosts[origin] else { return [] }
+        var admitted: [Transfer] = []
+        while admitted.count < count, let transfer = host.waiting.popFirst() { admitted.append(transfer) }
+        host.running += admitted.count
+        return admitted
     }
 
     /// The next queued transfer that may start. Like any that starts, it counts until `release`.

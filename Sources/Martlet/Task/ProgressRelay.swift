@@ -26,11 +26,15 @@ struct ProgressRelay: Sendable {
     private static let interval: Duration = .milliseconds(33)
     private let state = Locked(State())
 
-    func report(_ direction: Direction, completed: Int64, total: Int64?) {
-        let progress = TransferProgress(completed: completed, total: total)
+    var reporter: TransferProgress.Reporter { TransferProgress.Reporter(report) }
+
+    @Sendable
+    private func report(_ direction: Direction, _ progress: TransferProgress) {
         let listeners: [Listener] = state.withLock { state in
             // A second attempt at the same bytes is silent until it passes the first.
-            if let last = state[direction], completed < last.completed, progress.total == last.total { return [] }
+            if let last = state[direction], progress.completed < last.completed, progress.total == last.total {
+                return []
+            }
             guard !state.isClosed else { return [] }
             state[direction] = progress
             return state.listeners
@@ -40,7 +44,7 @@ struct ProgressRelay: Sendable {
 
     /// Reports a body that arrived whole, as from the cache, unless its transport has reported it.
     func reportIfSilent(size: Int64) {
-        if state.withLock({ $0.down == nil }) { report(.down, completed: size, total: size) }
+        if state.withLock({ $0.down == nil }) { report(.down, TransferProgress(completed: size, total: size)) }
     }
 
     func listen(_ direction: Direction, _ handler: Handler<TransferProgress>, until outcome: Promise<Response>) {

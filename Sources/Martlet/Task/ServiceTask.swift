@@ -22,12 +22,10 @@ public final class ServiceTask: Sendable {
     private let progress = ProgressRelay()
     private let state = Locked(State())
 
-    init(_ request: Result<Request, any Error>, pipeline: (Request) -> Pipeline) {
+    init(_ request: Result<Request, any Error>, plan: (Request) -> Launch.Plan) {
         switch request {
         case .failure(let error): outcome.settle(.failure(error))
-        case .success(var request):
-            request.fields.progress = progress
-            Launch(request, pipeline: pipeline(request), outcome: outcome).begin()
+        case .success(let request): Launch(request, plan: plan(request), outcome: outcome, progress: progress).begin()
         }
     }
 

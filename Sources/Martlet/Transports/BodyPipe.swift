@@ -1,6 +1,6 @@
 import Foundation
 
-/// Carries a streamed body from a transport to its one reader.
+/// Carries a response's live body from a transport to its one reader.
 final class BodyPipe: Sendable {
     /// How the reader steers the transport.
     struct Flow: Sendable {
@@ -16,17 +16,22 @@ final class BodyPipe: Sendable {
         var flow: Flow?
         var alarm: Alarm?
         var isPaused: Bool = false
-        var isClaimed: Bool = false
     }
 
     private static let pauseAbove: Int = 1 << 20
-    private static let failAbove: Int = 64 << 20
+    /// How far a reader may fall behind a transport that cannot pause. A download falls behind only for a moment.
+    private static let streamLag: Int = 64 << 20
+    private static let downloadLag: Int = 512 << 20
 
     let deadline: ContinuousClock.Instant?
+    private let greatestLag: Int
     private let state: Locked<State>
+    /// Set while the reader takes the bytes on the transport's own thread. Every write holds this lock.
+    private let sink = Locked<BodySource.Sink?>(nil)
 
-    init(flow: Flow?, deadline: ContinuousClock.Instant? = nil) {
-        self.deadline = deadline
+    init(for request: Request, flow: Flow?) {
+        deadline = request.deadline
+        greatestLag = request.isOpenEnded ? Self.streamLag : Self.downloadLag
         state = Locked(State(flow: flow))
         guard let deadline else { return }
         let alarm = Alarm(at: deadline) { [weak self] in self?.abort(ServiceError.deadlinePassed) }
@@ -34,6 +39,8 @@ final class BodyPipe: Sendable {
     }
 
     deinit { state.current.alarm?.cancel() }
+
+    // MARK: The transport's end
 
     /// Says that the transport must pause. It is resumed once the reader has caught up.
     func pauseIfFull() -> Bool {
@@ -44,20 +51,16 @@ final class BodyPipe: Sendable {
     }
 
     func write(_ bytes: UnsafeRawBufferPointer) throws {
-        try state.withLock { state -> CheckedContinuation<Void, Never>? in
-            guard state.end == nil else { throw ServiceError.cancelled }
-            guard state.buffer.bytes.count < Self.failAbove else {
-                throw ServiceError(.tooLarge, "The reader is 64 MiB behind a stream, and this transport cannot pause")
-            }
-            try state.buffer.bytes.append(bytes)
-            return state.waiter.taken()
-        }?.resume()
+        try sink.withLock { sink in
+            guard state.withLock({ $0.end == nil }) else { throw ServiceError.cancelled }
+            if let sink { try sink(bytes) } else { try hold(bytes) }
+        }
     }
 
     /// The reader gets the error after the bytes that came before it. Returns the transport's flow if it was running.
     @discardableResult
     func finish(_ error: (any Error)?) -> Flow? {
-        let (waiter, flow): (CheckedContinuation<Void, Never>?, Flow?) = state.withLock { state in
+        let (waiter, flow) = state.withLock { state in
             if state.end == nil { state.end = error.map { .failure($0) } ?? .success(()) }
             return (state.waiter.taken(), state.flow.taken())
         }
@@ -65,16 +68,23 @@ final class BodyPipe: Sendable {
         return flow
     }
 
+    private func hold(_ bytes: UnsafeRawBufferPointer) throws {
+        let waiter: CheckedContinuation<Void, Never>? = try state.withLock { state in
+            guard state.buffer.bytes.count < greatestLag else {
+                let message: String =
+                    "The reader is \(greatestLag >> 20) MiB behind a stream, and this transport cannot pause"
+                throw ServiceError(.tooLarge, message)
+            }
+            try state.buffer.bytes.append(bytes)
+            return state.waiter.taken()
+        }
+        waiter?.resume()
+    }
+
+    // MARK: The reader's end
+
     /// Ends the stream from the reader's side, and closes the connection.
     func abort(_ error: any Error) { finish(error)?.stop() }
-
-    /// True for the first reader only.
-    func claim() -> Bool {
-        state.withLock { state in
-            defer { state.isClaimed = true }
-            return !state.isClaimed
-        }
-    }
 
     /// All that has arrived; nil at the end.
     func read() async throws -> Data? {
@@ -83,16 +93,39 @@ final class BodyPipe: Sendable {
                 abort(ServiceError.cancelled)
                 throw ServiceError.cancelled
             }
-            let (data, end, flow): (Data, Result<Void, any Error>?, Flow?) = state.withLock { state in
-                defer { state.isPaused = false }
-                return (state.buffer.bytes.take(), state.end, state.isPaused ? state.flow : nil)
-            }
-            flow?.resume?()
+            let (data, end) = takeHeld()
             if !data.isEmpty { return data }
-            if try end?.get() != nil { return nil }
+            if let end {
+                try end.get()
+                return nil
+            }
             await withTaskCancellationHandler(
                 operation: { await waitForChange() }, onCancel: { abort(ServiceError.cancelled) })
         }
+    }
+
+    /// Has the transport write straight to `destination`, which saves a copy, and holds back even one that cannot pause.
+    func drain(into destination: @escaping BodySource.Sink) async throws {
+        try sink.withLock { sink in
+            try takeHeld().data.withUnsafeBytes(destination)
+            sink = destination
+        }
+        do {
+            _ = try await read()
+        } catch {
+            // This waits for a write that is under way. The pipe has ended, so there is no later one.
+            _ = sink.withLock { $0.taken() }
+            throw error
+        }
+    }
+
+    private func takeHeld() -> (data: Data, end: Result<Void, any Error>?) {
+        let (data, end, pausedFlow) = state.withLock { state in
+            defer { state.isPaused = false }
+            return (state.buffer.bytes.take(), state.end, state.isPaused ? state.flow : nil)
+        }
+        pausedFlow?.resume?()
+        return (data, end)
     }
 
     private func waitForChange() async {

@@ -6,7 +6,7 @@ struct CacheKey: Sendable {
     private let request: Request
     private let extraSecrets: [String]
     /// What the transport adds to the caller's identity, such as a client certificate.
-    private let partition: String
+    private(set) var partition: String
 
     init(_ request: Request, extraSecrets: [String], partition: String) {
         url = Self.text(of: request.url)
@@ -22,6 +22,19 @@ struct CacheKey: Sendable {
         if afterHost == UInt8(ascii: "/") { return text }
         let (head, query): (String, String?) = text.cut(at: "?")
         return head + "/" + (query.map { "?" + $0 } ?? "")
+    }
+
+    func `in`(partition: String) -> CacheKey {
+        var key: CacheKey = self
+        key.partition = partition
+        return key
+    }
+
+    /// Whether the request that was really sent has this one's URL, credentials and varying headers.
+    func describes(_ response: Response) -> Bool {
+        guard let request = response.request else { return true }
+        let sent = CacheKey(request, extraSecrets: extraSecrets, partition: partition)
+        return sent.url == url && sent.selector(for: response.headers) == selector(for: response.headers)
     }
 
     func selects(_ stored: StoredResponse) -> Bool { stored.selector == selector(for: stored.headers) }

@@ -3,7 +3,9 @@ import Foundation
 /// Decides, by the request's policy and RFC 9111 §4, between the cache and the network.
 struct Caching: Middleware {
     let cache: ResponseCache?
-    let partition: String
+    let partition: CachePartition
+    /// Whether middleware lies beneath, which may add credentials that the cache would not tell apart.
+    let hasNetworkMiddleware: Bool
 
     /// What a response from the network does to the one that is stored.
     private enum Change {
@@ -26,17 +28,15 @@ struct Caching: Middleware {
             }
         }
         let asked = CacheControl(request.headers)
-        guard let cache, request.method == .GET || request.method == .HEAD, request.body == nil, request.isForMemory,
-            !asked.has("no-store")
-        else {
+        guard let cache, Self.isCacheable(request), !asked.has("no-store") else {
             if let refusal = try Self.refusal(of: request, asked: asked) { return refusal }
             let response: Response = try await next.send(request)
             if !request.method.isSafe, response.statusCode < 400 { await invalidate(after: response, to: request) }
             return response
         }
-        let key = CacheKey(request, extraSecrets: cache.credentialHeaders, partition: partition)
+        let key = CacheKey(request, extraSecrets: cache.credentialHeaders, partition: partition.beginExchange(&request))
         var response: Response = try await answer(request, asked: asked, key: key, from: cache, next: next)
-        response.fields.evict = { [url = key.url, weak cache] in cache?.evict(url) }
+        response.context[CacheEviction.self] = CacheEviction { [url = key.url, weak cache] in cache?.evict(url) }
         return response
     }
 
@@ -62,14 +62,17 @@ struct Caching: Middleware {
             return stored.response(to: request, at: Date())
         }
         let response: Response = try outcome.get()
+        // The transport may have turned out to be someone in particular.
+        let owner: CacheKey = key.in(partition: partition.endExchange(request) ?? key.partition)
         switch Self.change(to: known, after: response, to: request) {
         case .keep: break
-        case .remove: await cache.store(nil, for: key, since: generation)
+        case .remove: await cache.store(nil, for: owner, since: generation)
+        case .replace(let new) where hasNetworkMiddleware && !key.describes(new): break
         case .replace(let new):
             let replacement = StoredResponse(
                 statusCode: new.statusCode, headers: new.headers, data: new.data,
-                selector: key.selector(for: new.headers), requested: requested, received: Date())
-            await cache.store(replacement, for: key, since: generation)
+                selector: owner.selector(for: new.headers), requested: requested, received: Date())
+            await cache.store(replacement, for: owner, since: generation)
         }
         return response
     }
@@ -100,6 +103,12 @@ struct Caching: Middleware {
         return known != nil && isSuperseded ? .remove : .keep
     }
 
+    /// Bodies are stored whole and decompressed.
+    private static func isCacheable(_ request: Request) -> Bool {
+        guard request.method == .GET || request.method == .HEAD else { return false }
+        return request.body == nil && !request.wantsStream && request.decompression != false
+    }
+
     /// The caller's own conditions and ranges are for the server to answer.
     private static func mayUseStored(for request: Request) -> Bool {
         request.cachePolicy != .reloadIgnoringLocalCacheData
@@ -114,7 +123,7 @@ struct Caching: Middleware {
         default:
             let pragma: String? = request.headers[Request.Headers.cacheControl] == nil ? request.headers["Pragma"] : nil
             if pragma?.lowercased().listItems().contains("no-cache") == true { return false }
-            return stored.isUsable(at: Date(), asked: asked, assumed: request.fields.assumedLifetime)
+            return stored.isUsable(at: Date(), asked: asked, assumed: request.cacheLifetime)
         }
     }
 
@@ -124,7 +133,9 @@ struct Caching: Middleware {
             throw ServiceError(.notCached, "The cache has no reply, and the cache policy forbids loading one")
         }
         guard asked.has("only-if-cached") else { return nil }
-        return Response(.init(statusCode: 504, headers: [:], url: request.url, data: Data(), source: .cache))
+        var response = Response(statusCode: 504, url: request.url)
+        response.source = .cache
+        return response
     }
 
     private static func isServerFailure(_ outcome: Result<Response, any Error>) -> Bool {

@@ -151,17 +151,21 @@ struct StoredResponse: Sendable {
         var merged: Request.Headers = headers
         merged.removeAll(where: replaced.contains)
         for (name, value) in fresh { merged.add(name, value) }
-        var fields: Response.Fields = newer.fields
-        (fields.statusCode, fields.headers, fields.data, fields.source) = (statusCode, merged, data, .revalidated)
-        return Response(fields)
+        var response: Response = newer
+        response.statusCode = statusCode
+        response.headers = merged
+        response.data = data
+        response.source = .revalidated
+        return response
     }
 
     func response(to request: Request, at now: Date) -> Response {
-        var fields = Response.Fields(
-            statusCode: statusCode, headers: headers, url: request.url, data: request.method == .HEAD ? Data() : data,
-            source: .cache)
-        fields.headers["Age"] = String(Int64(min(age(at: now), Self.greatestAge)))
-        return Response(fields)
+        let body: Data = request.method == .HEAD ? Data() : data
+        var response = Response(statusCode: statusCode, headers: headers, url: request.url, data: body)
+        response.headers["Age"] = String(Int64(min(age(at: now), Self.greatestAge)))
+        response.source = .cache
+        response.request = request
+        return response
     }
 
     private var mayBeStale: Bool { !control.has("must-revalidate") && !control.has("no-cache") }

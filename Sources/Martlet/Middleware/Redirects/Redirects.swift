@@ -53,11 +53,12 @@ struct Redirects: Middleware {
     private static func redirect(_ request: inout Request, to location: String, after response: Response) throws {
         let target: Address = try target(location, of: response, called: "redirect")
         if target.origin != request.origin { request.headers.removeAll { !isHarmless($0) } }
-        if response.statusCode == 303 || response.statusCode <= 302 && request.method == .POST {
+        let turnsPostIntoGet: Bool = response.statusCode <= 302 && request.method == .POST
+        if response.statusCode == 303 || turnsPostIntoGet {
             if request.method != .HEAD { request.method = .GET }
             request.body = nil
             request.headers.removeAll(where: bodyHeaders.contains)
         }
-        request.fields.setURL(try target.url(), isChecked: true)
+        try request.setURL(target)
     }
 }

@@ -9,24 +9,26 @@ struct Sharing: Middleware {
     private let flights = Locked<[[String]: (flight: Flight, callers: Int)]>([:])
 
     func send(_ request: Request, next: any Transport) async throws -> Response {
-        guard request.method == .GET, request.body == nil, request.isForMemory else {
+        guard request.sharesTransfer, request.method == .GET, request.body == nil, !request.wantsStream else {
             defer { if !request.method.isSafe { noteWrite(to: request.url.absoluteString) } }
             return try await next.send(request)
         }
         let settings: [Any] = [
             request.cachePolicy.rawValue, request.maxResponseSize, request.idleTimeout,
-            request.fields.assumedLifetime ?? .zero,
+            request.cacheLifetime ?? .zero, request.decompression ?? true,
         ]
         let key: [String] =
             [request.url.absoluteString, "\(settings) \(epoch.current)"]
             + request.headers.map { "\($0.name.lowercased()):\($0.value)" }.sorted()
-        let (flight, callers): (Flight, Int) = flights.withLock { flights in
+        let (flight, callers) = flights.withLock { flights in
             flights[key, default: (Flight(), 0)].callers += 1
             return flights[key] ?? (Flight(), 1)
         }
         if callers == 1 { start(flight, key: key, request, next: next) }
         defer { leave(flight, key: key) }
-        return try await flight.outcome.sharedValue(orIfCancelled: ServiceError.cancelled)
+        var response: Response = try await flight.outcome.sharedValue(orIfCancelled: ServiceError.cancelled)
+        if callers > 1 { response.request = request }
+        return response
     }
 
     private func noteWrite(to url: String) {

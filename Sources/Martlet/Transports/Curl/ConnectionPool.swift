@@ -72,9 +72,9 @@
 
             descriptorShare = Descriptors.share
             // A stream that is about to leave the count must not be made to share on its account.
-            let isFull: Bool = isAtLimit(host) && (settings.countsOpenStreams || !transfer.request.isStream)
+            let isFull: Bool = isAtLimit(host) && (settings.countsOpenStreams || !transfer.request.isOpenEnded)
             let mayOpen: Bool = !isFull && hasDescriptorToSpare
-            let isCrowded: Bool = transfer.request.isStream && busyCount + streamingCount >= 2 * descriptorShare
+            let isCrowded: Bool = transfer.request.isOpenEnded && busyCount + streamingCount >= 2 * descriptorShare
             if !mayOpen || isCrowded, !transfer.needsNewConnection {
                 let willing: [CurlConnection] = host.usable.filter { $0.accepts(transfer, now: now) }
                 if let connection = willing.min(by: { $0.users < $1.users }) { return join(connection, transfer) }

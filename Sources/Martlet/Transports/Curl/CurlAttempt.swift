@@ -92,7 +92,8 @@
             guard reader != nil, count != bodies.sent else { return }
             bodies.sent = count
             transfer.lastActivity = clock.now
-            transfer.request.fields.progress?.report(.up, completed: count, total: transfer.length)
+            transfer.request.context[TransferProgress.Reporter.self]?.report(
+                .up, completed: count, total: transfer.length)
         }
 
         func traced(_ line: UnsafeRawBufferPointer) {
@@ -111,7 +112,7 @@
             noteBytes()
             guard var response = try head.take(line, url: transfer.request.url) else { return }
             if connection.kind == .unknown { noteKind(isHTTP2: head.protocolName == "HTTP/2") }
-            needsReview = needsReview || !connection.hasAnswered || transfer.request.isStream
+            needsReview = needsReview || !connection.hasAnswered || transfer.request.isOpenEnded
             connection.noteAnswer()
             if response.statusCode == 417, expectsContinue {
                 serverSaid = .expectationFailed
@@ -119,8 +120,9 @@
             }
             bodies.noteHead(response, method: transfer.request.method)
             if mayBeStuck { needsReview = true }
-            if transfer.request.isStream { response.metrics = metrics() }
-            offer { try transfer.receiver.begin(response, decoder: .decoding(response.headers.contentCodings)) }
+            if transfer.request.wantsStream { response.metrics = metrics() }
+            let codings: [String] = transfer.request.decompresses(response) ? response.headers.contentCodings : []
+            offer { try transfer.receiver.begin(response, decoder: .decoding(codings)) }
         }
 
         /// Returns false, and takes nothing, when libcurl must pause.

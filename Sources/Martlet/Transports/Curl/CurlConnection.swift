@@ -14,9 +14,6 @@
             case http2
         }
 
-        /// RFC 9113 §6.5.2 asks servers to allow at least this many requests at once, and libcurl sends no more.
-        static let streamLimit: Int = 100
-
         /// How long others may wait for a new HTTP/2 connection to hear from its server, before it has sent anything
         /// and after its first bytes, which are not always its settings.
         private static let firstBytesWait: Duration = .milliseconds(500)
@@ -46,7 +43,7 @@
         /// How many transfers are on it, how many of those are paused, and how many it can carry over HTTP/2.
         var users: Int = 0
         var pausedUsers: Int = 0
-        var capacity: Int = streamLimit
+        var capacity: Int = ConnectionLimit.streams
         /// Whether it takes no more transfers.
         var isRetired: Bool = false
         /// Whether it was given to a stream that has its head.

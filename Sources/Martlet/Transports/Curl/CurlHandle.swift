@@ -73,7 +73,7 @@
             // The idle timeout covers connecting. This one only tells libcurl when to try a host's next address.
             let connectSeconds: Int64 = min(request.idleTimeout.components.seconds + 2, Self.longestConnectSeconds)
             set(M_CURLOPT_CONNECTTIMEOUT, Int(connectSeconds))
-            set(M_CURLOPT_BUFFERSIZE, request.isForMemory ? Self.smallBuffer : Self.largeBuffer)
+            set(M_CURLOPT_BUFFERSIZE, request.wantsStream ? Self.largeBuffer : Self.smallBuffer)
 
             let sendsBody: Bool = request.body != nil || [.POST, .PUT, .PATCH].contains(request.method)
             set(M_CURLOPT_HTTPGET, 1)

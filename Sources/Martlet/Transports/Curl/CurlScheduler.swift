@@ -24,7 +24,7 @@
         func add(_ transfer: CurlTransfer) {
             transfer.place = gate.enter(transfer, for: transfer.origin)
             if transfer.place == nil { return schedule(transfer) }
-            transfer.request.fields.waitNote?.begin(ConnectionLimit.curlSetting)
+            transfer.request.waitNote?.begin(ConnectionLimit.curlSetting)
         }
 
         /// Finds a connection for a transfer that has been admitted, or makes it wait for one.
@@ -61,7 +61,7 @@
 
         /// Returns false if the transfer must wait for a descriptor.
         private func place(_ transfer: CurlTransfer) -> Bool {
-            let note: WaitNote? = transfer.request.fields.waitNote
+            let note: WaitNote? = transfer.request.waitNote
             let now: Duration = clock.now
             do {
                 switch try pool.place(transfer, now: now) {
@@ -90,7 +90,7 @@
         }
 
         /// One HTTP/2 connection carries more requests than the limit has connections.
-        func widen(_ origin: String) { gate.widen(origin, to: CurlConnection.streamLimit) }
+        func widen(_ origin: String) { gate.widen(origin, to: ConnectionLimit.streams) }
 
         private func wait(_ transfer: CurlTransfer) {
             let line: WaitingLine<CurlTransfer> = waiting[transfer.origin] ?? WaitingLine()

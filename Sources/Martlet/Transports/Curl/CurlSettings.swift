@@ -14,7 +14,7 @@
                 throw ServiceError.invalid("libcurl.so.4 could not be loaded; install it, or use URLSessionTransport")
             }
             guard connections > 0 else { throw ServiceError.invalid("maxConnectionsPerHost must be at least 1") }
-            self.connections = min(connections, 1 << 16)
+            self.connections = min(connections, ConnectionLimit.greatest)
             hasPins = !tls.pinnedKeys.isEmpty
             let system = CurlTrust()
             trust = try tls.caFile.map { CurlTrust(file: try Self.path(of: $0, called: "CA file")) } ?? system

@@ -45,7 +45,7 @@
 
         var sharesConnection: Bool {
             let mayBeOvertaken: Bool = CurlLibrary.mishandlesEarlyAnswers && (length ?? 0) > ExchangeWatch.firstWindow
-            return !request.isStream && !needsNewConnection && !mayBeOvertaken
+            return !request.isOpenEnded && !needsNewConnection && !mayBeOvertaken
         }
 
         /// Not every refusal can be told from a loss, after which only an idempotent request is sent again.

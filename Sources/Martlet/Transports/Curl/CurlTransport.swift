@@ -76,7 +76,9 @@
 
         private static let trustCheckInterval: Duration = .seconds(1)
 
-        let identity: String
+        /// The client certificate's file and the Unix socket, if there are any.
+        public let cacheIdentity: String
+        let backlog: Backlog
         private let settings: Result<CurlSettings, any Error>
         private let running = Locked<Running?>(nil)
 
@@ -86,14 +88,15 @@
         public init(tls: TLS = TLS(), route: Route = .environment, maxConnectionsPerHost: Int = 64) {
             settings = Result { try CurlSettings(tls: tls, route: route, connections: maxConnectionsPerHost) }
             let socket: String? = if case .unixSocket(let path) = route { path } else { nil }
-            identity = [tls.clientCertificate?.file.path, socket].compactMap { $0 }.joined(separator: "\n")
+            backlog = Backlog(connections: maxConnectionsPerHost, cause: ConnectionLimit.curlSetting)
+            cacheIdentity = [tls.clientCertificate?.file.path, socket].compactMap { $0 }.joined(separator: "\n")
         }
 
         deinit { running.current?.loop.post(.close) }
 
         public func send(_ request: Request) async throws -> Response {
             let outcome = Promise<Response>()
-            let transfer = CurlTransfer(try request.validated(), outcome: outcome)
+            let transfer = CurlTransfer(try accept(request), outcome: outcome)
             let settings: CurlSettings = try settings.get()
             guard transfer.isSecure || !settings.hasPins else {
                 throw ServiceError.invalid("Pinned keys cannot be checked over plain http")
@@ -101,7 +104,7 @@
             // The start is posted under the lock, so that it cannot follow the close of its loop.
             let loop: CurlLoop = try running.withLock { running in
                 let loop: CurlLoop = try Self.loop(for: transfer, settings: settings, running: &running)
-                if request.isStream {
+                if request.wantsStream {
                     transfer.receiver.setFlow(
                         resume: { loop.post(.resume(transfer)) }, stop: { loop.post(.cancel(transfer)) })
                 }

@@ -41,6 +41,7 @@ struct DataSourceTransport: Transport {
                     var response = try Response(reply, to: request)
                     if let url = reply.url, url != sentURL { response.url = url }
                     response.data = data ?? Data()
+                    try UnpackingCheck(response, to: request)?.check(start: response.data)
                     return response
                 })
         }

@@ -51,7 +51,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         let begin: @Sendable () -> Void = { [self] in
             transfer.place = gate.enter(transfer, for: transfer.origin)
             if transfer.place == nil { return launch(transfer) }
-            transfer.request.fields.waitNote?.begin(ConnectionLimit.sessionSetting)
+            transfer.request.waitNote?.begin(ConnectionLimit.sessionSetting)
         }
         // With nothing else under way the queue is free, and taking it here saves waking a thread.
         if addWork(1) == 1 { queue.sync(execute: begin) } else { queue.async(execute: begin) }
@@ -89,7 +89,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
 
     private func launch(_ transfer: SessionTransfer) {
         transfer.isCounted = true
-        transfer.request.fields.waitNote?.end()
+        transfer.request.waitNote?.end()
         // Making a task would wait for the same queue of Foundation's as a cancel does.
         guard pendingCancels == 0 else {
             transfer.place = held.append(transfer)
@@ -157,7 +157,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
         advance(dataTask) { transfer in
             if let response = dataTask.response { try transfer.begin(response) }
-            try data.withUnsafeBytes(transfer.receiver.append)
+            try transfer.append(data)
         }
     }
 
@@ -205,7 +205,8 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     ) {
         advance(task) { transfer in
             guard let length = transfer.request.body?.length else { return }
-            transfer.request.fields.progress?.report(.up, completed: min(totalBytesSent, length), total: length)
+            transfer.request.context[TransferProgress.Reporter.self]?.report(
+                .up, completed: min(totalBytesSent, length), total: length)
         }
     }
 

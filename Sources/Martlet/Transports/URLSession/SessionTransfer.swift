@@ -14,6 +14,7 @@ final class SessionTransfer: @unchecked Sendable {
     var alarm: Alarm?
     var lastActivity: ContinuousClock.Instant = .now
     var isFinished: Bool = false
+    private var unpackingCheck: UnpackingCheck?
 
     init(_ request: Request, outcome: Promise<Response>, transport: URLSessionTransport) {
         self.request = request
@@ -45,6 +46,13 @@ final class SessionTransfer: @unchecked Sendable {
     func begin(_ native: URLResponse) throws {
         guard !receiver.hasHead else { return }
         let response = try Response(native, to: request)
-        if response.statusCode >= 200 { try receiver.begin(response) }
+        guard response.statusCode >= 200 else { return }
+        unpackingCheck = try UnpackingCheck(response, to: request)
+        try receiver.begin(response, decoder: nil)
+    }
+
+    func append(_ data: Data) throws {
+        if !data.isEmpty { try unpackingCheck.taken()?.check(start: data) }
+        try data.withUnsafeBytes(receiver.append)
     }
 }

@@ -6,7 +6,9 @@ public final class URLSessionTransport: Transport, BuiltIn {
     public typealias ChallengeHandler =
         @Sendable (URLAuthenticationChallenge) async -> (URLSession.AuthChallengeDisposition, URLCredential?)
 
-    let identity: String
+    /// The configuration's own headers, which are added beneath the cache. They may be credentials, so do not log it.
+    public let cacheIdentity: String
+    let backlog: Backlog
     private let driver: SessionDriver
     /// Linux resends a POST with no body when a reused connection dies, and gives no sign. This one reuses none.
     private let oneShotDriver: SessionDriver?
@@ -20,9 +22,11 @@ public final class URLSessionTransport: Transport, BuiltIn {
     public init(configuration: URLSessionConfiguration = .default, challengeHandler: ChallengeHandler? = nil) {
         driver = SessionDriver(configuration: configuration, challengeHandler: challengeHandler)
         answersChallenges = challengeHandler != nil
-        // The configuration's headers are added beneath the cache, and may be credentials.
-        identity = (configuration.httpAdditionalHeaders ?? [:]).map { "\($0.key.base):\($0.value)" }.sorted().joined(
-            separator: "\n")
+        backlog = Backlog(
+            connections: configuration.httpMaximumConnectionsPerHost, cause: ConnectionLimit.sessionSetting)
+        cacheIdentity = (configuration.httpAdditionalHeaders ?? [:]).map { "\($0.key.base):\($0.value)" }.sorted()
+            .joined(
+                separator: "\n")
         #if canImport(FoundationNetworking)
             oneShotDriver = SessionDriver(configuration: configuration, challengeHandler: nil)
         #else
@@ -36,7 +40,7 @@ public final class URLSessionTransport: Transport, BuiltIn {
     }
 
     public func send(_ request: Request) async throws -> Response {
-        var request: Request = try request.validated()
+        var request: Request = try accept(request)
         guard request.method != .GET || request.body == nil else {
             throw ServiceError.invalid("URLSession cannot send a body with GET")
         }
@@ -45,13 +49,13 @@ public final class URLSessionTransport: Transport, BuiltIn {
                 throw ServiceError.invalid("URLSession on Linux never asks about TLS; use CurlTransport(tls:)")
             }
         #endif
-        let oneShot: SessionDriver? =
-            request.body?.length ?? 0 == 0 && !request.method.isIdempotent ? oneShotDriver : nil
+        let hasNoBody: Bool = (request.body?.length ?? 0) == 0
+        let oneShot: SessionDriver? = hasNoBody && !request.method.isIdempotent ? oneShotDriver : nil
         if oneShot != nil { request.headers["Connection"] = "close" }
         let driver: SessionDriver = oneShot ?? driver
         let outcome = Promise<Response>()
         let transfer = SessionTransfer(request, outcome: outcome, transport: self)
-        if request.isStream { transfer.receiver.setFlow(resume: nil) { driver.stop(transfer) } }
+        if request.wantsStream { transfer.receiver.setFlow(resume: nil) { driver.stop(transfer) } }
         driver.start(transfer)
         return try await outcome.value { driver.stop(transfer) }
     }

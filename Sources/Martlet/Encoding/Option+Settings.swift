@@ -1,0 +1,22 @@
+extension Request.Option {
+    /// Applies an option that the pipeline acts on. Those that shape the URL, headers and body are the builder's.
+    func apply(to request: inout Request) throws {
+        switch self {
+        case .CachePolicy(let policy): request.cachePolicy = policy
+        case .CacheFor(let lifetime): request.cacheLifetime = lifetime
+        case .ShareTransfer(let shares): request.sharesTransfer = shares
+        case .IdleTimeout(let limit): request.idleTimeout = limit
+        case .AcceptStatus(let accepts): request.acceptsStatus = accepts
+        case .FollowRedirects(let follows): request.followsRedirects = follows
+        case .MaxResponseSize(let limit): request.maxResponseSize = limit
+        case .MaxDownloadSize(let limit): request.maxDownloadSize = limit
+        case .Download(let url):
+            request.downloadDestination = url
+            request.wantsStream = true
+        case .Timeout(let limit):
+            guard limit > .zero else { throw ServiceError.invalid(".Timeout must be more than zero") }
+            request.timeout = limit
+        default: break
+        }
+    }
+}

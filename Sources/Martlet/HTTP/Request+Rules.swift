@@ -1,0 +1,79 @@
+import Foundation
+
+// What middleware and transports ask of a request.
+extension Request {
+    /// Whether `url` has the scheme, host and port of the service's base URL. Add credentials only when it has.
+    public func isServiceOrigin(_ url: URL) -> Bool {
+        guard let serviceOrigin else { return false }
+        let text: String = url.absoluteString
+        if text.begins(with: serviceOrigin + "/") { return true }
+        return (try? Address(text))?.origin == serviceOrigin
+    }
+
+    /// Another request for a middleware to send on the way, as for a token. Its response is held in memory.
+    ///
+    /// It has this one's service, deadline and idle timeout, and none of its headers, body, context or file.
+    public func related(_ method: Method = .GET, url: URL, headers: Headers = Headers(), body: Body? = nil) -> Request {
+        var request = Request(method, url: url, headers: headers, body: body)
+        request.serviceOrigin = serviceOrigin
+        request.deadline = deadline
+        request.idleTimeout = idleTimeout
+        return request
+    }
+
+    /// Whether a transport should undo the `Content-Encoding` of the response with this head.
+    ///
+    /// A part of a compressed body never is decompressed. Nor, by default, is a gzip file that is being downloaded.
+    public func decompresses(_ head: Response) -> Bool {
+        if head.statusCode == 206, ContentRange(head)?.isWhole != true { return false }
+        return decompression ?? !(downloadDestination != nil && head.headers.describesGzipFile)
+    }
+
+    /// The request as it can go on the wire. A service checks every request so before a transport sees it.
+    ///
+    /// - Throws: A ``ServiceError`` of kind `invalidRequest` that says what cannot be sent.
+    public func validated() throws -> Request {
+        var request: Request = self
+        if !isURLChecked {
+            let address = try Address(url.absoluteString)
+            try request.setURL(address)
+            if headers[Headers.authorization] == nil { request.headers[Headers.authorization] = address.authorization }
+        }
+        try checkSettings()
+        for (name, value) in headers {
+            try Self.checkHeader(name, value)
+            guard name.equalsIgnoringCase(Headers.contentLength) || name.equalsIgnoringCase("Transfer-Encoding") else {
+                continue
+            }
+            guard framingMatches(name, value) else {
+                throw ServiceError.invalid("The header \(name) does not match the body; leave it to the transport")
+            }
+            request.headers[name] = nil
+        }
+        if idleTimeout > .forever { request.idleTimeout = .forever }
+        return request
+    }
+
+    private func checkSettings() throws {
+        guard method.rawValue.isToken else { throw ServiceError.invalid("The method is not a valid HTTP token") }
+        guard idleTimeout > .zero else { throw ServiceError.invalid(".IdleTimeout must be more than zero") }
+        guard maxResponseSize >= 0 else { throw ServiceError.invalid(".MaxResponseSize must not be negative") }
+        guard (maxDownloadSize ?? 0) >= 0 else { throw ServiceError.invalid(".MaxDownloadSize must not be negative") }
+        guard method != .HEAD || body == nil else { throw ServiceError.invalid("A HEAD request cannot have a body") }
+    }
+
+    private static func checkHeader(_ name: String, _ value: String) throws {
+        guard name.isToken else {
+            let start = String(utf8: name.utf8.prefix(while: \.isTokenByte).prefix(40))
+            throw ServiceError.invalid("The header name that starts \"\(start)\" is not a valid HTTP token")
+        }
+        guard !value.utf8.contains(where: { $0.isControl && $0 != UInt8(ascii: "\t") }) else {
+            throw ServiceError.invalid("The value of the header \(name) holds a line break or a control character")
+        }
+    }
+
+    /// Whether a `Content-Length` or `Transfer-Encoding` only says what the transport will.
+    private func framingMatches(_ name: String, _ value: String) -> Bool {
+        name.equalsIgnoringCase(Headers.contentLength) && value.wholeNumber == (body?.length ?? 0)
+    }
+}

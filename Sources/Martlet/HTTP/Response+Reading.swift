@@ -1,0 +1,81 @@
+import Foundation
+
+extension Response {
+    /// The body as JSON. An empty body is `null`.
+    public func json() throws -> JSON {
+        try reading { try jsonText().map(JSONParser.parse) ?? .null }
+    }
+
+    /// The body as text, by its byte-order mark or declared charset, and otherwise as UTF-8.
+    public func text() throws -> String {
+        try reading { try Charset.decode(data, label: headers.charset) }
+    }
+
+    /// Decodes a model by the service's ``WebService/coding``. An empty body gives nil for an optional model.
+    public func decode<Model: Decodable>(_ type: Model.Type = Model.self) throws -> Model {
+        try reading {
+            if let text = try jsonText() { return try coding.decode(type, fromUTF8: text) }
+            guard let model = try? coding.decode(type, fromUTF8: Data("null".utf8)) else {
+                throw ServiceError(.decoding, "Cannot decode \(type) from an empty body")
+            }
+            return model
+        }
+    }
+
+    /// The same response, with a live or downloaded body read into ``data``.
+    ///
+    /// - Throws: A ``ServiceError`` of kind `tooLarge` past the request's ``Request/maxResponseSize``, or the error
+    ///   that ended the body.
+    public func collected() async throws -> Response {
+        guard stream != nil || fileURL != nil else { return self }
+        let limit: Int = request?.maxResponseSize ?? Request.standardSizeLimit
+        var body: BodyStream = try pieces()
+        let total: Int64? = statedLength
+        guard (total ?? 0) <= limit else { throw ServiceError.bodyTooLarge(limit) }
+        if isSuccess, request?.wantsStream == false, let reporter = request?.context[TransferProgress.Reporter.self] {
+            body = body.watched(progress: { reporter.report(.down, completed: $0, total: total) })
+        }
+        var whole: Response = self
+        whole.stream = nil
+        whole.fileURL = nil
+        whole.data = try await body.data(limit: limit)
+        return whole
+    }
+}
+
+extension Response {
+    private static let shownBytes: Int = 120
+    private static let sniffedBytes: Int = 16
+
+    /// The body in UTF-8; nil if it is blank.
+    private func jsonText() throws -> Data? {
+        let text: Data = try Charset.utf8JSON(data, label: headers.charset)
+        return text.allSatisfy(\.isWhitespace) ? nil : text
+    }
+
+    /// Adds to a decoding error what the server really sent.
+    func reading<Value>(_ read: () throws -> Value) throws -> Value {
+        guard stream == nil else {
+            throw ServiceError.invalid(
+                "The body is still arriving; read it with collected(), or make a middleware's own request with related(_:url:)"
+            )
+        }
+        guard fileURL == nil else {
+            throw ServiceError.invalid(
+                "The body was downloaded; read it from fileURL or with collected(), or make a middleware's own request with related(_:url:)"
+            )
+        }
+        do {
+            return try withServiceErrors(read)
+        } catch let error as ServiceError where error.kind == .decoding {
+            var facts: String = "status \(statusCode), \(headers.mediaType?.printable.prefix(80) ?? "no content type")"
+            // A model's mismatch is named by its path, so the body can stay out of the message.
+            let isBinary: Bool = data.prefix(Self.sniffedBytes).contains { $0.isControl && !$0.isWhitespace }
+            if error.underlyingError == nil, !data.isEmpty, !isBinary {
+                facts += ", body starts: " + Redaction.text(String(utf8: data.prefix(Self.shownBytes))).printable
+            }
+            throw ServiceError(
+                .decoding, "\(error.message) (\(facts))", response: self, underlyingError: error.underlyingError)
+        }
+    }
+}

@@ -1,0 +1,123 @@
+import Foundation
+
+/// One task's download, and the stage that drains its live bodies into files.
+///
+/// The stage lies beneath the user's middleware, which so sees `fileURL`, and whose retries resume. The destination is
+/// replaced only after the middleware and the status check, and only by the body of the response that they passed.
+final class Download: Middleware {
+    /// Stands in a response's context, to show whose partial file its `fileURL` names.
+    private struct Receipt: Sendable {
+        let download: UUID
+        let fileURL: URL
+    }
+
+    /// A whole body that the stage has written.
+    private struct Saved {
+        let fileURL: URL
+        let method: Request.Method
+        /// The URL that was asked for and the one that answered. A rebuilt response has either.
+        let urls: [URL]
+    }
+
+    private static let bodyIsGone = ServiceError(
+        .file, "A middleware returned a response whose body is gone; keep one for later with collected()")
+
+    private let id = UUID()
+    private let request: Request
+    private let files: DownloadFiles
+    /// Nil once the task has ended.
+    private let saved = Locked<[Saved]?>([])
+
+    /// Runs a download. `exchange` passes the request through a pipeline that has the given stage.
+    static func run(_ request: Request, to destination: URL, exchange: (Download) async throws -> Response) async throws
+        -> Response
+    {
+        guard request.method != .HEAD else { throw ServiceError.invalid("A HEAD request has nothing to download") }
+        return try await DownloadTurns.run(request) {
+            try Task.checkCancellation()
+            let download = Download(request, files: try await DownloadFiles(for: destination))
+            return try await download.run(to: destination, exchange: exchange)
+        }
+    }
+
+    private init(_ request: Request, files: DownloadFiles) {
+        self.request = request
+        self.files = files
+    }
+
+    func send(_ original: Request, next: any Transport) async throws -> Response {
+        var request: Request = original
+        if saved.withLock({ $0 == nil }) { request.wantsStream = false }
+        guard request.wantsStream, request.downloadDestination != nil else { return try await next.send(request) }
+        // A copy with another method is likely some side request, which must not spoil what can be resumed.
+        let isSideRequest: Bool = request.method != self.request.method
+        if isSideRequest { request.context[TransferProgress.Reporter.self] = nil }
+        let file: PartialFile = try await isSideRequest ? files.makeSpare() : files.take()
+        var isWhole: Bool = false
+        defer { if !isWhole { files.giveBack(file) } }
+
+        var response: Response = try await Resumption(file: file, next: next).fetch(request)
+        guard response.isSuccess else { return response }
+        isWhole = true
+        let fileURL = URL(fileURLWithPath: file.path)
+        saved.withLock {
+            $0?.append(Saved(fileURL: fileURL, method: request.method, urls: [request.url, response.url]))
+        }
+        response.fileURL = fileURL
+        response.context[Receipt.self] = Receipt(download: id, fileURL: fileURL)
+        return response
+    }
+
+    private func run(to destination: URL, exchange: (Download) async throws -> Response) async throws -> Response {
+        var isCommitted: Bool = false
+        defer {
+            saved.withLock { $0 = nil }
+            if !isCommitted { files.abandon() }
+        }
+        var response: Response = try await exchange(self)
+        guard response.isSuccess else { return response }
+        let path: String
+        if let file = try savedFile(of: response) { path = file.path } else { path = try await save(response) }
+        try Task.checkCancellation()
+        try files.commit(path)
+        isCommitted = true
+        response.stream = nil
+        response.data = Data()
+        response.fileURL = destination
+        response.context[Receipt.self] = nil
+        return response
+    }
+
+    /// The file that the stage wrote a response's body to; nil if a middleware has given it another body.
+    private func savedFile(of response: Response) throws -> URL? {
+        let saved: [Saved] = saved.current ?? []
+        if response.isHollow { return try savedFile(ofRebuilt: response, among: saved) }
+        guard response.stream == nil, let url = response.fileURL else { return nil }
+        // Every download to one place has a partial file of the same name.
+        if let receipt = response.context[Receipt.self], receipt.fileURL == url, receipt.download != id {
+            throw Self.bodyIsGone
+        }
+        if saved.contains(where: { $0.fileURL == url }) { return url }
+        guard !files.includes(url.path) else { throw Self.bodyIsGone }
+        return nil
+    }
+
+    private func savedFile(ofRebuilt response: Response, among saved: [Saved]) throws -> URL? {
+        let matches: [Saved] = saved.filter { $0.urls.contains(response.url) }
+        if let match = matches.last(where: { $0.method == request.method }) ?? matches.last { return match.fileURL }
+        // Otherwise it is a middleware's own empty response, unless its head tells of a body.
+        let length: Int64 = response.headers[Request.Headers.contentLength]?.wholeNumber ?? 0
+        let tellsOfBody: Bool = length > 0 || response.headers["Transfer-Encoding"] != nil
+        guard saved.isEmpty, !tellsOfBody else { throw Self.bodyIsGone }
+        return nil
+    }
+
+    /// Writes a body that a middleware has made. Returns the file's path.
+    private func save(_ response: Response) async throws -> String {
+        let body: BodyStream = try response.pieces()
+        let file: PartialFile = try await files.makeSpare()
+        try file.beginUnchecked()
+        try await file.write(body, for: request)
+        return file.path
+    }
+}

@@ -1,0 +1,76 @@
+import Foundation
+
+// The joints between the stages, which hold users' middleware and transports to the rules.
+extension Pipeline {
+    /// A middleware and all that lies beneath it.
+    struct Layer: Transport {
+        let middleware: any Middleware
+        let next: any Transport
+        let keeper: LiveBodyKeeper?
+
+        func send(_ request: Request) async throws -> Response {
+            guard let keeper else { return try await middleware.send(request, next: next) }
+            return try keeper.restoring(try await middleware.send(request, next: next), to: request)
+        }
+    }
+
+    /// Lies beneath users' middleware, which may have changed anything, and may want to decode the response.
+    struct Entrance: Middleware {
+        let coding: JSONCoding
+
+        func send(_ request: Request, next: any Transport) async throws -> Response {
+            var response: Response = try await next.send(request.validated())
+            response.label(request: request, coding: coding)
+            return response
+        }
+    }
+
+    /// Lies above the network middleware, so that the cache and redirects get no live body that was not asked for.
+    struct NetworkBoundary: Middleware {
+        let coding: JSONCoding
+
+        func send(_ request: Request, next: any Transport) async throws -> Response {
+            var response: Response = try await next.send(request)
+            response.label(request: request, coding: coding)
+            return response.mustBeCollected(for: request) ? try await response.collected() : response
+        }
+    }
+
+    /// Lies just above the transport.
+    struct Exit: Transport {
+        let transport: any Transport
+        let backlog: Backlog?
+        let keeper: LiveBodyKeeper?
+        let coding: JSONCoding
+
+        func send(_ request: Request) async throws -> Response {
+            if Task.isCancelled { throw ServiceError.cancelled }
+            keeper?.willSend(request)
+            backlog?.exchangeBegan(at: request.origin)
+            defer { backlog?.exchangeEnded(at: request.origin) }
+
+            var response: Response = try await transport.send(request)
+            response.request = request
+            if let keeper { response = try keeper.restoring(response, to: request) }
+            if response.mustBeCollected(for: request) { response = try await response.collected() }
+            if response.isSuccess, let length = request.body?.length {
+                request.context[TransferProgress.Reporter.self]?.report(.up, completed: length, total: length)
+            }
+            guard response.data.count <= request.maxResponseSize else {
+                throw ServiceError.bodyTooLarge(request.maxResponseSize)
+            }
+            return response
+        }
+    }
+}
+
+extension Response {
+    /// Gives a response that may be a user's own what every response has.
+    mutating func label(request: Request, coding: JSONCoding) {
+        if self.request == nil { self.request = request }
+        self.coding = coding
+    }
+
+    /// Only a successful body is live, and only if that was asked for.
+    func mustBeCollected(for request: Request) -> Bool { stream != nil && !(request.wantsStream && isSuccess) }
+}

@@ -1,0 +1,19 @@
+/// A transport of ours, which reaches its first suspension quickly and without calling users' code.
+protocol BuiltIn: Transport {
+    var backlog: Backlog { get }
+}
+
+extension BuiltIn {
+    /// Checks a request, and tells the cache whose it is.
+    func accept(_ request: Request) throws -> Request {
+        request.context[IdentityNote.self]?.identity.withLock { $0 = cacheIdentity }
+        return try request.validated()
+    }
+}
+
+extension Request {
+    /// Whether the body of its response may stay unread for days. A download's is taken as fast as it comes.
+    var isOpenEnded: Bool { wantsStream && downloadDestination == nil }
+
+    var waitNote: WaitNote? { deadline == nil ? nil : context[WaitNote.self] }
+}

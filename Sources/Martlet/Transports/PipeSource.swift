@@ -1,0 +1,52 @@
+import Foundation
+
+/// The reader's end of a `BodyPipe`. Letting go of it closes the connection.
+final class PipeSource: BodySource {
+    /// Bytes that arrived in time are still read after the deadline, but decoding them must not go on for long.
+    private static let stepsAfterDeadline: Int = 256
+    private static let stepsBetweenYields: Int = 64
+
+    private let pipe: BodyPipe
+    /// Decoding is left to the reader, so that a small piece cannot swell past the pipe's bound.
+    private let decoder: ContentDecoder?
+    private var steps: Int = 0
+    private var lateSteps: Int = 0
+
+    init(pipe: BodyPipe, decoder: ContentDecoder?) {
+        self.pipe = pipe
+        self.decoder = decoder
+    }
+
+    deinit { pipe.abort(ServiceError.cancelled) }
+
+    func next() async throws -> Data? {
+        // The wait must not be the last use of this object, whose end would abort it.
+        defer { withExtendedLifetime(self) {} }
+        guard let decoder else { return try await pipe.read() }
+        while true {
+            if let piece = try await decodeHeldInput(with: decoder) { return piece }
+            guard let input = try await pipe.read() else { break }
+            decoder.feed(input)
+        }
+        try decoder.finish()
+        return nil
+    }
+
+    func drain(into sink: @escaping Sink) async throws {
+        defer { withExtendedLifetime(self) {} }
+        if decoder == nil { try await pipe.drain(into: sink) } else { try await pull(into: sink) }
+    }
+
+    /// Nil once the decoder needs more input.
+    private func decodeHeldInput(with decoder: ContentDecoder) async throws -> Data? {
+        while decoder.hasWork, !Task.isCancelled {
+            if let deadline = pipe.deadline, deadline <= .now { lateSteps += 1 }
+            guard lateSteps <= Self.stepsAfterDeadline else { throw ServiceError.deadlinePassed }
+            steps += 1
+            if steps.isMultiple(of: Self.stepsBetweenYields) { await Task.yield() }
+            let piece: Data = try decoder.step()
+            if !piece.isEmpty { return piece }
+        }
+        return nil
+    }
+}
