@@ -31,7 +31,7 @@ public final class RecordingTransport: Transport {
     public var cacheIdentity: String { transport.cacheIdentity }
 
     public func send(_ original: Request) async throws -> Response {
-        var request: Request = original
+        var request: Request = try await original.withWholeBody()
         request.wantsStream = false
         let response: Response = try await transport.send(request).collected()
         let exchange = Recording.Exchange(

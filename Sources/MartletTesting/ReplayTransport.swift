@@ -16,7 +16,7 @@ public final class ReplayTransport: Transport {
     }
 
     public func send(_ request: Request) async throws -> Response {
-        let asked: Recording.Message = try recording.rules.message(request.validated())
+        let asked: Recording.Message = try await recording.rules.message(request.validated().withWholeBody())
         let wanted: [String] = Self.parts(of: asked)
         let matches: [Int] = known.indices.filter { known[$0] == wanted }
         guard let last = matches.last else { throw miss(asked, wanted: wanted) }

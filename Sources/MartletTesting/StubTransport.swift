@@ -2,13 +2,14 @@ import Martlet
 
 /// A transport that answers from a table, beneath the whole pipeline and for one service only.
 ///
-/// A request that matches no route fails with the routes that were expected.
+/// A request that matches no route fails with the routes that were expected. A body stream is read to its end
+/// before a route is chosen, as a ``TestServer`` reads it.
 public final class StubTransport: Routes, Transport, @unchecked Sendable {
     /// A stub with no routes.
     public override init() { super.init() }
 
     public func send(_ original: Request) async throws -> Response {
-        let request: Request = try original.validated()
+        let request: Request = try await original.validated().withWholeBody()
         let reply: Reply =
             switch try answer(for: request) {
             case .ready(let next): next()

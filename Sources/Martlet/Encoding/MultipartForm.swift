@@ -67,7 +67,7 @@ public struct MultipartForm: Sendable {
             segments.append(.data(Data((head + "\r\n\r\n").utf8)))
             switch part.content {
             case .data(let data): segments.append(.data(data))
-            case .file(let url): segments += try Request.Body(file: url).segments
+            case .file(let url): segments.append(try Request.Body.segment(of: url, range: nil))
             case .json(let payload):
                 segments.append(.data(try ParameterTree.json(from: payload.value, coding: coding).data()))
             }

@@ -1,6 +1,6 @@
 import Foundation
 
-/// Reads a request's body from start to end, once, holding one file open at a time.
+/// Reads a request's data and files from start to end, once, holding one file open at a time.
 final class BodyReader: BodySource {
     private static let pieceSize: Int = 256 << 10
 
@@ -9,7 +9,7 @@ final class BodyReader: BodySource {
     private var offset: Int64 = 0
     private var file: File?
 
-    init(_ body: Request.Body) { segments = body.segments[...] }
+    init(_ segments: [Request.Body.Segment]) { self.segments = segments[...] }
 
     var isAtEnd: Bool { segments.isEmpty }
 
@@ -51,10 +51,10 @@ final class BodyReader: BodySource {
         case .data(let data):
             data.dropFirst(Int(offset)).prefix(buffer.count).withUnsafeBytes(buffer.copyMemory)
             return buffer.count
-        case .file(let path, let expected):
+        case .file(let path, let expected, let range):
             let file: File = try self.file ?? File(path, flags: O_RDONLY)
             self.file = file
-            let count: Int = try file.read(into: buffer, at: offset)
+            let count: Int = try file.read(into: buffer, at: range.lowerBound + offset)
             // Checked before the last bytes go out, so that the server never gets a whole, wrong body.
             let status: File.Status = try file.status()
             guard count > 0 || buffer.isEmpty, status.size == expected.size, status.modified == expected.modified else {

@@ -5,7 +5,8 @@ extension Request {
     ///
     /// Unless `redacted` is false, query values are masked, and so are headers and body fields that look like secrets.
     public func curlCommand(redacted: Bool = true) -> String {
-        var words: [String] = ["curl", "--globoff", "--compressed"]
+        var words: [String] = ["curl", "--globoff"]
+        if decompression != false { words.append("--compressed") }
         if followsRedirects { words.append("--location") }
         if method == .HEAD {
             words.append("--head")
@@ -23,7 +24,8 @@ extension Request {
             words += ["--data-raw", Self.quoted(redacted ? Redaction.text(text) : text)]
         } else if let body {
             words += ["--data-binary", "@body"]
-            note = " # the file \"body\" must hold the \(body.length) bytes to send"
+            let size: String = body.knownLength.map { "\($0) " } ?? ""
+            note = " # the file \"body\" must hold the \(size)bytes to send"
         }
         words += ["--url", Self.quoted(redacted ? Redaction.url(url.absoluteString) : url.absoluteString)]
         return words.joined(separator: " ") + note

@@ -54,12 +54,26 @@ extension Request {
         return request
     }
 
+    /// The same request with a body stream read into memory, for a transport that cannot send one.
+    public func withWholeBody() async throws -> Request {
+        guard let body, body.segments == nil else { return self }
+        let data: Data = try await body.pieces.data(limit: .max)
+        context[TransferProgress.Reporter.self]?.report(.up, completed: Int64(data.count), total: body.knownLength)
+        var request: Request = self
+        request.body = Body(data)
+        return request
+    }
+
     private func checkSettings() throws {
         guard method.rawValue.isToken else { throw ServiceError.invalid("The method is not a valid HTTP token") }
         guard idleTimeout > .zero else { throw ServiceError.invalid(".IdleTimeout must be more than zero") }
         guard maxResponseSize >= 0 else { throw ServiceError.invalid(".MaxResponseSize must not be negative") }
         guard (maxDownloadSize ?? 0) >= 0 else { throw ServiceError.invalid(".MaxDownloadSize must not be negative") }
         guard method != .HEAD || body == nil else { throw ServiceError.invalid("A HEAD request cannot have a body") }
+        guard (body?.knownLength ?? 0) >= 0 else { throw ServiceError.invalid("A body's length must not be negative") }
+        guard body?.isSpent != true else {
+            throw ServiceError.invalid("The body is a stream that has been read, and cannot be sent again")
+        }
     }
 
     private static func checkHeader(_ name: String, _ value: String) throws {
@@ -74,6 +88,10 @@ extension Request {
 
     /// Whether a `Content-Length` or `Transfer-Encoding` only says what the transport will.
     private func framingMatches(_ name: String, _ value: String) -> Bool {
-        name.equalsIgnoringCase(Headers.contentLength) && value.wholeNumber == (body?.length ?? 0)
+        let length: Int64? = body == nil ? 0 : body?.knownLength
+        guard name.equalsIgnoringCase(Headers.contentLength) else {
+            return length == nil && value.equalsIgnoringCase("chunked")
+        }
+        return length != nil && value.wholeNumber == length
     }
 }

@@ -73,6 +73,9 @@ public struct ServiceError: Error, Sendable {
     static let lostBeforeReply = ServiceError(
         .connection, "The connection was lost before a reply; the server may have acted on the request")
 
+    static let lostWithItsStream = ServiceError(
+        .connection, "The connection ended before a response, and a body stream cannot be sent again")
+
     static let headCutShort = ServiceError(
         .connection, "The connection closed before the reply's head was whole")
 

@@ -43,8 +43,11 @@ extension Pipeline {
         let keeper: LiveBodyKeeper?
         let coding: JSONCoding
 
-        func send(_ request: Request) async throws -> Response {
+        func send(_ original: Request) async throws -> Response {
             if Task.isCancelled { throw ServiceError.cancelled }
+            var request: Request = original
+            // The head alone would be a whole request, so a stream must first prove to be as empty as it says.
+            if request.body?.knownLength == 0 { request = try await request.withWholeBody() }
             keeper?.willSend(request)
             backlog?.exchangeBegan(at: request.origin)
             defer { backlog?.exchangeEnded(at: request.origin) }
@@ -53,7 +56,7 @@ extension Pipeline {
             response.request = request
             if let keeper { response = try keeper.restoring(response, to: request) }
             if response.mustBeCollected(for: request) { response = try await response.collected() }
-            if response.isSuccess, let length = request.body?.length {
+            if response.isSuccess, let length = request.body?.knownLength {
                 request.context[TransferProgress.Reporter.self]?.report(.up, completed: length, total: length)
             }
             guard response.data.count <= request.maxResponseSize else {

@@ -65,6 +65,8 @@ private final class Bearer: Sendable {
         guard response.statusCode == 401, let refresh, request.isServiceOrigin(response.url) else { return response }
         startRefresh(of: generation, with: refresh)
         _ = try await generation.successor.sharedValue(orIfCancelled: ServiceError.cancelled)
+        // A body stream cannot be sent again, but the caller's next try will have the new token.
+        guard request.body?.isSpent != true else { return response }
         return try await next.send(Self.signed(request, current.current.token))
     }
 

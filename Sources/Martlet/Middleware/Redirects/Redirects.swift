@@ -59,6 +59,10 @@ struct Redirects: Middleware {
             request.body = nil
             request.headers.removeAll(where: bodyHeaders.contains)
         }
+        guard request.body?.isSpent != true else {
+            let message: String = "The redirect was not followed. The body is a stream, which cannot be sent again"
+            throw ServiceError(.status, message, response: response)
+        }
         try request.setURL(target)
     }
 }

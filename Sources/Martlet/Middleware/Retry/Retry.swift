@@ -6,7 +6,8 @@ extension Middleware where Self == ClosureMiddleware {
     /// By default that is a connection failure, an idle timeout, status 408, 429, 500, 502, 503 or 504, or a 403 that
     /// says when to come back; and only for an idempotent method or a request with `Idempotency-Key`. The wait is the
     /// server's `Retry-After` or rate-limit reset, or else a jittered backoff. When the server's wait passes
-    /// `maxDelay`, or any wait passes the task's deadline, the failure is returned at once.
+    /// `maxDelay`, or any wait passes the task's deadline, the failure is returned at once. So it is when a body
+    /// stream has been read.
     ///
     /// - Parameters:
     ///   - maxAttempts: How often a request is sent in all.
@@ -38,7 +39,9 @@ private struct Retry: Sendable {
         var backoff: Duration = min(baseDelay, maxDelay)
         for _ in 1..<maxAttempts {
             let outcome: Result<Response, any Error> = await .of { try await next.send(request) }
-            guard !Task.isCancelled, shouldRetry?(request, outcome) ?? Self.mayPass(request, outcome) else {
+            guard !Task.isCancelled, request.body?.isSpent != true,
+                shouldRetry?(request, outcome) ?? Self.mayPass(request, outcome)
+            else {
                 return try outcome.get()
             }
             let requested: Duration? = (try? outcome.get())?.requestedWait

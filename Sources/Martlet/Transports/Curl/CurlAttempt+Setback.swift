@@ -45,6 +45,10 @@
 
         /// Prepares the transfer's next attempt, or returns why there must be none. This one has left its connection.
         func recover(from setback: Setback, pool: ConnectionPool, now: Duration) -> ServiceError? {
+            if transfer.request.body?.isSpent == true {
+                pool.retire(connection)
+                return .lostWithItsStream
+            }
             switch setback {
             case .unsent where !isFirstOnConnection:
                 // An HTTP/2 connection that others are using is full, or closing. Any other is dead.
@@ -70,7 +74,7 @@
 
         /// When a closing HTTP/2 connection cannot be written to, libcurl drops responses that have arrived or soon will.
         private func mayStartOver(_ code: Int32) -> Bool {
-            code == M_CURLE_SEND_ERROR && connection.kind == .http2 && transfer.request.method.isIdempotent
+            code == M_CURLE_SEND_ERROR && connection.kind == .http2 && transfer.isRepeatable
                 && transfer.receiver.canStartOver
         }
 

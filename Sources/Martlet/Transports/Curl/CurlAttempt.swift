@@ -20,7 +20,9 @@
         private let clock: AttentiveClock
 
         /// Nil when libcurl has its own copy of a small body.
-        private(set) var reader: BodyReader?
+        private(set) var reader: (any UploadReader)?
+        /// Whether the upload is paused until its stream has more.
+        var isStarved: Bool = false
         private(set) var head = HeadParser()
         /// Whether the body waits for its reader or its decoder.
         var isPaused: Bool = false {
@@ -53,8 +55,11 @@
         }
 
         /// Once the response is whole, libcurl before 8.1 reads no more, not even the server's leave to send on.
+        /// Nor does it end a transfer that the server has refused while the upload is paused.
         var mayBeStuck: Bool {
-            bodies.isOvertaken && CurlLibrary.mishandlesEarlyAnswers && connection.kind == .http2
+            guard bodies.isOvertaken else { return false }
+            if transfer.sendsStream, bodies.isRefused { return true }
+            return CurlLibrary.mishandlesEarlyAnswers && connection.kind == .http2
         }
 
         func isStuck(now: Duration) -> Bool { now - transfer.lastActivity >= Self.stuckAfter }
@@ -64,8 +69,23 @@
         /// Starts to read the body, or starts again.
         func rewind() {
             let body: Request.Body = transfer.request.body ?? Request.Body(Data())
-            reader = BodyReader(body)
-            bodies.uploadLength = body.length
+            stopUpload()
+            let progress: TransferProgress.Reporter? = transfer.request.context[TransferProgress.Reporter.self]
+            reader =
+                body.segments.map(BodyReader.init) ?? BodyFeed(body, progress: progress, onReady: transfer.onBodyReady)
+            bodies.uploadLength = body.knownLength ?? .max
+        }
+
+        func stopUpload() { (reader as? BodyFeed)?.stop() }
+
+        /// Returns nil when libcurl must pause the upload.
+        func send(into buffer: UnsafeMutableRawBufferPointer) throws -> Int? {
+            guard let reader else { return 0 }
+            let count: Int? = try reader.readAtHand(into: buffer)
+            isStarved = count == nil
+            if isStarved { needsReview = true }
+            if count == 0, transfer.length == nil { bodies.uploadLength = 0 }
+            return count
         }
 
         func willConnect() throws {
@@ -77,7 +97,7 @@
         func willSend() throws {
             guard !wasSent, connection.lastAcceptedStream == nil else { throw Stop() }
             // libcurl 8.23 reuses a recently used connection unchecked.
-            if !isFirstOnConnection, !transfer.request.method.isIdempotent, connection.hasHungUp { throw Stop() }
+            if !isFirstOnConnection, !transfer.isRepeatable, connection.hasHungUp { throw Stop() }
             wasSent = true
             transfer.lastActivity = clock.now
             connection.noteRequest(now: transfer.lastActivity)
@@ -92,6 +112,8 @@
             guard reader != nil, count != bodies.sent else { return }
             bodies.sent = count
             transfer.lastActivity = clock.now
+            // A stream reports by itself, since libcurl's count includes the framing of chunks.
+            guard !transfer.sendsStream else { return }
             transfer.request.context[TransferProgress.Reporter.self]?.report(
                 .up, completed: count, total: transfer.length)
         }
@@ -119,7 +141,7 @@
                 throw Stop()
             }
             bodies.noteHead(response, method: transfer.request.method)
-            if mayBeStuck { needsReview = true }
+            if mayBeStuck || transfer.sendsStream { needsReview = true }
             if transfer.request.wantsStream { response.metrics = metrics() }
             let codings: [String] = transfer.request.decompresses(response) ? response.headers.contentCodings : []
             offer { try transfer.receiver.begin(response, decoder: .decoding(codings)) }

@@ -50,6 +50,8 @@
         var isStreaming: Bool = false
         /// Abandoned responses that wait, paused, until the connection's other transfers are over.
         var parked: [CurlHandle] = []
+        /// The transfers on it that send a stream.
+        var streamedUploads: [CurlTransfer] = []
         private var waste: Int64 = 0
         var idle: (place: WaitingLine<CurlConnection>.Place, since: Duration)?
 

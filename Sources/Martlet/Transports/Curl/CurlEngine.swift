@@ -45,9 +45,22 @@
             guard let handle = transfer.handle, let attempt = handle.attempt, attempt.isPaused else { return }
             attempt.isPaused = false
             multi.watcher.wake(attempt.connection)
-            scheduler.silence.watch(transfer, now: clock.now)
-            let code: Int32 = martlet_curl_easy_pause(handle.easy, M_CURLPAUSE_CONT)
-            if let error = handle.error(for: code) { return finish(transfer, error) }
+            unpause(handle, attempt)
+        }
+
+        /// Lets a paused upload flow again.
+        func feed(_ transfer: CurlTransfer) {
+            guard let handle = transfer.handle, let attempt = handle.attempt, attempt.isStarved else { return }
+            unpause(handle, attempt)
+        }
+
+        /// An upload that still has nothing to send pauses again at its next callback.
+        private func unpause(_ handle: CurlHandle, _ attempt: CurlAttempt) {
+            attempt.isStarved = false
+            if !attempt.isPaused { scheduler.silence.watch(attempt.transfer, now: clock.now) }
+            let code: Int32 = martlet_curl_easy_pause(
+                handle.easy, attempt.isPaused ? M_CURLPAUSE_RECV : M_CURLPAUSE_CONT)
+            if let error = handle.error(for: code) { return finish(attempt.transfer, error) }
             noteActivity(on: attempt.connection)
         }
 
@@ -68,6 +81,7 @@
                 switch event {
                 case .ready(let socket, let connection, let isReadable):
                     if isReadable, connection?.hasAnswered == false { connection?.noteReadable(now: clock.now) }
+                    if isReadable, CurlLibrary.sleepsOnPausedUploads { connection?.streamedUploads.forEach(feed) }
                     multi.run(socket)
                     if let connection { noteActivity(on: connection) }
                 case .hungUp(let connection):
@@ -120,9 +134,19 @@
             }
             if transfer.receiver.needsDecoding { queueDecoding(transfer) }
             if attempt.mayBeStuck { watchUpload(attempt) }
+            if transfer.sendsStream { reviewUpload(attempt) }
             if attempt.isPaused {
                 scheduler.silence.forget(transfer)
                 if connection.users > 1 { reruns.request(for: connection) }
+            }
+        }
+
+        /// Until the response begins, a pause in the request's stream is our silence and not the server's.
+        private func reviewUpload(_ attempt: CurlAttempt) {
+            if attempt.isStarved, !attempt.transfer.receiver.hasHead {
+                scheduler.silence.forget(attempt.transfer)
+            } else {
+                scheduler.silence.watch(attempt.transfer, now: clock.now)
             }
         }
 
@@ -155,8 +179,8 @@
         private func noteActivity(on connection: CurlConnection) { reruns.noteActivity(on: connection, clock: clock) }
 
         private func watchUpload(_ attempt: CurlAttempt) {
-            overtaken.append(attempt)
-            noteActivity(on: attempt.connection)
+            if !overtaken.contains(where: { $0 === attempt }) { overtaken.append(attempt) }
+            reruns.scheduleSweep(clock: clock)
         }
 
         private func sweep(now: Duration) {
@@ -193,6 +217,7 @@
                 try handle.load(CurlAttempt(transfer, on: connection, clock: clock))
                 try multi.add(handle)
                 transfer.handle = handle
+                if transfer.sendsStream { connection.streamedUploads.append(transfer) }
                 if connection.pausedUsers > 0 { multi.watcher.wake(connection) }
                 noteActivity(on: connection)
             } catch {
@@ -261,6 +286,10 @@
             scheduler.silence.forget(transfer)
             guard let handle = transfer.handle.taken(), let attempt = handle.attempt else { return }
             let connection: CurlConnection = attempt.connection
+            if transfer.sendsStream {
+                attempt.stopUpload()
+                connection.streamedUploads.removeAll { $0 === transfer }
+            }
             let isAbandoned: Bool = transfer.isFinished && attempt.wasSent && connection.kind == .http2
             let isWasteful: Bool = isAbandoned && !connection.tolerates(waste: attempt.bodies.bytesOnTheirWay)
             // The next request would have to read past all that is left in the socket.

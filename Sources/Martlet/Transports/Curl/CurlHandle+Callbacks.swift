@@ -58,7 +58,7 @@
             }
             _ = martlet_set_data_callback(easy, M_CURLOPT_READFUNCTION) { bytes, size, count, context in
                 CurlHandle.callback(context, abort: Int(M_CURL_READFUNC_ABORT)) { _, attempt in
-                    try attempt.reader?.read(into: .init(start: bytes, count: size * count)) ?? 0
+                    try attempt.send(into: .init(start: bytes, count: size * count)) ?? Int(M_CURL_READFUNC_PAUSE)
                 }
             }
             _ = martlet_set_seek_callback(easy, M_CURLOPT_SEEKFUNCTION) { context, offset, origin in

@@ -101,7 +101,8 @@
 
         /// Whether the handle can serve again after an attempt that succeeded.
         var isReusable: Bool {
-            CurlLibrary.canReuseHandles && attempt?.isPaused == false && attempt?.transfer.needsHTTP1 == false
+            guard CurlLibrary.canReuseHandles, let attempt else { return false }
+            return !attempt.isPaused && !attempt.transfer.sendsStream && !attempt.transfer.needsHTTP1
         }
 
         var errorText: String { String(cString: message).printable }
@@ -133,7 +134,7 @@
 
         private func loadBody(_ body: Request.Body, of attempt: CurlAttempt) throws {
             set(M_CURLOPT_POST, 1)
-            _ = martlet_set_offset(easy, M_CURLOPT_POSTFIELDSIZE_LARGE, body.length)
+            _ = martlet_set_offset(easy, M_CURLOPT_POSTFIELDSIZE_LARGE, body.knownLength ?? -1)
             // The caller's own `Expect` keeps libcurl's wait of a second.
             let wait: Duration =
                 attempt.expectsContinue ? min(Self.continueWait, attempt.transfer.request.idleTimeout / 2) : .seconds(1)

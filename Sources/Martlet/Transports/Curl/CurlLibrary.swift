@@ -17,6 +17,9 @@
         /// Whether an HTTP/2 response that overtakes its upload can stall it, or is lost when another transfer reads it.
         static let mishandlesEarlyAnswers: Bool = isBefore(8, 1)
 
+        /// Whether an HTTP/2 response is left unread while its upload is paused.
+        static let sleepsOnPausedUploads: Bool = !isBefore(8, 0) && isBefore(8, 9)
+
         /// Whether a connection is closed once about 1,000 frames have come for streams that were reset. nghttp2 does so.
         static let punishesLateFrames: Bool = !version(of: "nghttp2").lexicographicallyPrecedes([1, 67])
 

@@ -7,6 +7,8 @@
         enum Command {
             case start(CurlTransfer)
             case resume(CurlTransfer)
+            /// The stream that a request sends has more.
+            case feed(CurlTransfer)
             case cancel(CurlTransfer)
             /// Ends the thread once no transfer is left.
             case close
@@ -61,6 +63,7 @@
                     switch command {
                     case .start(let transfer): engine.start(transfer)
                     case .resume(let transfer): engine.resume(transfer)
+                    case .feed(let transfer): engine.feed(transfer)
                     case .cancel(let transfer): engine.cancel(transfer)
                     case .close: isClosed = true
                     }

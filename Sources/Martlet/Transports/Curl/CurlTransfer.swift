@@ -11,8 +11,12 @@
         let request: Request
         let origin: String
         let receiver: Receiver
+        /// Nil when there is no body, or its length is not known.
         let length: Int64?
         let readsFile: Bool
+        let sendsStream: Bool
+        /// Tells the event thread that the body's stream has more.
+        var onBodyReady: @Sendable () -> Void = {}
 
         /// Where it waits: at the gate, for a connection, or to be decoded.
         var place: WaitingLine<CurlTransfer>.Place?
@@ -34,22 +38,27 @@
         init(_ request: Request, outcome: Promise<Response>) {
             self.request = request
             origin = request.origin
-            length = request.body?.length
+            length = request.body?.knownLength
+            sendsStream = request.body != nil && request.body?.segments == nil
             readsFile = request.body?.readsFile ?? false
             receiver = Receiver(request, outcome: outcome)
         }
 
         var isSecure: Bool { origin.begins(with: "https:") }
 
-        var needsNewConnection: Bool { needsHTTP1 || !CurlLibrary.reportsEachSend && !request.method.isIdempotent }
+        var needsNewConnection: Bool { needsHTTP1 || !CurlLibrary.reportsEachSend && !isRepeatable }
+
+        /// Whether it can be sent again after a server may have read it.
+        var isRepeatable: Bool { request.method.isIdempotent && request.body?.isRepeatable != false }
 
         var sharesConnection: Bool {
             let mayBeOvertaken: Bool = CurlLibrary.mishandlesEarlyAnswers && (length ?? 0) > ExchangeWatch.firstWindow
-            return !request.isOpenEnded && !needsNewConnection && !mayBeOvertaken
+            // On a connection of its own, a body stream is not refused for another's sake, and its pauses disturb nobody.
+            return !request.isOpenEnded && !sendsStream && !needsNewConnection && !mayBeOvertaken
         }
 
         /// Not every refusal can be told from a loss, after which only an idempotent request is sent again.
-        var mustNotBeRefused: Bool { !request.method.isIdempotent || resends > 0 }
+        var mustNotBeRefused: Bool { !isRepeatable || resends > 0 }
 
         /// Counts one more sending. Returns false once there have been too many.
         func countResend(isFailure: Bool) -> Bool {

@@ -108,6 +108,9 @@
                     transfer.receiver.setFlow(
                         resume: { loop.post(.resume(transfer)) }, stop: { loop.post(.cancel(transfer)) })
                 }
+                if transfer.sendsStream {
+                    transfer.onBodyReady = { [weak transfer] in if let transfer { loop.post(.feed(transfer)) } }
+                }
                 loop.post(.start(transfer))
                 return loop
             }

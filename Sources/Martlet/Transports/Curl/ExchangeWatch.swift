@@ -6,7 +6,7 @@
         /// What HTTP/2 sends of a body before it has to hear from the other end.
         static let firstWindow: Int64 = 65_535
 
-        /// Nil when there is no body, or libcurl has its own copy of a small one.
+        /// Nil when there is no body, or libcurl has its own copy of a small one. The greatest while it is not known.
         var uploadLength: Int64?
         var sent: Int64 = 0
         private var status: Int?
@@ -17,6 +17,8 @@
 
         /// Whether the response is whole though the upload is not.
         var isOvertaken: Bool { isUploading && received == statedLength }
+
+        var isRefused: Bool { (status ?? 0) >= 300 }
 
         /// A guess at how much of the response would still arrive if it were given up now.
         var bytesOnTheirWay: Int64 {

@@ -20,9 +20,11 @@
         /// A connection that has been active is run once more a little later, which bounds any other stall.
         mutating func noteActivity(on connection: CurlConnection, clock: AttentiveClock) {
             guard connection.kind == .http2, connection.users > 0 else { return }
-            nextSweep = nextSweep ?? clock.now + Self.sweepDelay
+            scheduleSweep(clock: clock)
             active.insert(connection)
         }
+
+        mutating func scheduleSweep(clock: AttentiveClock) { nextSweep = nextSweep ?? clock.now + Self.sweepDelay }
 
         mutating func forget(_ connection: CurlConnection) { active.remove(connection) }
 

@@ -26,7 +26,7 @@ struct DataSourceTransport: Transport {
 
     func send(_ request: Request) async throws -> Response {
         var native = URLRequest(request)
-        native.httpBody = try request.body?.data()
+        native.httpBody = try await request.withWholeBody().body?.data()
         native.cachePolicy = request.cachePolicy
         native.timeoutInterval = request.idleTimeout.timeInterval.rounded(.up) + 1
         let sentURL: URL? = native.url

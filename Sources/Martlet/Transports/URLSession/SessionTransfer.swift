@@ -14,6 +14,8 @@ final class SessionTransfer: @unchecked Sendable {
     var alarm: Alarm?
     var lastActivity: ContinuousClock.Instant = .now
     var isFinished: Bool = false
+    /// What reads the body now. It has a lock because Linux asks for a body off the delegate queue.
+    private let upload = Locked<BlockingUpload?>(nil)
     private var unpackingCheck: UnpackingCheck?
 
     init(_ request: Request, outcome: Promise<Response>, transport: URLSessionTransport) {
@@ -32,15 +34,49 @@ final class SessionTransfer: @unchecked Sendable {
         native.cachePolicy = .reloadIgnoringLocalCacheData
         native.httpShouldHandleCookies = false
         guard isUpload else { return session.dataTask(with: native) }
-        native.setValue(String(request.body?.length ?? 0), forHTTPHeaderField: Request.Headers.contentLength)
+        let length: Int64? = request.body == nil ? 0 : request.body?.knownLength
+        native.setValue(length.map(String.init), forHTTPHeaderField: Request.Headers.contentLength)
         #if canImport(FoundationNetworking)
             // One space removes a header. Else the body is also chunked, awaits a 100, or is called a form.
             for name in ["Transfer-Encoding", "Expect", Request.Headers.contentType] where request.headers[name] == nil
             {
                 native.setValue(" ", forHTTPHeaderField: name)
             }
+            if length == nil { native.setValue(nil, forHTTPHeaderField: "Transfer-Encoding") }
         #endif
         return session.uploadTask(withStreamedRequest: native)
+    }
+
+    var sendsStream: Bool { request.body != nil && request.body?.segments == nil }
+
+    /// Whether the request's own stream is why nothing moves. Where that also keeps the response out, the stream may be
+    /// waiting for the response, so the idle timeout must run.
+    var waitsForItsStream: Bool {
+        if receiver.hasHead || UploadStream.blocksSession && request.isOpenEnded { return false }
+        return upload.current?.isStarved == true
+    }
+
+    /// Starts to read the body. After a dead connection Foundation asks again, to resend what the server may have acted on.
+    func openBody() throws -> BlockingUpload {
+        let fresh = BlockingUpload(request)
+        let old: BlockingUpload? = upload.withLock { upload in
+            defer { upload = fresh }
+            return upload
+        }
+        guard let old else { return fresh }
+        old.stop()
+        guard request.body?.isSpent != true else { throw ServiceError.lostWithItsStream }
+        guard request.method.isIdempotent else { throw ServiceError.lostBeforeReply }
+        return fresh
+    }
+
+    func closeBody() { upload.current?.stop() }
+
+    var silenceError: ServiceError {
+        let plain = ServiceError.silence(request.idleTimeout)
+        guard UploadStream.blocksSession, upload.current?.isStarved == true else { return plain }
+        let cause: String = "URLSession on Linux reads no response while the request's stream has nothing to send"
+        return ServiceError(.timedOut, "\(plain.message). \(cause); use CurlTransport")
     }
 
     func begin(_ native: URLResponse) throws {

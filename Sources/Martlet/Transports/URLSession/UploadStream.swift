@@ -1,27 +1,68 @@
 import Foundation
 
+/// Reads a request's body for `URLSession`, which asks from a thread that can only block.
+final class BlockingUpload: @unchecked Sendable {  // One thread at a time reads, and the rest is locked.
+    let inMemory: Data?
+    private let reader: any UploadReader
+    private let feed: BodyFeed?
+    private let ready = DispatchSemaphore(value: 0)
+
+    init(_ request: Request) {
+        let body: Request.Body = request.body ?? Request.Body(Data())
+        inMemory = body.inMemory
+        if let segments = body.segments {
+            reader = BodyReader(segments)
+            feed = nil
+        } else {
+            let feed = BodyFeed(body, progress: request.context[TransferProgress.Reporter.self]) { [ready] in
+                ready.signal()
+            }
+            reader = feed
+            self.feed = feed
+        }
+    }
+
+    /// Whether a read waits for the request's stream.
+    var isStarved: Bool { feed?.isStarved == true }
+
+    /// Returns how many bytes were written; zero at the end.
+    func read(into buffer: UnsafeMutableRawBufferPointer) throws -> Int {
+        while true {
+            if let count = try reader.readAtHand(into: buffer) { return count }
+            ready.wait()
+        }
+    }
+
+    /// Fails a read that waits.
+    func stop() { feed?.stop() }
+}
+
 #if canImport(FoundationNetworking)
     /// A request's body in the form that `URLSession` reads.
     final class UploadStream: InputStream {
-        private let reader: BodyReader?
+        /// A read that waits holds up the whole session, its responses included.
+        static let blocksSession: Bool = true
+
+        private let upload: BlockingUpload?
         private let onError: @Sendable (any Error) -> Void
 
-        /// With no body, the first read fails. `onError` learns why a file could not be read.
-        static func make(_ body: Request.Body?, onError: @escaping @Sendable (any Error) -> Void) -> InputStream? {
-            UploadStream(reader: body.map(BodyReader.init), onError: onError)
+        /// With no upload, the first read fails. `onError` learns why a body could not be read.
+        static func make(_ upload: BlockingUpload?, onError: @escaping @Sendable (any Error) -> Void) -> InputStream? {
+            UploadStream(upload: upload, onError: onError)
         }
 
-        private init(reader: BodyReader?, onError: @escaping @Sendable (any Error) -> Void) {
-            self.reader = reader
+        private init(upload: BlockingUpload?, onError: @escaping @Sendable (any Error) -> Void) {
+            self.upload = upload
             self.onError = onError
             super.init(data: Data())
         }
 
-        override var hasBytesAvailable: Bool { reader?.isAtEnd != true }
+        /// Foundation takes false for the end of the body, which a read of nothing also tells it.
+        override var hasBytesAvailable: Bool { true }
 
         override func read(_ buffer: UnsafeMutablePointer<UInt8>, maxLength: Int) -> Int {
             do {
-                return try reader?.read(into: UnsafeMutableRawBufferPointer(start: buffer, count: maxLength)) ?? -1
+                return try upload?.read(into: UnsafeMutableRawBufferPointer(start: buffer, count: maxLength)) ?? -1
             } catch {
                 onError(error)
                 return -1
@@ -31,29 +72,37 @@ import Foundation
 #else
     /// A request's body in the form that `URLSession` reads. Apple's takes no subclass, so a thread feeds a bound pair.
     enum UploadStream {
-        /// With no body there is no stream. `onError` learns why a file could not be read.
-        static func make(_ body: Request.Body?, onError: @escaping @Sendable (any Error) -> Void) -> InputStream? {
-            guard let body else { return nil }
-            if let data = body.inMemory { return InputStream(data: data) }
-            var (input, output): (InputStream?, OutputStream?) = (nil, nil)
-            Stream.getBoundStreams(withBufferSize: 256 << 10, inputStream: &input, outputStream: &output)
+        static let blocksSession: Bool = false
+        private static let bufferSize: Int = 256 << 10
+
+        /// With no upload there is no stream. `onError` learns why a body could not be read.
+        static func make(_ upload: BlockingUpload?, onError: @escaping @Sendable (any Error) -> Void) -> InputStream? {
+            guard let upload else { return nil }
+            if let data = upload.inMemory { return InputStream(data: data) }
+            var input: InputStream?
+            var output: OutputStream?
+            Stream.getBoundStreams(withBufferSize: bufferSize, inputStream: &input, outputStream: &output)
             guard let output else { return nil }
             let sink = Unchecked(value: output)  // Only the new thread uses it.
             Thread.detachNewThread {
                 sink.value.open()
-                defer { sink.value.close() }
-                do { try copy(body, to: sink.value) } catch { onError(error) }
+                do {
+                    try copy(upload, to: sink.value)
+                    sink.value.close()
+                } catch {
+                    onError(error)
+                    // A close would make a chunked body whole, so it waits until the task has long been cancelled.
+                    Alarm(at: .now + .seconds(60)) { sink.value.close() }
+                }
             }
             return input
         }
 
         /// A write blocks while the pair is full, and fails once the session has closed its end.
-        private static func copy(_ body: Request.Body, to output: OutputStream) throws {
-            let reader = BodyReader(body)
-            var buffer = [UInt8](repeating: 0, count: 64 << 10)
-            while !reader.isAtEnd {
-                let count: Int = try buffer.withUnsafeMutableBytes { try reader.read(into: $0) }
-                var rest: [UInt8] = Array(buffer[..<count])
+        private static func copy(_ upload: BlockingUpload, to output: OutputStream) throws {
+            var buffer = [UInt8](repeating: 0, count: bufferSize)
+            while case let count = try buffer.withUnsafeMutableBytes({ try upload.read(into: $0) }), count > 0 {
+                var rest = Array(buffer[..<count])
                 while !rest.isEmpty {
                     let written: Int = output.write(rest, maxLength: rest.count)
                     guard written > 0 else { return }

@@ -1,0 +1,32 @@
+import Foundation
+
+/// Holds a request's stream to the length that it stated.
+final class ExactLengthSource: BodySource {
+    private let source: any BodySource
+    private let length: Int64
+    private var count: Int64 = 0
+    private var isAtEnd: Bool = false
+
+    init(_ source: any BodySource, length: Int64) {
+        self.source = source
+        self.length = length
+    }
+
+    func next() async throws -> Data? {
+        guard !isAtEnd else { return nil }
+        let piece: Data? = try await source.next()
+        count += Int64(piece?.count ?? 0)
+        if count < length {
+            guard piece == nil else { return piece }
+            throw ServiceError.invalid("The body stream ended after \(count) of the \(length) bytes that it stated")
+        }
+        // The last piece makes the body whole for the server, so it waits until the stream has ended well.
+        var hasMore: Bool = count > length
+        if piece != nil, !hasMore { hasMore = try await source.next() != nil }
+        guard !hasMore else {
+            throw ServiceError.invalid("The body stream has more than the \(length) bytes that it stated")
+        }
+        isAtEnd = true
+        return piece
+    }
+}
