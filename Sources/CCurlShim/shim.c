@@ -3,6 +3,7 @@
 #include "CCurlShim.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -42,9 +43,18 @@ bool martlet_load_curl(void) {
         FIND(, curl_multi_setopt, , ) FIND(, curl_share_setopt, , );
 }
 
-bool martlet_load_zlib(void) {
+static bool has_zlib;
+
+static void load_zlib(void) {
     void *library = dlopen("libz.so.1", RTLD_NOW);
-    return library MARTLET_ZLIB_FUNCTIONS(FIND);
+    has_zlib = library MARTLET_ZLIB_FUNCTIONS(FIND);
+}
+
+// Compression and decompression each ask, on any thread.
+bool martlet_load_zlib(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_zlib);
+    return has_zlib;
 }
 
 bool martlet_load_brotli(void) {

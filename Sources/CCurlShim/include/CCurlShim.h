@@ -216,6 +216,12 @@ bool martlet_load_brotli(void);
     X(int, inflateInit2_, (martlet_z_stream *stream, int bits, const char *version, int size), \
       (stream, bits, version, size)) \
     X(int, inflate, (martlet_z_stream *stream, int flush), (stream, flush)) \
+    X(int, deflateInit2_, \
+      (martlet_z_stream *stream, int level, int method, int bits, int memory, int strategy, const char *version, \
+       int size), \
+      (stream, level, method, bits, memory, strategy, version, size)) \
+    X(int, deflate, (martlet_z_stream *stream, int flush), (stream, flush)) \
+    X(int, deflateEnd, (martlet_z_stream *stream), (stream)) \
     X(int, inflateReset, (martlet_z_stream *stream), (stream)) \
     X(int, inflateEnd, (martlet_z_stream *stream), (stream))
 

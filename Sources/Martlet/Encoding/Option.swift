@@ -28,6 +28,20 @@ extension Request {
         case Multipart(MultipartForm)
         /// A body that is read from a file as it is sent, with the content type of its extension.
         case BodyFile(URL)
+        /// A body that is read from these bytes of a file as it is sent. Write it as `.BodyFile(url, range:)`.
+        case BodyFileRange(URL, Range<Int64>)
+        /// A body of UTF-8 text, as `text/plain`.
+        case BodyText(String)
+        /// A body that you have made, such as a stream that can be repeated. `.BodyStream` makes one from a sequence.
+        case RequestBody(Request.Body)
+        /// Whether the body is sent in gzip. One that already has a `Content-Encoding` is left as it is.
+        case CompressBody(Bool)
+        /// Whether a compressed response is decompressed. By default it is, unless it is a gzip file being downloaded.
+        case Decompress(Bool)
+        /// A value for middleware and transports to find in ``Request/context``, under its own type.
+        case Context(any Sendable)
+        /// A step for this request alone, inside the service's ``WebService/middleware``.
+        case Middleware(any Martlet.Middleware)
         /// Writes the reply's body to a file, which appears only when it is whole. A cut download resumes.
         case Download(to: URL)
         /// A limit on the whole task, with its redirects and retries. There is none by default.
@@ -59,6 +73,24 @@ extension Request {
         /// A JSON body from a model or a ``JSON``.
         @_disfavoredOverload
         public static func BodyJSON(_ model: some Encodable) -> Option { .BodyJSON(Payload(value: model)) }
+
+        /// A body that is read from these bytes of a file as it is sent.
+        public static func BodyFile(_ file: URL, range: Range<some BinaryInteger>) -> Option {
+            .BodyFileRange(file, Int64(clamping: range.lowerBound)..<Int64(clamping: range.upperBound))
+        }
+
+        /// A body of unknown length that is produced as it is sent, and so can be sent only once.
+        public static func BodyStream<Pieces: AsyncSequence & Sendable>(_ pieces: Pieces) -> Option
+        where Pieces.Element == Data {
+            .RequestBody(Request.Body(stream: Martlet.BodyStream(pieces)))
+        }
+
+        /// A body that is produced as it is sent, once. The request fails if it has more bytes than `length`, or fewer.
+        public static func BodyStream<Pieces: AsyncSequence & Sendable>(_ pieces: Pieces, length: some BinaryInteger)
+            -> Option where Pieces.Element == Data
+        {
+            .RequestBody(Request.Body(stream: Martlet.BodyStream(pieces), length: Int64(clamping: length)))
+        }
 
         /// Accepts the statuses in a range, such as `200..<500`.
         public static func AcceptStatus(_ range: some RangeExpression<Int> & Sendable) -> Option {

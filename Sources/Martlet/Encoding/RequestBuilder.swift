@@ -12,12 +12,17 @@ struct RequestBuilder {
     private var query: [JSONObject.Member] = []
     private var bodyOption: Request.Option?
     private var hasOwnContentType: Bool = false
+    private var compressesBody: Bool = false
 
     /// The service's headers, query and credentials go to its own origin only.
     private let isOwnOrigin: Bool
 
-    init(base: Address, path: String, coding: JSONCoding) throws {
-        self.base = base
+    /// With no base, the path must be a whole URL, and the service's defaults go to its origin.
+    init(base given: Address?, path: String, coding: JSONCoding) throws {
+        guard given != nil || Self.isWholeURL(path) else {
+            throw ServiceError.invalid("This service has no base URL, so the path must start with http:// or https://")
+        }
+        base = try given ?? Address(Address(path).origin)
         self.coding = coding
         address = try Self.join(base, path)
         isOwnOrigin = address.host == base.host && address.port == base.port && address.scheme == base.scheme
@@ -74,6 +79,7 @@ struct RequestBuilder {
         writeQuery()
         var request = try Request(method, address: address, headers: headers, body: body?.body)
         request.serviceOrigin = base.origin
+        if compressesBody { try request.compressBody() }
         for option in defaults { try option.apply(to: &request) }
         for option in options { try option.apply(to: &request) }
         return request
@@ -84,6 +90,7 @@ struct RequestBuilder {
         switch option {
         case .ParameterEncoding(let value): encoding = value
         case .ArrayEncoding(let value): arrays = value
+        case .CompressBody(let value): compressesBody = value
         case _ where isDefault && !isOwnOrigin: break
         case .Header(let name, let value):
             headers[name] = value
@@ -96,7 +103,7 @@ struct RequestBuilder {
             } else {
                 query = Self.merge(query, overriddenBy: members)
             }
-        case .Body, .BodyJSON, .BodyFile, .Multipart: bodyOption = option
+        case .Body, .BodyJSON, .BodyText, .BodyFile, .BodyFileRange, .Multipart, .RequestBody: bodyOption = option
         default: break
         }
     }
@@ -110,6 +117,10 @@ struct RequestBuilder {
     private mutating func optionBody(_ option: Request.Option) throws -> (body: Request.Body, type: String)? {
         switch option {
         case .Body(let data): return (Request.Body(data), Request.ContentType.binary)
+        case .BodyText(let text): return (Request.Body(Data(text.utf8)), Request.ContentType.text)
+        case .RequestBody(let body): return (body, Request.ContentType.binary)
+        case .BodyFileRange(let url, let range):
+            return (try Request.Body(file: url, range: range), MediaTypes.type(ofFileNamed: url.lastPathComponent))
         case .BodyFile(let url):
             return (try Request.Body(file: url), MediaTypes.type(ofFileNamed: url.lastPathComponent))
         case .Multipart(let form):

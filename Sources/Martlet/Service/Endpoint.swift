@@ -69,7 +69,9 @@ extension WebService {
         try checkTypes(of: endpoint)
         var path: String = endpoint.path
         if endpoint.baseURL != nil || endpoint.apiVersion != nil, !RequestBuilder.isWholeURL(path) {
-            let root: Address = try endpoint.baseURL.map { try Address($0.absoluteString) } ?? base.get()
+            guard let root = try endpoint.baseURL.map({ try Address($0.absoluteString) }) ?? base.get() else {
+                throw ServiceError.invalid("Neither the service nor the endpoint has a base URL")
+            }
             let versioned: Address = try RequestBuilder.join(root, endpoint.apiVersion ?? "")
             var address: Address = try RequestBuilder.join(versioned, path)
             if endpoint.baseURL != nil {

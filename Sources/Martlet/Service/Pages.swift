@@ -75,7 +75,10 @@ extension WebService {
         let target: Address = try Redirects.target(link, of: last, called: "link to the next page")
         var request: Request = try first()
         if target.origin != request.origin { request.headers.removeAll { !Redirects.isHarmless($0) } }
-        request.url = try resolve(.GET, target.text(), nil, []).url
+        let isOwnOrigin: Bool = target.origin == request.serviceOrigin
+        let resolved: Request = try resolve(.GET, target.text(), nil, [])
+        // A service with no base URL would add its query for any origin.
+        request.url = isOwnOrigin ? resolved.url : try target.url()
         return request
     }
 }

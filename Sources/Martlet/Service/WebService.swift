@@ -45,7 +45,8 @@ public struct WebService: Sendable {
     /// The environment that the service was made with, if any.
     public internal(set) var environment: Environment?
 
-    let base: Result<Address, any Error>
+    /// Nil inside for a service that takes whole URLs only.
+    let base: Result<Address?, any Error>
     private var backlog: Backlog? = WebService.builtInTransport.backlog
     private var findings: CachePartition.Findings?
     private var hasDefaultCache: Bool = true
@@ -74,8 +75,13 @@ public struct WebService: Sendable {
         self.init(baseURLString: baseURL.absoluteString)
     }
 
-    /// The URL that paths are appended to, without any credentials; nil if it cannot be used.
-    public var baseURL: URL? { try? base.get().url() }
+    /// A service with no base URL, whose requests each give a whole one.
+    ///
+    /// Its default headers and its credentials go to every URL that you give it, and not to where those redirect.
+    public init() { base = .success(nil) }
+
+    /// The URL that paths are appended to, without any credentials; nil if there is none, or it cannot be used.
+    public var baseURL: URL? { try? base.get()?.url() }
 
     func start(_ method: Request.Method, _ path: String, _ parameters: Any?, _ options: [Request.Option]) -> ServiceTask
     {
@@ -113,6 +119,7 @@ public struct WebService: Sendable {
 extension WebService: CustomStringConvertible {
     /// The base URL, with secrets redacted.
     public var description: String {
-        "WebService(\(baseURL.map { Redaction.url($0.absoluteString) } ?? "invalid URL"))"
+        if case .success(nil) = base { return "WebService()" }
+        return "WebService(\(baseURL.map { Redaction.url($0.absoluteString) } ?? "invalid URL"))"
     }
 }

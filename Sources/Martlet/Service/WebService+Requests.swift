@@ -1,0 +1,65 @@
+import Foundation
+
+extension WebService {
+    /// Resolves a request as a verb would, and does not send it. Its `.Timeout` starts when it is sent.
+    public func makeRequest(
+        _ method: Request.Method = .GET, _ path: String = "", parameters: [String: Any?]? = nil,
+        options: [Request.Option] = []
+    ) throws -> Request { try resolve(method, path, parameters, options) }
+
+    /// Resolves a request with a model as its parameters, and does not send it.
+    @_disfavoredOverload
+    public func makeRequest(
+        _ method: Request.Method = .GET, _ path: String = "", parameters: some Encodable, options: [Request.Option] = []
+    ) throws -> Request { try resolve(method, path, parameters, options) }
+
+    /// Resolves an endpoint's request, and does not send it.
+    public func makeRequest(_ endpoint: some Endpoint, options: [Request.Option] = []) throws -> Request {
+        try resolve(endpoint, options)
+    }
+
+    /// Starts a request that is ready. One that no service has made gets this service's defaults for what it leaves unset.
+    @discardableResult @_disfavoredOverload
+    public func request(_ request: Request) -> ServiceTask { start { try adopt(request) } }
+
+    /// Starts a request that is ready, as a stream.
+    @_disfavoredOverload
+    public func stream(_ request: Request) async throws -> ResponseStream { try await open(adopt(request)) }
+
+    private func adopt(_ given: Request) throws -> Request {
+        var request: Request = try given.validated()
+        if given.serviceOrigin == nil { request.fillGaps(from: try resolve(.GET, request.url.absoluteString, nil, [])) }
+        // Another service may have made it, and this one's credentials must not follow that one's origin.
+        request.serviceOrigin = try base.get()?.origin ?? request.origin
+        request.wantsStream = request.downloadDestination != nil
+        if request.timeout != nil { request.deadline = nil }
+        return request
+    }
+}
+
+extension Request {
+    /// Takes the URL of a request that has a service's defaults, and whatever else this one has left as it was made.
+    fileprivate mutating func fillGaps(from defaults: Request) {
+        url = defaults.url
+        let own: Headers = headers
+        for (name, value) in defaults.headers where own[name] == nil { headers.add(name, value) }
+        context.fillGaps(from: defaults.context)
+
+        let pristine = Request(url: url)
+        func fill(_ setting: WritableKeyPath<Request, some Equatable>) {
+            if self[keyPath: setting] == pristine[keyPath: setting] {
+                self[keyPath: setting] = defaults[keyPath: setting]
+            }
+        }
+        fill(\.decompression)
+        fill(\.cachePolicy)
+        fill(\.cacheLifetime)
+        fill(\.sharesTransfer)
+        fill(\.idleTimeout)
+        fill(\.maxResponseSize)
+        fill(\.followsRedirects)
+        timeout = defaults.timeout
+        acceptsStatus = defaults.acceptsStatus
+        middleware = defaults.middleware
+    }
+}
