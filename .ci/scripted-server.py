@@ -49,6 +49,7 @@ class HTTP2:
         self.limit = streams
         self.requests = {}
         self.tasks = {}
+        self.echoes = {}
         self.is_mute = False
         self.last_accepted = None
         self.window_grew = asyncio.Event()
@@ -80,8 +81,14 @@ class HTTP2:
                 self.h2.reset_stream(stream, ErrorCodes.REFUSED_STREAM)
             elif name == "early":
                 self.early(stream, query)
+            elif name == "echo":
+                self.h2.send_headers(stream, [(":status", "200")])
+                self.echoes[stream] = asyncio.Queue()
+                self.tasks[stream] = asyncio.create_task(self.run(stream, name, query))
             else:
                 self.requests[stream] = (name, query)
+        elif isinstance(event, (h2.events.DataReceived, h2.events.StreamEnded)) and stream in self.echoes:
+            self.echoes[stream].put_nowait(event)
         elif isinstance(event, h2.events.DataReceived):
             self.h2.acknowledge_received_data(event.flow_controlled_length, stream)
         elif isinstance(event, h2.events.StreamEnded) and stream in self.requests:
@@ -130,6 +137,14 @@ class HTTP2:
         self.respond(stream, "early", int(query["status"]))
         self.flush()
         self.h2.reset_stream(stream, ErrorCodes.NO_ERROR)
+
+    async def echo(self, stream, query):
+        """Sends each piece of the body back as it comes, and takes more only then."""
+        while isinstance(event := await self.echoes[stream].get(), h2.events.DataReceived):
+            await self.send(stream, event.data)
+            self.h2.acknowledge_received_data(event.flow_controlled_length, stream)
+            self.flush()
+        self.h2.end_stream(stream)
 
     async def ok(self, stream, query):
         await asyncio.sleep(float(query.get("delay", 0)))
@@ -212,6 +227,19 @@ async def http1(reader, writer):
             return reset(writer)
         if name == "no_expectations" and "expect" in headers:
             return respond(417, "", "Connection: close\r\n")
+        if name == "early":
+            respond(query["status"], "early")
+            while await reader.read(1 << 16):
+                pass
+            return
+        if name == "echo":
+            writer.write(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
+            size = None
+            while size != 0:
+                size = int(line := await reader.readline(), 16)
+                writer.write(line + await reader.readexactly(size + 2))
+                await writer.drain()
+            continue
         await reader.readexactly(length)
         if name == "idle":
             writer.write(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\n\n\r\n")
@@ -223,7 +251,7 @@ async def http1(reader, writer):
 def handler(streams):
     async def serve(reader, writer):
         tls = writer.get_extra_info("ssl_object")
-        with contextlib.suppress(OSError, EOFError, h2.exceptions.ProtocolError):
+        with contextlib.suppress(OSError, EOFError, ValueError, h2.exceptions.ProtocolError):
             if tls and tls.selected_alpn_protocol() == "h2":
                 await HTTP2(writer, streams).serve(reader)
             else:

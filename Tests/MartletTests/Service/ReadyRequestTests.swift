@@ -1,0 +1,63 @@
+import Martlet
+import MartletTesting
+import Testing
+
+/// Requests that are made first and sent later.
+struct ReadyRequestTests {
+    @Test func aRequestIsResolvedOnceAndSentAnyNumberOfTimes() async throws {
+        var (stub, service) = stubbed("https://h.test/v2", reply: .text("hi"))
+        service.options = [.Header("A", "default"), .Timeout(.seconds(100))]
+        var request = try service.makeRequest(.GET, "/x", parameters: ["a": 1])
+        #expect(request.url.absoluteString == "https://h.test/v2/x?a=1")
+        #expect(request.deadline == nil)
+        #expect(stub.requests.isEmpty)
+        request.headers["A"] = nil
+        let response = try await service.request(request).value
+        _ = try await service.request(#require(response.request)).value
+        #expect(try await service.stream(request).data() == "hi".data)
+        #expect(stub.requests.map { $0.headers["A"] } == [nil, nil, nil])
+        #expect(Set(stub.requests.compactMap(\.deadline)).count == 3)
+    }
+
+    @Test func aURLRequestGetsTheServicesDefaults() async throws {
+        var (stub, service) = stubbed()
+        service.options = [.Header("A", "default"), .Header("B", "default"), .Query(["k": 1]), .MaxResponseSize(7)]
+        service.middleware = [.bearer(token: "t")]
+        var native = URLRequest(url: URL(string: "https://h.test/x")!, timeoutInterval: 5)
+        native.httpMethod = "POST"
+        native.httpBodyStream = InputStream(data: "body".data)
+        native.setValue("own", forHTTPHeaderField: "A")
+        _ = try await service.request(Request(native)).value
+        let seen = try #require(stub.requests.last)
+        #expect(seen.headers == ["A": "own", "B": "default", "Authorization": "Bearer t"])
+        #expect(seen.query == ["k": "1"])
+        #expect(seen.bodyText == "body")
+        #expect(seen.idleTimeout == .seconds(5))
+        #expect(seen.maxResponseSize == 7)
+        await expectFailure(.file, "httpBodyStream") { try await service.request(Request(native)).value }
+        native.url = nil
+        await expectFailure(.invalidRequest, "http") { try await service.request(Request(native)).value }
+    }
+
+    @Test func credentialsStayWithTheServiceThatSends() async throws {
+        var (stub, service) = stubbed()
+        service.options = [.Header("X-Key", "secret")]
+        service.middleware = [.bearer(token: "t")]
+        _ = try await service.request(WebService(baseURLString: "https://other.test").makeRequest()).value
+        _ = try await service.request(Request(url: URL(string: "https://other.test")!)).value
+        #expect(stub.requests.map(\.headers.count) == [0, 0])
+    }
+
+    @Test func aServiceWithNoBaseTakesWholeURLs() async throws {
+        let stub = stubbed().0
+        stub.on(.GET, "/first", reply: .status(200, headers: ["Link": "<https://other.test/second>; rel=next"]))
+        var service = WebService()
+        service.transport = stub
+        service.options = [.Header("X-Key", "secret"), .Query(["k": 1])]
+        _ = try await service.pages("https://h.test/first").collected()
+        #expect(stub.requests.map(\.url.absoluteString) == ["https://h.test/first?k=1", "https://other.test/second"])
+        #expect(stub.requests.map { $0.headers["X-Key"] } == ["secret", nil])
+        #expect(service.baseURL == nil)
+        await expectFailure(.invalidRequest, "no base URL") { try await service.GET("/x").value }
+    }
+}
