@@ -3,26 +3,50 @@ import Foundation
 // Protocol text is cut by bytes. `String` cuts by grapheme, which would let a combining mark hide a delimiter.
 
 extension UInt8 {
-    package var isDigit: Bool { self &- 0x30 < 10 }
-    var isLetter: Bool { (self | 0x20) &- 0x61 < 26 }
-    var lowercased: UInt8 { self &- 0x41 < 26 ? self | 0x20 : self }
-    var isWhitespace: Bool { self == 0x20 || self == 0x09 || self == 0x0A || self == 0x0D }
-    var isControl: Bool { self < 0x20 || self == 0x7F }
-    var hexValue: UInt8? { isDigit ? self - 0x30 : (self | 0x20) &- 0x61 < 6 ? (self | 0x20) - 0x57 : nil }
+    // These test a range with one comparison: a byte below the range's start wraps round to a large number.
+    package var isDigit: Bool { self &- UInt8(ascii: "0") < 10 }
+    var isLetter: Bool { withLowercaseBit &- UInt8(ascii: "a") < 26 }
+    private var isUppercase: Bool { self &- UInt8(ascii: "A") < 26 }
+    private var isHexLetter: Bool { withLowercaseBit &- UInt8(ascii: "a") < 6 }
 
-    /// RFC 3986 §2.3.
-    var isUnreserved: Bool {
-        // A bit for each of "-.0-9" below 64 and "A-Z_a-z~" above, since comparisons here mispredict.
-        self < 0x80 && (self < 0x40 ? 0x03FF_6000_0000_0000 : 0x47FF_FFFE_87FF_FFFE as UInt64) >> (self & 0x3F) & 1 == 1
+    /// The two cases of a letter differ only in this bit.
+    private var withLowercaseBit: UInt8 { self | 0x20 }
+
+    var lowercased: UInt8 { isUppercase ? withLowercaseBit : self }
+    var isASCII: Bool { self < 0x80 }
+    var isControl: Bool { self < UInt8(ascii: " ") || self == UInt8(ascii: "\u{7F}") }
+
+    var isWhitespace: Bool {
+        self == UInt8(ascii: " ") || self == UInt8(ascii: "\t") || self == UInt8(ascii: "\n")
+            || self == UInt8(ascii: "\r")
     }
 
-    /// RFC 9110 §5.6.2.
+    /// Whether a URL may hold this byte anywhere without an escape (RFC 3986 §2.3).
+    var isUnreserved: Bool {
+        // A table with one bit for each ASCII byte, because a chain of comparisons mispredicts here.
+        let lowerHalf: UInt64 = 0x03FF_6000_0000_0000  // - . 0-9
+        let upperHalf: UInt64 = 0x47FF_FFFE_87FF_FFFE  // A-Z _ a-z ~
+        guard isASCII else { return false }
+        let half: UInt64 = self < 64 ? lowerHalf : upperHalf
+        return (half >> (self % 64)) & 1 == 1
+    }
+
+    /// Whether a method or a header's name may hold this byte (RFC 9110 §5.6.2).
     var isTokenByte: Bool { isUnreserved || isOne(of: "!#$%&'*+^`|") }
 
     func isOne(of set: String) -> Bool { set.utf8.contains(self) }
 
-    /// The upper-case digit for the low four bits.
-    var hexDigit: UInt8 { self & 15 < 10 ? 0x30 + self & 15 : 0x37 + self & 15 }
+    /// The value of a hexadecimal digit in either case.
+    var hexValue: UInt8? {
+        if isDigit { return self - UInt8(ascii: "0") }
+        return isHexLetter ? withLowercaseBit - UInt8(ascii: "a") + 10 : nil
+    }
+
+    /// The upper-case hexadecimal digit for the low four bits.
+    var hexDigit: UInt8 {
+        let value: UInt8 = self & 0x0F
+        return value < 10 ? UInt8(ascii: "0") + value : UInt8(ascii: "A") - 10 + value
+    }
 }
 
 extension String {
@@ -34,7 +58,8 @@ extension String {
     package var trimmed: String {
         guard utf8.first?.isWhitespace == true || utf8.last?.isWhitespace == true else { return self }
         let rest: Substring.UTF8View = utf8.drop(while: \.isWhitespace)
-        return rest.lastIndex { !$0.isWhitespace }.map { String(utf8: rest[...$0]) } ?? ""
+        guard let last = rest.lastIndex(where: { !$0.isWhitespace }) else { return "" }
+        return String(utf8: rest[...last])
     }
 
     package func equalsIgnoringCase(_ other: String) -> Bool {
@@ -61,8 +86,11 @@ extension String {
         utf8.split(separator: UInt8(ascii: separator), omittingEmptySubsequences: false).map { String(utf8: $0) }
     }
 
-    /// The value of a run of digits, held at `Int64.max`; nil for anything else, signs included.
-    package var wholeNumber: Int64? { !isEmpty && utf8.allSatisfy(\.isDigit) ? Int64(self) ?? .max : nil }
+    /// The value of a run of digits, or `Int64.max` if it is larger. Nil for any other text, signs included.
+    package var wholeNumber: Int64? {
+        guard !isEmpty, utf8.allSatisfy(\.isDigit) else { return nil }
+        return Int64(self) ?? .max
+    }
 
     /// With control characters replaced, so that a stranger's text cannot forge a log line or drive a terminal.
     package var printable: String {

@@ -8,6 +8,10 @@ struct Alarm: Sendable {
     private typealias Entry = (due: ContinuousClock.Instant, action: @Sendable () -> Void)
 
     private struct Schedule {
+        /// Alarms that fall this close together ring in one pass.
+        static let shortestWait: TimeInterval = 0.002
+        static let longestWait: TimeInterval = 3600
+
         var entries: [UInt64: Entry] = [:]
         var lastID: UInt64 = 0
         var armedFor: ContinuousClock.Instant?
@@ -20,10 +24,13 @@ struct Alarm: Sendable {
         }
 
         mutating func arm(for due: ContinuousClock.Instant) {
-            if let armedFor, armedFor <= due, armedFor > .now - .seconds(1) { return }
+            if let armedFor, armedFor <= due {
+                // The timer will fire in time, unless it should have fired long ago.
+                let isOverdue: Bool = armedFor <= .now - .seconds(1)
+                guard isOverdue else { return }
+            }
             armedFor = due
-            // The floor makes alarms that fall close together ring in one pass.
-            let wait: TimeInterval = min(max((due - .now).timeInterval, 0.002), 3600)
+            let wait: TimeInterval = min(max((due - .now).timeInterval, Self.shortestWait), Self.longestWait)
             #if canImport(Darwin)
                 timer.schedule(wallDeadline: .now() + wait)  // The other clock stands still while the device sleeps.
             #else
@@ -64,7 +71,7 @@ struct Alarm: Sendable {
 
 extension Duration {
     /// Ten years: as good as never, and safe to add to any instant.
-    static let forever: Duration = .seconds(315_360_000)
+    static let forever: Duration = .seconds(10 * 365 * 24 * 3600)
 
     package var timeInterval: TimeInterval { self / .seconds(1) }
 

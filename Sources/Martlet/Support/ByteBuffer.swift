@@ -15,14 +15,17 @@ struct ByteBuffer: ~Copyable {
         guard let grown = realloc(start, size) else {
             throw Problem(.tooLarge, "The body does not fit in memory; download or stream it")
         }
-        (start, capacity) = (grown, size)
+        start = grown
+        capacity = size
     }
 
-    /// No room is made beyond `limit` until the bytes need it.
+    /// A full buffer grows by half, but passes `limit` only as far as the bytes need.
     mutating func append(_ bytes: UnsafeRawBufferPointer, limit: Int = .max) throws {
         guard let source = bytes.baseAddress else { return }
-        if count + bytes.count > capacity {
-            try reserve(max(count + bytes.count, min(capacity &+ capacity / 2, limit)))
+        let needed: Int = count + bytes.count
+        if needed > capacity {
+            let preferred: Int = min(capacity &+ capacity / 2, limit)
+            try reserve(max(needed, preferred))
         }
         start?.advanced(by: count).copyMemory(from: source, byteCount: bytes.count)
         count += bytes.count
@@ -30,10 +33,13 @@ struct ByteBuffer: ~Copyable {
 
     /// Hands the bytes over and starts afresh.
     mutating func take() -> Data {
-        guard let bytes = start, count > 0 else { return Data() }
-        defer { (start, capacity, count) = (nil, 0, 0) }
-        return Data(
-            bytesNoCopy: count < capacity ? realloc(bytes, count) ?? bytes : bytes, count: count, deallocator: .free)
+        guard var bytes = start, count > 0 else { return Data() }
+        if count < capacity, let shrunk = realloc(bytes, count) { bytes = shrunk }
+        let data = Data(bytesNoCopy: bytes, count: count, deallocator: .free)
+        start = nil
+        capacity = 0
+        count = 0
+        return data
     }
 }
 

@@ -32,7 +32,9 @@ enum Charset {
 
     /// JSON text as UTF-8 with no mark. The usual body, which is that already, is not copied.
     static func utf8JSON(_ data: Data, label: String?) throws -> Data {
-        let hasMark: Bool = (data.first ?? 0x80) &- 1 >= 0x7F && marks.contains { data.starts(with: $0.bytes) }
+        // No mark starts with a byte of ASCII text, so the usual body is spared the search.
+        let startsWithText: Bool = data.first.map { $0 != 0 && $0.isASCII } ?? false
+        let hasMark: Bool = !startsWithText && marks.contains { data.starts(with: $0.bytes) }
         let wide: String? = hasMark ? nil : wideEncoding(of: data)
         if !hasMark, wide == nil, key(label) == "utf8" { return data }
         return Data(try decode(data, label: wide ?? label).utf8)
@@ -56,7 +58,7 @@ enum Charset {
             let scalars: [Unicode.Scalar] = bytes.map { $0 & 0xE0 == 0x80 ? windowsRow[Int($0 - 0x80)] : .init($0) }
             return String(String.UnicodeScalarView(scalars))
         case "utf16", "utf16le", "utf16be":
-            let isLittle: Bool = name == "utf16le" || name == "utf16" && wideEncoding(of: bytes) == "utf16le"
+            let isLittle: Bool = name == "utf16le" || (name == "utf16" && wideEncoding(of: bytes) == "utf16le")
             return decode(bytes, as: UTF16.self, littleEndian: isLittle)
         case "utf32", "utf32le", "utf32be":
             return decode(bytes, as: UTF32.self, littleEndian: name == "utf32le")

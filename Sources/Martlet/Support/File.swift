@@ -17,7 +17,9 @@ final class File: Sendable {
             #else
                 let time: timespec = raw.st_mtim
             #endif
-            (size, inode, mode) = (Int64(raw.st_size), UInt64(raw.st_ino), raw.st_mode)
+            size = Int64(raw.st_size)
+            inode = UInt64(raw.st_ino)
+            mode = raw.st_mode
             modified = Double(time.tv_sec) + Double(time.tv_nsec) / 1e9
         }
 
@@ -35,14 +37,17 @@ final class File: Sendable {
         // Without O_NONBLOCK, opening a named pipe would wait for ever.
         let descriptor: Int32 = open(path, flags | O_CLOEXEC | O_NONBLOCK, mode)
         guard descriptor >= 0 else { throw Self.failure("open", path) }
-        (self.path, self.descriptor) = (path, descriptor)
+        self.path = path
+        self.descriptor = descriptor
     }
 
     deinit { close(descriptor) }
 
     /// The path of a file URL that a caller gave.
     static func path(of url: URL) throws -> String {
-        guard url.isFileURL, !url.absoluteString.contains("%00"), !url.path.isEmpty, !url.path.utf8.contains(0) else {
+        // The system would end the path at a NUL, and so open another file.
+        let hasNUL: Bool = url.absoluteString.contains("%00") || url.path.utf8.contains(0)
+        guard url.isFileURL, !url.path.isEmpty, !hasNUL else {
             throw Problem(.badInput, "A file must be given as a file URL, such as URL(fileURLWithPath:) makes")
         }
         return url.path
@@ -78,11 +83,12 @@ final class File: Sendable {
 
     func setMode(_ mode: mode_t) { _ = fchmod(descriptor, mode) }
 
-    /// Returns false while another holds the lock. A file system that has no locks counts as locked.
+    /// Returns false while another holds the lock. On a file system that has no locks, it returns true.
     func tryLock() -> Bool { flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK }
 
     func unlock() { _ = flock(descriptor, LOCK_UN) }
 
+    /// Repeats a system call for as long as signals interrupt it.
     private func retrying(_ action: String, _ call: () -> Int) throws -> Int {
         while true {
             let result: Int = call()
