@@ -1,45 +1,91 @@
-import Foundation
-
 /// SHA-256 (FIPS 180-4), for names that must not reveal what they stand for. Linux has no CryptoKit.
 package enum SHA256 {
-    private static let primes: [Double] = (2...311).filter { n in !(2..<n).contains { n % $0 == 0 } }.map(Double.init)
-    /// The first 32 bits of the fractions of the primes' square roots, and of their cube roots.
-    private static let initial: [UInt32] = primes.prefix(8).map { fraction(of: $0.squareRoot()) }
-    private static let rounds: [UInt32] = primes.map { fraction(of: cbrt($0)) }
+    private static let blockSize: Int = 64
 
+    /// §5.3.3.
+    private static let initialHash: [UInt32] = [
+        0x6A09_E667, 0xBB67_AE85, 0x3C6E_F372, 0xA54F_F53A, 0x510E_527F, 0x9B05_688C, 0x1F83_D9AB, 0x5BE0_CD19,
+    ]
+
+    /// §4.2.2.
+    private static let roundConstants: [UInt32] = [
+        0x428A_2F98, 0x7137_4491, 0xB5C0_FBCF, 0xE9B5_DBA5, 0x3956_C25B, 0x59F1_11F1, 0x923F_82A4, 0xAB1C_5ED5,
+        0xD807_AA98, 0x1283_5B01, 0x2431_85BE, 0x550C_7DC3, 0x72BE_5D74, 0x80DE_B1FE, 0x9BDC_06A7, 0xC19B_F174,
+        0xE49B_69C1, 0xEFBE_4786, 0x0FC1_9DC6, 0x240C_A1CC, 0x2DE9_2C6F, 0x4A74_84AA, 0x5CB0_A9DC, 0x76F9_88DA,
+        0x983E_5152, 0xA831_C66D, 0xB003_27C8, 0xBF59_7FC7, 0xC6E0_0BF3, 0xD5A7_9147, 0x06CA_6351, 0x1429_2967,
+        0x27B7_0A85, 0x2E1B_2138, 0x4D2C_6DFC, 0x5338_0D13, 0x650A_7354, 0x766A_0ABB, 0x81C2_C92E, 0x9272_2C85,
+        0xA2BF_E8A1, 0xA81A_664B, 0xC24B_8B70, 0xC76C_51A3, 0xD192_E819, 0xD699_0624, 0xF40E_3585, 0x106A_A070,
+        0x19A4_C116, 0x1E37_6C08, 0x2748_774C, 0x34B0_BCB5, 0x391C_0CB3, 0x4ED8_AA4A, 0x5B9C_CA4F, 0x682E_6FF3,
+        0x748F_82EE, 0x78A5_636F, 0x84C8_7814, 0x8CC7_0208, 0x90BE_FFFA, 0xA450_6CEB, 0xBEF9_A3F7, 0xC671_78F2,
+    ]
+
+    /// The digest in lower-case hexadecimal.
     package static func hex(of message: some Collection<UInt8>) -> String {
-        var bytes: [UInt8] = Array(message) + [0x80]
-        bytes += repeatElement(0, count: (120 - bytes.count % 64) % 64)
-        bytes += (0..<8).reversed().map { UInt8(truncatingIfNeeded: (UInt64(message.count) * 8) >> ($0 * 8)) }
-        var hash: [UInt32] = initial
-        for start in stride(from: 0, to: bytes.count, by: 64) { compress(bytes[start..<start + 64], into: &hash) }
-        return String(
-            utf8: hash.flatMap { word in (0..<8).reversed().map { UInt8(word >> ($0 * 4) & 15).hexDigit.lowercased } })
+        let bytes: [UInt8] = padded(message)
+        var hash: [UInt32] = initialHash
+        for start in stride(from: 0, to: bytes.count, by: blockSize) {
+            compress(bytes[start..<start + blockSize], into: &hash)
+        }
+        let digest: [UInt8] = hash.flatMap { bigEndianBytes(of: $0) }
+        let digits: [UInt8] = digest.flatMap { [($0 >> 4).hexDigit, $0.hexDigit] }
+        return String(utf8: digits.map(\.lowercased))
     }
 
-    private static func fraction(of root: Double) -> UInt32 { UInt32((root - root.rounded(.down)) * 0x1p32) }
+    /// §5.1.1: the message, a one bit, zeros, and the length in bits, which together fill whole blocks.
+    private static func padded(_ message: some Collection<UInt8>) -> [UInt8] {
+        let length: [UInt8] = bigEndianBytes(of: UInt64(message.count) * 8)
+        var bytes: [UInt8] = Array(message) + [0x80]
+        while (bytes.count + length.count) % blockSize != 0 { bytes.append(0) }
+        return bytes + length
+    }
 
+    /// §6.2.2, whose names for the working variables these are.
     private static func compress(_ block: ArraySlice<UInt8>, into hash: inout [UInt32]) {
-        func rotate(_ word: UInt32, _ count: UInt32) -> UInt32 { word >> count | word << (32 - count) }
+        var a = hash[0]
+        var b = hash[1]
+        var c = hash[2]
+        var d = hash[3]
+        var e = hash[4]
+        var f = hash[5]
+        var g = hash[6]
+        var h = hash[7]
+        for (word, constant) in zip(schedule(for: block), roundConstants) {
+            let sum0: UInt32 = rotate(a, 2) ^ rotate(a, 13) ^ rotate(a, 22)
+            let sum1: UInt32 = rotate(e, 6) ^ rotate(e, 11) ^ rotate(e, 25)
+            let choice: UInt32 = (e & f) ^ (~e & g)
+            let majority: UInt32 = (a & b) ^ (a & c) ^ (b & c)
+            let t1: UInt32 = h &+ sum1 &+ choice &+ constant &+ word
+            let t2: UInt32 = sum0 &+ majority
+            h = g
+            g = f
+            f = e
+            e = d &+ t1
+            d = c
+            c = b
+            b = a
+            a = t1 &+ t2
+        }
+        hash = zip(hash, [a, b, c, d, e, f, g, h]).map(&+)
+    }
+
+    /// Expands a block's 16 words to one word for each round.
+    private static func schedule(for block: ArraySlice<UInt8>) -> [UInt32] {
         var words: [UInt32] = stride(from: block.startIndex, to: block.endIndex, by: 4).map { start in
             block[start..<start + 4].reduce(0) { $0 << 8 | UInt32($1) }
         }
-        for index in 16..<64 {
-            let (early, late): (UInt32, UInt32) = (words[index - 15], words[index - 2])
-            let small0: UInt32 = rotate(early, 7) ^ rotate(early, 18) ^ early >> 3
-            let small1: UInt32 = rotate(late, 17) ^ rotate(late, 19) ^ late >> 10
-            words.append(words[index - 16] &+ small0 &+ words[index - 7] &+ small1)
+        for index in words.count..<roundConstants.count {
+            let early: UInt32 = words[index - 15]
+            let late: UInt32 = words[index - 2]
+            let sigma0: UInt32 = rotate(early, 7) ^ rotate(early, 18) ^ (early >> 3)
+            let sigma1: UInt32 = rotate(late, 17) ^ rotate(late, 19) ^ (late >> 10)
+            words.append(words[index - 16] &+ sigma0 &+ words[index - 7] &+ sigma1)
         }
-        var (a, b, c, d): (UInt32, UInt32, UInt32, UInt32) = (hash[0], hash[1], hash[2], hash[3])
-        var (e, f, g, h): (UInt32, UInt32, UInt32, UInt32) = (hash[4], hash[5], hash[6], hash[7])
-        for (word, constant) in zip(words, rounds) {
-            let big1: UInt32 = rotate(e, 6) ^ rotate(e, 11) ^ rotate(e, 25)
-            let big0: UInt32 = rotate(a, 2) ^ rotate(a, 13) ^ rotate(a, 22)
-            let choice: UInt32 = e & f ^ ~e & g
-            let majority: UInt32 = a & b ^ a & c ^ b & c
-            let sum: UInt32 = h &+ big1 &+ choice &+ constant &+ word
-            (h, g, f, e, d, c, b, a) = (g, f, e, d &+ sum, c, b, a, sum &+ big0 &+ majority)
-        }
-        hash = zip(hash, [a, b, c, d, e, f, g, h]).map(&+)
+        return words
+    }
+
+    private static func rotate(_ word: UInt32, _ count: UInt32) -> UInt32 { (word >> count) | (word << (32 - count)) }
+
+    private static func bigEndianBytes(of number: some FixedWidthInteger) -> [UInt8] {
+        withUnsafeBytes(of: number.bigEndian) { Array($0) }
     }
 }
