@@ -5,49 +5,82 @@ extension Date {
         "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
     ]
 
+    private static let maxHTTPDateLength: Int = 40
+    /// What follows the weekday in an HTTP date, with "0" for each digit and "a" for each letter.
+    private static let shapesWithZone: [String] = [
+        "00 aaa 0000 00:00:00 aaa", "0 aaa 0000 00:00:00 aaa", "00-aaa-00 00:00:00 aaa",
+    ]
+    private static let asctimeShapes: [String] = ["aaa 00 00:00:00 0000", "aaa 0 00:00:00 0000"]
+
     /// Reads the three forms of RFC 9110 §5.6.7, and nothing looser: a cache must take a bad date as past.
     init?(httpDate text: String) {
-        guard text.utf8.count <= 40 else { return nil }
+        guard text.utf8.count <= Self.maxHTTPDateLength else { return nil }
         let words: [String] = text.lowercased().split(separator: " ").map(String.init)
-        let shape = String(
-            utf8: words.dropFirst().joined(separator: " ").utf8.map {
-                $0.isDigit ? UInt8(ascii: "0") : $0.isLetter ? UInt8(ascii: "a") : $0
-            })
-        let zoned: [String] = ["00 aaa 0000 00:00:00 aaa", "0 aaa 0000 00:00:00 aaa", "00-aaa-00 00:00:00 aaa"]
-        let isZoned: Bool = zoned.contains(shape) && words.last == "gmt" && words.first?.hasSuffix(",") == true
-        guard isZoned || shape == "aaa 00 00:00:00 0000" || shape == "aaa 0 00:00:00 0000" else { return nil }
-        self.init(cookieDate: words.dropFirst().joined(separator: " "))
+        guard let weekday = words.first else { return nil }
+        let rest: String = words.dropFirst().joined(separator: " ")
+        let shape: String = Self.shape(of: rest)
+        let isGMTForm: Bool = weekday.hasSuffix(",") && Self.shapesWithZone.contains(shape) && words.last == "gmt"
+        guard isGMTForm || Self.asctimeShapes.contains(shape) else { return nil }
+        self.init(cookieDate: rest)
     }
 
     /// Finds a time, day, month and year in any order and spelling, by RFC 6265 §5.1.1.
     init?(cookieDate text: String) {
-        func number(_ token: some Collection<UInt8>, digits: ClosedRange<Int>) -> Int? {
-            let run = String(utf8: token.prefix(while: \.isDigit))
-            return digits.contains(run.utf8.count) ? Int(run) : nil
-        }
-        var time: [Int]?
-        var (day, month, year): (Int?, Int?, Int?) = (nil, nil, nil)
-        for token in text.utf8.split(whereSeparator: {
-            $0 == 0x09 || !($0.isDigit || $0.isLetter || $0 == 0x3A || $0 > 0x7E || $0 < 0x20)
-        }) {
-            let parts: [Substring.UTF8View] = token.split(
-                separator: UInt8(ascii: ":"), maxSplits: 2, omittingEmptySubsequences: false)
-            let clock: [Int] = parts.compactMap { number($0, digits: 1...2) }
-            if time == nil, clock.count == 3, parts.prefix(2).allSatisfy({ $0.allSatisfy(\.isDigit) }) {
-                time = clock
-            } else if day == nil, let value = number(token, digits: 1...2) {
+        var clock: (hour: Int, minute: Int, second: Int)?
+        var day: Int?
+        var month: Int?
+        var year: Int?
+        for token in text.utf8.split(whereSeparator: Self.isDelimiter) {
+            if clock == nil, let value = Self.clock(in: token) {
+                clock = value
+            } else if day == nil, let value = Self.leadingNumber(in: token, digits: 1...2) {
                 day = value
             } else if month == nil, let index = Self.months.firstIndex(of: String(utf8: token.prefix(3)).lowercased()) {
                 month = index + 1
-            } else if year == nil, let value = number(token, digits: 2...4) {
-                year = value < 70 ? value + 2000 : value < 100 ? value + 1900 : value
+            } else if year == nil, let value = Self.leadingNumber(in: token, digits: 2...4) {
+                year = Self.fullYear(value)
             }
         }
-        guard let time, let day, let month, let year, year >= 1601,
-            let date = CivilTime(year: year, month: month, day: day, hour: time[0], minute: time[1], second: time[2])
-                .date
-        else { return nil }
+        guard let (hour, minute, second) = clock, let day, let month, let year, year >= 1601 else { return nil }
+        let time = CivilTime(year: year, month: month, day: day, hour: hour, minute: minute, second: second)
+        guard let date = time.date else { return nil }
         self = date
+    }
+
+    private static func shape(of text: String) -> String {
+        let bytes: [UInt8] = text.utf8.map { byte in
+            if byte.isDigit { return UInt8(ascii: "0") }
+            return byte.isLetter ? UInt8(ascii: "a") : byte
+        }
+        return String(utf8: bytes)
+    }
+
+    /// A tab, a space, or any punctuation but the colon.
+    private static func isDelimiter(_ byte: UInt8) -> Bool {
+        if byte.isDigit || byte.isLetter || byte == UInt8(ascii: ":") { return false }
+        return byte == UInt8(ascii: "\t") || (byte.isASCII && !byte.isControl)
+    }
+
+    /// Reads `8:49:37`. Other text may follow the seconds.
+    private static func clock(in token: Substring.UTF8View) -> (hour: Int, minute: Int, second: Int)? {
+        let parts = token.split(separator: UInt8(ascii: ":"), maxSplits: 2, omittingEmptySubsequences: false)
+        let numbers: [Int] = parts.compactMap { leadingNumber(in: $0, digits: 1...2) }
+        guard numbers.count == 3, parts[0].allSatisfy(\.isDigit), parts[1].allSatisfy(\.isDigit) else { return nil }
+        return (numbers[0], numbers[1], numbers[2])
+    }
+
+    private static func leadingNumber(in token: Substring.UTF8View, digits: ClosedRange<Int>) -> Int? {
+        let run = String(utf8: token.prefix(while: \.isDigit))
+        return digits.contains(run.utf8.count) ? Int(run) : nil
+    }
+
+    /// A year of two digits lies between 1970 and 2069.
+    private static func fullYear(_ year: Int) -> Int {
+        switch year {
+        case ..<70: 2000 + year
+        case ..<100: 1900 + year
+        default: year
+        }
     }
 }
 
