@@ -11,33 +11,34 @@ struct CivilTime {
     var minute: Int = 0
     var second: Int = 0
 
-    private static let daysBeforeMonth: [Int] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365]
-
-    private static func daysSinceEpoch(year: Int, month: Int) -> Int {
-        let isLeap: Bool = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)
-        let leapDays: Int = (year + 3) / 4 - (year + 99) / 100 + (year + 399) / 400
-        return year * 365 + leapDays + daysBeforeMonth[month - 1] + (isLeap && month > 2 ? 1 : 0) - 719_528
-    }
+    private static let years: ClosedRange<Int> = 0...9999
+    /// The calendar repeats itself every 400 years.
+    private static let secondsIn400Years: TimeInterval = 146_097 * 24 * 3600
 
     /// Nil when the fields name no real moment. A leap second counts as the one after it.
     var date: Date? {
-        guard (0...9999).contains(year), (1...12).contains(month), day >= 1, hour < 24, minute < 60, second <= 60
-        else { return nil }
-        let days: Int = Self.daysSinceEpoch(year: year, month: month) + day - 1
-        guard days < Self.daysSinceEpoch(year: year, month: month + 1) else { return nil }
-        return Date(timeIntervalSince1970: Double(days) * 86400 + Double(hour * 3600 + minute * 60 + second))
+        guard Self.years.contains(year), (1...12).contains(month), (1...31).contains(day) else { return nil }
+        guard hour < 24, minute < 60, second <= 60 else { return nil }
+        // Apple's `timegm` refuses years before 1900, so those are moved on by five cycles, and the result back.
+        let cycles: Int = year < 1900 ? 5 : 0
+        var fields = tm()
+        fields.tm_year = Int32(year + cycles * 400 - 1900)
+        fields.tm_mon = Int32(month - 1)
+        fields.tm_mday = Int32(day)
+        let midnight: time_t = timegm(&fields)
+        // `timegm` rolls 30 February over into March, and corrects the fields to match.
+        guard midnight != -1, fields.tm_mday == Int32(day) else { return nil }
+        let startOfDay = TimeInterval(midnight) - TimeInterval(cycles) * Self.secondsIn400Years
+        return Date(timeIntervalSince1970: startOfDay + TimeInterval(hour * 3600 + minute * 60 + second))
     }
 
     /// The time at a whole second since 1970, for the years 0 to 9999.
     static func at(_ seconds: Double) -> CivilTime? {
-        guard seconds >= -62_167_219_200, seconds < 253_402_300_800 else { return nil }
-        let days = Int((seconds / 86400).rounded(.down))
-        let rest = Int(seconds - Double(days) * 86400)
-        var year: Int = (days + 719_528) / 366
-        while daysSinceEpoch(year: year + 1, month: 1) <= days { year += 1 }
-        let month: Int = (1...12).last { daysSinceEpoch(year: year, month: $0) <= days } ?? 1
-        let day: Int = days - daysSinceEpoch(year: year, month: month) + 1
-        return CivilTime(
-            year: year, month: month, day: day, hour: rest / 3600, minute: rest / 60 % 60, second: rest % 60)
+        var fields = tm()
+        guard var moment = time_t(exactly: seconds), gmtime_r(&moment, &fields) != nil else { return nil }
+        let time = CivilTime(
+            year: Int(fields.tm_year) + 1900, month: Int(fields.tm_mon) + 1, day: Int(fields.tm_mday),
+            hour: Int(fields.tm_hour), minute: Int(fields.tm_min), second: Int(fields.tm_sec))
+        return years.contains(time.year) ? time : nil
     }
 }
