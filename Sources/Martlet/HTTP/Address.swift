@@ -4,9 +4,14 @@ import Foundation
 ///
 /// Foundation's `URL` escapes every `%` of a part again once one character there is illegal, and its setters trap.
 struct Address: Sendable {
+    /// The longest name that DNS allows, with its final dot.
+    private static let maxHostLength: Int = 254
+    /// An international name of this many bytes is refused without being converted.
+    private static let internationalHostLimit: Int = 1024
+
     private(set) var scheme: String = ""
     private(set) var host: String = ""
-    /// Nil for the scheme's own.
+    /// Nil for the scheme's default port.
     private(set) var port: UInt16?
     /// `user:password`, which becomes a header and never stays in the URL.
     var userInfo: String?
@@ -26,7 +31,7 @@ struct Address: Sendable {
         self.scheme = scheme
         let authority: Substring.UTF8View = rest.utf8.dropFirst(2).prefix { !$0.isOne(of: "/?#") }
         try setAuthority(String(utf8: authority))
-        (path, query, fragment) = Self.split(String(utf8: rest.utf8[authority.endIndex...]))
+        setPathQueryAndFragment(String(utf8: rest.utf8[authority.endIndex...]))
     }
 
     var origin: String { port.map { "\(scheme)://\(host):\($0)" } ?? scheme + "://" + host }
@@ -38,7 +43,7 @@ struct Address: Sendable {
 
     func text(withUserInfo: Bool = false) -> String {
         var text: String = origin + path
-        if withUserInfo, let userInfo { text = "\(scheme)://\(userInfo)@" + text.dropFirst(scheme.count + 3) }
+        if withUserInfo, let userInfo { text = "\(scheme)://\(userInfo)@" + text.dropFirst("\(scheme)://".count) }
         if let query { text += "?" + query }
         if let fragment { text += "#" + fragment }
         return text
@@ -58,11 +63,13 @@ struct Address: Sendable {
         } else if reference.begins(with: "//") {
             target = try Address(scheme + ":" + reference)
         } else {
-            (target.path, target.query, target.fragment) = Self.split(reference)
+            target.setPathQueryAndFragment(reference)
             if target.path.isEmpty {
-                (target.path, target.query) = (path, target.query ?? query)
+                target.path = path
+                target.query = target.query ?? query
             } else if !target.path.begins(with: "/") {
-                target.path = (path.lastIndex(of: "/").map { String(path[...$0]) } ?? "/") + target.path
+                let directory: String = path.lastIndex(of: "/").map { String(path[...$0]) } ?? "/"
+                target.path = directory + target.path
             }
         }
         target.userInfo = nil
@@ -71,8 +78,9 @@ struct Address: Sendable {
     }
 
     var hasDotSegment: Bool {
-        path.utf8.contains { $0 == UInt8(ascii: ".") || $0 == UInt8(ascii: "%") }
-            && path.pieces(separatedBy: "/").contains { Self.dots(in: $0) > 0 }
+        // Most paths have no dot, plain or escaped, and need not be cut into segments.
+        let mayHaveDot: Bool = path.utf8.contains { $0 == UInt8(ascii: ".") || $0 == UInt8(ascii: "%") }
+        return mayHaveDot && path.pieces(separatedBy: "/").contains { Self.dots(in: $0) > 0 }
     }
 
     /// The lower-cased scheme, if the text starts with one.
@@ -84,16 +92,17 @@ struct Address: Sendable {
 
     /// Cuts what follows the host into its parts, with illegal bytes escaped and valid escapes left alone.
     static func split(_ text: String) -> (path: String, query: String?, fragment: String?) {
-        let (rest, fragment): (String, String?) = text.cut(at: "#")
-        let (path, query): (String, String?) = rest.cut(at: "?")
+        let (rest, fragment) = text.cut(at: "#")
+        let (path, query) = rest.cut(at: "?")
         return (path.escapingIllegalBytes, query?.escapingIllegalBytes, fragment?.escapingIllegalBytes)
     }
 
     /// 1 for ".", 2 for "..", plain or escaped, and otherwise 0.
     private static func dots(in segment: String) -> Int {
-        guard segment.utf8.count <= 6 else { return 0 }
+        guard segment.utf8.count <= "%2E%2E".utf8.count else { return 0 }
         let bytes: [UInt8] = segment.percentDecodedBytes
-        return bytes.count <= 2 && bytes.allSatisfy { $0 == UInt8(ascii: ".") } ? bytes.count : 0
+        guard bytes.count <= 2, bytes.allSatisfy({ $0 == UInt8(ascii: ".") }) else { return 0 }
+        return bytes.count
     }
 
     private mutating func removeDotSegments() {
@@ -101,11 +110,20 @@ struct Address: Sendable {
         let segments: ArraySlice<String> = path.pieces(separatedBy: "/").dropFirst()
         var kept: [String] = []
         for segment in segments {
-            if Self.dots(in: segment) == 2 { _ = kept.popLast() }
-            if Self.dots(in: segment) == 0 { kept.append(segment) }
+            let dots: Int = Self.dots(in: segment)
+            if dots == 0 { kept.append(segment) }
+            if dots == 2 { _ = kept.popLast() }
         }
+        // A path that ends in a dot segment names a directory, so it gets a final slash.
         if Self.dots(in: segments.last ?? "") > 0 { kept.append("") }
         path = "/" + kept.joined(separator: "/")
+    }
+
+    private mutating func setPathQueryAndFragment(_ text: String) {
+        let parts = Self.split(text)
+        path = parts.path
+        query = parts.query
+        fragment = parts.fragment
     }
 
     private mutating func setAuthority(_ authority: String) throws {
@@ -118,40 +136,51 @@ struct Address: Sendable {
             if at > rest.startIndex { userInfo = String(utf8: rest[..<at]) }
             rest = rest[at...].dropFirst()
         }
+        // The colons of an IPv6 address stand inside brackets.
         if let colon = rest.lastIndex(of: UInt8(ascii: ":")), rest.last != UInt8(ascii: "]") {
-            let digits = String(utf8: rest[colon...].dropFirst())
-            if !digits.isEmpty {
-                guard let number = digits.wholeNumber, (1...65535).contains(number) else {
-                    throw ServiceError.invalid("The URL's port is not a number from 1 to 65535")
-                }
-                if number != (scheme == "https" ? 443 : 80) { port = UInt16(number) }
-            }
+            try setPort(String(utf8: rest[colon...].dropFirst()))
             rest = rest[..<colon]
         }
         host = try Self.normalHost(String(utf8: rest))
     }
 
+    private mutating func setPort(_ digits: String) throws {
+        guard !digits.isEmpty else { return }
+        guard let number = digits.wholeNumber, (1...65535).contains(number) else {
+            throw ServiceError.invalid("The URL's port is not a number from 1 to 65535")
+        }
+        let defaultPort: Int64 = scheme == "https" ? 443 : 80
+        if number != defaultPort { port = UInt16(number) }
+    }
+
     private static func normalHost(_ written: String) throws -> String {
         guard !written.isEmpty else { throw ServiceError.invalid("The URL has no host") }
-        if written.begins(with: "["), written.utf8.last == UInt8(ascii: "]") {
-            let (literal, zone): (String, String?) = String(utf8: written.utf8.dropFirst().dropLast()).cut(at: "%")
-            var parsed = in6_addr()
-            if literal.utf8.allSatisfy({ !$0.isControl }), inet_pton(AF_INET6, literal, &parsed) == 1,
-                zone?.utf8.allSatisfy(\.isUnreserved) != false
-            {
-                return "[" + literal.lowercased() + (zone.map { $0.begins(with: "25") ? "%\($0)" : "%25\($0)" } ?? "")
-                    + "]"
-            }
-        }
+        if let address = normalIPv6Host(written) { return address }
         var host = String(utf8: written.percentDecodedBytes)
-        if host.utf8.contains(where: { $0 >= 0x80 }), host.utf8.count < 1024,
-            host.utf8.allSatisfy({ $0 >= 0x80 || $0.isUnreserved })
-        {
+        if isInternationalName(host) {
             host = URLComponents(string: "http://" + host)?.url?.host ?? ""  // Foundation knows IDNA.
         }
-        guard (1...254).contains(host.utf8.count), host.utf8.allSatisfy(\.isUnreserved) else {
+        guard (1...maxHostLength).contains(host.utf8.count), host.utf8.allSatisfy(\.isUnreserved) else {
             throw ServiceError.invalid("The URL's host is not a valid name or address")
         }
         return host.lowercased()
+    }
+
+    private static func isInternationalName(_ host: String) -> Bool {
+        guard host.utf8.count < internationalHostLimit, !host.utf8.allSatisfy(\.isASCII) else { return false }
+        return host.utf8.allSatisfy { !$0.isASCII || $0.isUnreserved }
+    }
+
+    /// Nil unless the host is a valid IPv6 address in brackets.
+    private static func normalIPv6Host(_ written: String) -> String? {
+        guard written.begins(with: "["), written.utf8.last == UInt8(ascii: "]") else { return nil }
+        let (literal, zone) = String(utf8: written.utf8.dropFirst().dropLast()).cut(at: "%")
+        var parsed = in6_addr()
+        guard !literal.utf8.contains(where: \.isControl), inet_pton(AF_INET6, literal, &parsed) == 1 else { return nil }
+        guard let zone else { return "[\(literal.lowercased())]" }
+        guard zone.utf8.allSatisfy(\.isUnreserved) else { return nil }
+        // In a URL, the "%" before a zone is itself escaped, as "%25".
+        let separator: String = zone.begins(with: "25") ? "%" : "%25"
+        return "[\(literal.lowercased())\(separator)\(zone)]"
     }
 }

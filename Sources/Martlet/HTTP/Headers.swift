@@ -19,8 +19,9 @@ extension Request {
         /// `User-Agent`
         public static let userAgent: String = "User-Agent"
 
-        /// The most that a reply's head may hold.
-        static let sizeLimit: Int = 256 << 10
+        /// The most bytes that a response's head may hold.
+        static let sizeLimit: Int = 256 * 1024
+        private static let usualFieldCount: Int = 12
 
         private var fields: [Field] = []
 
@@ -62,14 +63,19 @@ extension Request {
         /// Adds a line of a head as servers write them: with any spacing, folded, in UTF-8 or in Latin-1.
         package mutating func add(line: some RandomAccessCollection<UInt8>) {
             func text(_ bytes: some Collection<UInt8>) -> String {
-                if bytes.allSatisfy({ $0 < 0x80 }) { return String(utf8: bytes) }
-                return String(validUTF8: bytes) ?? String(String.UnicodeScalarView(bytes.map(Unicode.Scalar.init)))
+                if bytes.allSatisfy({ $0.isASCII }) { return String(utf8: bytes) }
+                if let text = String(validUTF8: bytes) { return text }
+                // In Latin-1, each byte is the scalar of the same number.
+                return String(String.UnicodeScalarView(bytes.map(Unicode.Scalar.init)))
             }
             if line.first?.isWhitespace == true {
+                // A folded line continues the field before it.
                 if !fields.isEmpty { fields[fields.count - 1].value += " " + text(line).trimmed }
             } else if let colon = line.firstIndex(of: UInt8(ascii: ":")) {
-                if fields.isEmpty { fields.reserveCapacity(12) }
-                add(text(line[..<colon]).trimmed, text(line[colon...].dropFirst().drop(while: \.isWhitespace)))
+                if fields.isEmpty { fields.reserveCapacity(Self.usualFieldCount) }
+                let name: String = text(line[..<colon]).trimmed
+                let value: String = text(line[colon...].dropFirst().drop(while: \.isWhitespace))
+                add(name, value)
             }
         }
     }

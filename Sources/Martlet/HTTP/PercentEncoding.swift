@@ -10,7 +10,8 @@ extension Array where Element == UInt8 {
     mutating func appendEscaped(_ text: String) {
         var text: String = text
         text.withUTF8 { bytes in
-            // Making room once is several times faster than appending byte by byte.
+            // Making room once is several times faster than appending byte by byte. The room is filled with
+            // "%", so an escape needs only its two digits written.
             var end: Int = count
             defer { removeLast(count - end) }
             self += repeatElement(UInt8(ascii: "%"), count: bytes.count * 3)
@@ -20,7 +21,8 @@ extension Array where Element == UInt8 {
                         output[end] = byte
                         end += 1
                     } else {
-                        (output[end + 1], output[end + 2]) = ((byte >> 4).hexDigit, byte.hexDigit)
+                        output[end + 1] = (byte >> 4).hexDigit
+                        output[end + 2] = byte.hexDigit
                         end += 3
                     }
                 }
@@ -30,9 +32,8 @@ extension Array where Element == UInt8 {
 
     /// The byte that a valid escape at `index` stands for.
     fileprivate func escape(at index: Int) -> UInt8? {
-        guard self[index] == UInt8(ascii: "%"), index + 2 < count, let high = self[index + 1].hexValue,
-            let low = self[index + 2].hexValue
-        else { return nil }
+        guard self[index] == UInt8(ascii: "%"), index + 2 < count else { return nil }
+        guard let high = self[index + 1].hexValue, let low = self[index + 2].hexValue else { return nil }
         return high << 4 | low
     }
 }
@@ -46,11 +47,11 @@ extension String {
         return String(utf8: bytes)
     }
 
-    /// With the bytes that no URL may hold escaped, once.
+    /// With the bytes that no URL may hold escaped. A valid escape is left as it is.
     var escapingIllegalBytes: String {
         func isLegal(_ byte: UInt8) -> Bool { byte.isUnreserved || byte.isOne(of: "/=&?:@!$'()*+,;") }
         if utf8.allSatisfy(isLegal) { return self }
-        let bytes: [UInt8] = Array(utf8)
+        let bytes = Array(utf8)
         var result: [UInt8] = []
         for (index, byte) in bytes.enumerated() {
             if isLegal(byte) || bytes.escape(at: index) != nil {
@@ -64,8 +65,9 @@ extension String {
 
     /// With valid escapes decoded and anything else left as it is.
     package var percentDecodedBytes: [UInt8] {
-        let bytes: [UInt8] = Array(utf8)
-        var (result, index): ([UInt8], Int) = ([], 0)
+        let bytes = Array(utf8)
+        var result: [UInt8] = []
+        var index: Int = 0
         while index < bytes.count {
             let escape: UInt8? = bytes.escape(at: index)
             result.append(escape ?? bytes[index])
@@ -79,8 +81,9 @@ extension String {
         func decoded(_ text: String) -> String {
             String(utf8: text.pieces(separatedBy: "+").joined(separator: " ").percentDecodedBytes)
         }
-        return pieces(separatedBy: "&").filter { !$0.isEmpty }.map { $0.cut(at: "=") }.map {
-            (decoded($0.head), decoded($0.tail ?? ""))
+        return pieces(separatedBy: "&").filter { !$0.isEmpty }.map { field in
+            let (name, value) = field.cut(at: "=")
+            return (decoded(name), decoded(value ?? ""))
         }
     }
 }

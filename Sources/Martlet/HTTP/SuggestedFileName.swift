@@ -6,34 +6,58 @@ extension Response {
     /// The extension is still the server's choice.
     public var suggestedFileName: String {
         let parameters: [String: String] = headers.values(for: "Content-Disposition").first?.fieldParameters() ?? [:]
-        // RFC 8187: charset'language'text.
-        let extended: [String] = parameters["filename*"]?.pieces(separatedBy: "'") ?? []
-        let decoded: String? =
-            extended.count < 3
-            ? nil
-            : try? Charset.decode(Data(extended[2...].joined(separator: "'").percentDecodedBytes), label: extended[0])
-        let candidates: [String?] = [decoded, parameters["filename"], url.lastPathComponent]
-        return candidates.compactMap { $0.map(Self.safeName) }.first { !$0.isEmpty } ?? "download"
+        let extended: String? = parameters["filename*"].flatMap(FileName.decodeExtended)
+        let candidates: [String?] = [extended, parameters["filename"], url.lastPathComponent]
+        return candidates.compactMap { $0.map(FileName.safe) }.first { !$0.isEmpty } ?? "download"
+    }
+}
+
+private enum FileName {
+    /// The most that common file systems allow.
+    private static let maxBytes: Int = 255
+    /// In scalars, with the dot.
+    private static let maxExtensionLength: Int = 16
+    /// Format characters are among these because they can reverse how a name reads.
+    private static let invisible: [Unicode.GeneralCategory] = [.control, .format, .lineSeparator, .paragraphSeparator]
+
+    /// Reads RFC 8187's `charset'language'text`.
+    static func decodeExtended(_ value: String) -> String? {
+        let parts: [String] = value.pieces(separatedBy: "'")
+        guard parts.count >= 3 else { return nil }
+        let text: String = parts[2...].joined(separator: "'")
+        return try? Charset.decode(Data(text.percentDecodedBytes), label: parts[0])
     }
 
-    private static func safeName(_ written: String) -> String {
-        let last: String = written.pieces(separatedBy: "/").last?.pieces(separatedBy: "\\").last ?? ""
-        // Format characters can reverse how a name reads; a leading dot hides it, and a dash makes it an option.
-        let unseen: [Unicode.GeneralCategory] = [.control, .format, .lineSeparator, .paragraphSeparator]
+    static func safe(_ written: String) -> String {
+        let lastComponent: String = written.pieces(separatedBy: "/").last?.pieces(separatedBy: "\\").last ?? ""
         var scalars: [Unicode.Scalar] = []
-        for scalar in last.unicodeScalars where !unseen.contains(scalar.properties.generalCategory) {
-            if scalars.isEmpty, ".-~".unicodeScalars.contains(scalar) || scalar.properties.isWhitespace { continue }
-            scalars.append(":*?\"<>|".unicodeScalars.contains(scalar) ? "_" : scalar)
+        for scalar in lastComponent.unicodeScalars where !invisible.contains(scalar.properties.generalCategory) {
+            if scalars.isEmpty, !canStartName(scalar) { continue }
+            let isReserved: Bool = ":*?\"<>|".unicodeScalars.contains(scalar)
+            scalars.append(isReserved ? "_" : scalar)
         }
-        while scalars.last == "." || scalars.last?.properties.isWhitespace == true { scalars.removeLast() }
-        // A long name loses its middle, and keeps its extension.
-        guard scalars.reduce(0, { $0 + UTF8.width($1) }) > 255 else { return String(String.UnicodeScalarView(scalars)) }
-        let suffix: ArraySlice<Unicode.Scalar> = scalars.suffix(16).lastIndex(of: ".").map { scalars[$0...] } ?? []
-        var room: Int = 255 - suffix.reduce(0) { $0 + UTF8.width($1) }
-        let stem: ArraySlice<Unicode.Scalar> = scalars.prefix { scalar in
+        while let last = scalars.last, last == "." || last.properties.isWhitespace { scalars.removeLast() }
+        return String(String.UnicodeScalarView(shortened(scalars)))
+    }
+
+    /// A leading dot hides a file, a dash makes its name an option, and a shell expands a tilde.
+    private static func canStartName(_ scalar: Unicode.Scalar) -> Bool {
+        !".-~".unicodeScalars.contains(scalar) && !scalar.properties.isWhitespace
+    }
+
+    /// A name that is too long is cut before its extension, which it keeps.
+    private static func shortened(_ name: [Unicode.Scalar]) -> [Unicode.Scalar] {
+        guard byteCount(name[...]) > maxBytes else { return name }
+        let dot: Int = name.suffix(maxExtensionLength).lastIndex(of: ".") ?? name.endIndex
+        var room: Int = maxBytes - byteCount(name[dot...])
+        let stem: ArraySlice<Unicode.Scalar> = name.prefix { scalar in
             room -= UTF8.width(scalar)
             return room >= 0
         }
-        return String(String.UnicodeScalarView(stem + suffix))
+        return Array(stem + name[dot...])
+    }
+
+    private static func byteCount(_ scalars: ArraySlice<Unicode.Scalar>) -> Int {
+        scalars.reduce(0) { $0 + UTF8.width($1) }
     }
 }
