@@ -32,6 +32,7 @@ extension JSON: Codable {
             if let whole = Int64(text) {
                 try container.encode(whole)
             } else if let decimal, JSON(double ?? .nan) != self {
+                // A `Double` would change the number's value.
                 try container.encode(decimal)
             } else {
                 try container.encode(Double(text) ?? .nan)
@@ -47,7 +48,7 @@ extension JSON: Codable {
         if let text = try? container.decode(String.self) { return JSON(text) }
         if let value = try? container.decode(Bool.self) { return JSON(value) }
         guard let double = try? container.decode(Double.self) else { return Optional.none }
-        // A decimal holds more digits, and a double a wider range.
+        // A `Decimal` holds more digits but has a narrower range, so it is used only if it agrees with the `Double`.
         guard let decimal = try? container.decode(Decimal.self), Double(decimal.description) == double else {
             return JSON(double)
         }

@@ -56,10 +56,18 @@ public struct JSON: Sendable {
     public var string: String? { if case .string(let value) = storage { value } else { nil } }
 
     /// A number that is whole and fits an `Int`. It is never rounded.
-    public var int: Int? { numberText.flatMap { Int($0) ?? JSONNumber($0).wholeText.flatMap { Int($0) } } }
+    public var int: Int? {
+        guard let numberText else { return nil }
+        if let plain = Int(numberText) { return plain }
+        // A whole number may also be written as 1e2 or 100.0.
+        return JSONNumber(numberText).wholeText.flatMap { Int($0) }
+    }
 
     /// The nearest `Double` to a number, if that is finite.
-    public var double: Double? { numberText.flatMap { Double($0) }.flatMap { $0.isFinite ? $0 : nil } }
+    public var double: Double? {
+        guard let numberText, let value = Double(numberText), value.isFinite else { return nil }
+        return value
+    }
 
     /// A number to 38 digits, for money and for identifiers too large for an `Int`.
     public var decimal: Decimal? { numberText.flatMap { JSONNumber($0).decimal } }
@@ -68,13 +76,24 @@ public struct JSON: Sendable {
     public var array: [JSON]? { if case .array(let elements) = storage { elements } else { nil } }
 
     /// The members of an object. Of two with one key, the last counts.
-    public var object: [String: JSON]? { members.map { Dictionary($0.lazy.map { ($0, $1) }) { $1 } } }
+    public var object: [String: JSON]? {
+        guard let members else { return nil }
+        return Dictionary(members.lazy.map { ($0.key, $0.value) }) { _, last in last }
+    }
 
     package var members: [(key: String, value: JSON)]? {
         if case .object(let object) = storage { object.members } else { nil }
     }
 
     var numberText: String? { if case .number(let text) = storage { text } else { nil } }
+
+    /// Whether this is NaN or an infinity. The text of every other number ends in a digit.
+    var isNonFiniteNumber: Bool {
+        guard let numberText else { return false }
+        return numberText.utf8.last?.isDigit != true
+    }
+
+    var isContainer: Bool { array != nil || members != nil }
 
     /// The member with this key, or `null`. Setting one on any other kind of value makes it an object.
     public subscript(key: String) -> JSON {

@@ -38,10 +38,7 @@ public struct JSONCoding: Sendable {
             _ = try JSONParser.parse(data)  // Text that is no JSON at all gets a line and a column.
             var message: String = "Cannot decode \(type): \(Self.explain(error))"
             if case .keyNotFound(let key, _) = error, case .convertFromSnakeCase = decoder.keyDecodingStrategy,
-                key.stringValue.contains("_")
-                    || zip(key.stringValue, key.stringValue.dropFirst()).contains(where: {
-                        $0.isUppercase && $1.isUppercase
-                    })
+                Self.isUnlikeConvertedKey(key.stringValue)
             {
                 message += "; snake_case keys are converted first, so user_id must be named userId"
             }
@@ -64,7 +61,8 @@ public struct JSONCoding: Sendable {
         do {
             return try encoder.encode(model)
         } catch {
-            var (steps, cause): ([PathStep], String) = (path(), "\(error)")
+            var steps: [PathStep] = path()
+            var cause: String = "\(error)"
             if case EncodingError.invalidValue(_, let context) = error {
                 steps += context.codingPath.map(PathStep.init)
                 cause = context.debugDescription
@@ -74,6 +72,13 @@ public struct JSONCoding: Sendable {
         }
     }
 
+    /// Whether a name has an underscore or two capitals in a row, as `user_id` and `userID` do and `userId` does not.
+    private static func isUnlikeConvertedKey(_ name: String) -> Bool {
+        name.contains("_") || zip(name, name.dropFirst()).contains { $0.isUppercase && $1.isUppercase }
+    }
+
+    private static let maxDetailLength: Int = 300
+
     private static func explain(_ error: DecodingError) -> String {
         func place(_ keys: [any CodingKey]) -> String { PathStep.text(keys.map(PathStep.init)) }
         switch error {
@@ -82,7 +87,8 @@ public struct JSONCoding: Sendable {
         case .typeMismatch(_, let context), .dataCorrupted(let context):
             // A number that does not fit its type is explained only by the underlying error.
             let detail: String? = (context.underlyingError as NSError?)?.userInfo[NSDebugDescriptionErrorKey] as? String
-            return "at \(place(context.codingPath)): \((detail ?? context.debugDescription).printable.prefix(300))"
+            let cause: Substring = (detail ?? context.debugDescription).printable.prefix(maxDetailLength)
+            return "at \(place(context.codingPath)): \(cause)"
         @unknown default: return "the JSON does not match"
         }
     }

@@ -2,33 +2,46 @@ import Foundation
 
 /// A number's exact value, so that `100`, `1e2` and `100.0` are one number and no `Double` rounds on the way.
 struct JSONNumber: Hashable {
+    /// `UInt64.max` has 20 digits.
+    private static let wholeExponents: ClosedRange<Int64> = 0...20
+    /// What a `Decimal` can hold.
+    private static let maxDecimalDigits: Int = 38
+    private static let decimalExponents: ClosedRange<Int64> = -128...127
+
     private var sign: String = ""
     /// With no zero at either end; empty for zero.
     private var digits: String = ""
+    /// The power of ten that multiplies the digits.
     private var exponent: Int64 = 0
 
     init(_ text: String) {
-        let (mantissa, power): (String, String?) = text.lowercased().cut(at: "e")
-        let (whole, fraction): (String, String?) = mantissa.cut(at: ".")
-        let all: [UInt8] = Array((whole + (fraction ?? "")).utf8.drop { $0.isOne(of: "-0") })
-        guard let last = all.lastIndex(where: { $0 != UInt8(ascii: "0") }) else { return }
-        let written = Int64(Int32(power ?? "0") ?? (power?.begins(with: "-") == true ? .min : .max))
+        let (mantissa, power) = text.lowercased().cut(at: "e")
+        let (whole, fraction) = mantissa.cut(at: ".")
+        let allDigits = Array((whole + (fraction ?? "")).utf8.drop { $0.isOne(of: "-0") })
+        guard let lastNonzero = allDigits.lastIndex(where: { $0 != UInt8(ascii: "0") }) else { return }
         sign = text.begins(with: "-") ? "-" : ""
-        digits = String(utf8: all[...last])
-        exponent = written + Int64(all.count - 1 - last - (fraction?.utf8.count ?? 0))
+        digits = String(utf8: allDigits[...lastNonzero])
+        let trailingZeros: Int = allDigits.count - 1 - lastNonzero
+        let decimalPlaces: Int = fraction?.utf8.count ?? 0
+        exponent = Int64(Self.clampedExponent(power ?? "0")) + Int64(trailingZeros - decimalPlaces)
+    }
+
+    /// Held within 32 bits, so that adding a count of digits to it cannot overflow 64.
+    private static func clampedExponent(_ text: String) -> Int32 {
+        Int32(text) ?? (text.begins(with: "-") ? .min : .max)
     }
 
     /// Plain digits, if the number is whole and could fit a machine integer.
     var wholeText: String? {
-        guard (0...20).contains(exponent) else { return nil }
+        guard Self.wholeExponents.contains(exponent) else { return nil }
         return digits.isEmpty ? "0" : sign + digits + String(repeating: "0", count: Int(exponent))
     }
 
     var decimal: Decimal? {
         guard !digits.isEmpty else { return 0 }
-        let kept: Substring = digits.prefix(38)
+        let kept: Substring = digits.prefix(Self.maxDecimalDigits)
         let power: Int64 = exponent + Int64(digits.utf8.count - kept.utf8.count)
-        guard (-128...127).contains(power), digits.utf8.allSatisfy(\.isDigit) else { return nil }
+        guard Self.decimalExponents.contains(power), digits.utf8.allSatisfy(\.isDigit) else { return nil }
         return Decimal(string: "\(sign)\(kept)e\(power)")
     }
 }

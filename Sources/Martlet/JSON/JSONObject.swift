@@ -5,6 +5,7 @@ struct JSONObject: Sendable {
     private static let scanLimit: Int = 32
 
     private(set) var members: [Member]
+    /// Each key's place in `members`; nil while the object is small. Of two members with one key, the last counts.
     private var positions: [String: Int]?
 
     /// An object that will only be written out needs no index.
@@ -31,6 +32,7 @@ struct JSONObject: Sendable {
 
     private mutating func indexIfLarge() {
         guard members.count > Self.scanLimit, positions == nil else { return }
-        positions = Dictionary(members.enumerated().lazy.map { ($1.key, $0) }) { $1 }
+        let pairs = members.enumerated().lazy.map { position, member in (member.key, position) }
+        positions = Dictionary(pairs) { _, last in last }
     }
 }

@@ -7,11 +7,13 @@ import Foundation
 struct JSONParser {
     private struct Container {
         let isObject: Bool
+        /// Where its own values start in `values`.
         let firstValue: Int
     }
 
     private let bytes: UnsafeRawBufferPointer
     private var index: Int = 0
+    /// The values and keys read so far of every open container, outermost first.
     private var values: [JSON] = []
     private var keys: [String] = []
 
@@ -22,7 +24,7 @@ struct JSONParser {
         }
     }
 
-    /// Zero at the end, which no rule accepts.
+    /// The byte at `index`. At the end it is zero, which is valid nowhere, so every loop stops there.
     private var current: UInt8 { index < bytes.count ? bytes[index] : 0 }
 
     private mutating func document() throws -> JSON {
@@ -43,6 +45,7 @@ struct JSONParser {
             } else {
                 value = try scalar()
             }
+            // Hand the value to its container. If that ends here, it is in turn a value for the one around it.
             while true {
                 guard let container = open.last else {
                     skipWhitespace()
@@ -67,7 +70,8 @@ struct JSONParser {
         defer { values.removeLast(count) }
         guard container.isObject else { return JSON((0..<count).map { values[container.firstValue + $0] }) }
         defer { keys.removeLast(count) }
-        return JSON(members: (0..<count).map { (keys[keys.count - count + $0], values[container.firstValue + $0]) })
+        let firstKey: Int = keys.count - count
+        return JSON(members: (0..<count).map { (keys[firstKey + $0], values[container.firstValue + $0]) })
     }
 
     private mutating func key() throws {
@@ -109,19 +113,21 @@ struct JSONParser {
 
     private mutating func string() throws -> String {
         index += 1
+        // Nil until the first escape, since most strings have none and need no buffer.
         var unescaped: [UInt8]?
-        var seen: UInt8 = 0
+        // Every byte so far, ORed together. If this is ASCII then they all were, and need no validation.
+        var combinedBits: UInt8 = 0
         while true {
             let start: Int = index
-            while case let byte = current, byte >= 0x20, byte != UInt8(ascii: "\""), byte != UInt8(ascii: "\\") {
-                seen |= byte
+            while case let byte = current, Self.standsForItself(byte) {
+                combinedBits |= byte
                 index += 1
             }
             let run: UnsafeRawBufferPointer = slice(from: start)
-            guard current >= 0x20 else { throw failure("a control character in a string") }
+            guard current >= UInt8(ascii: " ") else { throw failure("a control character in a string") }
             let isEnd: Bool = current == UInt8(ascii: "\"")
             index += 1
-            if isEnd, unescaped == nil, seen < 0x80 { return String(decoding: run, as: UTF8.self) }
+            if isEnd, unescaped == nil, combinedBits.isASCII { return String(decoding: run, as: UTF8.self) }
             var text: [UInt8] = unescaped.taken() ?? []
             text.append(contentsOf: run)
             if isEnd {
@@ -134,6 +140,12 @@ struct JSONParser {
         }
     }
 
+    /// Whether a byte inside a string is neither a control character, the closing quote nor the start of an escape.
+    @inline(__always)
+    private static func standsForItself(_ byte: UInt8) -> Bool {
+        byte >= UInt8(ascii: " ") && byte != UInt8(ascii: "\"") && byte != UInt8(ascii: "\\")
+    }
+
     private mutating func escape() throws -> Unicode.Scalar {
         let letter = Unicode.Scalar(current)
         if index < bytes.count { index += 1 }
@@ -144,15 +156,25 @@ struct JSONParser {
         case "n": return "\n"
         case "r": return "\r"
         case "t": return "\t"
-        case "u":
-            var code: UInt32 = try hexQuad()
-            if (0xD800..<0xDC00).contains(code), take(word: "\\u"), case let low = try hexQuad(), low >> 10 == 0x37 {
-                code = 0x10000 + (code - 0xD800) << 10 + (low - 0xDC00)
-            }
-            guard let scalar = Unicode.Scalar(code) else { throw failure("half of a surrogate pair") }
-            return scalar
+        case "u": return try unicodeEscape()
         default: throw failure("an unknown escape")
         }
+    }
+
+    /// Reads what follows `\u`. A scalar above U+FFFF is written as two such escapes, a surrogate pair.
+    private mutating func unicodeEscape() throws -> Unicode.Scalar {
+        let highSurrogates: Range<UInt32> = 0xD800..<0xDC00
+        let lowSurrogates: Range<UInt32> = 0xDC00..<0xE000
+        var code: UInt32 = try hexQuad()
+        if highSurrogates.contains(code), take(word: "\\u") {
+            let low: UInt32 = try hexQuad()
+            if lowSurrogates.contains(low) {
+                let highBits: UInt32 = (code - highSurrogates.lowerBound) << 10
+                code = 0x10000 + highBits + (low - lowSurrogates.lowerBound)
+            }
+        }
+        guard let scalar = Unicode.Scalar(code) else { throw failure("half of a surrogate pair") }
+        return scalar
     }
 
     private mutating func hexQuad() throws -> UInt32 {
@@ -187,8 +209,9 @@ struct JSONParser {
 
     private func failure(_ cause: String) -> Problem {
         let before: Slice<UnsafeRawBufferPointer> = bytes[..<index]
-        let line: Int = before.count { $0 == 0x0A } + 1
-        let column: Int = before.reversed().prefix { $0 != 0x0A }.count { $0 & 0xC0 != 0x80 } + 1
+        let line: Int = before.count { $0 == UInt8(ascii: "\n") } + 1
+        let lineSoFar = before.reversed().prefix { $0 != UInt8(ascii: "\n") }
+        let column: Int = lineSoFar.count { !UTF8.isContinuation($0) } + 1
         let cause: String = index < bytes.count ? cause : "the text ends too soon"
         return Problem(.undecodable, "Invalid JSON at line \(line), column \(column): \(cause)")
     }

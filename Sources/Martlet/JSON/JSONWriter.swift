@@ -1,11 +1,14 @@
 /// Writes JSON text without recursion, so that depth costs no thread stack.
 struct JSONWriter {
+    /// An array or object that has been begun, and how many of its children have.
+    private typealias OpenContainer = (container: JSON, written: Int)
+
     private var output: [UInt8] = []
 
-    /// Unless `strict`, what JSON cannot hold is written all the same, for a description.
+    /// With `strict`, NaN, an infinity or too deep a nesting is an error. A description writes them all the same.
     static func write(_ root: JSON, pretty: Bool, strict: Bool) throws -> [UInt8] {
         var writer = JSONWriter()
-        var open: [(container: JSON, written: Int)] = []
+        var open: [OpenContainer] = []
         var next: JSON? = root
         while true {
             if let value = next.taken() {
@@ -14,7 +17,8 @@ struct JSONWriter {
             }
             guard let (container, written) = open.last else { return writer.output }
             let members: [JSONObject.Member]? = container.members
-            guard written < members?.count ?? container.array?.count ?? 0 else {
+            let childCount: Int = members?.count ?? container.array?.count ?? 0
+            guard written < childCount else {
                 open.removeLast()
                 if pretty, written > 0 { writer.newLine(depth: open.count) }
                 writer.output.append(UInt8(ascii: members == nil ? "]" : "}"))
@@ -31,15 +35,15 @@ struct JSONWriter {
         }
     }
 
-    private static func check(_ value: JSON, inside open: [(container: JSON, written: Int)]) throws {
-        if open.count >= JSON.maxDepth, value.array != nil || value.members != nil {
+    private static func check(_ value: JSON, inside open: [OpenContainer]) throws {
+        if open.count >= JSON.maxDepth, value.isContainer {
             throw Problem(.badInput, "The JSON nests deeper than \(JSON.maxDepth) levels")
         }
-        guard let text = value.numberText, text.utf8.last?.isDigit != true else { return }
+        guard value.isNonFiniteNumber else { return }
         let path: [PathStep] = open.map { container, written in
             container.members.map { .key($0[written - 1].key) } ?? .index(written - 1)
         }
-        throw Problem(.badInput, "JSON has no form for \(text), at \(PathStep.text(path))")
+        throw Problem(.badInput, "JSON has no form for \(value), at \(PathStep.text(path))")
     }
 
     /// Writes a scalar, or the opening of a container, for which it returns true.
@@ -57,23 +61,23 @@ struct JSONWriter {
     }
 
     private mutating func newLine(depth: Int) {
-        output.append(0x0A)
-        output += repeatElement(0x20, count: depth * 2)
+        output.append(UInt8(ascii: "\n"))
+        output += repeatElement(UInt8(ascii: " "), count: depth * 2)
     }
 
     private mutating func quote(_ text: String) {
-        output.append(0x22)
+        output.append(UInt8(ascii: "\""))
         for byte in text.utf8 {
             switch byte {
-            case 0x22, 0x5C: output += [0x5C, byte]
-            case 0x0A: output += "\\n".utf8
-            case 0x0D: output += "\\r".utf8
-            case 0x09: output += "\\t".utf8
-            case ..<0x20: output += "\\u00".utf8 + [(byte >> 4).hexDigit, byte.hexDigit]
+            case UInt8(ascii: "\""), UInt8(ascii: "\\"): output += [UInt8(ascii: "\\"), byte]
+            case UInt8(ascii: "\n"): output += "\\n".utf8
+            case UInt8(ascii: "\r"): output += "\\r".utf8
+            case UInt8(ascii: "\t"): output += "\\t".utf8
+            case ..<UInt8(ascii: " "): output += "\\u00".utf8 + [(byte >> 4).hexDigit, byte.hexDigit]
             default: output.append(byte)
             }
         }
-        output.append(0x22)
+        output.append(UInt8(ascii: "\""))
     }
 }
 
@@ -81,6 +85,8 @@ struct JSONWriter {
 package enum PathStep {
     case key(String)
     case index(Int)
+
+    private static let maxTextLength: Int = 300
 
     init(_ key: any CodingKey) {
         // Foundation names an array's elements "Index 3"; a dictionary's integer keys are named by their digits.
@@ -98,6 +104,6 @@ package enum PathStep {
             case .index(let index): text += "[\(index)]"
             }
         }
-        return steps.isEmpty ? "the top level" : String(text.prefix(300)).printable
+        return steps.isEmpty ? "the top level" : String(text.prefix(maxTextLength)).printable
     }
 }
