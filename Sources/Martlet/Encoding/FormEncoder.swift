@@ -18,8 +18,8 @@ struct FormEncoder {
         var encoder = FormEncoder(arrays: arrays)
         for (key, value) in sorted(members) {
             if case .string(let text) = value.storage {
-                // The commonest field is written with no text made on the way.
-                if !encoder.output.isEmpty { encoder.output.append(UInt8(ascii: "&")) }
+                // Most values are strings, which are escaped straight into the output with no `String` made.
+                encoder.separateFields()
                 encoder.output.appendEscaped(key)
                 encoder.output.append(UInt8(ascii: "="))
                 encoder.output.appendEscaped(text)
@@ -40,27 +40,37 @@ struct FormEncoder {
         switch value.storage {
         case .null: break
         case .object(let object):
-            pending += Self.sorted(object.members).reversed().map {
-                ("\(name)%5B\($0.key.percentEncoded)%5D", $0.value)
+            for (key, member) in Self.sorted(object.members).reversed() {
+                pending.append((Self.subscripted(name, key.percentEncoded), member))
             }
-        case .array(let elements)
-        where arrays == .Indices || elements.contains { $0.array != nil || $0.members != nil }:
-            pending += elements.enumerated().reversed().map { ("\(name)%5B\($0)%5D", $1) }
+        // Only indices can say which nested values belong together.
+        case .array(let elements) where arrays == .Indices || elements.contains(where: \.isContainer):
+            for (index, element) in elements.enumerated().reversed() {
+                pending.append((Self.subscripted(name, String(index)), element))
+            }
         case .array(let elements) where arrays == .Commas:
             for (index, element) in elements.filter({ !$0.isNull }).enumerated() {
                 if index == 0 { begin(name) } else { output.append(UInt8(ascii: ",")) }
                 append(element)
             }
         case .array(let elements):
-            pending += elements.reversed().map { (arrays == .Brackets ? name + "%5B%5D" : name, $0) }
+            let elementName: String = arrays == .Brackets ? Self.subscripted(name, "") : name
+            pending += elements.reversed().map { (elementName, $0) }
         default:
             begin(name)
             append(value)
         }
     }
 
-    private mutating func begin(_ name: String) {
+    /// `name[key]`, with the brackets escaped.
+    private static func subscripted(_ name: String, _ key: String) -> String { "\(name)%5B\(key)%5D" }
+
+    private mutating func separateFields() {
         if !output.isEmpty { output.append(UInt8(ascii: "&")) }
+    }
+
+    private mutating func begin(_ name: String) {
+        separateFields()
         output.append(contentsOf: name.utf8)
         output.append(UInt8(ascii: "="))
     }

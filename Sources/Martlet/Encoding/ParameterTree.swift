@@ -9,19 +9,22 @@ struct ParameterTree {
         /// Nil for an array.
         var keys: [String]?
         var values: [JSON] = []
-        /// The children that are not plain, whose places in `values` are yet to be filled.
+        /// The children that are yet to be converted. Until then, `null` holds their places in `values`.
         var pending: [(index: Int, value: Any)] = []
+        /// The index of the child that is being converted.
         var current: Int = 0
 
         mutating func add(_ child: Any?) {
-            if let child, let plain = ParameterTree.plain(child) { return values.append(plain) }
-            if let child { pending.append((values.count, child)) }
+            guard let child else { return values.append(.null) }
+            if let plain = ParameterTree.plain(child) { return values.append(plain) }
+            pending.append((values.count, child))
             values.append(.null)
         }
 
         var json: JSON {
             guard let keys else { return JSON(values) }
-            let members: [JSONObject.Member] = keys.sortedIndices().map { (keys[$0], values[$0]) }
+            let order: [Int] = keys.indices.sorted { keys[$0] < keys[$1] }
+            let members: [JSONObject.Member] = order.map { (keys[$0], values[$0]) }
             return JSON(storage: .object(JSONObject(members, isSearched: false)))
         }
     }
@@ -48,15 +51,13 @@ struct ParameterTree {
         open.map { container in container.keys.map { .key($0[container.current]) } ?? .index(container.current) }
     }
 
-    /// The commonest values, known by their exact type: `as?` is slow, and would turn the number 1 into true.
+    /// Converts the commonest values. The exact type is checked first, as `as?` alone can turn the number 1 into true.
     private static func plain(_ value: Any) -> JSON? {
-        func open<Value>(_ value: Value) -> JSON? {
-            if Value.self == String.self { return JSON(unsafeBitCast(value, to: String.self)) }
-            if Value.self == Int.self { return JSON(unsafeBitCast(value, to: Int.self)) }
-            if Value.self == Bool.self { return JSON(unsafeBitCast(value, to: Bool.self)) }
-            return Optional.none
-        }
-        return _openExistential(value, do: open)
+        let type: Any.Type = Swift.type(of: value)
+        if type == String.self, let text = value as? String { return JSON(text) }
+        if type == Int.self, let number = value as? Int { return JSON(number) }
+        if type == Bool.self, let flag = value as? Bool { return JSON(flag) }
+        return Optional.none
     }
 
     /// Converts a leaf, or opens a container and returns nil.
@@ -76,7 +77,11 @@ struct ParameterTree {
             for child in object.values { container.add(child) }
             return try push(container)
         }
-        if let array = value as? [Any?] { return try push(array.reduce(into: Container()) { $0.add($1) }) }
+        if let array = value as? [Any?] {
+            var container = Container()
+            for child in array { container.add(child) }
+            return try push(container)
+        }
         if let decimal = value as? Decimal { return try finite(JSON(floatText: decimal.isNaN ? "nan" : "\(decimal)")) }
         if let model = value as? any Encodable { return try parse(coding.encode(model, at: path)) }
         if let text = value as? any StringProtocol { return JSON(String(text)) }
@@ -109,7 +114,7 @@ struct ParameterTree {
     }
 
     private func finite(_ number: JSON) throws -> JSON {
-        guard number.numberText?.utf8.last?.isDigit == false else { return number }
+        guard number.isNonFiniteNumber else { return number }
         throw ServiceError.invalid(
             "Cannot encode the value at \(PathStep.text(path)): \(number) is not a finite number")
     }
@@ -117,10 +122,10 @@ struct ParameterTree {
     private static func json(from number: NSNumber) -> JSON {
         if let decimal = number as? NSDecimalNumber { return JSON(floatText: decimal.stringValue) }
         // Foundation boxes a Bool in a class of its own.
-        if number === NSNumber(value: number.boolValue) || "\(type(of: number))".hasSuffix("Boolean") {
-            return JSON(number.boolValue)
-        }
-        switch Unicode.Scalar(UInt8(truncatingIfNeeded: number.objCType.pointee)) {
+        let isBool: Bool = number === NSNumber(value: number.boolValue) || "\(type(of: number))".hasSuffix("Boolean")
+        if isBool { return JSON(number.boolValue) }
+        let typeCode = Unicode.Scalar(UInt8(truncatingIfNeeded: number.objCType.pointee))
+        switch typeCode {
         case "f": return JSON(floatText: number.floatValue.description)
         case "d": return JSON(number.doubleValue)
         default: return JSON(floatText: number.stringValue)
