@@ -6,13 +6,36 @@ struct ImageScanner {
 
     private struct Damaged: Error {}
 
+    /// The byte that follows FF.
+    private enum JPEGMarker {
+        static let prefix: UInt8 = 0xFF
+        static let startOfScan: UInt8 = 0xDA
+        static let endOfImage: UInt8 = 0xD9
+
+        /// Whether no segment follows: an escaped FF, a temporary marker, a restart, the image's start, or padding.
+        static func standsAlone(_ marker: UInt8) -> Bool {
+            switch marker {
+            case 0x00, 0x01, 0xD0...0xD7, 0xD8, 0xFF: true
+            default: false
+            }
+        }
+
+        /// C4, C8 and CC lie among the frame headers' markers, but mean other things.
+        static func startsFrame(_ marker: UInt8) -> Bool {
+            (0xC0...0xCF).contains(marker) && ![0xC4, 0xC8, 0xCC].contains(marker)
+        }
+    }
+
+    private static let pngSignature: [UInt8] = [0x89, 0x50, 0x4E, 0x47, 0x0D, 0x0A, 0x1A, 0x0A]
+    private static let jpegSignature: [UInt8] = [0xFF, 0xD8, 0xFF]
+
     private let bytes: [UInt8]
 
     init(_ data: Data) { bytes = Array(data) }
 
     var format: ResponseImage.Format? {
-        if bytes.starts(with: [0x89, 0x50, 0x4E, 0x47, 0x0D, 0x0A, 0x1A, 0x0A]) { return .png }
-        if bytes.starts(with: [0xFF, 0xD8, 0xFF]) { return .jpeg }
+        if bytes.starts(with: Self.pngSignature) { return .png }
+        if bytes.starts(with: Self.jpegSignature) { return .jpeg }
         if has("GIF87a", at: 0) || has("GIF89a", at: 0) { return .gif }
         return has("RIFF", at: 0) && has("WEBP", at: 8) ? .webp : nil
     }
@@ -26,88 +49,142 @@ struct ImageScanner {
         }
     }
 
+    /// Each chunk is a length, a type, the data and a checksum. The first, IHDR, starts with the width and height.
     private func png() throws -> Size {
-        var (offset, hasPixels): (Int, Bool) = (8, false)
-        while !has("IEND", at: offset + 4) {
-            hasPixels = hasPixels || has("IDAT", at: offset + 4)
-            offset += try 12 + length(big(offset, 4))
+        let chunkOverhead: Int = 12
+        let firstChunk: Int = Self.pngSignature.count
+        var chunk: Int = firstChunk
+        var hasPixels: Bool = false
+        while !has("IEND", at: chunk + 4) {
+            if has("IDAT", at: chunk + 4) { hasPixels = true }
+            chunk += try chunkOverhead + checkedLength(bigEndian(at: chunk, count: 4))
         }
-        guard has("IHDR", at: 12), hasPixels, offset + 12 <= bytes.count else { throw Damaged() }
-        return (try big(16, 4), try big(20, 4))
+        guard has("IHDR", at: firstChunk + 4), hasPixels, chunk + chunkOverhead <= bytes.count else { throw Damaged() }
+        let header: Int = firstChunk + 8
+        return try (width: bigEndian(at: header, count: 4), height: bigEndian(at: header + 4, count: 4))
     }
 
+    /// Each segment is FF, a marker, and a length that counts itself. The first frame header has the size.
     private func jpeg() throws -> Size {
-        var (offset, hasPixels): (Int, Bool) = (2, false)
+        var offset: Int = 2
+        var hasPixels: Bool = false
         var size: Size?
         while true {
             // This also passes over compressed pixels, in which FF is followed only by 00 or a restart marker.
-            guard offset < bytes.count, let mark = bytes[offset...].firstIndex(of: 0xFF) else { throw Damaged() }
-            let marker: Int = try big(mark + 1, 1)
-            offset = mark + 1
-            switch marker {
-            case 0x00, 0x01, 0xD0...0xD8, 0xFF: continue
-            case 0xD9:
-                guard let size, hasPixels else { throw Damaged() }
-                return size
-            case 0xC0...0xC3, 0xC5...0xC7, 0xC9...0xCB, 0xCD...0xCF:
-                size = try size ?? (big(mark + 7, 2), big(mark + 5, 2))
-            case 0xDA: hasPixels = true
-            default: break
+            guard offset < bytes.count, let prefix = bytes[offset...].firstIndex(of: JPEGMarker.prefix) else {
+                throw Damaged()
+            }
+            offset = prefix + 1
+            let marker: UInt8 = try byte(at: offset)
+            if JPEGMarker.standsAlone(marker) { continue }
+            if marker == JPEGMarker.endOfImage { break }
+            if marker == JPEGMarker.startOfScan { hasPixels = true }
+            let segment: Int = offset + 1
+            if size == nil, JPEGMarker.startsFrame(marker) {
+                size = try (width: bigEndian(at: segment + 5, count: 2), height: bigEndian(at: segment + 3, count: 2))
             }
             // Whole segments are skipped, and with them any thumbnail's own markers.
-            offset = try mark + 2 + big(mark + 2, 2)
+            offset = try segment + bigEndian(at: segment, count: 2)
         }
+        guard let size, hasPixels else { throw Damaged() }
+        return size
     }
 
+    /// A header with the size is followed by extensions and images, and then a trailer.
     private func gif() throws -> Size {
-        func palette(_ flags: Int) -> Int { flags & 0x80 == 0 ? 0 : 3 << (flags & 7 + 1) }
-        var (offset, hasPixels): (Int, Bool) = (try 13 + palette(big(10, 1)), false)
+        let headerLength: Int = 13
+        let imageDescriptorLength: Int = 10
+        var offset: Int = try headerLength + gifPaletteLength(flagsAt: 10)
+        var hasPixels: Bool = false
         while true {
-            switch try big(offset, 1) {
-            case 0x21: offset += 2
-            case 0x2C: (offset, hasPixels) = (try offset + 11 + palette(big(offset + 9, 1)), true)
-            case 0x3B where hasPixels: return (try little(6, 2), try little(8, 2))
+            switch try byte(at: offset) {
+            case UInt8(ascii: "!"):  // An extension, and its label.
+                offset += 2
+            case UInt8(ascii: ","):  // An image: its descriptor, its palette, and one byte for the code size.
+                offset += try imageDescriptorLength + gifPaletteLength(flagsAt: offset + 9) + 1
+                hasPixels = true
+            case UInt8(ascii: ";") where hasPixels:  // The trailer.
+                return try (width: littleEndian(at: 6, count: 2), height: littleEndian(at: 8, count: 2))
             default: throw Damaged()
             }
-            while case let count = try big(offset, 1), count > 0 { offset += count + 1 }
-            offset += 1
+            // The data follows in blocks that each start with their length. An empty block is the last.
+            var blockLength: Int
+            repeat {
+                blockLength = Int(try byte(at: offset))
+                offset += 1 + blockLength
+            } while blockLength > 0
         }
     }
 
+    private func gifPaletteLength(flagsAt offset: Int) throws -> Int {
+        let flags = Int(try byte(at: offset))
+        let hasPalette: Bool = flags & 0b1000_0000 != 0
+        let colourCount: Int = 2 << (flags & 0b111)
+        return hasPalette ? 3 * colourCount : 0
+    }
+
+    /// The file is one RIFF chunk that holds others. Each is a type, a length, and data padded to an even length.
     private func webP() throws -> Size {
-        let end: Int = try 8 + length(little(4, 4))
-        var (offset, hasPixels): (Int, Bool) = (12, false)
-        while offset < end {
-            let count: Int = try length(little(offset + 4, 4))
-            guard offset + 8 + count <= min(end, bytes.count) else { throw Damaged() }
-            hasPixels = hasPixels || ["VP8 ", "VP8L", "ANMF"].contains { has($0, at: offset) }
-            offset += 8 + count + count % 2
+        let headerLength: Int = 8
+        let firstChunk: Int = headerLength + "WEBP".utf8.count
+        let end: Int = try headerLength + checkedLength(littleEndian(at: 4, count: 4))
+        guard end <= bytes.count else { throw Damaged() }
+        var chunk: Int = firstChunk
+        var hasPixels: Bool = false
+        while chunk < end {
+            let length: Int = try checkedLength(littleEndian(at: chunk + 4, count: 4))
+            guard chunk + headerLength + length <= end else { throw Damaged() }
+            if ["VP8 ", "VP8L", "ANMF"].contains(where: { has($0, at: chunk) }) { hasPixels = true }
+            chunk += headerLength + length + length % 2
         }
-        guard hasPixels, end <= bytes.count else { throw Damaged() }
-        if has("VP8X", at: 12) { return (try little(24, 3) + 1, try little(27, 3) + 1) }
-        if has("VP8L", at: 12), try big(20, 1) == 0x2F {
-            return (try little(21, 2) & 0x3FFF + 1, try little(22, 3) >> 6 & 0x3FFF + 1)
+        guard hasPixels else { throw Damaged() }
+        return try webPSize(inChunkAt: firstChunk, dataAt: firstChunk + headerLength)
+    }
+
+    /// The extended, lossless and lossy formats each write the size in their own way. The first two subtract one.
+    private func webPSize(inChunkAt chunk: Int, dataAt data: Int) throws -> Size {
+        let losslessSignature: UInt8 = 0x2F
+        let lossyStartCode: Int = 0x9D012A
+        let low14Bits: Int = 0x3FFF
+        if has("VP8X", at: chunk) {
+            let width: Int = try littleEndian(at: data + 4, count: 3)
+            let height: Int = try littleEndian(at: data + 7, count: 3)
+            return (width + 1, height + 1)
         }
-        guard has("VP8 ", at: 12), try big(23, 3) == 0x9D012A else { throw Damaged() }
-        return (try little(26, 2) & 0x3FFF, try little(28, 2) & 0x3FFF)
+        if has("VP8L", at: chunk), try byte(at: data) == losslessSignature {
+            let bits: Int = try littleEndian(at: data + 1, count: 4)
+            let width: Int = bits & low14Bits
+            let height: Int = (bits >> 14) & low14Bits
+            return (width + 1, height + 1)
+        }
+        guard has("VP8 ", at: chunk), try bigEndian(at: data + 3, count: 3) == lossyStartCode else { throw Damaged() }
+        let width: Int = try littleEndian(at: data + 6, count: 2) & low14Bits
+        let height: Int = try littleEndian(at: data + 8, count: 2) & low14Bits
+        return (width, height)
     }
 
     private func has(_ tag: String, at offset: Int) -> Bool { bytes.dropFirst(offset).starts(with: tag.utf8) }
 
-    private func length(_ value: Int) throws -> Int {
+    /// Refuses a length that the file cannot hold, so that adding it to an offset cannot overflow.
+    private func checkedLength(_ value: Int) throws -> Int {
         guard (0...bytes.count).contains(value) else { throw Damaged() }
         return value
     }
 
-    private func big(_ offset: Int, _ count: Int) throws -> Int {
-        try run(offset, count).reduce(0) { $0 << 8 | Int($1) }
+    private func byte(at offset: Int) throws -> UInt8 {
+        guard offset < bytes.count else { throw Damaged() }
+        return bytes[offset]
     }
 
-    private func little(_ offset: Int, _ count: Int) throws -> Int {
-        try run(offset, count).reversed().reduce(0) { $0 << 8 | Int($1) }
+    private func bigEndian(at offset: Int, count: Int) throws -> Int {
+        try slice(at: offset, count: count).reduce(0) { $0 << 8 | Int($1) }
     }
 
-    private func run(_ offset: Int, _ count: Int) throws -> ArraySlice<UInt8> {
+    private func littleEndian(at offset: Int, count: Int) throws -> Int {
+        try slice(at: offset, count: count).reversed().reduce(0) { $0 << 8 | Int($1) }
+    }
+
+    private func slice(at offset: Int, count: Int) throws -> ArraySlice<UInt8> {
         guard offset + count <= bytes.count else { throw Damaged() }
         return bytes[offset..<offset + count]
     }
