@@ -2,11 +2,16 @@ import Foundation
 
 /// Cuts a stream into lines at LF, CRLF and CR, wherever its pieces happen to end. Each byte is looked at once.
 final class LineReader {
-    static let limit: Int = 16 << 20
+    /// The most bytes that a line may hold.
+    static let limit: Int = 16 * 1024 * 1024
+
+    private static let utf8Mark: [UInt8] = [0xEF, 0xBB, 0xBF]
+    private static let utf16Marks: [[UInt8]] = [[0xFF, 0xFE], [0xFE, 0xFF]]
 
     private let source: () async throws -> Data?
     private var piece: [UInt8] = []
     private var position: Int = 0
+    /// Whether the last line ended with CR, in which case an LF that comes next belongs to that ending.
     private var endedWithCR: Bool = false
     private var isAtEnd: Bool = false
     /// The start of a line that runs on into the next piece.
@@ -19,10 +24,11 @@ final class LineReader {
     /// The next line without its ending; nil once the bytes at hand hold no further whole one.
     func nextAtHand() throws -> ArraySlice<UInt8>? {
         if endedWithCR, position < piece.count {
-            if piece[position] == 0x0A { position += 1 }
+            if piece[position] == UInt8(ascii: "\n") { position += 1 }
             endedWithCR = false
         }
-        let end: Int = piece[position...].firstIndex { $0 == 0x0A || $0 == 0x0D } ?? piece.count
+        let end: Int =
+            piece[position...].firstIndex { $0 == UInt8(ascii: "\n") || $0 == UInt8(ascii: "\r") } ?? piece.count
         var line: ArraySlice<UInt8> = piece[position..<end]
         guard partial.count + line.count <= Self.limit else {
             throw ServiceError(.tooLarge, "A line of the stream is longer than 16 MiB")
@@ -32,7 +38,7 @@ final class LineReader {
             partial += line
             return nil
         }
-        endedWithCR = piece[end] == 0x0D
+        endedWithCR = piece[end] == UInt8(ascii: "\r")
         if !partial.isEmpty { line = takePartial(adding: line) }
         return try counted(line)
     }
@@ -43,7 +49,8 @@ final class LineReader {
             isAtEnd = true
             return false
         }
-        (piece, position) = (Array(data), 0)
+        piece = Array(data)
+        position = 0
         return true
     }
 
@@ -61,12 +68,13 @@ final class LineReader {
         return partial[...]
     }
 
+    /// Counts the line, and takes a byte-order mark off the first.
     private func counted(_ line: ArraySlice<UInt8>) throws -> ArraySlice<UInt8> {
         count += 1
         guard count == 1 else { return line }
-        guard !line.starts(with: [0xFF, 0xFE]), !line.starts(with: [0xFE, 0xFF]) else {
+        guard !Self.utf16Marks.contains(where: { line.starts(with: $0) }) else {
             throw ServiceError(.decoding, "The stream is in UTF-16 or UTF-32, which cannot be read by lines")
         }
-        return line.starts(with: [0xEF, 0xBB, 0xBF]) ? line.dropFirst(3) : line
+        return line.starts(with: Self.utf8Mark) ? line.dropFirst(Self.utf8Mark.count) : line
     }
 }

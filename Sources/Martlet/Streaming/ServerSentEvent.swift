@@ -24,7 +24,7 @@ public struct ServerSentEvent: Sendable, Hashable, CustomStringConvertible {
     }
 
     public static func == (left: Self, right: Self) -> Bool {
-        (left.type, left.data, left.id) == (right.type, right.data, right.id)
+        left.type == right.type && left.data == right.data && left.id == right.id
     }
 
     public func hash(into hasher: inout Hasher) { hasher.combine([type, data, id]) }
@@ -34,6 +34,11 @@ public struct ServerSentEvent: Sendable, Hashable, CustomStringConvertible {
 
 /// Reads events by the WHATWG event-stream grammar, under which bad UTF-8 is repaired and a cut event is dropped.
 final class EventReader {
+    /// The length of `event` and of `retry`.
+    private static let longestFieldName: Int = 5
+    /// A larger buffer is freed after its event, so that one large event does not hold memory for a whole stream.
+    private static let reusedBufferLimit: Int = 4096
+
     private let lines: LineReader
     private let coding: JSONCoding
     private var data: [UInt8] = []
@@ -46,13 +51,19 @@ final class EventReader {
 
     init(_ source: @escaping () async throws -> Data?, coding: JSONCoding, lastID: String = "") {
         lines = LineReader(source)
-        (self.coding, self.lastID, pendingID) = (coding, lastID, lastID)
+        self.coding = coding
+        self.lastID = lastID
+        pendingID = lastID
     }
 
     func next() async throws -> ServerSentEvent? {
         repeat {
             while let line = try lines.nextAtHand() {
-                if !line.isEmpty { try take(line) } else if let event = dispatch() { return event }
+                if !line.isEmpty {
+                    try take(line)
+                } else if let event = dispatch() {
+                    return event
+                }
             }
         } while try await lines.fill()
         return nil
@@ -62,24 +73,27 @@ final class EventReader {
         let name: ArraySlice<UInt8> = line.prefix { $0 != UInt8(ascii: ":") }
         var value: ArraySlice<UInt8> = line[name.endIndex...].dropFirst()
         if value.first == UInt8(ascii: " ") { value.removeFirst() }
-        switch name.count <= 5 ? String(decoding: name, as: UTF8.self) : "" {
+        guard name.count <= Self.longestFieldName else { return }
+        switch String(decoding: name, as: UTF8.self) {
         case "data":
             guard data.count + value.count <= LineReader.limit else {
                 throw ServiceError(.tooLarge, "An event of the stream is larger than 16 MiB")
             }
             data += value
-            data.append(0x0A)
+            data.append(UInt8(ascii: "\n"))
         case "event": type = String(decoding: value, as: UTF8.self)
         case "id" where !value.contains(0): pendingID = String(decoding: value, as: UTF8.self)
-        case "retry": reconnectionDelay = String(utf8: value).wholeNumber.map { .milliseconds($0) } ?? reconnectionDelay
+        case "retry":
+            if let delay = String(utf8: value).wholeNumber { reconnectionDelay = .milliseconds(delay) }
         default: break
         }
     }
 
+    /// Ends an event, at an empty line. One that has no data is dropped.
     private func dispatch() -> ServerSentEvent? {
         lastID = pendingID
         defer {
-            data.removeAll(keepingCapacity: data.count < 4096)
+            data.removeAll(keepingCapacity: data.count < Self.reusedBufferLimit)
             type = ""
         }
         guard !data.isEmpty else { return nil }
