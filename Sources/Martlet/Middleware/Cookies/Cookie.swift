@@ -24,6 +24,9 @@ extension CookieJar {
 }
 
 extension CookieJar.Cookie {
+    /// The most bytes that a name and value may hold together.
+    private static let maxSize: Int = 4096
+
     /// Second-level names that many countries sell domains under. It stands in for the Public Suffix List.
     private static let sharedLabels: Set<String> = [
         "ac", "co", "com", "edu", "go", "gob", "gov", "ltd", "me", "mil", "ne", "net", "or", "org", "plc",
@@ -31,69 +34,117 @@ extension CookieJar.Cookie {
 
     /// Parses `Set-Cookie` by RFC 6265 §5.2 and §5.3; nil for one that must be ignored.
     init?(setCookie text: String, from address: Address, now: Date) {
-        let pieces: [(head: String, tail: String?)] = text.pieces(separatedBy: ";").map { $0.cut(at: "=") }
-        guard let name = pieces.first?.head.trimmed, let value = pieces.first?.tail?.trimmed else { return nil }
-        var (expires, maxAge): (Date?, Date?) = (nil, nil)
-        var (domain, path): (String, String?) = ("", nil)
-        var isSecure: Bool = false
-        for (attribute, written) in pieces.dropFirst() {
-            let argument: String = written?.trimmed ?? ""
-            switch attribute.trimmed.lowercased() {
-            case "expires": expires = Date(cookieDate: argument) ?? expires
-            case "max-age":
-                let isNegative: Bool = argument.begins(with: "-")
-                guard let seconds = String(utf8: argument.utf8.dropFirst(isNegative ? 1 : 0)).wholeNumber else {
-                    continue
-                }
-                maxAge = isNegative || seconds == 0 ? .distantPast : min(now + TimeInterval(seconds), .distantFuture)
-            case "domain" where !argument.isEmpty:
-                domain = String(utf8: argument.utf8.dropFirst(argument.begins(with: ".") ? 1 : 0).map(\.lowercased))
-            case "path": path = argument.begins(with: "/") && argument.utf8.count <= 1024 ? argument : nil
-            case "secure": isSecure = true
-            default: break
-            }
-        }
+        let pieces: [String] = text.pieces(separatedBy: ";")
+        guard let (name, value) = pieces.first?.cut(at: "="), let value else { return nil }
+        let attributes = Attributes(pieces.dropFirst(), now: now)
+        var domain: String = attributes.domain
+        // A host that is itself a public suffix may set a cookie, but for itself alone.
         if Self.isPublicSuffix(domain), domain == address.host { domain = "" }
-        guard domain.isEmpty || !Self.isPublicSuffix(domain) && Self.domains(of: address.host).contains(domain) else {
-            return nil
+        let isHostOnly: Bool = domain.isEmpty
+        if !isHostOnly {
+            guard !Self.isPublicSuffix(domain), Self.domains(of: address.host).contains(domain) else { return nil }
         }
-        let directory: String = address.path.pieces(separatedBy: "/").dropLast().joined(separator: "/")
         self.init(
-            name: name, value: value, domain: domain.isEmpty ? address.host : domain,
-            path: path ?? (directory.isEmpty ? "/" : directory),
-            expires: maxAge ?? expires, isSecure: isSecure, isHostOnly: domain.isEmpty)
-        // A prefix is the server's promise about how the cookie was set.
+            name: name.trimmed, value: value.trimmed, domain: isHostOnly ? address.host : domain,
+            path: attributes.path ?? Self.defaultPath(for: address), expires: attributes.maxAge ?? attributes.expires,
+            isSecure: attributes.isSecure, isHostOnly: isHostOnly)
+        guard isWellFormed, meetsRulesOfPrefix(attributes, from: address) else { return nil }
+    }
+
+    /// The prefixes `__Secure-` and `__Host-` promise the server that the cookie was set in a certain way.
+    private func meetsRulesOfPrefix(_ attributes: Attributes, from address: Address) -> Bool {
         let isSecurelySet: Bool = isSecure && address.scheme == "https"
-        guard isWellFormed, !name.lowercased().begins(with: "__secure-") || isSecurelySet,
-            !name.lowercased().begins(with: "__host-") || isSecurelySet && isHostOnly && path == "/"
-        else { return nil }
+        let name: String = name.lowercased()
+        if name.begins(with: "__secure-") { return isSecurelySet }
+        if name.begins(with: "__host-") { return isSecurelySet && isHostOnly && attributes.path == "/" }
+        return true
     }
 
     var isWellFormed: Bool {
-        !name.isEmpty && name.utf8.count + value.utf8.count <= 4096
-            && !(name + value).utf8.contains { $0.isControl && $0 != 0x09 || $0 == UInt8(ascii: ";") }
+        func isForbidden(_ byte: UInt8) -> Bool {
+            byte == UInt8(ascii: ";") || (byte.isControl && byte != UInt8(ascii: "\t"))
+        }
+        guard !name.isEmpty, name.utf8.count + value.utf8.count <= Self.maxSize else { return false }
+        return !(name + value).utf8.contains(where: isForbidden)
     }
 
-    func isExpired(at now: Date) -> Bool { expires.map { $0 <= now } == true }
+    func isExpired(at now: Date) -> Bool {
+        guard let expires else { return false }
+        return expires <= now
+    }
 
-    /// §5.4, for a cookie whose domain is among the host's.
+    /// Whether a request to this address carries the cookie (§5.4), given that its domain is among the host's.
     func goes(to address: Address) -> Bool {
-        let target: String = address.path.isEmpty ? "/" : address.path
-        let next: UInt8? = target.utf8.dropFirst(path.utf8.count).first
-        return (!isHostOnly || domain == address.host) && (!isSecure || address.scheme == "https")
-            && target.begins(with: path)
-            && (next == nil || next == UInt8(ascii: "/") || path.utf8.last == UInt8(ascii: "/"))
+        if isHostOnly, domain != address.host { return false }
+        if isSecure, address.scheme != "https" { return false }
+        return covers(path: address.path.isEmpty ? "/" : address.path)
+    }
+
+    /// §5.1.4: `/docs` covers itself and `/docs/a`, but not `/docsets`.
+    private func covers(path target: String) -> Bool {
+        guard target.begins(with: path) else { return false }
+        guard let next = target.utf8.dropFirst(path.utf8.count).first else { return true }
+        return next == UInt8(ascii: "/") || path.utf8.last == UInt8(ascii: "/")
+    }
+
+    /// The directory of the URL that set the cookie.
+    private static func defaultPath(for address: Address) -> String {
+        let directory: String = address.path.pieces(separatedBy: "/").dropLast().joined(separator: "/")
+        return directory.isEmpty ? "/" : directory
     }
 
     /// The host and each domain above it (§5.1.3). An IP address has none above it.
     static func domains(of host: String) -> [String] {
         let labels: [String] = host.pieces(separatedBy: ".")
-        guard !host.begins(with: "["), labels.last?.wholeNumber == nil else { return [host] }
+        let isIPAddress: Bool = host.begins(with: "[") || labels.last?.wholeNumber != nil
+        if isIPAddress { return [host] }
         return labels.indices.map { labels[$0...].joined(separator: ".") }
     }
 
     private static func isPublicSuffix(_ domain: String) -> Bool {
         let labels: [String] = domain.pieces(separatedBy: ".").filter { !$0.isEmpty }
-        return labels.count <= 1 || labels.count == 2 && labels[1].utf8.count == 2 && sharedLabels.contains(labels[0])
+        guard labels.count == 2 else { return labels.count < 2 }
+        let endsInCountryCode: Bool = labels[1].utf8.count == 2
+        return endsInCountryCode && sharedLabels.contains(labels[0])
+    }
+}
+
+/// What follows the name and value in `Set-Cookie`.
+private struct Attributes {
+    private static let maxPathLength: Int = 1024
+
+    var expires: Date?
+    /// When `Max-Age` runs out.
+    var maxAge: Date?
+    /// Empty if none is given.
+    var domain: String = ""
+    var path: String?
+    var isSecure: Bool = false
+
+    init(_ pieces: ArraySlice<String>, now: Date) {
+        for piece in pieces {
+            let (name, written) = piece.cut(at: "=")
+            let value: String = written?.trimmed ?? ""
+            switch name.trimmed.lowercased() {
+            case "expires": expires = Date(cookieDate: value) ?? expires
+            case "max-age": maxAge = Self.expiry(maxAge: value, now: now) ?? maxAge
+            case "domain" where !value.isEmpty:
+                let withoutDot = value.utf8.dropFirst(value.begins(with: ".") ? 1 : 0)
+                domain = String(utf8: withoutDot.map(\.lowercased))
+            case "path":
+                let isValid: Bool = value.begins(with: "/") && value.utf8.count <= Self.maxPathLength
+                path = isValid ? value : nil
+            case "secure": isSecure = true
+            default: break
+            }
+        }
+    }
+
+    private static func expiry(maxAge text: String, now: Date) -> Date? {
+        let isNegative: Bool = text.begins(with: "-")
+        let digits = String(utf8: text.utf8.dropFirst(isNegative ? 1 : 0))
+        guard let seconds = digits.wholeNumber else { return nil }
+        if isNegative || seconds == 0 { return .distantPast }
+        return min(now + TimeInterval(seconds), .distantFuture)
     }
 }

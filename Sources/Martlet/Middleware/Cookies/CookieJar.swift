@@ -7,33 +7,73 @@ import Foundation
 public final class CookieJar: Sendable {
     private struct Entry {
         let cookie: Cookie
-        /// Ticks of the jar's own counter.
+        /// When it was made and when it was last used, as values of the jar's `tick`.
         let created: Int
         var used: Int
+
+        /// Cookies with longer paths are sent first, and then older ones (§5.4).
+        func isSent(before other: Entry) -> Bool {
+            let length: Int = cookie.path.utf8.count
+            let otherLength: Int = other.cookie.path.utf8.count
+            return length == otherLength ? created < other.created : length > otherLength
+        }
     }
 
     private struct State {
+        static let maxPerDomain: Int = 180
+        static let maxCount: Int = 3000
+        /// A full jar drops a tenth of its cookies at once, so that it seldom has to sort them.
+        static let countAfterTrimming: Int = 2700
+
         var byDomain: [String: [Entry]] = [:]
         var count: Int = 0
+        /// Goes up with each insertion and each use.
         var tick: Int = 0
 
         /// An expired cookie just removes the one that it replaces.
-        mutating func insert(_ cookie: Cookie, now: Date, overSecure: Bool = true) {
+        mutating func insert(_ cookie: Cookie, now: Date, mayReplaceSecure: Bool = true) {
             var entries: [Entry] = byDomain[cookie.domain] ?? []
+            let countBefore: Int = entries.count
             let old: Int? = entries.firstIndex { $0.cookie.name == cookie.name && $0.cookie.path == cookie.path }
-            // Plain http may not replace what only https can read.
-            if let old, entries[old].cookie.isSecure, !overSecure, !entries[old].cookie.isExpired(at: now) { return }
+            if let old, !mayReplaceSecure {
+                let replaced: Cookie = entries[old].cookie
+                if replaced.isSecure, !replaced.isExpired(at: now) { return }
+            }
             tick += 1
-            let created: Int = old.map { entries.remove(at: $0).created } ?? tick
+            var created: Int = tick
+            if let old { created = entries.remove(at: old).created }
             entries.append(Entry(cookie: cookie, created: created, used: tick))
             entries.removeAll { $0.cookie.isExpired(at: now) }
-            if entries.count > 180, let oldest = entries.map(\.used).min() { entries.removeAll { $0.used == oldest } }
-            count += entries.count - (byDomain[cookie.domain]?.count ?? 0)
+            if entries.count > Self.maxPerDomain, let oldest = entries.map(\.used).min() {
+                entries.removeAll { $0.used == oldest }
+            }
+            count += entries.count - countBefore
             byDomain[cookie.domain] = entries.isEmpty ? nil : entries
-            guard count > 3000 else { return }
-            // A tenth go at once, so that the search is rare.
+            if count > Self.maxCount { trim(now: now) }
+        }
+
+        /// Returns the entries that a request to this address carries, and marks them as used.
+        mutating func use(for address: Address, now: Date) -> [Entry] {
+            var matches: [Entry] = []
+            for domain in Cookie.domains(of: address.host) {
+                // Indices, because holding the array itself would make each change copy it.
+                guard let indices = byDomain[domain]?.indices else { continue }
+                for index in indices {
+                    guard let entry = byDomain[domain]?[index] else { continue }
+                    guard entry.cookie.goes(to: address), !entry.cookie.isExpired(at: now) else { continue }
+                    tick += 1
+                    byDomain[domain]?[index].used = tick
+                    matches.append(entry)
+                }
+            }
+            return matches
+        }
+
+        /// Drops the expired cookies, and then the least recently used.
+        private mutating func trim(now: Date) {
             remove { $0.cookie.isExpired(at: now) }
-            let cutoff: Int = byDomain.values.joined().map(\.used).sorted().dropLast(2700).last ?? 0
+            let uses: [Int] = byDomain.values.joined().map(\.used).sorted()
+            guard let cutoff = uses.dropLast(Self.countAfterTrimming).last else { return }
             remove { $0.used <= cutoff }
         }
 
@@ -58,22 +98,8 @@ public final class CookieJar: Sendable {
     public func cookies(for url: URL) -> [Cookie] {
         guard let address = try? Address(url.absoluteString) else { return [] }
         let now = Date()
-        let matches: [Entry] = state.withLock { state in
-            var matches: [Entry] = []
-            for domain in Cookie.domains(of: address.host) {
-                for index in state.byDomain[domain]?.indices ?? 0..<0 {
-                    guard let entry = state.byDomain[domain]?[index], entry.cookie.goes(to: address),
-                        !entry.cookie.isExpired(at: now)
-                    else { continue }
-                    state.tick += 1
-                    state.byDomain[domain]?[index].used = state.tick
-                    matches.append(entry)
-                }
-            }
-            return matches
-        }
-        return matches.sorted { ($1.cookie.path.utf8.count, $0.created) < ($0.cookie.path.utf8.count, $1.created) }.map(
-            \.cookie)
+        let matches: [Entry] = state.withLock { $0.use(for: address, now: now) }
+        return matches.sorted { $0.isSent(before: $1) }.map(\.cookie)
     }
 
     /// Takes a `Set-Cookie` value as if that URL had sent it. Returns false if it is malformed or not that URL's to
@@ -84,7 +110,8 @@ public final class CookieJar: Sendable {
         guard let address = try? Address(url.absoluteString),
             let cookie = Cookie(setCookie: setCookie, from: address, now: now)
         else { return false }
-        state.withLock { $0.insert(cookie, now: now, overSecure: address.scheme == "https") }
+        // Plain http may not replace what only https can read.
+        state.withLock { $0.insert(cookie, now: now, mayReplaceSecure: address.scheme == "https") }
         return true
     }
 
