@@ -12,9 +12,11 @@ struct CacheControl: Sendable {
 
     /// A directive's seconds. One that is not a whole number counts as zero, and one with no value as `bare`.
     func seconds(_ name: String, bare: TimeInterval = 0) -> TimeInterval? {
-        directives[name].map { $0.isEmpty ? bare : Self.seconds(in: $0) ?? 0 }
+        guard let value = directives[name] else { return nil }
+        if value.isEmpty { return bare }
+        return Self.seconds(in: value) ?? 0
     }
 
-    /// §1.2.2.
+    /// Reads a number of seconds, of which anything above 2³¹ counts as 2³¹ (§1.2.2).
     static func seconds(in text: String) -> TimeInterval? { text.wholeNumber.map { TimeInterval(min($0, 1 << 31)) } }
 }

@@ -4,6 +4,8 @@ import Foundation
 /// what cannot be read is a miss, and what cannot be written is not cached.
 final class DiskStore: @unchecked Sendable {
     private static let temporarySuffix: String = ".martlet-temporary"
+    /// A temporary file that is older than this was left by a writer that was killed.
+    private static let abandonedAfter: TimeInterval = 600
 
     private let queue = DispatchQueue(label: "martlet.cache")
     private let directory: String
@@ -34,31 +36,27 @@ final class DiskStore: @unchecked Sendable {
     /// The file is opened even if the index lacks it, since another process may have written it.
     func read(_ url: String) -> [StoredResponse] {
         let name: String = CacheFile.name(for: url)
-        guard let status = File.Status(path: path(name)), status.isRegular, status.size <= index.capacity,
-            let data = FileManager.default.contents(atPath: path(name)),
-            let replies = CacheFile.decode(data, name: name)
-        else { return [] }
+        guard let status = File.Status(path: path(name)), status.isRegular, status.size <= index.capacity else {
+            return []
+        }
+        guard let data = FileManager.default.contents(atPath: path(name)) else { return [] }
+        guard let responses = CacheFile.decode(data, name: name) else { return [] }
         markUsed(name)
-        return replies
+        return responses
     }
 
     func touch(_ url: String) { markUsed(CacheFile.name(for: url)) }
 
-    /// Writing no replies removes the file. So does a failure, since the old content is out of date.
-    func write(_ replies: [StoredResponse], for url: String) {
+    /// Writing no responses removes the file. So does a failure, since the old content is out of date.
+    func write(_ responses: [StoredResponse], for url: String) {
         let name: String = CacheFile.name(for: url)
-        var replies: [StoredResponse] = replies
-        while replies.reduce(0, { $0 + $1.data.count }) > index.capacity { replies.removeLast() }
-        let data: Data = replies.isEmpty ? Data() : CacheFile.encode(replies, name: name)
-        guard !data.isEmpty, data.count <= index.capacity else { return remove(name) }
-        for evicted in index.insert((), for: name, cost: data.count) { unlink(path(evicted)) }
-        let temporary: String = path(UUID().uuidString + Self.temporarySuffix)
-        let isWritten: Bool =
-            (try? data.withUnsafeBytes {
-                try File(temporary, flags: O_WRONLY | O_CREAT | O_EXCL, mode: 0o600).write($0, at: 0)
-            }) != nil
-        guard isWritten, rename(temporary, path(name)) == 0 else {
-            unlink(temporary)
+        var responses: [StoredResponse] = responses
+        while responses.reduce(0, { $0 + $1.data.count }) > index.capacity { responses.removeLast() }
+        guard !responses.isEmpty else { return remove(name) }
+        let data: Data = CacheFile.encode(responses, name: name)
+        guard data.count <= index.capacity else { return remove(name) }
+        makeRoom(for: name, size: data.count)
+        guard replaceFile(name, with: data) else {
             // The system may have purged the directory.
             mkdir(directory, 0o700)
             return remove(name)
@@ -78,6 +76,26 @@ final class DiskStore: @unchecked Sendable {
         return index.size
     }
 
+    /// Enters a file in the index, and deletes those that no longer fit.
+    private func makeRoom(for name: String, size: Int) {
+        for evicted in index.insert((), for: name, cost: size) { unlink(path(evicted)) }
+    }
+
+    /// Writes under a temporary name first, so that no reader sees half a file. Returns whether it worked.
+    private func replaceFile(_ name: String, with data: Data) -> Bool {
+        let temporary: String = path(UUID().uuidString + Self.temporarySuffix)
+        do {
+            try data.withUnsafeBytes { bytes in
+                try File(temporary, flags: O_WRONLY | O_CREAT | O_EXCL, mode: 0o600).write(bytes, at: 0)
+            }
+            guard rename(temporary, path(name)) == 0 else { throw File.failure("rename", temporary) }
+            return true
+        } catch {
+            unlink(temporary)
+            return false
+        }
+    }
+
     /// Rebuilds the index from the files' times, and evicts what is over the capacity.
     private func scan() {
         var files: [(name: String, status: File.Status)] = []
@@ -85,18 +103,19 @@ final class DiskStore: @unchecked Sendable {
             guard let status = File.Status(path: path(name)), status.isRegular else { continue }
             if name.hasSuffix(CacheFile.suffix) {
                 files.append((name, status))
-            } else if status.modified < Date().timeIntervalSince1970 - 600 {
-                unlink(path(name))  // Its writer was killed.
+            } else if status.modified < Date().timeIntervalSince1970 - Self.abandonedAfter {
+                unlink(path(name))
             }
         }
         index = LRU(capacity: index.capacity)
         for (name, status) in files.sorted(by: { $0.status.modified < $1.status.modified }) {
-            for evicted in index.insert((), for: name, cost: Int(clamping: status.size)) { unlink(path(evicted)) }
+            makeRoom(for: name, size: Int(clamping: status.size))
         }
         bytesUntilScan = index.capacity / 4
     }
 
-    /// The time is given, since the kernel's own is too coarse to order entries.
+    /// A file's modification time records its last use. The time is passed in, because the one that the kernel would
+    /// choose is too coarse to put files in order.
     private func markUsed(_ name: String) {
         index.use(name)
         var now = timeval()

@@ -10,7 +10,8 @@ struct LRU<Value> {
 
     let capacity: Int
     private(set) var size: Int = 0
-    /// A ring through slot 0, whose `newer` is the oldest value and whose `older` is the newest.
+    /// A circular list, linked by indices. Slot 0 holds no value and joins the ends: its `newer` is the oldest value,
+    /// and its `older` is the newest.
     private var nodes: [Node] = [Node()]
     private var slots: [String: Int] = [:]
     private var freeSlots: [Int] = []
@@ -41,7 +42,8 @@ struct LRU<Value> {
         }
         if freeSlots.isEmpty { nodes.append(Node()) }
         let slot: Int = freeSlots.popLast() ?? nodes.count - 1
-        (nodes[slot], slots[key]) = (Node(key: key, value: value, cost: cost), slot)
+        nodes[slot] = Node(key: key, value: value, cost: cost)
+        slots[key] = slot
         size += cost
         linkAsNewest(slot)
         return evicted
@@ -56,14 +58,16 @@ struct LRU<Value> {
     }
 
     private mutating func unlink(_ slot: Int) {
-        let (older, newer): (Int, Int) = (nodes[slot].older, nodes[slot].newer)
+        let older: Int = nodes[slot].older
+        let newer: Int = nodes[slot].newer
         nodes[older].newer = newer
         nodes[newer].older = older
     }
 
     private mutating func linkAsNewest(_ slot: Int) {
         let newest: Int = nodes[0].older
-        (nodes[slot].older, nodes[slot].newer) = (newest, 0)
+        nodes[slot].older = newest
+        nodes[slot].newer = 0
         nodes[newest].newer = slot
         nodes[0].older = slot
     }
