@@ -9,22 +9,32 @@
                 return failure is CurlAttempt.Stop ? ServiceError.lostBeforeReply : failure
             }
             guard code != 0 else { return nil }
-            let detail: String = errorText.isEmpty ? String(cString: martlet_curl_easy_strerror(code)) : errorText
+            let proxyStatus = info(M_CURLINFO_HTTP_CONNECTCODE, 0)
+            if proxyStatus >= 300 { return ServiceError(.connection, "The proxy refused with status \(proxyStatus)") }
+            let detail: String = errorText.isEmpty ? Self.meaning(of: code) : errorText
+            return connectError(for: code, detail: detail) ?? Self.tlsError(for: code, detail: detail)
+                ?? transferError(for: code, detail: detail)
+        }
+
+        private func connectError(for code: Int32, detail: String) -> ServiceError? {
             switch code {
-            case _ where info(M_CURLINFO_HTTP_CONNECTCODE, 0) >= 300:
-                return ServiceError(
-                    .connection, "The proxy refused with status \(info(M_CURLINFO_HTTP_CONNECTCODE, 0))")
             case M_CURLE_COULDNT_RESOLVE_HOST:
                 return ServiceError(.connection, "\(detail); check the host's name and the network")
             case M_CURLE_COULDNT_RESOLVE_PROXY:
                 // libcurl's own words may quote the proxy's URL, password included.
                 return ServiceError(.connection, "The proxy cannot be found; check its URL, or the proxy variables")
-            case M_CURLE_COULDNT_CONNECT where !detail.contains("@"):
+            case M_CURLE_COULDNT_CONNECT where detail.contains("@"):  // The detail would show the proxy's password.
+                return ServiceError(.connection, "The proxy's URL cannot be used; check the proxy variables")
+            case M_CURLE_COULDNT_CONNECT:
                 let cause = Int32(clamping: info(M_CURLINFO_OS_ERRNO, 0))
                 let reason: String = cause == 0 ? "" : " (\(String(cString: strerror(cause))))"
                 return ServiceError(.connection, "\(detail)\(reason); check that the server runs at that address")
-            case M_CURLE_COULDNT_CONNECT:
-                return ServiceError(.connection, "The proxy's URL cannot be used; check the proxy variables")
+            default: return nil
+            }
+        }
+
+        private static func tlsError(for code: Int32, detail: String) -> ServiceError? {
+            switch code {
             case M_CURLE_PEER_FAILED_VERIFICATION where detail.contains("match"):
                 return ServiceError(
                     .tls, "The certificate is for another host name; use a name that it lists (\(detail))")
@@ -43,9 +53,15 @@
                 return ServiceError(.tls, "The TLS handshake failed (\(detail))")
             case _ where detail.contains(" alert "):  // TLS 1.3 refuses a client only after the handshake.
                 return ServiceError(.tls, "The server refused the TLS connection (\(detail))")
+            default: return nil
+            }
+        }
+
+        private func transferError(for code: Int32, detail: String) -> ServiceError {
+            let isUpload: Bool = attempt?.reader != nil
+            switch code {
             case M_CURLE_URL_MALFORMAT, M_CURLE_NOT_BUILT_IN:
-                return ServiceError.invalid(
-                    "libcurl refused the request: \(String(cString: martlet_curl_easy_strerror(code)))")
+                return ServiceError.invalid("libcurl refused the request: \(Self.meaning(of: code))")
             case M_CURLE_OUT_OF_MEMORY, Self.tooLarge:
                 return ServiceError(
                     .tooLarge, "A header passes libcurl's limit: 100 KiB in a reply, 1 MiB in a request")
@@ -54,15 +70,18 @@
             case M_CURLE_OPERATION_TIMEDOUT: return ServiceError(.timedOut, detail)
             case M_CURLE_UNSUPPORTED_PROTOCOL: return ServiceError(.connection, "The reply is not HTTP (\(detail))")
             case M_CURLE_GOT_NOTHING: return ServiceError.lostBeforeReply
-            case M_CURLE_SEND_ERROR where attempt?.reader != nil,
-                M_CURLE_HTTP2_STREAM where attempt?.reader != nil && errorText.isEmpty:
+            case M_CURLE_SEND_ERROR where isUpload, M_CURLE_HTTP2_STREAM where isUpload && errorText.isEmpty:
                 return ServiceError(
                     .connection, "The server ended the upload early, and may have refused it (\(detail))")
-            case _ where code == M_CURLE_PARTIAL_FILE || attempt?.transfer.receiver.hasHead == true:
-                return ServiceError(.connection, "The reply was cut short (\(detail))")
-            default: return ServiceError(.connection, "The connection failed (\(detail))")
+            default:
+                let hasBegun: Bool = code == M_CURLE_PARTIAL_FILE || attempt?.transfer.receiver.hasHead == true
+                let summary: String = hasBegun ? "The reply was cut short" : "The connection failed"
+                return ServiceError(.connection, "\(summary) (\(detail))")
             }
         }
+
+        /// libcurl's general words for a result, which quote nothing from the request.
+        private static func meaning(of code: Int32) -> String { String(cString: martlet_curl_easy_strerror(code)) }
 
         /// `CURLE_TOO_LARGE`, which libcurl 8.6 added.
         private static let tooLarge: Int32 = 100

@@ -5,26 +5,43 @@
     extension ContentDecoder {
         private static let hasZlib: Bool = martlet_load_zlib()
         private static let hasBrotli: Bool = martlet_load_brotli()
+        private static let maxCodings: Int = 5
 
         /// The codings that can be undone here, for `Accept-Encoding`.
-        static let accepted: String = hasZlib ? (hasBrotli ? "gzip, deflate, br" : "gzip, deflate") : "identity"
+        static let accepted: String = {
+            guard hasZlib else { return "identity" }
+            return hasBrotli ? "gzip, deflate, br" : "gzip, deflate"
+        }()
 
         /// Nil when there is nothing to undo, or a coding is unknown; the body then stays as it came.
         static func decoding(_ codings: [String]) throws -> ContentDecoder? {
-            guard codings.count <= 5 else { throw ServiceError(.tooLarge, "The body has more than 5 content codings") }
-            let decompressors: [any Decompressor] = codings.reversed().compactMap { coding in
-                if coding == "br", hasBrotli { return Brotli() }
-                return ["gzip", "x-gzip", "deflate"].contains(coding) && hasZlib ? Inflater(coding: coding) : nil
+            guard !codings.isEmpty else { return nil }
+            guard codings.count <= maxCodings else {
+                throw ServiceError(.tooLarge, "The body has more than \(maxCodings) content codings")
             }
-            return codings.isEmpty || decompressors.count < codings.count ? nil : ContentDecoder(decompressors)
+            let decompressors: [any Decompressor] = codings.reversed().compactMap(decompressor(for:))
+            return decompressors.count == codings.count ? ContentDecoder(decompressors) : nil
+        }
+
+        private static func decompressor(for coding: String) -> (any Decompressor)? {
+            switch coding {
+            case "br": hasBrotli ? Brotli() : nil
+            case "gzip", "x-gzip", "deflate": hasZlib ? Inflater(coding: coding) : nil
+            default: nil
+            }
         }
     }
 
-    /// Lends a C decoder the input and room for one piece. `step` returns what is left of each, or nil on an error.
+    /// The most bytes that one step of decoding makes.
+    private let pieceSize: Int = 64 * 1024
+
+    /// Runs one step of a C decoder, takes what it read off `input`, and returns what it wrote.
+    ///
+    /// `step` gets the input and room for the output. It returns how many bytes are left of each, or nil on an error.
     private func convert(
         _ input: inout Data, _ step: (UnsafeRawBufferPointer, UnsafeMutableRawBufferPointer) -> (input: Int, room: Int)?
     ) -> Data? {
-        withUnsafeTemporaryAllocation(byteCount: 64 << 10, alignment: 1) { room in
+        withUnsafeTemporaryAllocation(byteCount: pieceSize, alignment: 1) { room in
             guard let left = input.withUnsafeBytes({ step($0, room) }) else { return nil }
             input = input.suffix(left.input)
             return Data(UnsafeRawBufferPointer(rebasing: room.dropLast(left.room)))
@@ -32,6 +49,11 @@
     }
 
     private final class Inflater: Decompressor {
+        /// zlib's `windowBits`, which also says what header to expect.
+        private static let noHeader: Int32 = -15
+        private static let zlibOrGzipHeader: Int32 = 15 + 32
+        private static let firstByteOfGzip: UInt8 = 0x1F
+
         /// On the heap, because zlib keeps its address.
         private let stream: UnsafeMutablePointer<martlet_z_stream> = .allocate(capacity: 1)
         private let coding: String
@@ -52,25 +74,40 @@
             while true {
                 if !hasStarted {
                     guard let first = input.first else { return Data() }
-                    // Some servers' "deflate" lacks the zlib header. 47 accepts that header or gzip's.
-                    let bits: Int32 = coding == "deflate" && first & 0x8F != 0x08 ? -15 : 47
-                    let size = Int32(MemoryLayout<martlet_z_stream>.size)
-                    guard martlet_inflateInit2_(stream, bits, "1", size) == M_Z_OK else { return nil }
-                    hasStarted = true
+                    guard start(firstByte: first) else { return nil }
                 } else if isComplete {
                     // A gzip body may have several members. Anything else after the end is padding.
-                    guard input.first == 0x1F, martlet_inflateReset(stream) == M_Z_OK else { return Data() }
+                    guard input.first == Self.firstByteOfGzip else { return Data() }
+                    guard martlet_inflateReset(stream) == M_Z_OK else { return Data() }
                     isComplete = false
                 }
-                let piece: Data? = convert(&input) { source, room in
-                    (stream.pointee.next_in, stream.pointee.avail_in) = (source.baseAddress, UInt32(source.count))
-                    (stream.pointee.next_out, stream.pointee.avail_out) = (room.baseAddress, UInt32(room.count))
-                    let status: Int32 = martlet_inflate(stream, 0)
-                    isComplete = status == M_Z_STREAM_END
-                    guard isComplete || status == M_Z_OK || status == M_Z_BUF_ERROR else { return nil }
-                    return (Int(stream.pointee.avail_in), Int(stream.pointee.avail_out))
-                }
-                guard piece?.isEmpty == true, isComplete else { return piece }
+                guard let piece = inflate(&input) else { return nil }
+                // A member that ends with no output may have another after it.
+                if piece.isEmpty, isComplete { continue }
+                return piece
+            }
+        }
+
+        /// Returns whether zlib could be set up.
+        private func start(firstByte: UInt8) -> Bool {
+            // Some servers' "deflate" lacks the zlib header, which starts with method 8 and a clear top bit.
+            let hasZlibHeader: Bool = firstByte & 0x8F == 0x08
+            let windowBits: Int32 = coding == "deflate" && !hasZlibHeader ? Self.noHeader : Self.zlibOrGzipHeader
+            let size = Int32(MemoryLayout<martlet_z_stream>.size)
+            hasStarted = martlet_inflateInit2_(stream, windowBits, "1", size) == M_Z_OK
+            return hasStarted
+        }
+
+        private func inflate(_ input: inout Data) -> Data? {
+            convert(&input) { source, room in
+                stream.pointee.next_in = source.baseAddress
+                stream.pointee.avail_in = UInt32(source.count)
+                stream.pointee.next_out = room.baseAddress
+                stream.pointee.avail_out = UInt32(room.count)
+                let status: Int32 = martlet_inflate(stream, 0)
+                isComplete = status == M_Z_STREAM_END
+                guard isComplete || status == M_Z_OK || status == M_Z_BUF_ERROR else { return nil }
+                return (Int(stream.pointee.avail_in), Int(stream.pointee.avail_out))
             }
         }
     }
@@ -84,7 +121,8 @@
         func decompress(_ input: inout Data) -> Data? {
             guard !isComplete, let state else { return Data() }
             return convert(&input) { source, room in
-                var (inputLeft, roomLeft): (Int, Int) = (source.count, room.count)
+                var inputLeft: Int = source.count
+                var roomLeft: Int = room.count
                 var from: UnsafeRawPointer? = source.baseAddress
                 var to: UnsafeMutableRawPointer? = room.baseAddress
                 let status: Int32 = martlet_BrotliDecoderDecompressStream(state, &inputLeft, &from, &roomLeft, &to, nil)

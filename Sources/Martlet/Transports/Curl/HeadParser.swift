@@ -1,7 +1,7 @@
 #if os(Linux)
     import Foundation
 
-    /// Gathers the lines that libcurl passes on into a reply's head. Interim replies and trailers are passed over.
+    /// Gathers the lines that libcurl passes on into a response's head. It skips interim responses and trailers.
     struct HeadParser {
         private var statusCode: Int?
         private var headers = Request.Headers()
@@ -12,45 +12,58 @@
         /// Whether a head has begun and not ended.
         var isPartial: Bool { statusCode != nil }
 
-        /// Returns the head with its last line.
+        /// Takes one line with its ending. Returns the head once the empty line that ends it has come.
         mutating func take(_ raw: UnsafeRawBufferPointer, url: URL) throws -> Response? {
             size += raw.count
             guard size <= Request.Headers.sizeLimit else { throw ServiceError.headTooLarge }
             guard !isDone else { return nil }
             // Newer libcurls pass on the last line when the connection closes in the middle of it.
-            guard raw.last == 0x0A else { throw ServiceError.headCutShort }
+            guard raw.last == UInt8(ascii: "\n") else { throw ServiceError.headCutShort }
             let end: Int = raw.lastIndex { !$0.isWhitespace }.map { $0 + 1 } ?? 0
             let line = UnsafeRawBufferPointer(rebasing: raw[..<end])
             guard let code = statusCode else {
-                let version: Slice<UnsafeRawBufferPointer> = line.prefix { !$0.isWhitespace }
-                let digits: Slice<UnsafeRawBufferPointer> = line[version.endIndex...].drop(while: \.isWhitespace)
-                    .prefix(while: \.isDigit)
-                guard digits.count == 3, digits.first != 0x30 else {
-                    throw ServiceError(.connection, "The reply is not HTTP")
-                }
-                protocolName = String(utf8: version)
-                statusCode = digits.reduce(0) { $0 * 10 + Int($1 - 0x30) }
+                try takeStatusLine(line)
                 return nil
             }
-            guard raw.first == 0x0D || raw.first == 0x0A else {
-                guard line.first?.isWhitespace != true || code < 200 || !headers.isEmpty else {
-                    throw ServiceError(.connection, "The reply's first header line starts with white space")
-                }
-                if code >= 200, !line.isEmpty { headers.add(line: line) }
+            let isInterim: Bool = code < 200
+            let endsHead: Bool = raw.first == UInt8(ascii: "\r") || raw.first == UInt8(ascii: "\n")
+            guard endsHead else {
+                if !isInterim { try takeField(line) }
                 return nil
             }
             statusCode = nil
             guard code != 101 else { throw ServiceError(.connection, "The server switched to another protocol") }
-            guard code >= 200 else { return nil }
+            guard !isInterim else { return nil }
             isDone = true
-            // RFC 9112 §6.3: with two lengths, either could cut the body short.
-            if let length = headers[Request.Headers.contentLength], length.wholeNumber == nil,
-                case let lengths = Set(length.listItems().map(\.wholeNumber)),
-                lengths.count != 1 || lengths.contains(nil)
-            {
+            try checkContentLength()
+            return Response(statusCode: code, headers: headers, url: url)
+        }
+
+        private mutating func takeStatusLine(_ line: UnsafeRawBufferPointer) throws {
+            let version = line.prefix { !$0.isWhitespace }
+            let digits = line[version.endIndex...].drop(while: \.isWhitespace).prefix(while: \.isDigit)
+            guard digits.count == 3, digits.first != UInt8(ascii: "0") else {
+                throw ServiceError(.connection, "The reply is not HTTP")
+            }
+            protocolName = String(utf8: version)
+            statusCode = digits.reduce(0) { $0 * 10 + Int($1 - UInt8(ascii: "0")) }
+        }
+
+        private mutating func takeField(_ line: UnsafeRawBufferPointer) throws {
+            guard let first = line.first else { return }
+            if first.isWhitespace, headers.isEmpty {
+                throw ServiceError(.connection, "The reply's first header line starts with white space")
+            }
+            headers.add(line: line)
+        }
+
+        /// RFC 9112 §6.3: a length may be repeated, but of two different ones, either could cut the body short.
+        private func checkContentLength() throws {
+            guard let text = headers[Request.Headers.contentLength], text.wholeNumber == nil else { return }
+            let lengths = Set(text.listItems().map(\.wholeNumber))
+            guard lengths.count == 1, !lengths.contains(nil) else {
                 throw ServiceError(.connection, "The reply's Content-Length is not one whole number")
             }
-            return Response(statusCode: code, headers: headers, url: url)
         }
     }
 #endif
