@@ -2,7 +2,12 @@ import Martlet
 
 /// A clock whose sleeps return at once and move its time on, so that a test of retries takes no time.
 public final class InstantClock: Clock {
-    private let state = Locked<(now: ContinuousClock.Instant, sleeps: [Duration])>((.now, []))
+    private struct State {
+        var now: ContinuousClock.Instant = .now
+        var sleeps: [Duration] = []
+    }
+
+    private let state = Locked(State())
 
     /// A clock that has not slept yet.
     public init() {}

@@ -2,7 +2,7 @@ import Martlet
 
 /// The exchanges in a recording file, and the file's format.
 struct Recording: Codable, Sendable {
-    /// A request or a reply. At most one of the two body fields is set.
+    /// A request or a response. At most one of the two body fields is set.
     struct Message: Codable, Sendable {
         var method: String?
         var url: String?
@@ -12,7 +12,10 @@ struct Recording: Codable, Sendable {
         var text: String?
         var base64: String?
 
-        var body: Data { text.map { Data($0.utf8) } ?? base64.flatMap { Data(base64Encoded: $0) } ?? Data() }
+        var body: Data {
+            if let text { return Data(text.utf8) }
+            return base64.flatMap { Data(base64Encoded: $0) } ?? Data()
+        }
     }
 
     struct Exchange: Codable, Sendable {
@@ -41,7 +44,8 @@ struct Recording: Codable, Sendable {
             throw ServiceError(.decoding, message)
         }
         self = try json.decode()
-        guard exchanges.allSatisfy({ $0.response.base64.map { Data(base64Encoded: $0) != nil } != false }) else {
+        let encodedBodies: [String] = exchanges.compactMap(\.response.base64)
+        guard encodedBodies.allSatisfy({ Data(base64Encoded: $0) != nil }) else {
             throw ServiceError(.decoding, "The recording \(name) has a body that is not Base64")
         }
     }
@@ -51,7 +55,7 @@ struct Recording: Codable, Sendable {
         do {
             try FileManager.default.createDirectory(
                 at: file.deletingLastPathComponent(), withIntermediateDirectories: true)
-            try (data + [0x0A]).write(to: file, options: .atomic)
+            try (data + [UInt8(ascii: "\n")]).write(to: file, options: .atomic)
         } catch {
             throw ServiceError(
                 .file, "The recording \(file.lastPathComponent) cannot be written", underlyingError: error)

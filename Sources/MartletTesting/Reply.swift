@@ -17,6 +17,7 @@ public struct Reply: Sendable {
     var interval: Duration = .zero
     var delay: Duration = .zero
     var isRaw: Bool = false
+    /// How many bytes of the body are sent before the ending.
     var limit: Int = .max
     var ending: Ending = .whole
     var error: (any Error)?
@@ -76,14 +77,18 @@ public struct Reply: Sendable {
     public static func events(
         _ events: [ServerSentEvent], every interval: Duration = .zero, headers: Request.Headers = [:]
     ) -> Reply {
-        let pieces: [String] = events.map { event in
-            let lines: [String] = event.data.split(omittingEmptySubsequences: false) {
-                ["\n", "\r", "\r\n"].contains($0)
-            }.map { "data: \($0)\n" }
-            return (event.id.map { "id: \($0.printable)\n" } ?? "") + "event: \(event.type.printable)\n"
-                + lines.joined() + "\n"
+        chunks(events.map(streamText), every: interval, headers: headers).typed("text/event-stream")
+    }
+
+    private static func streamText(of event: ServerSentEvent) -> String {
+        let lineEndings: [Character] = ["\n", "\r", "\r\n"]
+        var text: String = ""
+        if let id = event.id { text += "id: \(id.printable)\n" }
+        text += "event: \(event.type.printable)\n"
+        for line in event.data.split(omittingEmptySubsequences: false, whereSeparator: lineEndings.contains) {
+            text += "data: \(line)\n"
         }
-        return chunks(pieces, every: interval, headers: headers).typed("text/event-stream")
+        return text + "\n"
     }
 
     /// Exactly these bytes, head included, after which the connection closes. Only a ``TestServer`` can send them.
@@ -94,7 +99,7 @@ public struct Reply: Sendable {
     /// Exactly this text, head included, after which the connection closes. Only a ``TestServer`` can send it.
     public static func raw(_ text: String) -> Reply { raw(Data(text.utf8)) }
 
-    /// No reply. A stub throws the error, and a server closes the connection.
+    /// No response. A stub throws the error, and a server closes the connection.
     public static func error(_ error: any Error) -> Reply { Reply(error: error) }
 
     /// The same reply after a wait.
@@ -110,9 +115,13 @@ public struct Reply: Sendable {
     public func stalled(after count: Int) -> Reply { ended(.stall, after: count) }
 
     private func ended(_ ending: Ending, after count: Int) -> Reply {
-        changed { ($0.ending, $0.limit) = (ending, max(count, 0)) }
+        changed { reply in
+            reply.ending = ending
+            reply.limit = max(count, 0)
+        }
     }
 
+    /// The same reply with this `Content-Type`, unless it has one already.
     private func typed(_ type: String) -> Reply {
         changed { $0.headers[Request.Headers.contentType] = headers[Request.Headers.contentType] ?? type }
     }
@@ -135,7 +144,7 @@ public struct Reply: Sendable {
     }
 }
 
-/// `AnySequence`, which is not `Sendable`.
+/// Stands in for `AnySequence<Data>`, which is not `Sendable`.
 struct AnySendableChunks: Sendable {
     let makeIterator: @Sendable () -> AnyIterator<Data>
 

@@ -14,10 +14,20 @@ public class Routes: @unchecked Sendable {  // Unchecked only because it has sub
         let method: Request.Method?
         let pattern: String
         let answer: Answer
+
+        func matches(_ request: Request) -> Bool {
+            if let method, method != request.method { return false }
+            return request.matches(pattern)
+        }
+    }
+
+    private struct Log {
+        var requests: [Request] = []
+        var isOn: Bool = true
     }
 
     private let routes = Locked<[Route]>([])
-    private let log = Locked<(requests: [Request], isOn: Bool)>(([], true))
+    private let log = Locked(Log())
 
     init() {}
 
@@ -33,7 +43,9 @@ public class Routes: @unchecked Sendable {  // Unchecked only because it has sub
     /// Answers with each reply in turn, and then with the last one again. A nil method matches any.
     public func on(_ method: Request.Method?, _ path: String, reply first: Reply, _ later: Reply...) {
         let replies = Locked<ArraySlice<Reply>>([first] + later[...])
-        let answer: Answer = .ready { replies.withLock { $0.count > 1 ? $0.removeFirst() : $0.last ?? first } }
+        let answer: Answer = .ready {
+            replies.withLock { left in left.count > 1 ? left.removeFirst() : left[left.startIndex] }
+        }
         routes.withLock { $0.append(Route(method: method, pattern: path, answer: answer)) }
     }
 
@@ -48,11 +60,7 @@ public class Routes: @unchecked Sendable {  // Unchecked only because it has sub
     func answer(for request: Request) throws(ServiceError) -> Answer {
         log.withLock { if $0.isOn { $0.requests.append(request) } }
         let routes: [Route] = routes.current
-        guard
-            let route = routes.last(where: {
-                ($0.method ?? request.method) == request.method && request.matches($0.pattern)
-            })
-        else {
+        guard let route = routes.last(where: { $0.matches(request) }) else {
             let expected: [String] = routes.map { "\($0.method?.rawValue ?? "any") \($0.pattern)" }
             let hint: String =
                 expected.isEmpty ? "There are no routes" : "Expected one of: " + expected.joined(separator: ", ")

@@ -2,6 +2,8 @@ import Martlet
 
 /// Speaks HTTP/1.1 on one connection of a ``TestServer``, on a thread of its own.
 struct ServerConnection {
+    private static let maxLineLength: Int = 16 * 1024 * 1024
+
     private let socket: Socket
     private let origin: String
     private var unread: ArraySlice<UInt8> = []
@@ -13,20 +15,19 @@ struct ServerConnection {
 
     /// The next request; nil when the client has closed, or sent something else.
     mutating func readRequest() -> Request? {
-        guard let start = readLine().map({ String(utf8: $0).pieces(separatedBy: " ") }), start.count == 3,
-            let url = URL(string: start[1].hasPrefix("/") ? origin + start[1] : start[1])
-        else { return nil }
-        var request = Request(Request.Method(start[0]), url: url)
+        guard let requestLine = readLine() else { return nil }
+        let words: [String] = String(utf8: requestLine).pieces(separatedBy: " ")
+        guard words.count == 3 else { return nil }
+        let target: String = words[1]
+        guard let url = URL(string: target.hasPrefix("/") ? origin + target : target) else { return nil }
+        var request = Request(Request.Method(words[0]), url: url)
         while true {
             guard let line = readLine() else { return nil }
             if line.isEmpty { break }
             request.headers.add(line: line)
         }
         if request.headers["Expect"] == "100-continue" { _ = write("HTTP/1.1 100 Continue\r\n\r\n") }
-        let body: Data? =
-            request.headers["Transfer-Encoding"] == nil
-            ? read(Int(clamping: request.headers[Request.Headers.contentLength]?.wholeNumber ?? 0)) : readChunks()
-        guard let body else { return nil }
+        guard let body = readBody(framedBy: request.headers) else { return nil }
         if !body.isEmpty { request.body = Request.Body(body) }
         return request
     }
@@ -37,14 +38,18 @@ struct ServerConnection {
         let allowsBody: Bool = reply.statusCode != 204 && reply.statusCode != 304
         let isChunked: Bool = !reply.isRaw && reply.length == nil && reply.headers[Request.Headers.contentLength] == nil
         let closes: Bool = [request.headers, reply.headers].contains { $0["Connection"]?.lowercased() == "close" }
+        // The head is held back, to go out in one write with the first piece.
         var output = Data()
         if !reply.isRaw {
             var headers: Request.Headers = reply.headers
             // RFC 9112 §9.6. Else the client may send its next request into the closing connection.
             if closes { headers["Connection"] = "close" }
             if allowsBody, headers[Request.Headers.contentLength] == nil {
-                headers.add(
-                    isChunked ? "Transfer-Encoding" : "Content-Length", reply.length.map(String.init) ?? "chunked")
+                if let length = reply.length {
+                    headers.add(Request.Headers.contentLength, String(length))
+                } else {
+                    headers.add("Transfer-Encoding", "chunked")
+                }
             }
             let fields: String = headers.map { "\($0.name): \($0.value)\r\n" }.joined()
             output = Data("HTTP/1.1 \(reply.statusCode) Test\r\n\(fields)\r\n".utf8)
@@ -52,13 +57,15 @@ struct ServerConnection {
         }
         for (index, piece) in reply.pieces().enumerated() where !piece.isEmpty {
             guard index == 0 || socket.pause(for: reply.interval) else { return false }
-            output += isChunked ? Data("\(String(piece.count, radix: 16))\r\n".utf8) + piece + Data("\r\n".utf8) : piece
+            output += isChunked ? Self.chunk(piece) : piece
             guard socket.write(output) else { return false }
             output = Data()
         }
         guard socket.write(output) else { return false }
         switch reply.ending {
-        case .whole: return (!isChunked || write("0\r\n\r\n")) && !closes
+        case .whole:
+            if isChunked, !socket.write(Self.chunk(Data())) { return false }  // An empty chunk ends the body.
+            return !closes
         case .close: break
         case .reset: socket.resetOnClose()
         case .stall: while !socket.read().isEmpty {}
@@ -66,17 +73,29 @@ struct ServerConnection {
         return false
     }
 
+    private static func chunk(_ piece: Data) -> Data {
+        let size = String(piece.count, radix: 16)
+        return Data("\(size)\r\n".utf8) + piece + Data("\r\n".utf8)
+    }
+
     private func write(_ text: String) -> Bool { socket.write(Data(text.utf8)) }
 
     private mutating func readLine() -> [UInt8]? {
         var line: [UInt8] = []
-        while line.count < 16 << 20, fill() {
-            let run: ArraySlice<UInt8> = unread.prefix { $0 != 0x0A }
+        while line.count < Self.maxLineLength, fill() {
+            let run: ArraySlice<UInt8> = unread.prefix { $0 != UInt8(ascii: "\n") }
             line += run
             unread.removeFirst(run.count)
-            if unread.popFirst() != nil { return line.last == 0x0D ? line.dropLast() : line }
+            let hasEnded: Bool = unread.popFirst() != nil
+            if hasEnded { return line.last == UInt8(ascii: "\r") ? line.dropLast() : line }
         }
         return nil
+    }
+
+    private mutating func readBody(framedBy headers: Request.Headers) -> Data? {
+        if headers["Transfer-Encoding"] != nil { return readChunks() }
+        let length: Int64 = headers[Request.Headers.contentLength]?.wholeNumber ?? 0
+        return read(Int(clamping: length))
     }
 
     private mutating func read(_ count: Int) -> Data? {
@@ -92,15 +111,17 @@ struct ServerConnection {
 
     private mutating func readChunks() -> Data? {
         var body = Data()
-        while let line = readLine(), let size = Int(String(utf8: line).cut(at: ";").head, radix: 16),
-            let chunk = read(size), readLine() != nil
-        {
+        while let sizeLine = readLine() {
+            guard let size = Int(String(utf8: sizeLine).cut(at: ";").head, radix: 16) else { return nil }
+            // A line ending follows each chunk's data.
+            guard let chunk = read(size), readLine() != nil else { return nil }
             if size == 0 { return body }
             body += chunk
         }
         return nil
     }
 
+    /// Waits until there are unread bytes. Returns false once the client has closed.
     private mutating func fill() -> Bool {
         if unread.isEmpty { unread = socket.read()[...] }
         return !unread.isEmpty

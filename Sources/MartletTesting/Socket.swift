@@ -2,6 +2,11 @@ import Martlet
 
 /// A blocking TCP socket on the loopback interface. Foundation has no server sockets.
 final class Socket: Sendable {
+    private static let backlog: Int32 = 1024
+    private static let readSize: Int = 64 * 1024
+    /// Keeps a wait within the 32 bits that `poll` takes.
+    private static let maxPollMilliseconds: Double = 2e9
+
     private let descriptor: Int32
 
     private init(_ descriptor: Int32) {
@@ -21,13 +26,14 @@ final class Socket: Sendable {
         hints.ai_flags = AI_NUMERICHOST
         hints.ai_protocol = Int32(IPPROTO_TCP)
         var found: UnsafeMutablePointer<addrinfo>?
-        guard getaddrinfo(ipv6 ? "::1" : "127.0.0.1", "0", &hints, &found) == 0, var address = found?.pointee else {
+        let loopback: String = ipv6 ? "::1" : "127.0.0.1"
+        guard getaddrinfo(loopback, "0", &hints, &found) == 0, var address = found?.pointee else {
             throw ServiceError(.connection, "The test server found no loopback address")
         }
         defer { freeaddrinfo(found) }
         let descriptor: Int32 = socket(address.ai_family, address.ai_socktype, address.ai_protocol)
         guard descriptor >= 0, bind(descriptor, address.ai_addr, address.ai_addrlen) == 0,
-            listen(descriptor, 1024) == 0,
+            listen(descriptor, backlog) == 0,
             getsockname(descriptor, address.ai_addr, &address.ai_addrlen) == 0
         else {
             let cause = String(cString: strerror(errno))
@@ -35,21 +41,21 @@ final class Socket: Sendable {
             throw ServiceError(.connection, "The test server cannot listen: \(cause)")
         }
         // Both families keep the port, big-endian, in the first two bytes of the address's data.
-        let (high, low): (CChar, CChar) = (address.ai_addr.pointee.sa_data.0, address.ai_addr.pointee.sa_data.1)
-        return (Socket(descriptor), Int(UInt8(truncatingIfNeeded: high)) << 8 | Int(UInt8(truncatingIfNeeded: low)))
+        let high = UInt8(truncatingIfNeeded: address.ai_addr.pointee.sa_data.0)
+        let low = UInt8(truncatingIfNeeded: address.ai_addr.pointee.sa_data.1)
+        return (Socket(descriptor), Int(high) << 8 | Int(low))
     }
 
     /// The next connection, if one comes within the time.
     func nextConnection(within time: Duration) -> Socket? {
-        guard isReadable(within: time), case let accepted = accept(descriptor, nil, nil), accepted >= 0 else {
-            return nil
-        }
-        return Socket(accepted)
+        guard isReadable(within: time) else { return nil }
+        let accepted: Int32 = accept(descriptor, nil, nil)
+        return accepted >= 0 ? Socket(accepted) : nil
     }
 
     /// Some bytes; none once the peer has closed.
     func read() -> [UInt8] {
-        [UInt8](unsafeUninitializedCapacity: 1 << 16) { buffer, count in
+        [UInt8](unsafeUninitializedCapacity: Self.readSize) { buffer, count in
             repeat { count = recv(descriptor, buffer.baseAddress, buffer.count, 0) } while count < 0 && errno == EINTR
             count = max(count, 0)
         }
@@ -71,10 +77,10 @@ final class Socket: Sendable {
         return true
     }
 
-    /// Waits, and returns false early if the peer closes: a client sends nothing else while it awaits a reply.
+    /// Waits, and returns false early if the peer closes: a client sends nothing else while it awaits a response.
     func pause(for time: Duration) -> Bool { time <= .zero || !isReadable(within: time) }
 
-    /// Makes the close a reset.
+    /// Makes closing the socket send a TCP reset.
     func resetOnClose() { set(SOL_SOCKET, SO_LINGER, linger(l_onoff: 1, l_linger: 0)) }
 
     /// Ends the connection, and wakes the thread that is blocked on it.
@@ -82,7 +88,7 @@ final class Socket: Sendable {
 
     private func isReadable(within time: Duration) -> Bool {
         var entry = pollfd(fd: descriptor, events: Int16(POLLIN), revents: 0)
-        let milliseconds = Int32(min((time.clamped.timeInterval * 1000).rounded(.up), 2e9))
+        let milliseconds = Int32(min((time.clamped.timeInterval * 1000).rounded(.up), Self.maxPollMilliseconds))
         while true {
             let ready: Int32 = poll(&entry, 1, milliseconds)
             if ready >= 0 || errno != EINTR { return ready > 0 }

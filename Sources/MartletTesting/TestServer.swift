@@ -10,6 +10,9 @@ public final class TestServer: Routes, @unchecked Sendable {
         var accepted: Int = 0
     }
 
+    /// How often the listening thread checks whether the server has stopped.
+    private static let stopCheckInterval: Duration = .milliseconds(200)
+
     /// Where the server listens, such as `http://127.0.0.1:49152`.
     public let url: URL
 
@@ -17,7 +20,7 @@ public final class TestServer: Routes, @unchecked Sendable {
 
     /// Starts a server on `127.0.0.1`, or on `::1`.
     public init(ipv6: Bool = false) throws {
-        let (listener, port): (Socket, Int) = try Socket.listening(ipv6: ipv6)
+        let (listener, port) = try Socket.listening(ipv6: ipv6)
         let origin: String = "http://\(ipv6 ? "[::1]" : "127.0.0.1"):\(port)"
         guard let url = URL(string: origin) else { throw ServiceError.invalid("\(origin) is not a URL") }
         self.url = url
@@ -25,7 +28,7 @@ public final class TestServer: Routes, @unchecked Sendable {
         super.init()
         Thread.detachNewThread { [state, weak self] in
             while let listener = state.withLock({ $0.listener }) {
-                if let socket = listener.nextConnection(within: .milliseconds(200)) { self?.serve(socket) }
+                if let socket = listener.nextConnection(within: TestServer.stopCheckInterval) { self?.serve(socket) }
             }
         }
     }
@@ -54,9 +57,9 @@ public final class TestServer: Routes, @unchecked Sendable {
         guard let id else { return }
         Thread.detachNewThread { [state, url, weak self] in
             var connection = ServerConnection(socket: socket, origin: url.absoluteString)
-            while let request = connection.readRequest(), let reply = self?.reply(to: request),
-                connection.send(reply, to: request)
-            {}
+            while let request = connection.readRequest() {
+                guard let reply = self?.reply(to: request), connection.send(reply, to: request) else { break }
+            }
             state.withLock { $0.open[id] = nil }
         }
     }
