@@ -3,9 +3,11 @@ import PackageDescription
 
 // Only Apple's platforms want the privacy manifest, and a resource would give Linux builds a bundle to carry.
 #if canImport(Darwin)
-    let (resources, excluded): ([Resource], [String]) = ([.copy("PrivacyInfo.xcprivacy")], [])
+    let resources: [Resource] = [.copy("PrivacyInfo.xcprivacy")]
+    let excluded: [String] = []
 #else
-    let (resources, excluded): ([Resource], [String]) = ([], ["PrivacyInfo.xcprivacy"])
+    let resources: [Resource] = []
+    let excluded: [String] = ["PrivacyInfo.xcprivacy"]
 #endif
 
 let package = Package(

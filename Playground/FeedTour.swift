@@ -27,16 +27,15 @@ func feedTour() async throws {
     for pass in ["First", "Second"] {
         let before: Int = server.requests.count
         for app in feed["feed"]["entry"].array ?? [] {
-            await store.GET(
-                app["images"][0]["label"].string ?? "", options: [.CacheFor(.seconds(3600)), .ShareTransfer(true)]
-            )
-            .responseImage { image in
-                print("\(app["name"]["label"].string ?? ""): \(image.format), \(image.width) by \(image.height)")
-            }
-            .responseError { error in print(error) }
-            .finished()
+            let name: String = app["name"]["label"].string ?? ""
+            let iconURL: String = app["images"][0]["label"].string ?? ""
+            await store.GET(iconURL, options: [.CacheFor(.seconds(3600)), .ShareTransfer(true)])
+                .responseImage { image in print("\(name): \(image.format), \(image.width) by \(image.height)") }
+                .responseError { error in print(error) }
+                .finished()
         }
         print("\(pass) time: \(server.requests.count - before) requests")
     }
-    try expect(server.requests.count == 4)
+    // One request for the feed, and one for each icon.
+    try expect(server.requests.count == 1 + entries.count)
 }

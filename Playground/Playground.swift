@@ -4,10 +4,9 @@ import Martlet
 @main
 struct Playground {
     static func main() async {
-        let arguments: [String] = Array(CommandLine.arguments.dropFirst())
-        guard arguments.count <= 1, arguments.first?.hasPrefix("-") != true else {
-            fail("Usage: Playground [URL]", code: 2)
-        }
+        let arguments = CommandLine.arguments.dropFirst()
+        let hasOption: Bool = arguments.contains { $0.hasPrefix("-") }
+        guard arguments.count <= 1, !hasOption else { fail("Usage: Playground [URL]", code: 2) }
         do {
             if let url = arguments.first { return try await fetch(url) }
             try await chainTour()
@@ -23,25 +22,25 @@ struct Playground {
         let response: Response = try await WebService(baseURLString: url).GET(options: [.AcceptStatus(100...)]).value
         print("Status \(response.statusCode)")
         for (name, value) in response.headers { print(terminalSafe("\(name): \(value)")) }
-        if !response.data.isEmpty {
-            let json: String? = try? String(decoding: response.json().data(pretty: true), as: UTF8.self)
-            print(
-                "\n"
-                    + terminalSafe(json ?? (try? response.text()) ?? "(\(response.data.count) bytes that are not text)")
-            )
-        }
-        // A body that claims to be JSON and is not has been shown as text; this says what is wrong with it.
-        if response.statusCode < 400, response.headers["Content-Type"]?.contains("json") == true {
-            _ = try response.json()
-        }
+        if !response.data.isEmpty { print("\n" + terminalSafe(readableBody(of: response))) }
         if response.statusCode >= 400 { fail("Error: The server answered with status \(response.statusCode)", code: 1) }
+        // A body that claims to be JSON and is not has been shown as text. Parsing it throws an error that says why.
+        if response.headers["Content-Type"]?.contains("json") == true { _ = try response.json() }
     }
 
-    /// A server's text must not drive the terminal.
+    static func readableBody(of response: Response) -> String {
+        if let json = try? response.json().data(pretty: true) { return String(decoding: json, as: UTF8.self) }
+        if let text = try? response.text() { return text }
+        return "(\(response.data.count) bytes that are not text)"
+    }
+
+    /// Drops control characters, so that a server's text cannot drive the terminal.
     static func terminalSafe(_ text: String) -> String {
+        func isHarmless(_ character: Character) -> Bool {
+            character == "\t" || character.unicodeScalars.first?.properties.generalCategory != .control
+        }
         let lines: [Substring] = text.split(omittingEmptySubsequences: false, whereSeparator: \.isNewline)
-        return lines.map { $0.filter { $0 == "\t" || $0.unicodeScalars.first?.properties.generalCategory != .control } }
-            .joined(separator: "\n")
+        return lines.map { $0.filter(isHarmless) }.joined(separator: "\n")
     }
 
     static func fail(_ message: String, code: Int32) -> Never {

@@ -7,16 +7,19 @@ func sdkTour() async throws {
     defer { server.stop() }
     server.on(.POST, "/token", reply: .json(["access_token": "second"]))
     server.on(.GET, "/repos/*", reply: .json(["message": "No such repository"], status: 404))
+    let repoCount: Int = 250
+    let pageSize: Int = 100
     server.on(.GET, "/repos") { request in
         let page = Int(request.query["page"] ?? "") ?? 1
+        // The first token expires after page 1, and the first try at page 3 meets a rate limit.
         if page > 1, request.headers["Authorization"] != "Bearer second" { return .status(401) }
         if page == 3, server.requests.count(where: { $0.query["page"] == "3" }) == 1 {
             return .status(429, headers: ["Retry-After": "1"])
         }
-        let repos: [JSON] = (page * 100 - 100..<min(page * 100, 250)).map {
-            ["id": JSON($0), "full_name": "hub/r\($0)"]
-        }
-        return .json(JSON(repos), headers: page < 3 ? ["Link": "</repos?page=\(page + 1)>; rel=\"next\""] : [:])
+        let ids: Range<Int> = (page - 1) * pageSize..<min(page * pageSize, repoCount)
+        let repos: [JSON] = ids.map { ["id": JSON($0), "full_name": "hub/r\($0)"] }
+        let isLastPage: Bool = ids.upperBound == repoCount
+        return .json(JSON(repos), headers: isLastPage ? [:] : ["Link": "</repos?page=\(page + 1)>; rel=\"next\""])
     }
     let hub = Hub(baseURL: server.url, token: "first")
 
@@ -27,7 +30,8 @@ func sdkTour() async throws {
     }
     let refreshes: Int = server.requests.count { $0.path == "/token" }
     print("\(repos.count) repositories, \(refreshes) refresh")
-    try expect(repos.map(\.id) == Array(0..<250) && refreshes == 1)
+    try expect(repos.map(\.id) == Array(0..<repoCount))
+    try expect(refreshes == 1)
 
     heading("Promises, and the API's own error model")
     _ = try? await hub.repo(999)

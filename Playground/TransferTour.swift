@@ -38,10 +38,11 @@ func transferTour() async throws {
 /// Redraws one line on a terminal. Anywhere else, only the full bar is written.
 private func drawBar(_ fraction: Double) {
     let isTerminal: Bool = isatty(STDOUT_FILENO) == 1
-    let filled = Int(fraction * 30)
-    let bar: String = "[\(String(repeating: "#", count: filled))\(String(repeating: ".", count: 30 - filled))]"
-    if isTerminal || fraction == 1 {
-        print("\(isTerminal ? "\r" : "")\(bar) \(Int(fraction * 100))%", terminator: fraction == 1 ? "\n" : "")
-    }
+    let isFull: Bool = fraction == 1
+    let width: Int = 30
+    let filled = Int(fraction * Double(width))
+    let bar = String(repeating: "#", count: filled) + String(repeating: ".", count: width - filled)
+    if isTerminal { print("\r", terminator: "") }
+    if isTerminal || isFull { print("[\(bar)] \(Int(fraction * 100))%", terminator: isFull ? "\n" : "") }
     fflush(nil)
 }
