@@ -62,9 +62,10 @@ private func wrk(_ url: String, count: Int, inFlight: Int) -> Contender {
     }
 }
 
-private func submit(_ count: Int, times: Int) -> Work {
+private func submit(_ count: Int, times: Int, through middleware: [any Middleware] = []) -> Work {
     {
-        let service = WebService(baseURLString: Nginx.plain)
+        var service = WebService(baseURLString: Nginx.plain)
+        service.middleware = middleware
         for _ in 0..<times {
             for task in (0..<count).map({ _ in service.GET("/1k.json") }) {
                 try check(await task.value.data.count == 1024)
@@ -78,6 +79,10 @@ private let slowURL = ProcessInfo.processInfo.environment["MARTLET_SLOW"] ?? ""
 let scaleWork: [String: Work] = [
     "2,000 at once, ten times": submit(2000, times: 10),
     "20,000 at once": submit(20_000, times: 1),
+    "100,000 at once": submit(100_000, times: 1),
+    "with five built-in middleware": submit(
+        100_000, times: 1,
+        through: [.retry(), .bearer(token: "token") { $0 }, .prepare { _ in }, .process { _ in }, .log { _ in }]),
     "URLSession holds 400 MB": {
         try check(await URLSession.shared.data(from: URL(string: Nginx.plain + "/400mb")!).0.count == 400_000_000)
     },
@@ -92,6 +97,9 @@ func scaleBenchmarks() async throws {
     try await compare(
         "Requests submitted at once, per request", per: 20_000, rounds: 5,
         [.child("2,000 at once, ten times"), .child("20,000 at once")])
+    try await compare(
+        "A long queue, per request", per: 100_000, rounds: 1,
+        [.child("100,000 at once"), .child("with five built-in middleware")])
     try Nginx.serve("400mb", megabytes: 400)
     try await compare(
         "A 400 MB body in memory", rounds: 3, [.child("URLSession holds 400 MB"), .child("Martlet holds 400 MB")])

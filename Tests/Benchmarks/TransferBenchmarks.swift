@@ -13,6 +13,18 @@ private func readSlowly(_ service: WebService) async throws {
     try check(count == 1_000_000_000)
 }
 
+/// Pieces of 100 KB, each made when it is asked for.
+private struct Generated: AsyncSequence, AsyncIteratorProtocol {
+    var piecesLeft: Int
+
+    func makeAsyncIterator() -> Generated { self }
+
+    mutating func next() -> Data? {
+        piecesLeft -= 1
+        return piecesLeft < 0 ? nil : Data(repeating: UInt8(truncatingIfNeeded: piecesLeft), count: 100_000)
+    }
+}
+
 let transferWork: [String: Work] = [
     "Martlet downloads": {
         let task = nginx.GET("/1gb", options: [.Download(to: Nginx.file("martlet.out"))]).downloadProgress { _ in }
@@ -23,6 +35,11 @@ let transferWork: [String: Work] = [
         form.append(file: Nginx.file("www/500mb"), name: "file")
         let received = try await nginx.POST("/upload", options: [.Multipart(form)]).value.headers["X-Received"]
         try check(Int(received ?? "") ?? 0 > 500_000_000)
+    },
+    "Martlet generates": {
+        let pieces = Generated(piecesLeft: 10_000)
+        try check(
+            await nginx.POST("/upload", options: [.BodyStream(pieces)]).value.headers["X-Received"] == "1000000000")
     },
     "Martlet over HTTP/1.1": { try await readSlowly(nginx) },
     "Martlet over TLS": {
@@ -50,6 +67,10 @@ func transferBenchmarks() async throws {
         "1 GB download with progress", rounds: 5, [.tool("curl", download), .child("Martlet downloads")].map(fresh))
     let upload = ["curl", "-sSf", "-F", "file=@" + Nginx.file("www/500mb").path, Nginx.plain + "/upload"]
     try await compare("500 MB multipart upload", rounds: 5, [.tool("curl -F", upload), .child("Martlet uploads")])
+    let chunked = ["curl", "-sSf", "-H", "Transfer-Encoding: chunked", "-T", Nginx.file("www/1gb").path]
+    try await compare(
+        "1 GB chunked upload", rounds: 3,
+        [.tool("curl -T", chunked + [Nginx.plain + "/upload"]), .child("Martlet generates")])
     try await compare(
         "1 GB stream, slow reader", rounds: 1, [.child("Martlet over HTTP/1.1"), .child("Martlet over TLS")])
 

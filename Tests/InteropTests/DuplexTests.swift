@@ -71,6 +71,14 @@
             }
         }
 
+        @Test(arguments: servers) func anEarlySuccessIsKeptThoughTheUploadGoesOn(server: Server) async throws {
+            let (outgoing, continuation) = AsyncStream<Data>.makeStream()
+            let stream = try await server.secure().stream(.POST, "/early?status=200", options: [.BodyStream(outgoing)])
+            continuation.yield(Data("late".utf8))
+            continuation.finish()
+            #expect(try await stream.data() == Data("early".utf8))
+        }
+
         @Test func manyUploadsThroughNginxAndItsGoAways() async throws {
             let service = Server.tls.secure()
             try await withThrowingTaskGroup { group in
@@ -91,15 +99,14 @@
             }
         }
 
-        @Test func aSessionSaysWhyItCannotAnswerInTurn() async throws {
+        @Test func aSessionAnswersInTurnToo() async throws {
             let (outgoing, continuation) = AsyncStream<Data>.makeStream()
-            defer { continuation.finish() }
-            let options: [Request.Option] = [.BodyStream(outgoing), .IdleTimeout(.seconds(2))]
-            let error = await #expect(throws: ServiceError.self) {
-                try await Server.scriptedPlain.service(URLSessionTransport()).stream(.POST, "/echo", options: options)
-                    .data()
-            }
-            #expect(error?.message.contains("use CurlTransport") == true, "\(error.debugDescription)")
+            let service = Server.scriptedPlain.service(URLSessionTransport())
+            var lines = try await service.stream(.POST, "/echo", options: [.BodyStream(outgoing)]).lines
+                .makeAsyncIterator()
+            #expect(try await service.GET("/ok").value.statusCode == 200)
+            continuation.yield(Data("hello\n".utf8))
+            #expect(try await lines.next() == "hello")
         }
     }
 #endif

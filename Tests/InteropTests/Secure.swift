@@ -37,8 +37,10 @@
     /// Sanitizers keep freed memory, so tests that measure it cannot run under them.
     let isSanitized = ProcessInfo.processInfo.environment["MARTLET_SANITIZER"] != nil
 
-    func residentMegabytes() throws -> Int {
+    func residentMegabytes() throws -> Int { try megabytes(of: "VmRSS") }
+
+    func megabytes(of figure: String) throws -> Int {
         let lines = try String(contentsOfFile: "/proc/self/status", encoding: .utf8).split(separator: "\n")
-        return try #require(lines.first { $0.hasPrefix("VmRSS") }.flatMap { Int($0.filter(\.isNumber)) }) / 1024
+        return try #require(lines.first { $0.hasPrefix(figure) }.flatMap { Int($0.filter(\.isNumber)) }) / 1024
     }
 #endif

@@ -14,6 +14,8 @@ enum Server: String {
     case scriptedPlain = "MARTLET_SCRIPTED_PLAIN"
     case files = "MARTLET_NGINX_FILES"
     case proxy = "MARTLET_PROXY"
+    /// `.ci/with-s3` starts this one.
+    case s3 = "MARTLET_S3"
 
     var address: String { ProcessInfo.processInfo.environment[rawValue] ?? "" }
 

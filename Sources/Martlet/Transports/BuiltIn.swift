@@ -15,5 +15,7 @@ extension Request {
     /// Whether the body of its response may stay unread for days. A download's is taken as fast as it comes.
     var isOpenEnded: Bool { wantsStream && downloadDestination == nil }
 
+    var sendsStream: Bool { body != nil && body?.segments == nil }
+
     var waitNote: WaitNote? { deadline == nil ? nil : context[WaitNote.self] }
 }

@@ -19,7 +19,7 @@ private struct Account: Transport {
 }
 
 /// Services that share a cache, and are different people to the server.
-struct CacheIdentityTests {
+@Suite(.serialized) struct CacheIdentityTests {
     let server = try! TestServer()
     let scratch = try! Scratch()
 

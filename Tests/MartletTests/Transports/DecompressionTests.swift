@@ -3,7 +3,7 @@ import MartletTesting
 import Testing
 
 /// Bodies that must stay compressed.
-struct DecompressionTests {
+@Suite(.serialized) struct DecompressionTests {
     let scratch = try! Scratch()
     let gzip = Compressed.samples[0].data
     var archive: Reply { .data(gzip, headers: ["Content-Encoding": "gzip", "Content-Type": "application/x-gzip"]) }
@@ -14,8 +14,8 @@ struct DecompressionTests {
     }
 
     #if os(Linux)
-        @Test func onRequestInEveryDestinationAndApartInTheCache() async throws {
-            let (server, service) = try Wire.curl.connect()
+        @Test(arguments: Wire.allCases) func onRequestInEveryDestinationAndApartInTheCache(wire: Wire) async throws {
+            let (server, service) = try wire.connect()
             server.on(
                 .GET, "/", reply: .data(gzip, headers: ["Content-Encoding": "gzip", "Cache-Control": "max-age=60"]))
             for _ in 0..<2 {
@@ -27,15 +27,15 @@ struct DecompressionTests {
             #expect(try Data(contentsOf: scratch["a"]) == gzip)
         }
 
-        @Test func aPartIsNotDecodedUnlessItIsTheWhole() async throws {
-            let (server, service) = try Wire.curl.connect()
-            server.on(.GET, "/", reply: part(12), part(gzip.count))
+        @Test(arguments: Wire.allCases) func aPartIsNotDecodedUnlessItIsTheWhole(wire: Wire) async throws {
+            let (server, service) = try wire.connect()
+            server.on(.GET, "/") { part($0.headers["Range"] == "bytes=0-" ? gzip.count : 12) }
             #expect(try await service.GET(options: [.Header("Range", "bytes=0-11")]).value.data == gzip.prefix(12))
             #expect(try await service.GET(options: [.Header("Range", "bytes=0-")]).value.text() == Compressed.text)
         }
 
-        @Test func aGzipFileIsSavedAsSent() async throws {
-            let (server, service) = try Wire.curl.connect()
+        @Test(arguments: Wire.allCases) func aGzipFileIsSavedAsSent(wire: Wire) async throws {
+            let (server, service) = try wire.connect()
             server.on(.GET, "/", reply: archive)
             _ = try await service.GET(options: [.Download(to: scratch["a.tar.gz"])]).value
             #expect(try Data(contentsOf: scratch["a.tar.gz"]) == gzip)
@@ -43,16 +43,14 @@ struct DecompressionTests {
             #expect(scratch["a.tar"].contents == Compressed.text)
         }
 
-        @Test func aSessionThatUnpacksAnywayIsAnError() async throws {
-            let (server, service) = try Wire.session.connect()
+        @Test func aUsersSessionThatUnpacksAnywayIsAnError() async throws {
+            var (server, service) = try Wire.session.connect()
+            service.dataTaskSource = URLSession.shared
             server.on(.GET, "/", reply: archive)
-            server.on(.GET, "/part", reply: part(gzip.count - 4))
             server.on(.GET, "/plain", reply: .data(gzip))
-            let tasks = [
-                service.GET(options: [.Decompress(false)]), service.GET(options: [.Download(to: scratch["a"])]),
-                service.GET("/part"),
-            ]
-            for task in tasks { await expectFailure(.decoding, "use CurlTransport") { try await task.value } }
+            for option in [Request.Option.Decompress(false), .Download(to: scratch["a"])] {
+                await expectFailure(.decoding, "as they were sent") { try await service.GET(options: [option]).value }
+            }
             #expect(try await service.GET("/plain", options: [.Decompress(false)]).value.data == gzip)
             #expect(try await service.GET(options: [.Decompress(true)]).value.text() == Compressed.text)
         }

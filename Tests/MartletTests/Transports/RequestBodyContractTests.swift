@@ -3,7 +3,7 @@ import MartletTesting
 import Testing
 
 /// What must hold for a request's body on every transport, a user's own included.
-struct RequestBodyContractTests {
+@Suite(.serialized) struct RequestBodyContractTests {
     let scratch = try! Scratch()
 
     func connect(_ carrier: Carrier) throws -> (Routes, WebService) {
@@ -28,7 +28,7 @@ struct RequestBodyContractTests {
     }
 
     @Test(arguments: Carrier.allCases) func piecesOfEverySizeArriveInOrder(carrier: Carrier) async throws {
-        let (_, service) = try connect(carrier)
+        let (routes, service) = try connect(carrier)
         var random = Seeded(state: 3)
         let parts = [1, 700_000, 2, 16_384, 65_536, 3].map { random.data(count: $0) }
         let stream = AsyncStream<Data> { continuation in
@@ -36,15 +36,17 @@ struct RequestBodyContractTests {
             continuation.finish()
         }
         #expect(try await service.POST(options: [.BodyStream(stream)]).value.data == parts.reduce(Data(), +))
+        #expect(routes.requests.count == 1)
     }
 
     @Test(arguments: Carrier.allCases) func aSlowStreamIsNotTheServersSilence(carrier: Carrier) async throws {
-        let (_, service) = try connect(carrier)
+        let (routes, service) = try connect(carrier)
         let slow = pieces("a", "b").map { piece in
             if piece == "b".data { try await Task.sleep(for: .seconds(4)) }
             return piece
         }
         #expect(try await service.POST(options: [.BodyStream(slow), .IdleTimeout(.seconds(3))]).value.text() == "ab")
+        #expect(routes.requests.count == 1)
     }
 
     @Test(arguments: Carrier.allCases) func aBadStreamNeverArrivesWhole(carrier: Carrier) async throws {

@@ -21,9 +21,10 @@
 
         /// Nil when libcurl has its own copy of a small body.
         private(set) var reader: (any UploadReader)?
-        /// Whether the upload is paused until its stream has more.
+        /// Whether the upload is paused: until its stream has more, or along with the response.
         var isStarved: Bool = false
         private(set) var head = HeadParser()
+        private var hasTakenRefusal: Bool = false
         /// Whether the body waits for its reader or its decoder.
         var isPaused: Bool = false {
             didSet { if isPaused != oldValue { connection.pausedUsers += isPaused ? 1 : -1 } }
@@ -62,6 +63,13 @@
             return CurlLibrary.mishandlesEarlyAnswers && connection.kind == .http2
         }
 
+        /// True once. libcurl stops an upload that the server refuses, but ends its transfer only if it is not paused.
+        func takeRefusalOfPausedUpload() -> Bool {
+            guard isStarved, bodies.isRefused, !hasTakenRefusal else { return false }
+            hasTakenRefusal = true
+            return true
+        }
+
         func isStuck(now: Duration) -> Bool { now - transfer.lastActivity >= Self.stuckAfter }
 
         // MARK: Callbacks
@@ -81,7 +89,8 @@
         /// Returns nil when libcurl must pause the upload.
         func send(into buffer: UnsafeMutableRawBufferPointer) throws -> Int? {
             guard let reader else { return 0 }
-            let count: Int? = try reader.readAtHand(into: buffer)
+            let mustWait: Bool = isPaused && CurlLibrary.readsOnWhileUploading
+            let count: Int? = mustWait ? nil : try reader.readAtHand(into: buffer)
             isStarved = count == nil
             if isStarved { needsReview = true }
             if count == 0, transfer.length == nil { bodies.uploadLength = 0 }

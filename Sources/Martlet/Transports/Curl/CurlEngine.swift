@@ -60,6 +60,8 @@
             if !attempt.isPaused { scheduler.silence.watch(attempt.transfer, now: clock.now) }
             let code: Int32 = martlet_curl_easy_pause(
                 handle.easy, attempt.isPaused ? M_CURLPAUSE_RECV : M_CURLPAUSE_CONT)
+            // That is libcurl's word for a transfer which has just ended, and which `collect` will come to.
+            guard code != M_CURLE_BAD_FUNCTION_ARGUMENT else { return }
             if let error = handle.error(for: code) { return finish(attempt.transfer, error) }
             noteActivity(on: attempt.connection)
         }
@@ -143,6 +145,7 @@
 
         /// Until the response begins, a pause in the request's stream is our silence and not the server's.
         private func reviewUpload(_ attempt: CurlAttempt) {
+            if attempt.takeRefusalOfPausedUpload() { return feed(attempt.transfer) }
             if attempt.isStarved, !attempt.transfer.receiver.hasHead {
                 scheduler.silence.forget(attempt.transfer)
             } else {

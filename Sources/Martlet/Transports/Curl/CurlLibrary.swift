@@ -20,6 +20,9 @@
         /// Whether an HTTP/2 response is left unread while its upload is paused.
         static let sleepsOnPausedUploads: Bool = !isBefore(8, 0) && isBefore(8, 9)
 
+        /// Whether a paused response is read on into memory for as long as its upload moves.
+        static let readsOnWhileUploading: Bool = !isBefore(8, 7) && isBefore(8, 23)
+
         /// Whether a connection is closed once about 1,000 frames have come for streams that were reset. nghttp2 does so.
         static let punishesLateFrames: Bool = !version(of: "nghttp2").lexicographicallyPrecedes([1, 67])
 

@@ -39,7 +39,7 @@
             self.request = request
             origin = request.origin
             length = request.body?.knownLength
-            sendsStream = request.body != nil && request.body?.segments == nil
+            sendsStream = request.sendsStream
             readsFile = request.body?.readsFile ?? false
             receiver = Receiver(request, outcome: outcome)
         }

@@ -23,9 +23,9 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     private let held = WaitingLine<SessionTransfer>()
     private var gate: HostGate<SessionTransfer>
     private let countsOpenStreams: Bool
-    private var transfers: [ObjectIdentifier: SessionTransfer] = [:]
+    private var transfers: [Int: SessionTransfer] = [:]
     /// Transfers whose body may be sent. It has a lock because Linux asks for a body off the delegate queue.
-    private let uploads = Locked<[ObjectIdentifier: SessionTransfer]>([:])
+    private let uploads = Locked<[Int: SessionTransfer]>([:])
 
     init(configuration original: URLSessionConfiguration, challengeHandler: URLSessionTransport.ChallengeHandler?) {
         let configuration: URLSessionConfiguration = original.copy() as? URLSessionConfiguration ?? original
@@ -44,11 +44,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         configuration.httpMaximumConnectionsPerHost = countsOpenStreams ? limit : Int(Int16.max)
         self.challengeHandler = challengeHandler
         super.init()
-        session = makeSession(configuration)
-    }
-
-    private func makeSession(_ configuration: URLSessionConfiguration) -> URLSession {
-        URLSession(configuration: configuration, delegate: self, delegateQueue: DelegateQueue(on: queue))
+        session = URLSession(configuration: configuration, delegate: self, delegateQueue: DelegateQueue(on: queue))
     }
 
     func start(_ transfer: SessionTransfer) {
@@ -100,14 +96,11 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
             return
         }
         guard let session else { return finish(transfer, ServiceError.cancelled) }
-        let ownSession: URLSession? =
-            transfer.sendsStream && UploadStream.blocksSession ? makeSession(session.configuration) : nil
-        defer { ownSession?.finishTasksAndInvalidate() }
-        let task: URLSessionTask = transfer.makeTask(in: ownSession ?? session)
+        let task: URLSessionTask = transfer.makeTask(in: session)
         transfer.task = task
         transfer.lastActivity = .now
-        transfers[ObjectIdentifier(task)] = transfer
-        if transfer.isUpload { uploads.withLock { $0[ObjectIdentifier(task)] = transfer } }
+        transfers[task.taskIdentifier] = transfer
+        if transfer.isUpload { uploads.withLock { $0[task.taskIdentifier] = transfer } }
         watchForSilence(transfer)
         task.resume()
     }
@@ -116,7 +109,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         guard !transfer.isFinished else { return }
         if transfer.waitsForItsStream { transfer.lastActivity = .now }
         let due: ContinuousClock.Instant = transfer.lastActivity + transfer.request.idleTimeout
-        guard due > .now else { return abort(transfer, transfer.silenceError) }
+        guard due > .now else { return abort(transfer, ServiceError.silence(transfer.request.idleTimeout)) }
         transfer.alarm = Alarm(at: due) { [self] in queue.async { self.watchForSilence(transfer) } }
     }
 
@@ -143,13 +136,13 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         transfer.place.taken()?.leave()
         defer { stopCounting(transfer) }
         guard let task = transfer.task.taken() else { return }
-        transfers[ObjectIdentifier(task)] = nil
-        if transfer.isUpload { uploads.withLock { $0[ObjectIdentifier(task)] = nil } }
+        transfers[task.taskIdentifier] = nil
+        if transfer.isUpload { uploads.withLock { $0[task.taskIdentifier] = nil } }
     }
 
     /// Runs a step of a transfer that has not ended, and ends it if the step throws.
     private func advance(_ task: URLSessionTask, _ step: (SessionTransfer) throws -> Void) {
-        guard let transfer = transfers[ObjectIdentifier(task)] else { return }
+        guard let transfer = transfers[task.taskIdentifier] else { return }
         transfer.lastActivity = .now
         do { try step(transfer) } catch { abort(transfer, error) }
         if !countsOpenStreams, transfer.receiver.isOpenStream { stopCounting(transfer) }
@@ -172,7 +165,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
 
     func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {
         // Foundation forgets the task once this returns, and a cancel that is still under way would then trap.
-        guard let transfer = transfers[ObjectIdentifier(task)] else { return cancels.sync {} }
+        guard let transfer = transfers[task.taskIdentifier] else { return cancels.sync {} }
         if let error { return finish(transfer, ServiceError.translating(error)) }
         do {
             if let response = task.response { try transfer.begin(response) }
@@ -187,7 +180,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         newRequest request: URLRequest, completionHandler: @escaping @Sendable (URLRequest?) -> Void
     ) {
         #if canImport(FoundationNetworking)
-            guard transfers[ObjectIdentifier(task)] != nil else { return }  // An answer after a cancel traps.
+            guard transfers[task.taskIdentifier] != nil else { return }  // An answer after a cancel traps.
         #endif
         completionHandler(nil)
     }
@@ -200,9 +193,9 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
             queue.async { self.advance(task) { _ in throw error } }
         }
         var upload: BlockingUpload?
-        do { upload = try uploads.withLock { $0[ObjectIdentifier(task)] }?.openBody() } catch { fail(error) }
+        do { upload = try uploads.withLock { $0[task.taskIdentifier] }?.openBody() } catch { fail(error) }
         // A transfer that has ended meanwhile may not have seen this upload.
-        if uploads.withLock({ $0[ObjectIdentifier(task)] == nil }) { upload.taken()?.stop() }
+        if uploads.withLock({ $0[task.taskIdentifier] == nil }) { upload.taken()?.stop() }
         completionHandler(UploadStream.make(upload, onError: fail))
     }
 
@@ -211,7 +204,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         totalBytesExpectedToSend: Int64
     ) {
         advance(task) { transfer in
-            guard !transfer.sendsStream, let length = transfer.request.body?.length else { return }
+            guard !transfer.request.sendsStream, let length = transfer.request.body?.length else { return }
             transfer.request.context[TransferProgress.Reporter.self]?.report(
                 .up, completed: min(totalBytesSent, length), total: length)
         }

@@ -42,19 +42,12 @@ final class SessionTransfer: @unchecked Sendable {
             {
                 native.setValue(" ", forHTTPHeaderField: name)
             }
-            if length == nil { native.setValue(nil, forHTTPHeaderField: "Transfer-Encoding") }
         #endif
         return session.uploadTask(withStreamedRequest: native)
     }
 
-    var sendsStream: Bool { request.body != nil && request.body?.segments == nil }
-
-    /// Whether the request's own stream is why nothing moves. Where that also keeps the response out, the stream may be
-    /// waiting for the response, so the idle timeout must run.
-    var waitsForItsStream: Bool {
-        if receiver.hasHead || UploadStream.blocksSession && request.isOpenEnded { return false }
-        return upload.current?.isStarved == true
-    }
+    /// Whether the request's own stream is why nothing moves.
+    var waitsForItsStream: Bool { !receiver.hasHead && upload.current?.isStarved == true }
 
     /// Starts to read the body. After a dead connection Foundation asks again, to resend what the server may have acted on.
     func openBody() throws -> BlockingUpload {
@@ -71,13 +64,6 @@ final class SessionTransfer: @unchecked Sendable {
     }
 
     func closeBody() { upload.current?.stop() }
-
-    var silenceError: ServiceError {
-        let plain = ServiceError.silence(request.idleTimeout)
-        guard UploadStream.blocksSession, upload.current?.isStarved == true else { return plain }
-        let cause: String = "URLSession on Linux reads no response while the request's stream has nothing to send"
-        return ServiceError(.timedOut, "\(plain.message). \(cause); use CurlTransport")
-    }
 
     func begin(_ native: URLResponse) throws {
         guard !receiver.hasHead else { return }

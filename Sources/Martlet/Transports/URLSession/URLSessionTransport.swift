@@ -13,6 +13,9 @@ public final class URLSessionTransport: Transport, BuiltIn {
     /// Linux resends a POST with no body when a reused connection dies, and gives no sign. This one reuses none.
     private let oneShotDriver: SessionDriver?
     private let answersChallenges: Bool
+    #if os(Linux)
+        private let detour: SessionDetour?
+    #endif
 
     /// A transport with a session of its own.
     ///
@@ -24,9 +27,11 @@ public final class URLSessionTransport: Transport, BuiltIn {
         answersChallenges = challengeHandler != nil
         backlog = Backlog(
             connections: configuration.httpMaximumConnectionsPerHost, cause: ConnectionLimit.sessionSetting)
-        cacheIdentity = (configuration.httpAdditionalHeaders ?? [:]).map { "\($0.key.base):\($0.value)" }.sorted()
-            .joined(
-                separator: "\n")
+        let headers: [String] = (configuration.httpAdditionalHeaders ?? [:]).map { "\($0.key.base):\($0.value)" }
+        cacheIdentity = headers.sorted().joined(separator: "\n")
+        #if os(Linux)
+            detour = SessionDetour(configuration)
+        #endif
         #if canImport(FoundationNetworking)
             oneShotDriver = SessionDriver(configuration: configuration, challengeHandler: nil)
         #else
@@ -39,8 +44,8 @@ public final class URLSessionTransport: Transport, BuiltIn {
         oneShotDriver?.close()
     }
 
-    public func send(_ request: Request) async throws -> Response {
-        var request: Request = try accept(request)
+    public func send(_ original: Request) async throws -> Response {
+        let request: Request = try accept(original)
         guard request.method != .GET || request.body == nil else {
             throw ServiceError.invalid("URLSession cannot send a body with GET")
         }
@@ -49,6 +54,15 @@ public final class URLSessionTransport: Transport, BuiltIn {
                 throw ServiceError.invalid("URLSession on Linux never asks about TLS; use CurlTransport(tls:)")
             }
         #endif
+        #if os(Linux)
+            if let detour { return try await detour.send(request, session: sendBySession) }
+        #endif
+        return try await sendBySession(request)
+    }
+
+    private func sendBySession(_ original: Request) async throws -> Response {
+        var request: Request = original
+        if !UploadStream.canWait, request.sendsStream { request = try await request.withWholeBody() }
         let hasNoBody: Bool = (request.body?.length ?? 0) == 0
         let oneShot: SessionDriver? = hasNoBody && !request.method.isIdempotent ? oneShotDriver : nil
         if oneShot != nil { request.headers["Connection"] = "close" }

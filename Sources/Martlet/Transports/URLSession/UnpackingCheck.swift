@@ -2,25 +2,30 @@ import Foundation
 
 /// `URLSession` cannot be told to leave a body compressed. This refuses a body that it has unpacked against our will.
 struct UnpackingCheck {
+    /// Lies beneath the refusal.
+    struct Unpacked: Error {}
+
     private static let gzipMark: [UInt8] = [0x1F, 0x8B]
     private static let undoneCodings: Set<String> = ["gzip", "x-gzip", "deflate", "br", "zstd"]
+    private static let refusal = ServiceError(
+        .decoding,
+        "URLSession decompresses this body, so its bytes cannot be had as they were sent; "
+            + ".Decompress(true) accepts a whole body unpacked", underlyingError: Unpacked())
 
     /// Nil if the body may be unpacked, or is not compressed.
     init?(_ head: Response, to request: Request) throws {
-        guard !request.decompresses(head), request.method != .HEAD, head.isSuccess, head.statusCode != 204 else {
-            return nil
-        }
+        let hasBody: Bool = request.method != .HEAD && head.isSuccess && head.statusCode != 204
+        guard hasBody, !request.decompresses(head) else { return nil }
         guard !Self.undoneCodings.isDisjoint(with: head.headers.contentCodings) else { return nil }
-        // Apple's URLSession may leave a gzip file alone, which its first bytes will show.
-        guard head.headers.describesGzipFile, head.statusCode == 200 else { throw Self.refusal }
+        #if canImport(FoundationNetworking)
+            throw Self.refusal
+        #else
+            // Apple's URLSession may leave a gzip file alone, which its first bytes will show.
+            guard head.headers.describesGzipFile, head.statusCode == 200 else { throw Self.refusal }
+        #endif
     }
 
     func check(start: Data) throws {
         guard Self.gzipMark.starts(with: start.prefix(Self.gzipMark.count)) else { throw Self.refusal }
     }
-
-    private static let refusal = ServiceError(
-        .decoding,
-        "URLSession decompresses this body, so its bytes cannot be had as they were sent; "
-            + "use CurlTransport, or accept a whole body unpacked with .Decompress(true)")
 }

@@ -1,0 +1,38 @@
+import Foundation
+
+/// Reads a request's body for `URLSession`, which asks from a thread that can only block.
+final class BlockingUpload: @unchecked Sendable {  // One thread at a time reads, and the rest is locked.
+    let inMemory: Data?
+    private let reader: any UploadReader
+    private let feed: BodyFeed?
+    private let ready = DispatchSemaphore(value: 0)
+
+    init(_ request: Request) {
+        let body: Request.Body = request.body ?? Request.Body(Data())
+        inMemory = body.inMemory
+        if let segments = body.segments {
+            reader = BodyReader(segments)
+            feed = nil
+        } else {
+            let feed = BodyFeed(body, progress: request.context[TransferProgress.Reporter.self]) { [ready] in
+                ready.signal()
+            }
+            reader = feed
+            self.feed = feed
+        }
+    }
+
+    /// Whether a read waits for the request's stream.
+    var isStarved: Bool { feed?.isStarved == true }
+
+    /// Returns how many bytes were written; zero at the end.
+    func read(into buffer: UnsafeMutableRawBufferPointer) throws -> Int {
+        while true {
+            if let count = try reader.readAtHand(into: buffer) { return count }
+            ready.wait()
+        }
+    }
+
+    /// Fails a read that waits.
+    func stop() { feed?.stop() }
+}

@@ -1,0 +1,47 @@
+import Foundation
+
+#if os(Linux)
+    /// Makes the exchanges that Linux's `URLSession` cannot, on the libcurl that it uses itself.
+    ///
+    /// All of a process's sessions read request bodies on one queue, where waiting for a stream would stop them all. And
+    /// they decompress every response.
+    struct SessionDetour: Sendable {
+        private let curl: CurlTransport
+        private let headers: Request.Headers
+
+        /// Nil if a `URLProtocol` of the user's must see every request.
+        init?(_ configuration: URLSessionConfiguration) {
+            let standard: [AnyClass] = URLSessionConfiguration.default.protocolClasses ?? []
+            let isStandard: (AnyClass) -> Bool = { type in standard.contains { $0 == type } }
+            guard (configuration.protocolClasses ?? []).allSatisfy(isStandard), CurlTransport.isAvailable else {
+                return nil
+            }
+            let limit: Int = configuration.httpMaximumConnectionsPerHost
+            let isDefault: Bool = limit == URLSessionConfiguration.default.httpMaximumConnectionsPerHost
+            curl = CurlTransport(maxConnectionsPerHost: isDefault ? ConnectionLimit.standard : max(limit, 1))
+            var headers = Request.Headers()
+            for (name, value) in configuration.httpAdditionalHeaders ?? [:] { headers["\(name.base)"] = "\(value)" }
+            self.headers = headers
+        }
+
+        /// Sends a request by `session` if that can do it.
+        func send(_ request: Request, session: (Request) async throws -> Response) async throws -> Response {
+            if request.sendsStream || request.decompression == false { return try await send(request) }
+            do {
+                return try await session(request)
+            } catch let error as ServiceError where error.underlyingError is UnpackingCheck.Unpacked {
+                // Only the head has shown that the body must stay as it is.
+                guard request.method.isSafe else { throw error }
+                return try await send(request)
+            }
+        }
+
+        private func send(_ original: Request) async throws -> Response {
+            var request: Request = original
+            for (name, value) in headers where original.headers[name] == nil { request.headers[name] = value }
+            // The session's transport has said whose request this is.
+            request.context[IdentityNote.self] = nil
+            return try await curl.send(request)
+        }
+    }
+#endif
