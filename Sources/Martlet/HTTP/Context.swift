@@ -1,9 +1,5 @@
 extension Request {
     /// Values that travel with a request or a response, one for each type. None of them is sent.
-    ///
-    /// ```swift
-    /// request.context[TraceID.self] = TraceID("a1")
-    /// ```
     public struct Context: Sendable, CustomStringConvertible {
         /// There are rarely more than three, so a scan is cheaper than hashing.
         private var entries: [(key: ObjectIdentifier, value: any Sendable)] = []

@@ -9,7 +9,8 @@ struct DocsTests {
         let articles = try FileManager.default.contentsOfDirectory(at: manual, includingPropertiesForKeys: nil)
         // The formatter may move line breaks and add trailing commas.
         func squeezed(_ text: String) -> String { text.filter { !$0.isWhitespace && $0 != "," } }
-        let compiled = squeezed(try String(contentsOf: here.appendingPathComponent("Samples.swift"), encoding: .utf8))
+        let sources = try FileManager.default.contentsOfDirectory(at: here, includingPropertiesForKeys: nil)
+        let compiled = squeezed(try sources.map { try String(contentsOf: $0, encoding: .utf8) }.joined())
         var count = 0
         for article in articles + [root.appendingPathComponent("README.md")] {
             for block in try String(contentsOf: article, encoding: .utf8).components(separatedBy: "```swift")

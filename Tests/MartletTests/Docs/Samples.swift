@@ -176,6 +176,7 @@ struct Samples {
         service.POST("/upload", options: [.Multipart(form)]).uploadProgress { progress in print(progress.fraction ?? 0)
         }
         service.PUT("/backup", options: [.BodyFile(fileURL)])
+        service.PUT("/part", options: [.BodyFile(fileURL, range: 0..<5_000_000)])
     }
 
     func filesAndStreams2() async throws {
