@@ -18,8 +18,12 @@ struct Boxed<Value: Sendable>: @unchecked Sendable {  // A box is changed only w
     var wrappedValue: Value {
         _read { yield box.value }
         _modify {
-            if !isKnownUniquelyReferenced(&box) { box = Box(box.value) }
+            if !isKnownUniquelyReferenced(&box) { copyBox() }
             yield &box.value
         }
     }
+
+    /// If this were inlined, every setter would hold the code to copy every member.
+    @inline(never)
+    private mutating func copyBox() { box = Box(box.value) }
 }
