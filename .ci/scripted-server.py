@@ -227,8 +227,13 @@ async def http1(reader, writer):
             return reset(writer)
         if name == "no_expectations" and "expect" in headers:
             return respond(417, "", "Connection: close\r\n")
+        if name == "hang_up":
+            return await reader.read(1)
         if name == "early":
-            respond(query["status"], "early")
+            if "chunked" in query:
+                writer.write(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n5\r\nearly\r\n0\r\n\r\n")
+            else:
+                respond(query["status"], "early")
             while await reader.read(1 << 16):
                 pass
             return

@@ -26,6 +26,13 @@
     @Suite(.needs(.scripted, .scriptedPlain, .tls), .serialized) struct DuplexTests {
         static let servers: [Server] = [.scripted, .scriptedPlain]
 
+        /// libcurl 8.5 listens on after a response has ended, so nothing shows that it has.
+        static let tellsOfTheLastChunk = {
+            let version = unsafeBitCast(
+                dlsym(nil, "curl_version"), to: (@convention(c) () -> UnsafePointer<CChar>).self)
+            return !String(cString: version()).hasPrefix("libcurl/8.5.")
+        }()
+
         @Test(arguments: servers) func eachPieceIsAnsweredBeforeTheNext(server: Server) async throws {
             let service = server.secure()
             for _ in 0..<3 {
@@ -77,6 +84,53 @@
             continuation.yield(Data("late".utf8))
             continuation.finish()
             #expect(try await stream.data() == Data("early".utf8))
+        }
+
+        @Test(arguments: tellsOfTheLastChunk ? ["status=200", "chunked=1"] : ["status=200"])
+        func aWholeResponseEndsAnUploadThatStaysQuiet(query: String)
+            async throws
+        {
+            let (outgoing, continuation) = AsyncStream<Data>.makeStream()
+            defer { continuation.finish() }
+            let task = Server.scriptedPlain.secure().POST("/early?" + query, options: [.BodyStream(outgoing)])
+            #expect(try await task.value.text() == "early")
+        }
+
+        @Test(arguments: servers) func aLongPauseEndsNothingThatIsOpen(server: Server) async throws {
+            let (outgoing, continuation) = AsyncStream<Data>.makeStream()
+            let stream = try await server.secure().stream(.POST, "/echo", options: [.BodyStream(outgoing)])
+            for piece in ["one", "two"] {
+                try await Task.sleep(for: .milliseconds(1500))
+                continuation.yield(Data(piece.utf8))
+            }
+            continuation.finish()
+            #expect(try await stream.data() == Data("onetwo".utf8))
+        }
+
+        @Test func aServerThatHangsUpOnAQuietUploadIsNoticed() async {
+            let (outgoing, continuation) = AsyncStream<Data>.makeStream()
+            defer { continuation.finish() }
+            continuation.yield(Data("start".utf8))
+            let task = Server.scriptedPlain.secure().POST("/hang-up", options: [.BodyStream(outgoing)])
+            #expect(await failure(of: task)?.kind == .connection)
+        }
+
+        @Test(arguments: [Server.nginx, .tls]) func uploadsThatWaitForOtherRequestsDoNotHoldThemUp(server: Server)
+            async throws
+        {
+            let service = server.secure()
+            let start = Task { try await Task.sleep(for: .milliseconds(300)) }
+            let uploads = (0..<110).map { _ in
+                let pages = AsyncThrowingStream<Data, any Error> { continuation in
+                    Task {
+                        try await start.value
+                        continuation.yield(try await service.GET("/1k.json").value.data)
+                        continuation.finish()
+                    }
+                }
+                return service.POST("/upload", options: [.BodyStream(pages)])
+            }
+            for upload in uploads { #expect(try await upload.value.headers["X-Received"] == "1024") }
         }
 
         @Test func manyUploadsThroughNginxAndItsGoAways() async throws {

@@ -72,7 +72,8 @@
             }
         }
 
-        /// When a closing HTTP/2 connection cannot be written to, libcurl drops responses that have arrived or soon will.
+        /// When a closing HTTP/2 connection cannot be written to, libcurl drops responses that have arrived or soon
+        /// will.
         private func mayStartOver(_ code: Int32) -> Bool {
             code == M_CURLE_SEND_ERROR && connection.kind == .http2 && transfer.isRepeatable
                 && transfer.receiver.canStartOver

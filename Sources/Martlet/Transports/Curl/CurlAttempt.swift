@@ -12,7 +12,6 @@
         /// A larger body waits for the server's `100 Continue`. A server that refuses a body and hangs up while it is
         /// still being sent makes libcurl fail before it has read the refusal.
         private static let largeBody: Int64 = 2 << 20
-        private static let stuckAfter: Duration = .milliseconds(100)
 
         let transfer: CurlTransfer
         let connection: CurlConnection
@@ -69,8 +68,6 @@
             hasTakenRefusal = true
             return true
         }
-
-        func isStuck(now: Duration) -> Bool { now - transfer.lastActivity >= Self.stuckAfter }
 
         // MARK: Callbacks
 

@@ -17,8 +17,7 @@
         private let decoding = WaitingLine<CurlTransfer>()
         private var transferCount: Int = 0
         private var reruns = Reruns()
-        /// Uploads that may be stuck behind their own response. The sweep looks at them.
-        private var overtaken: [CurlAttempt] = []
+        private var uploads = UploadWatch()
 
         init(settings: CurlSettings, bell: Int32) throws {
             self.settings = settings
@@ -85,9 +84,12 @@
                     if isReadable, connection?.hasAnswered == false { connection?.noteReadable(now: clock.now) }
                     if isReadable, CurlLibrary.sleepsOnPausedUploads { connection?.streamedUploads.forEach(feed) }
                     multi.run(socket)
-                    if let connection { noteActivity(on: connection) }
+                    guard let connection else { continue }
+                    noteActivity(on: connection)
+                    watchUploads(on: connection)
                 case .hungUp(let connection):
                     if connection.users == 0 { pool.close(idle: connection) }
+                    watchUploads(on: connection)
                 }
             }
             collect()
@@ -130,17 +132,20 @@
             if let rejection = attempt.rejection { return finish(transfer, rejection) }
             if connection.kind == .http2 { scheduler.widen(transfer.origin) }
             noteActivity(on: connection)
-            if transfer.receiver.isOpenStream {
-                pool.noteOpenStream(on: connection)
-                if !settings.countsOpenStreams { scheduler.stopCounting(transfer) }
-            }
+            if transfer.receiver.isOpenStream { noteOpenEnded(transfer) }
             if transfer.receiver.needsDecoding { queueDecoding(transfer) }
-            if attempt.mayBeStuck { watchUpload(attempt) }
+            if attempt.mayBeStuck || attempt.isStarved { watchUpload(attempt) }
             if transfer.sendsStream { reviewUpload(attempt) }
             if attempt.isPaused {
                 scheduler.silence.forget(transfer)
                 if connection.users > 1 { reruns.request(for: connection) }
             }
+        }
+
+        /// A transfer that may last for days must not hold up the host's others, one of which it may be waiting for.
+        private func noteOpenEnded(_ transfer: CurlTransfer) {
+            if let connection = transfer.handle?.attempt?.connection { pool.noteOpenStream(on: connection) }
+            if !settings.countsOpenStreams { scheduler.stopCounting(transfer) }
         }
 
         /// Until the response begins, a pause in the request's stream is our silence and not the server's.
@@ -182,8 +187,14 @@
         private func noteActivity(on connection: CurlConnection) { reruns.noteActivity(on: connection, clock: clock) }
 
         private func watchUpload(_ attempt: CurlAttempt) {
-            if !overtaken.contains(where: { $0 === attempt }) { overtaken.append(attempt) }
+            uploads.watch(attempt)
             reruns.scheduleSweep(clock: clock)
+        }
+
+        private func watchUploads(on connection: CurlConnection) {
+            for transfer in connection.streamedUploads {
+                if let attempt = transfer.handle?.attempt, attempt.isStarved { watchUpload(attempt) }
+            }
         }
 
         private func sweep(now: Duration) {
@@ -193,15 +204,16 @@
                 scheduler.noteChange(at: connection.origin)
                 if now < connection.settlesAt { noteActivity(on: connection) }
             }
-            let uploads: [CurlAttempt] = overtaken.filter { $0.transfer.handle?.attempt === $0 }
-            overtaken = []
-            for attempt in uploads {
-                if attempt.isStuck(now: now) {
-                    complete(attempt.transfer, reusingHandle: false)
-                } else {
-                    watchUpload(attempt)
+            guard !uploads.isEmpty else { return }
+            for (transfer, finding) in uploads.findings(now: now, sockets: multi.watcher) {
+                switch finding {
+                case .answered: complete(transfer, reusingHandle: false)
+                case .lost:
+                    finish(transfer, ServiceError(.connection, "The server closed the connection during the upload"))
+                case .waitingForItsStream: noteOpenEnded(transfer)
                 }
             }
+            if !uploads.isEmpty { reruns.scheduleSweep(clock: clock) }
         }
 
         // MARK: Attempts

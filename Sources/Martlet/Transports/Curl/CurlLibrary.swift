@@ -4,8 +4,8 @@
 
     /// What is true of the libcurl that was loaded.
     enum CurlLibrary {
-        /// From 7.84 until 8.1, a reused easy handle writes to freed memory when a reply's first header line is folded.
-        /// That happens before any callback sees the line, and `curl_easy_reset` does not prevent it.
+        /// From 7.84 until 8.1, a reused easy handle writes to freed memory when a response's first header line is
+        /// folded. That happens before any callback sees the line, and `curl_easy_reset` does not prevent it.
         static let canReuseHandles: Bool = isBefore(7, 84) || !isBefore(8, 1)
 
         /// Whether there is a callback just before a request is sent, and so a way to stop a second sending.
@@ -14,7 +14,8 @@
         /// Whether an HTTP/2 connection takes a second request only once the first has its response.
         static let joinsOnlyAfterAResponse: Bool = !isBefore(8, 12) && isBefore(8, 17)
 
-        /// Whether an HTTP/2 response that overtakes its upload can stall it, or is lost when another transfer reads it.
+        /// Whether an HTTP/2 response that overtakes its upload can stall it, or is lost when another transfer reads
+        /// it.
         static let mishandlesEarlyAnswers: Bool = isBefore(8, 1)
 
         /// Whether an HTTP/2 response is left unread while its upload is paused.
@@ -23,7 +24,8 @@
         /// Whether a paused response is read on into memory for as long as its upload moves.
         static let readsOnWhileUploading: Bool = !isBefore(8, 7) && isBefore(8, 23)
 
-        /// Whether a connection is closed once about 1,000 frames have come for streams that were reset. nghttp2 does so.
+        /// Whether a connection is closed once about 1,000 frames have come for streams that were reset. nghttp2 does
+        /// so.
         static let punishesLateFrames: Bool = !version(of: "nghttp2").lexicographicallyPrecedes([1, 67])
 
         /// The readable file that holds the system's authorities, if libcurl names one.

@@ -4,6 +4,9 @@
 
     /// A transport's settings, checked and spelled as libcurl's options.
     struct CurlSettings: Sendable {
+        /// The Base64 of a SHA-256 hash.
+        private static let pinLength: Int = 44
+
         private(set) var options: [(option: Int32, value: String?, name: String)] = []
         let connections: Int
         let hasPins: Bool
@@ -83,7 +86,8 @@
 
         private static func pin(_ text: String) throws -> String {
             // Base64 may itself start with a slash, so the hash is taken from the end.
-            let (prefix, hash): (Substring, Substring) = (text.trimmed.dropLast(44), text.trimmed.suffix(44))
+            let hash: Substring = text.trimmed.suffix(pinLength)
+            let prefix: Substring = text.trimmed.dropLast(pinLength)
             guard prefix == "sha256/" || prefix == "sha256//", Data(base64Encoded: String(hash))?.count == 32 else {
                 throw ServiceError.invalid("A pinned key must be \"sha256/\" and the Base64 of a 32-byte hash")
             }

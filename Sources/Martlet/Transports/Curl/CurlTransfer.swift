@@ -53,7 +53,8 @@
 
         var sharesConnection: Bool {
             let mayBeOvertaken: Bool = CurlLibrary.mishandlesEarlyAnswers && (length ?? 0) > ExchangeWatch.firstWindow
-            // On a connection of its own, a body stream is not refused for another's sake, and its pauses disturb nobody.
+            // On a connection of its own, a body stream is not refused for another's sake, and its pauses disturb
+            // nobody.
             return !request.isOpenEnded && !sendsStream && !needsNewConnection && !mayBeOvertaken
         }
 

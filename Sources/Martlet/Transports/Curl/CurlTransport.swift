@@ -117,8 +117,8 @@
             return try await outcome.value { loop.post(.cancel(transfer)) }
         }
 
-        /// Parsed authorities, TLS sessions and open connections all carry trust onward. So when the authorities change,
-        /// new requests get a new loop, and the old one ends with its last transfer.
+        /// Parsed authorities, TLS sessions and open connections all carry trust onward. So when the authorities
+        /// change, new requests get a new loop, and the old one ends with its last transfer.
         private static func loop(for transfer: CurlTransfer, settings: CurlSettings, running: inout Running?) throws
             -> CurlLoop
         {

@@ -1,8 +1,8 @@
 #if os(Linux)
     /// The HTTP/2 connections that libcurl must run again although no socket event will say so.
     ///
-    /// It reads responses for all of a connection's streams at once, and can leave some unhandled when the transfer that
-    /// read them ends or pauses. Times are an `AttentiveClock`'s.
+    /// It reads responses for all of a connection's streams at once, and can leave some unhandled when the transfer
+    /// that read them ends or pauses. Times are an `AttentiveClock`'s.
     struct Reruns {
         private static let sweepDelay: Duration = .milliseconds(100)
 

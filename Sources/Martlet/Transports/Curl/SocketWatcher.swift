@@ -2,7 +2,8 @@
     internal import CCurlShim
     import Foundation
 
-    /// Opens and closes libcurl's sockets, and waits on them with epoll, at a cost that does not grow with their number.
+    /// Opens and closes libcurl's sockets, and waits on them with epoll, at a cost that does not grow with their
+    /// number.
     final class SocketWatcher {
         enum Event {
             /// libcurl has something to do on the socket.
@@ -61,6 +62,11 @@
             if wanted == 0, entry.connection != nil, entry.registered == Self.reading { return }
             register(socket, for: wanted)
             if wanted == 0, entry.connection == nil { entries[socket] = nil }
+        }
+
+        /// Whether libcurl waits for nothing on a connection.
+        func isIgnored(_ connection: CurlConnection) -> Bool {
+            connection.sockets.allSatisfy { entries[$0]?.wanted == 0 }
         }
 
         /// Listens again to a connection that was paused.
