@@ -31,7 +31,7 @@ public final class ReplayTransport: Transport {
 
     /// What must be equal, in the order of `partNames`: weightiest first.
     private static func parts(of message: Recording.Message) -> [String] {
-        let (head, query): (String, String?) = (message.url ?? "").cut(at: "?")
+        let (head, query) = (message.url ?? "").cut(at: "?")
         let segments: [String] = head.pieces(separatedBy: "/")
         let origin: String = segments.prefix(3).joined(separator: "/")
         // A test server's port differs from run to run.

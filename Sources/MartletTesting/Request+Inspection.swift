@@ -20,7 +20,7 @@ extension Request {
     public var bodyForm: [String: String] { Self.fields(in: bodyText) }
 
     func matches(_ pattern: String) -> Bool {
-        let (wantedPath, wantedQuery): (String, String?) = pattern.cut(at: "?")
+        let (wantedPath, wantedQuery) = pattern.cut(at: "?")
         guard Self.fields(in: wantedQuery ?? "").allSatisfy({ query[$0.key] == $0.value }) else { return false }
         var wanted: [String] = (wantedPath.hasPrefix("/") ? wantedPath : "/" + wantedPath).pieces(separatedBy: "/")
         var given: [String] = path.pieces(separatedBy: "/")

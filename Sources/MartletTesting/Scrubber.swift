@@ -14,10 +14,10 @@ struct Scrubber: Codable, Sendable {
 
     /// A secret query value is masked. Any other becomes a short digest, which tells page 1 from page 2.
     func url(_ text: String) -> String {
-        let (head, query): (String, String?) = text.cut(at: "#").head.cut(at: "?")
+        let (head, query) = text.cut(at: "#").head.cut(at: "?")
         guard let query else { return Redaction.url(head) }
         let fields: [String] = query.pieces(separatedBy: "&").map { field in
-            let (name, value): (String, String?) = field.cut(at: "=")
+            let (name, value) = field.cut(at: "=")
             if openNames.contains(String(utf8: name.percentDecodedBytes)) { return field }
             guard let value else { return Self.digest(name) }
             return name + "=" + (isSecret(name) ? Redaction.mask : Self.digest(value))

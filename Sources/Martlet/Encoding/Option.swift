@@ -16,7 +16,8 @@ extension Request {
         case Query(Payload)
         /// How the cache is used.
         case CachePolicy(URLRequest.CachePolicy)
-        /// Takes a cached reply as fresh for this long, if the server gave it no lifetime and did not forbid its reuse.
+        /// Takes a cached response as fresh for this long, if the server gave it no lifetime and did not forbid its
+        /// reuse.
         case CacheFor(Duration)
         /// Whether identical GETs in flight share one transfer. One caller's cancel does not stop the others.
         case ShareTransfer(Bool)
@@ -42,7 +43,7 @@ extension Request {
         case Context(any Sendable)
         /// A step for this request alone, inside the service's ``WebService/middleware``.
         case Middleware(any Martlet.Middleware)
-        /// Writes the reply's body to a file, which appears only when it is whole. A cut download resumes.
+        /// Writes the response's body to a file, which appears only when it is whole. A cut download resumes.
         case Download(to: URL)
         /// A limit on the whole task, with its redirects and retries. There is none by default.
         case Timeout(Duration)

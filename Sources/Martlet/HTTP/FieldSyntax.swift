@@ -24,7 +24,7 @@ extension String {
     /// `name=value` items by lower-cased name, unquoted. The first of a name counts, and a bare name has the value "".
     package func fieldParameters(separatedBy separator: Unicode.Scalar = ";") -> [String: String] {
         let pairs: [(String, String)] = listItems(separatedBy: separator).map { item in
-            let (name, value): (String, String?) = item.cut(at: "=")
+            let (name, value) = item.cut(at: "=")
             return (name.trimmed.lowercased(), value?.trimmed.unquoted ?? "")
         }
         return Dictionary(pairs) { first, _ in first }

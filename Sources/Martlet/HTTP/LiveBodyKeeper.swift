@@ -4,16 +4,16 @@ import Foundation
 ///
 /// `Response(statusCode:headers:url:data:)` is the obvious way to change a response, and it leaves the stream behind.
 package final class LiveBodyKeeper: Sendable {
+    /// The latest response to a request that wanted a stream.
     private struct Kept {
-        let stream: BodyStream
-        /// The URL that was asked for and the one that answered. A rebuilt response has either.
-        let urls: [URL]
+        let likeness: Response.Likeness
+        let wasLive: Bool
+        var stream: BodyStream?
     }
 
     private struct State {
         var latest: Kept?
-        /// Those of unread bodies that were let go.
-        var lostURLs: [URL] = []
+        var exchanges: Int = 0
         var isClosed: Bool = false
     }
 
@@ -21,25 +21,39 @@ package final class LiveBodyKeeper: Sendable {
 
     /// Our transports call this themselves, since a transport that wraps one may rebuild its response too.
     package func keep(_ response: Response, to request: Request) {
-        guard let stream = response.stream else { return }
+        let kept = Kept(
+            likeness: .init(response, to: request), wasLive: response.stream != nil, stream: response.stream)
         _ = state.withLock { state -> Kept? in
             guard !state.isClosed else { return nil }
-            defer { state.latest = Kept(stream: stream, urls: [request.url, response.url]) }
+            defer { state.latest = kept }
             return state.latest
         }
     }
 
     /// Lets go of the body before another exchange, which may need its connection.
-    func willSend(_ request: Request) {
-        guard let old = state.withLock({ $0.latest.taken() }), !old.stream.isSpent else { return }
-        if !old.urls.contains(request.url) { state.withLock { $0.lostURLs += old.urls } }
+    func willSend() {
+        _ = state.withLock { state -> BodyStream? in
+            state.exchanges += 1
+            return state.latest?.stream.taken()
+        }
     }
 
-    /// A stage's response, with the body that it left behind.
+    /// A transport's response, with the body of the one that it wraps if it has left that behind.
+    func receiving(_ original: Response, to request: Request) -> Response {
+        guard request.wantsStream else { return original }
+        var response: Response = original
+        if response.lacksItsBody, let stream = state.current.latest?.stream, !stream.isSpent {
+            response.stream = stream
+        }
+        keep(response, to: request)
+        return response
+    }
+
+    /// A middleware's response, with the body that it has left behind.
     func restoring(_ original: Response, to request: Request) throws -> Response {
         guard request.wantsStream else { return original }
         var response: Response = original
-        if response.isSuccess, response.isHollow { response.stream = try bodyLeftBehind(at: response.url) }
+        if response.lacksItsBody { response.stream = try body(leftOutOf: response) }
         keep(response, to: request)
         return response
     }
@@ -51,12 +65,16 @@ package final class LiveBodyKeeper: Sendable {
         }
     }
 
-    private func bodyLeftBehind(at url: URL) throws -> BodyStream? {
+    /// Nil if the response is meant to be empty.
+    private func body(leftOutOf response: Response) throws -> BodyStream? {
         let current: State = state.current
-        let unread: Kept? = current.latest?.stream.isSpent == false ? current.latest : nil
-        if let unread, unread.urls.contains(url) { return unread.stream }
-        guard unread != nil || current.lostURLs.contains(url) else { return nil }
-        throw ServiceError.invalid(
-            "A middleware or transport made a new response, and left out the stream of the old one")
+        let latest: Kept? = current.latest
+        if let latest, latest.likeness.matches(response, isAlone: current.exchanges <= 1) {
+            guard latest.wasLive else { return nil }
+            if let stream = latest.stream, !stream.isSpent { return stream }
+        } else if latest?.wasLive != true, !response.seemsCopied {
+            return nil
+        }
+        throw ServiceError.bodyLeftOut(kind: .invalidRequest)
     }
 }

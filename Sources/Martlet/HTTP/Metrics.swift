@@ -7,7 +7,7 @@ extension Response {
         public var connect: Duration = .zero
         /// The TLS handshake, after connecting.
         public var tls: Duration = .zero
-        /// From the start of the exchange to the first byte of the reply.
+        /// From the start of the exchange to the first byte of the response.
         public var firstByte: Duration = .zero
         /// The whole exchange; for a stream, as far as its head. Waiting for a free connection is not part of it.
         public var total: Duration = .zero

@@ -2,8 +2,38 @@ import Foundation
 
 // What the stages ask of a response. All of it follows from public members.
 extension Response {
-    /// Whether it has no body in any form, as after a middleware has rebuilt a stream's or a download's response.
-    var isHollow: Bool { stream == nil && fileURL == nil && data.isEmpty }
+    /// What tells a rebuilt response's original from others.
+    struct Likeness: Sendable {
+        /// The URL that was asked for and the one that answered.
+        private let urls: [URL]
+        private let headers: Request.Headers
+
+        init(_ response: Response, to request: Request) {
+            urls = [request.url, response.url]
+            headers = response.headers
+        }
+
+        /// Equal headers count only where there has been no other response, which might have them too.
+        func matches(_ other: Response, isAlone: Bool) -> Bool {
+            urls.contains(other.url) || isAlone && !headers.isEmpty && headers == other.headers
+        }
+    }
+
+    /// Stands in the context of a response whose whole body has been read, and was empty.
+    struct CollectedEmpty: Sendable {}
+
+    /// Whether it is a success with no body in any form, and does not say that it has none. So it is after a middleware
+    /// has rebuilt the response of a stream or a download.
+    var lacksItsBody: Bool {
+        guard isSuccess, stream == nil, fileURL == nil, data.isEmpty else { return false }
+        guard statusCode != 204, statusCode != 205, context[CollectedEmpty.self] == nil else { return false }
+        return headers[Request.Headers.contentLength]?.wholeNumber != 0
+    }
+
+    /// Whether its head has fields that a server sends with a body, and that nobody makes up for an empty one.
+    var seemsCopied: Bool {
+        ["Content-Length", "Transfer-Encoding", "Content-Encoding", "Date", "ETag"].contains { headers[$0] != nil }
+    }
 
     /// How long the body is, by the head; nil if that does not say, or counts bytes that are then decompressed.
     var statedLength: Int64? {

@@ -39,6 +39,7 @@ extension Response {
         whole.stream = nil
         whole.fileURL = nil
         whole.data = try await body.data(limit: limit)
+        if whole.data.isEmpty { whole.context[CollectedEmpty.self] = CollectedEmpty() }
         return whole
     }
 }
@@ -46,6 +47,7 @@ extension Response {
 extension Response {
     private static let shownBytes: Int = 120
     private static let sniffedBytes: Int = 16
+    private static let advice: String = "collected(), or make a middleware's own request with related(_:url:)"
 
     /// The body in UTF-8; nil if it is blank.
     private func jsonText() throws -> Data? {
@@ -56,14 +58,10 @@ extension Response {
     /// Adds to a decoding error what the server really sent.
     func reading<Value>(_ read: () throws -> Value) throws -> Value {
         guard stream == nil else {
-            throw ServiceError.invalid(
-                "The body is still arriving; read it with collected(), or make a middleware's own request with related(_:url:)"
-            )
+            throw ServiceError.invalid("The body is still arriving; read it with \(Self.advice)")
         }
         guard fileURL == nil else {
-            throw ServiceError.invalid(
-                "The body was downloaded; read it from fileURL or with collected(), or make a middleware's own request with related(_:url:)"
-            )
+            throw ServiceError.invalid("The body was downloaded; read it from fileURL or with \(Self.advice)")
         }
         do {
             return try withServiceErrors(read)

@@ -73,7 +73,7 @@ public struct Response: Sendable {
     /// Whether the status is from 200 to 299.
     public var isSuccess: Bool { (200..<300).contains(statusCode) }
 
-    /// Where a reply came from.
+    /// Where a response came from.
     #if hasAttribute(nonexhaustive)
         @nonexhaustive
     #endif

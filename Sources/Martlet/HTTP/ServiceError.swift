@@ -9,7 +9,7 @@ public struct ServiceError: Error, Sendable {
     public enum Kind: Sendable, Hashable {
         /// The URL, a parameter, a header or a setting cannot be used. Nothing was sent.
         case invalidRequest
-        /// The server could not be reached, or its reply was cut short or was not HTTP.
+        /// The server could not be reached, or its response was cut short or was not HTTP.
         case connection
         /// The TLS handshake failed, or the server's certificate was not trusted.
         case tls
@@ -17,15 +17,15 @@ public struct ServiceError: Error, Sendable {
         case timedOut
         /// The task was cancelled.
         case cancelled
-        /// The status is not an accepted one. ``ServiceError/response`` holds the reply.
+        /// The status is not an accepted one. ``ServiceError/response`` holds the response.
         case status
         /// The body is not what was asked for.
         case decoding
         /// The server redirected more than 20 times.
         case tooManyRedirects
-        /// The reply passed a size limit.
+        /// The response passed a size limit.
         case tooLarge
-        /// The cache policy forbids the network, and the cache has no reply.
+        /// The cache policy forbids the network, and the cache has no response.
         case notCached
         /// A file could not be read or written during the transfer.
         case file
@@ -35,7 +35,7 @@ public struct ServiceError: Error, Sendable {
     public let kind: Kind
     /// The cause in a sentence, with secrets left out.
     public let message: String
-    /// The reply, when the failure came after one.
+    /// The response, when the failure came after one.
     public internal(set) var response: Response?
     /// The error beneath this one, such as a `DecodingError`. It is not redacted.
     public let underlyingError: (any Error)?
@@ -66,6 +66,12 @@ public struct ServiceError: Error, Sendable {
 
     static func downloadTooLarge(_ limit: Int) -> ServiceError {
         ServiceError(.tooLarge, "The download is larger than \(limit) bytes; .MaxDownloadSize changes the limit")
+    }
+
+    static func bodyLeftOut(kind: Kind) -> ServiceError {
+        let advice: String =
+            "Change the response that it was given, keep one for later with collected(), or send Content-Length: 0"
+        return ServiceError(kind, "A middleware returned a response without its stream or its file. \(advice)")
     }
 
     static let deadlinePassed = ServiceError(.timedOut, "The request did not end within its .Timeout")

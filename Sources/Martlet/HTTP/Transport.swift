@@ -1,6 +1,7 @@
 /// Performs one exchange with a server: no redirects, cookies, cache, authentication or retries.
 public protocol Transport: Sendable {
-    /// Returns the response whatever its status, and throws when there is none. It should stop when its task is cancelled.
+    /// Returns the response whatever its status, and throws when there is none. It should stop when its task is
+    /// cancelled.
     ///
     /// If the request ``Request/wantsStream``, it may return at the head, with the body in ``Response/stream``.
     func send(_ request: Request) async throws -> Response
@@ -22,13 +23,8 @@ extension Transport {
     }
 }
 
-/// Stands in a request's context when its transport claims no identity. One of ours beneath it writes in its own.
-final class IdentityNote: Sendable {
-    let identity = Locked("")
-}
-
-/// A step that sees each request on its way out, and its reply on the way back.
+/// A step that sees each request on its way out, and its response on the way back.
 public protocol Middleware: Sendable {
-    /// Calls `next` once, several times or not at all. `next` returns a reply of any status without throwing.
+    /// Calls `next` once, several times or not at all. `next` returns a response of any status without throwing.
     func send(_ request: Request, next: any Transport) async throws -> Response
 }

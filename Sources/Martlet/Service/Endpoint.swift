@@ -24,7 +24,7 @@ public protocol Endpoint: Sendable {
     /// Replaces the service's base URL. On another origin, the service's headers, query and credentials are not sent.
     var baseURL: URL? { get }
 
-    /// Makes the result from an accepted reply, off the main queue.
+    /// Makes the result from an accepted response, off the main queue.
     func decode(_ response: Response) throws -> Output
 }
 
@@ -48,7 +48,7 @@ extension Endpoint {
     /// Reads the body as an image.
     public func decode(_ response: Response) throws -> Output where Output == ResponseImage { try response.image() }
 
-    /// Returns the reply itself.
+    /// Returns the response itself.
     public func decode(_ response: Response) throws -> Output where Output == Response { response }
 }
 

@@ -25,6 +25,17 @@ extension Pipeline {
         }
     }
 
+    /// Lies beneath the network middleware, which so sees a live body whichever transport has answered.
+    struct LiveBodies: Middleware {
+        func send(_ request: Request, next: any Transport) async throws -> Response {
+            var response: Response = try await next.send(request)
+            guard request.wantsStream, response.isSuccess, response.stream == nil else { return response }
+            response.stream = try response.pieces()
+            response.data = Data()
+            return response
+        }
+    }
+
     /// Lies above the network middleware, so that the cache and redirects get no live body that was not asked for.
     struct NetworkBoundary: Middleware {
         let coding: JSONCoding
@@ -48,13 +59,13 @@ extension Pipeline {
             var request: Request = original
             // The head alone would be a whole request, so a stream must first prove to be as empty as it says.
             if request.body?.knownLength == 0 { request = try await request.withWholeBody() }
-            keeper?.willSend(request)
+            keeper?.willSend()
             backlog?.exchangeBegan(at: request.origin)
             defer { backlog?.exchangeEnded(at: request.origin) }
 
             var response: Response = try await transport.send(request)
             response.request = request
-            if let keeper { response = try keeper.restoring(response, to: request) }
+            if let keeper { response = keeper.receiving(response, to: request) }
             if response.mustBeCollected(for: request) { response = try await response.collected() }
             if response.isSuccess, let length = request.body?.knownLength {
                 request.context[TransferProgress.Reporter.self]?.report(.up, completed: length, total: length)

@@ -52,10 +52,12 @@ struct Pipeline: Sendable {
 
     private func stages(for request: Request, download: Download?, keeper: LiveBodyKeeper?) -> any Transport {
         var top: any Transport = Exit(transport: transport, backlog: backlog, keeper: keeper, coding: coding)
+        var keeper: LiveBodyKeeper? = keeper
         func add(_ stage: any Middleware) { top = Layer(middleware: stage, next: top, keeper: keeper) }
 
         // From the transport upwards.
         if !networkMiddleware.isEmpty {
+            if request.wantsStream { add(LiveBodies()) }
             if download != nil { add(WireMeter()) }
             add(Entrance(coding: coding))
             for stage in networkMiddleware.reversed() { add(stage) }
@@ -65,7 +67,11 @@ struct Pipeline: Sendable {
         if request.sharesTransfer || !request.method.isSafe || !middleware.isEmpty { add(sharing) }
         if let cookies { add(CookieHandling(jar: cookies)) }
         add(Redirects())
-        if let download { add(download) }
+        if let download {
+            // From here on the body is in a file, which the download itself keeps.
+            keeper = nil
+            add(download)
+        }
         add(Entrance(coding: coding))
         for stage in middleware.reversed() { add(stage) }
         return top

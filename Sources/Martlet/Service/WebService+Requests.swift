@@ -18,7 +18,8 @@ extension WebService {
         try resolve(endpoint, options)
     }
 
-    /// Starts a request that is ready. One that no service has made gets this service's defaults for what it leaves unset.
+    /// Starts a request that is ready. One that no service has made gets this service's defaults for what it leaves
+    /// unset.
     @discardableResult @_disfavoredOverload
     public func request(_ request: Request) -> ServiceTask { start { try adopt(request) } }
 
@@ -26,9 +27,17 @@ extension WebService {
     @_disfavoredOverload
     public func stream(_ request: Request) async throws -> ResponseStream { try await open(adopt(request)) }
 
+    private var compressesBodies: Bool {
+        for case .CompressBody(let compresses) in options.reversed() { return compresses }
+        return false
+    }
+
     private func adopt(_ given: Request) throws -> Request {
         var request: Request = try given.validated()
-        if given.serviceOrigin == nil { request.fillGaps(from: try resolve(.GET, request.url.absoluteString, nil, [])) }
+        if given.serviceOrigin == nil {
+            request.fillGaps(from: try resolve(.GET, request.url.absoluteString, nil, []))
+            if compressesBodies { try request.compressBody() }
+        }
         // Another service may have made it, and this one's credentials must not follow that one's origin.
         request.serviceOrigin = try base.get()?.origin ?? request.origin
         request.wantsStream = request.downloadDestination != nil

@@ -1,7 +1,7 @@
 import Foundation
 
 extension WebService {
-    /// Starts a request, and returns when the head of an accepted reply has arrived.
+    /// Starts a request, and returns when the head of an accepted response has arrived.
     ///
     /// Any other status throws, with the body. ``Request/Option/Timeout(_:)`` covers the whole stream.
     public func stream(

@@ -15,18 +15,14 @@ public struct WebService: Sendable {
     /// Steps just above the transport, outermost first. They see every redirect's hop, and no hit in the cache.
     ///
     /// A download's body is still live here, in ``Response/stream``.
-    public var networkMiddleware: [any Middleware] = [] { didSet { sharing = Sharing() } }
+    public var networkMiddleware: [any Middleware] = [] { didSet { forgetResponses() } }
 
     /// What performs each exchange. Services share the default one, and its connections.
     public var transport: any Transport = WebService.defaultTransport {
         didSet {
-            // Another transport may be another identity, so nothing that was fetched before is carried over.
-            sharing = Sharing()
             findings = transport is any BuiltIn ? nil : CachePartition.Findings()
             backlog = (transport as? any BuiltIn)?.backlog
-            guard hasDefaultCache else { return }
-            cache = ResponseCache()
-            hasDefaultCache = true
+            forgetResponses()
         }
     }
 
@@ -90,6 +86,14 @@ public struct WebService: Sendable {
 
     func start(_ makeRequest: () throws -> Request) -> ServiceTask {
         ServiceTask(Result(catching: makeRequest)) { pipeline(for: $0).plan(for: $0) }
+    }
+
+    /// What lies beneath the cache may be another identity now, so nothing that was fetched before is carried over.
+    private mutating func forgetResponses() {
+        sharing = Sharing()
+        guard hasDefaultCache else { return }
+        cache = ResponseCache()
+        hasDefaultCache = true
     }
 
     private func pipeline(for request: Request) -> Pipeline {

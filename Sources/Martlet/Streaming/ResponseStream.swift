@@ -1,6 +1,6 @@
 import Foundation
 
-/// A reply whose body is still arriving. Read it once, in one of five ways.
+/// A response whose body is still arriving. Read it once, in one of five ways.
 ///
 /// Leaving the loop, or letting go of the stream, closes the connection.
 public struct ResponseStream: Sendable {

@@ -28,13 +28,13 @@ extension ServiceTask {
         onProgress(.up, .queue(queue, handler))
     }
 
-    /// Follows the reply's body on the main actor, at most 30 times a second and never after a response handler.
+    /// Follows the response's body on the main actor, at most 30 times a second and never after a response handler.
     @discardableResult
     public func downloadProgress(_ handler: @escaping @MainActor (TransferProgress) -> Void) -> Self {
         onProgress(.down, .main(handler))
     }
 
-    /// Follows the reply's body on a queue.
+    /// Follows the response's body on a queue.
     @discardableResult
     public func downloadProgress(queue: DispatchQueue, _ handler: @escaping @Sendable (TransferProgress) -> Void)
         -> Self

@@ -19,7 +19,7 @@ public final class ValueTask<Value: Sendable>: Sendable {
         if isCancellable { chain.onCancel { [task] in task.cancel() } }
     }
 
-    /// A request's reply, decoded off the main queue.
+    /// A request's response, decoded off the main queue.
     convenience init(_ request: ServiceTask, decode: @escaping @Sendable (Response) throws -> Value) {
         self.init { try await decode(request.value) }
         chain.onCancel(request.cancel)

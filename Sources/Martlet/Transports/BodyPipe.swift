@@ -104,7 +104,8 @@ final class BodyPipe: Sendable {
         }
     }
 
-    /// Has the transport write straight to `destination`, which saves a copy, and holds back even one that cannot pause.
+    /// Has the transport write straight to `destination`, which saves a copy, and holds back even one that cannot
+    /// pause.
     func drain(into destination: @escaping BodySource.Sink) async throws {
         try sink.withLock { sink in
             try takeHeld().data.withUnsafeBytes(destination)

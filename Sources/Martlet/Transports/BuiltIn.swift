@@ -6,7 +6,7 @@ protocol BuiltIn: Transport {
 extension BuiltIn {
     /// Checks a request, and tells the cache whose it is.
     func accept(_ request: Request) throws -> Request {
-        request.context[IdentityNote.self]?.identity.withLock { $0 = cacheIdentity }
+        if !cacheIdentity.isEmpty { IdentityNote.current?.sign(cacheIdentity) }
         return try request.validated()
     }
 }

@@ -7,7 +7,9 @@ private final class ClassWrapper: Transport {
 
     init(_ inner: any Transport) { self.inner = inner }
 
-    func send(_ request: Request) async throws -> Response { try await inner.send(request).rebuilt }
+    func send(_ request: Request) async throws -> Response {
+        try await inner.send(Request(request.method, url: request.url, headers: request.headers)).rebuilt
+    }
 }
 
 private struct Account: Transport {
@@ -71,6 +73,10 @@ private struct Account: Transport {
 
     @Test func whatNetworkMiddlewareSignsIsNotStored() async throws {
         var service = WebService(baseURL: server.url)
+        #expect(try await service.GET().value.text() == "nobody")
+        service.networkMiddleware = [.prepare { $0.headers["X-User"] = "eve" }]
+        #expect(try await service.GET().value.text() == "eve")
+        service.cache = ResponseCache()
         for user in ["ada", "bob"] {
             service.networkMiddleware = [.prepare { $0.headers = ["Authorization": user, "X-User": user] }]
             #expect(try await service.GET().value.text() == user)

@@ -36,6 +36,42 @@ struct DownloadMiddlewareTests {
         #expect(scratch.names == ["file"])
     }
 
+    @Test func nothingButAStatedEmptyBodyEmptiesAFile() async throws {
+        try await download { request, next in try await next.send(request) }
+        await expectFailure(.file, "Content-Length: 0") {
+            try await download { request, _ in Response(url: request.url) }
+        }
+        var service = base
+        service.networkMiddleware = [
+            .process { response in
+                _ = try await response.collected()
+                response = response.rebuilt
+            }
+        ]
+        await expectFailure(.invalidRequest) { try await service.GET(options: [.Download(to: file)]).value }
+        #expect(file.contents == "first")
+        try await download { request, _ in Response(headers: ["Content-Length": "0"], url: request.url) }
+        #expect(file.contents == "")
+    }
+
+    @Test func aResponseMayBeRebuiltUnderAnotherURL() async throws {
+        try await download { request, next in
+            Response(headers: try await next.send(request).headers, url: request.url.appendingPathComponent("new"))
+        }
+        #expect(file.contents == "first")
+    }
+
+    @Test func theRequestOfAResumedDownloadAsksForTheWholeFile() async throws {
+        stub.on(
+            .GET, "/", reply: .text("0123456789", headers: ["ETag": "\"a\""]).cut(after: 4),
+            .text("456789", status: 206, headers: ["ETag": "\"a\"", "Content-Range": "bytes 4-9/10"]), .text("again"))
+        let options: [Request.Option] = [.Download(to: file), .Middleware(.retry(clock: InstantClock()))]
+        let response = try await base.GET(options: options).value
+        _ = try await base.request(#require(response.request)).value
+        #expect(stub.requests.map { $0.headers["Range"] } == [nil, "bytes=4-", nil])
+        #expect(file.contents == "again")
+    }
+
     @Test func aCollectedResponseCanBeReplayed() async throws {
         let remembered = Log<Response>()
         for _ in 0..<2 {

@@ -71,16 +71,52 @@ struct OpenPipelineTests {
         #expect(try await service.stream(options: options).data() == "streamed".data)
     }
 
-    @Test func aStreamThatWasLeftBehindIsAnError() async {
+    @Test(arguments: ["", "audit"]) func aStreamThatWasLeftBehindIsAnError(path: String) async {
         var service = stubbed(reply: .text("streamed")).1
         service.middleware = [
             ClosureMiddleware { request, next in
                 let response = try await next.send(request)
-                _ = try await next.send(request.related(.POST, url: request.url.appendingPathComponent("audit")))
+                _ = try await next.send(request.related(.POST, url: request.url.appendingPathComponent(path)))
                 return response.rebuilt
             }
         ]
-        await expectFailure(.invalidRequest, "left out the stream") { try await service.stream() }
+        await expectFailure(.invalidRequest, "without its stream") { try await service.stream() }
+        service.middleware = [
+            .process { response in
+                _ = try await response.collected()
+                response = response.rebuilt
+            }
+        ]
+        await expectFailure(.invalidRequest, "without its stream") { try await service.stream() }
+        service.middleware = [ClosureMiddleware { request, _ in Response(headers: ["Date": "x"], url: request.url) }]
+        await expectFailure(.invalidRequest, "without its stream") { try await service.stream() }
+    }
+
+    @Test func aBodyThatIsMeantToBeEmptyIs() async throws {
+        var service = stubbed(reply: .text("unwanted")).1
+        service.middleware = [.process { $0 = Response(statusCode: 204, url: $0.url) }]
+        #expect(try await service.stream().data().isEmpty)
+        service = stubbed(reply: .chunks([""], headers: ["Date": "x"])).1
+        service.middleware = [.process { $0 = try await $0.collected() }]
+        #expect(try await service.stream().data().isEmpty)
+    }
+
+    @Test func networkMiddlewareSeesAStreamFromATransportThatHasNone() async throws {
+        var (stub, service) = stubbed(reply: .text("abc"))
+        let scratch = try Scratch()
+        service.transport = RecordingTransport(to: scratch["recording"], transport: stub)
+        service.networkMiddleware = [.process { $0.stream = $0.stream.map { BodyStream($0.map { $0 + $0 }) } }]
+        #expect(try await service.stream().data() == "abcabc".data)
+        _ = try await service.GET(options: [.Download(to: scratch["file"])]).value
+        #expect(scratch["file"].contents == "abcabc")
+    }
+
+    @Test func aTransferThatNetworkMiddlewareSignsIsNotShared() async throws {
+        var (stub, service) = stubbed()
+        stub.on(.GET, "/") { .text($0.headers["Authorization"] ?? "").delayed(by: .milliseconds(100)) }
+        service.networkMiddleware = [.prepare { $0.headers["Authorization"] = $0.context[String.self] }]
+        let tasks = ["ada", "bob"].map { service.GET(options: [.Context($0), .ShareTransfer(true)]) }
+        #expect(try await [tasks[0].value.text(), tasks[1].value.text()] == ["ada", "bob"])
     }
 
     @Test func aStreamThatEndsOnACancelIsNotWhole() async {

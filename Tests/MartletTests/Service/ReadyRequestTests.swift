@@ -35,6 +35,10 @@ struct ReadyRequestTests {
         #expect(seen.idleTimeout == .seconds(5))
         #expect(seen.maxResponseSize == 7)
         await expectFailure(.file, "httpBodyStream") { try await service.request(Request(native)).value }
+        service.options = [.CompressBody(true)]
+        native.httpBody = "body".data
+        _ = try await service.request(Request(native)).value
+        #expect(stub.requests.last?.headers["Content-Encoding"] == "gzip")
         native.url = nil
         await expectFailure(.invalidRequest, "http") { try await service.request(Request(native)).value }
     }

@@ -1,6 +1,6 @@
 import Foundation
 
-/// Finds a request's replies: all for its URL, and among them those fetched with its credentials and varying headers.
+/// Finds a request's responses: all for its URL, and among them those fetched with its credentials and varying headers.
 struct CacheKey: Sendable {
     let url: String
     private let request: Request
@@ -20,7 +20,7 @@ struct CacheKey: Sendable {
         let text: String = url.absoluteString.cut(at: "#").head
         let afterHost: UInt8? = text.utf8.dropFirst("https://".utf8.count).first { $0.isOne(of: "/?") }
         if afterHost == UInt8(ascii: "/") { return text }
-        let (head, query): (String, String?) = text.cut(at: "?")
+        let (head, query) = text.cut(at: "?")
         return head + "/" + (query.map { "?" + $0 } ?? "")
     }
 
@@ -51,7 +51,7 @@ struct CacheKey: Sendable {
             ? "" : SHA256.hex(of: (lines + [partition]).joined(separator: "\n").utf8)
     }
 
-    /// The request's secrets, which a reply that goes to disk must not repeat.
+    /// The request's secrets, which a response that goes to disk must not repeat.
     var secrets: [String] { request.secrets(isSecret: isSecret) }
 
     func isSecret(_ name: String) -> Bool {

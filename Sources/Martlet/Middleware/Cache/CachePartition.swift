@@ -13,21 +13,23 @@ struct CachePartition: Sendable {
     /// Nil for a transport of ours, whose word is good.
     let findings: Findings?
 
-    /// The partition to look in. If that is in doubt, the request is given a note for the real transport to sign.
-    func beginExchange(_ request: inout Request) -> String {
+    /// The partition to look in.
+    var expected: String {
         let claimed: String = transport.cacheIdentity
-        guard claimed.isEmpty, let findings else { return claimed }
-        request.context[IdentityNote.self] = IdentityNote()
-        return findings.identity.current ?? ""
+        return claimed.isEmpty ? findings?.identity.current ?? "" : claimed
     }
 
-    /// The partition to store in; nil if it was never in doubt.
-    func endExchange(_ request: Request) -> String? {
-        guard let signed = request.context[IdentityNote.self]?.identity.current else { return nil }
-        findings?.identity.withLock { known in
+    /// Runs an exchange. Returns its outcome, and the partition to store that in if it was in doubt.
+    func observe(_ exchange: () async throws -> Response) async -> (Result<Response, any Error>, partition: String?) {
+        guard let findings, transport.cacheIdentity.isEmpty else { return (await .of(exchange), nil) }
+        let note = IdentityNote()
+        let outcome: Result<Response, any Error> = await IdentityNote.$current.withValue(note) { await .of(exchange) }
+        guard case .success = outcome else { return (outcome, nil) }
+        let signed: String = note.identity
+        findings.identity.withLock { known in
             // A transport that changes identities can be served nothing, so it looks where nothing is stored.
             known = known == nil || known == signed ? signed : UUID().uuidString
         }
-        return signed
+        return (outcome, signed)
     }
 }

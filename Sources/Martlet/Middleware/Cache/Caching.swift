@@ -34,7 +34,7 @@ struct Caching: Middleware {
             if !request.method.isSafe, response.statusCode < 400 { await invalidate(after: response, to: request) }
             return response
         }
-        let key = CacheKey(request, extraSecrets: cache.credentialHeaders, partition: partition.beginExchange(&request))
+        let key = CacheKey(request, extraSecrets: cache.credentialHeaders, partition: partition.expected)
         var response: Response = try await answer(request, asked: asked, key: key, from: cache, next: next)
         response.context[CacheEviction.self] = CacheEviction { [url = key.url, weak cache] in cache?.evict(url) }
         return response
@@ -55,7 +55,7 @@ struct Caching: Middleware {
         if let refusal = try Self.refusal(of: request, asked: asked) { return refusal }
 
         let requested = Date()
-        let outcome: Result<Response, any Error> = await .of {
+        let (outcome, signed) = await partition.observe {
             try await fetch(request, validating: stored, next: next)
         }
         if let stored, Self.isServerFailure(outcome), stored.mayStandInForError(at: Date(), asked: asked) {
@@ -63,7 +63,7 @@ struct Caching: Middleware {
         }
         let response: Response = try outcome.get()
         // The transport may have turned out to be someone in particular.
-        let owner: CacheKey = key.in(partition: partition.endExchange(request) ?? key.partition)
+        let owner: CacheKey = key.in(partition: signed ?? key.partition)
         switch Self.change(to: known, after: response, to: request) {
         case .keep: break
         case .remove: await cache.store(nil, for: owner, since: generation)
@@ -86,7 +86,9 @@ struct Caching: Middleware {
         }
         var conditional: Request = request
         for (name, value) in stored.conditions { conditional.headers[name] = value }
-        let response: Response = try await next.send(conditional)
+        var response: Response = try await next.send(conditional)
+        // The conditions were ours, and whoever sends this request again has nothing stored to match them.
+        for (name, _) in stored.conditions { response.request?.headers[name] = nil }
         guard response.statusCode == 304 else { return response }
         return stored.isConfirmed(by: response.headers) ? stored.updated(by: response) : try await next.send(request)
     }

@@ -1,6 +1,6 @@
 import Foundation
 
-/// One stored reply, with RFC 9111's rules for its age and its use.
+/// One stored response, with RFC 9111's rules for its age and its use.
 struct StoredResponse: Sendable {
     let statusCode: Int
     let headers: Request.Headers
@@ -99,7 +99,7 @@ struct StoredResponse: Sendable {
         }
     }
 
-    /// §4.2 and §5.2.1. `assumed` is the caller's lifetime for a reply that has none.
+    /// §4.2 and §5.2.1. `assumed` is the caller's lifetime for a response that has none.
     func isUsable(at now: Date, asked: CacheControl, assumed: Duration?) -> Bool {
         let age: TimeInterval = age(at: now)
         guard !control.has("no-cache"), !asked.has("no-cache"), age < asked.seconds("max-age") ?? .infinity else {
@@ -121,7 +121,7 @@ struct StoredResponse: Sendable {
         return age(at: now) - (lifetime ?? 0) <= limit
     }
 
-    /// Whether the reply to our own conditions is about this version (§4.3.4).
+    /// Whether the response to our own conditions is about this version (§4.3.4).
     func isConfirmed(by other: Request.Headers) -> Bool {
         func opaque(_ tag: String) -> Substring { tag.dropFirst(tag.begins(with: "W/") ? 2 : 0) }
         if let tag = other["ETag"], let own = headers["ETag"] { return opaque(tag) == opaque(own) }
@@ -130,7 +130,7 @@ struct StoredResponse: Sendable {
             || other.date(for: "Last-Modified").map { $0 == headers.date(for: "Last-Modified") } == true
     }
 
-    /// Whether a HEAD's reply, or a 304 to the caller's own condition, shows the very body that is stored (§4.3.5).
+    /// Whether a HEAD's response, or a 304 to the caller's own condition, shows the very body that is stored (§4.3.5).
     func isDescribed(by other: Response) -> Bool {
         let named: [String] = ["ETag", "Last-Modified"].filter { other.headers[$0] != nil }
         let length: Int64? =
@@ -142,7 +142,7 @@ struct StoredResponse: Sendable {
         return other.statusCode == 200 || !named.isEmpty
     }
 
-    /// The stored reply under newer headers (§3.2). Those that describe the stored bytes stay.
+    /// The stored response under newer headers (§3.2). Those that describe the stored bytes stay.
     func updated(by newer: Response) -> Response {
         var fresh: Request.Headers = newer.headers
         fresh.removeAll { ["content-length", "content-encoding", "content-range", "transfer-encoding"].contains($0) }

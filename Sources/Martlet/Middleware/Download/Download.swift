@@ -15,12 +15,10 @@ final class Download: Middleware {
     private struct Saved {
         let fileURL: URL
         let method: Request.Method
-        /// The URL that was asked for and the one that answered. A rebuilt response has either.
-        let urls: [URL]
+        let likeness: Response.Likeness
     }
 
-    private static let bodyIsGone = ServiceError(
-        .file, "A middleware returned a response whose body is gone; keep one for later with collected()")
+    private static let bodyIsGone = ServiceError.bodyLeftOut(kind: .file)
 
     private let id = UUID()
     private let request: Request
@@ -61,7 +59,7 @@ final class Download: Middleware {
         isWhole = true
         let fileURL = URL(fileURLWithPath: file.path)
         saved.withLock {
-            $0?.append(Saved(fileURL: fileURL, method: request.method, urls: [request.url, response.url]))
+            $0?.append(Saved(fileURL: fileURL, method: request.method, likeness: .init(response, to: request)))
         }
         response.fileURL = fileURL
         response.context[Receipt.self] = Receipt(download: id, fileURL: fileURL)
@@ -91,7 +89,7 @@ final class Download: Middleware {
     /// The file that the stage wrote a response's body to; nil if a middleware has given it another body.
     private func savedFile(of response: Response) throws -> URL? {
         let saved: [Saved] = saved.current ?? []
-        if response.isHollow { return try savedFile(ofRebuilt: response, among: saved) }
+        if response.lacksItsBody { return try savedFile(ofRebuilt: response, among: saved) }
         guard response.stream == nil, let url = response.fileURL else { return nil }
         // Every download to one place has a partial file of the same name.
         if let receipt = response.context[Receipt.self], receipt.fileURL == url, receipt.download != id {
@@ -103,12 +101,10 @@ final class Download: Middleware {
     }
 
     private func savedFile(ofRebuilt response: Response, among saved: [Saved]) throws -> URL? {
-        let matches: [Saved] = saved.filter { $0.urls.contains(response.url) }
+        let matches: [Saved] = saved.filter { $0.likeness.matches(response, isAlone: saved.count == 1) }
         if let match = matches.last(where: { $0.method == request.method }) ?? matches.last { return match.fileURL }
-        // Otherwise it is a middleware's own empty response, unless its head tells of a body.
-        let length: Int64 = response.headers[Request.Headers.contentLength]?.wholeNumber ?? 0
-        let tellsOfBody: Bool = length > 0 || response.headers["Transfer-Encoding"] != nil
-        guard saved.isEmpty, !tellsOfBody else { throw Self.bodyIsGone }
+        // It may be a middleware's own empty response, which is taken only where it can destroy nothing.
+        guard saved.isEmpty, !response.seemsCopied, !files.wouldReplaceBytes else { throw Self.bodyIsGone }
         return nil
     }
 

@@ -54,6 +54,8 @@ final class DownloadFiles: Sendable {
     /// Takes back a file that got no whole body, so that a retry resumes it.
     func giveBack(_ file: PartialFile) { state.withLock { if $0.free == nil { $0.free = file } } }
 
+    var wouldReplaceBytes: Bool { (File.Status(path: destination)?.size ?? 0) > 0 }
+
     func includes(_ path: String) -> Bool { path == main.path || state.withLock { $0.sparePaths.contains(path) } }
 
     /// Puts one of the files in the destination's place, in one step, and removes the others.

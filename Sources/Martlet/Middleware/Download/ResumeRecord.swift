@@ -42,7 +42,7 @@ struct ResumeRecord: Codable, Sendable {
         self = record
     }
 
-    /// Whether a reply is of the same version of the same file.
+    /// Whether a response is of the same version of the same file.
     func describes(_ response: Response) -> Bool {
         let given: String? = response.headers["ETag"] ?? response.headers["Last-Modified"]
         return given == validator && answered == Self.place(of: response) && response.headers.contentCodings.isEmpty

@@ -36,6 +36,8 @@ struct Resumption {
 
         var response: Response = try await next.send(request)
         if !resuming.isEmpty, [412, 416].contains(response.statusCode) { throw PartialFile.Mismatch() }
+        // Whoever sends this request again wants the whole file.
+        for (name, _) in resuming { response.request?.headers[name] = nil }
         guard response.isSuccess else { return response }
         let start: ContinuousClock.Instant = .now
         try file.begin(response)

@@ -35,7 +35,7 @@ struct Redirects: Middleware {
         }
     }
 
-    /// Where a reference in a reply leads, if it is safe to go there.
+    /// Where a reference in a response leads, if it is safe to go there.
     static func target(_ reference: String, of response: Response, called name: String) throws -> Address {
         do {
             let source = try Address(response.url.absoluteString)

@@ -27,8 +27,16 @@ struct Sharing: Middleware {
         if callers == 1 { start(flight, key: key, request, next: next) }
         defer { leave(flight, key: key) }
         var response: Response = try await flight.outcome.sharedValue(orIfCancelled: ServiceError.cancelled)
-        if callers > 1 { response.request = request }
+        guard callers > 1 else { return response }
+        // Network middleware may have signed the shared request as its first caller.
+        if let sent = response.request, !Self.hasSameCredentials(sent, request) { return try await next.send(request) }
+        response.request = request
         return response
+    }
+
+    private static func hasSameCredentials(_ sent: Request, _ request: Request) -> Bool {
+        let added: [Request.Headers.Field] = sent.headers.filter { sent.headers[$0.name] != request.headers[$0.name] }
+        return sent.url == request.url && !added.contains { Redaction.isSecret($0.name) }
     }
 
     private func noteWrite(to url: String) {
@@ -38,7 +46,7 @@ struct Sharing: Middleware {
     private func start(_ flight: Flight, key: [String], _ request: Request, next: any Transport) {
         let transfer = Task<Void, Never> {
             let outcome: Result<Response, any Error> = await .of { try await next.send(request) }
-            // Removed first, so that a request made after the reply never gets it.
+            // Removed first, so that a request made after the response never gets it.
             flights.withLock { if $0[key]?.flight === flight { $0[key] = nil } }
             flight.outcome.settle(outcome)
         }

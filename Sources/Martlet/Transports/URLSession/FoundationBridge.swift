@@ -19,7 +19,7 @@ extension URLRequest {
 }
 
 extension Response {
-    /// The head of Foundation's reply.
+    /// The head of Foundation's response.
     init(_ native: URLResponse, to request: Request) throws {
         guard let http = native as? HTTPURLResponse else { throw ServiceError(.connection, "The reply is not HTTP") }
         let fields: [(String, String)] = http.allHeaderFields.map {
@@ -41,7 +41,7 @@ extension Response {
     /// Foundation joins `Set-Cookie` fields with commas. A comma starts a new one only before `name=`.
     private static func cookies(in joined: String) -> [String] {
         joined.pieces(separatedBy: ",").reduce(into: []) { cookies, piece in
-            let (name, value): (String, String?) = piece.cut(at: "=")
+            let (name, value) = piece.cut(at: "=")
             let startsCookie: Bool = value != nil && piece.begins(with: " ") && name.trimmed.isToken
             if cookies.isEmpty || startsCookie {
                 cookies.append(piece)
@@ -71,7 +71,8 @@ extension ServiceError {
         default: kind = .connection
         }
         #if canImport(FoundationNetworking)
-            // Linux passes on libcurl's words with few codes of its own, and calls a reply that is not HTTP a bad URL.
+            // Linux passes on libcurl's words with few codes of its own, and calls a response that is not HTTP a bad
+            // URL.
             if message.begins(with: "Too large response headers") { return headTooLarge }
             if kind == .invalidRequest { kind = .connection }
             if ["SSL", "TLS", "certificate"].contains(where: { message.contains($0) }) { kind = .tls }

@@ -2,7 +2,7 @@ import Foundation
 
 /// Makes the data tasks for a service, so that a session of your own does the networking.
 ///
-/// Replies arrive whole, and the session's own rules for redirects, cookies and caching apply first.
+/// Responses arrive whole, and the session's own rules for redirects, cookies and caching apply first.
 public protocol SessionDataTaskDataSource: Sendable {
     /// Returns a task for Martlet to resume, which calls `completion` once.
     ///

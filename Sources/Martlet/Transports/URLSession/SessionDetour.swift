@@ -3,8 +3,8 @@ import Foundation
 #if os(Linux)
     /// Makes the exchanges that Linux's `URLSession` cannot, on the libcurl that it uses itself.
     ///
-    /// All of a process's sessions read request bodies on one queue, where waiting for a stream would stop them all. And
-    /// they decompress every response.
+    /// All of a process's sessions read request bodies on one queue, where waiting for a stream would stop them all.
+    /// And they decompress every response.
     struct SessionDetour: Sendable {
         private let curl: CurlTransport
         private let headers: Request.Headers
@@ -39,8 +39,6 @@ import Foundation
         private func send(_ original: Request) async throws -> Response {
             var request: Request = original
             for (name, value) in headers where original.headers[name] == nil { request.headers[name] = value }
-            // The session's transport has said whose request this is.
-            request.context[IdentityNote.self] = nil
             return try await curl.send(request)
         }
     }

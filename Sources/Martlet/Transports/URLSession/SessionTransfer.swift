@@ -49,7 +49,8 @@ final class SessionTransfer: @unchecked Sendable {
     /// Whether the request's own stream is why nothing moves.
     var waitsForItsStream: Bool { !receiver.hasHead && upload.current?.isStarved == true }
 
-    /// Starts to read the body. After a dead connection Foundation asks again, to resend what the server may have acted on.
+    /// Starts to read the body. After a dead connection Foundation asks again, to resend what the server may have acted
+    /// on.
     func openBody() throws -> BlockingUpload {
         let fresh = BlockingUpload(request)
         let old: BlockingUpload? = upload.withLock { upload in
