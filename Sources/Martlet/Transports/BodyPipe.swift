@@ -18,6 +18,11 @@ final class BodyPipe: Sendable {
         var isPaused: Bool = false
     }
 
+    /// A bare closure in a `Locked` would be wrapped in one more thunk each time that the lock is taken.
+    private struct Destination {
+        let write: BodySource.Sink
+    }
+
     private static let pauseAbove: Int = 1 << 20
     /// How far a reader may fall behind a transport that cannot pause. A download falls behind only for a moment.
     private static let streamLag: Int = 64 << 20
@@ -27,7 +32,7 @@ final class BodyPipe: Sendable {
     private let greatestLag: Int
     private let state: Locked<State>
     /// Set while the reader takes the bytes on the transport's own thread. Every write holds this lock.
-    private let sink = Locked<BodySource.Sink?>(nil)
+    private let sink = Locked<Destination?>(nil)
 
     init(for request: Request, flow: Flow?) {
         deadline = request.deadline
@@ -53,7 +58,7 @@ final class BodyPipe: Sendable {
     func write(_ bytes: UnsafeRawBufferPointer) throws {
         try sink.withLock { sink in
             guard state.withLock({ $0.end == nil }) else { throw ServiceError.cancelled }
-            if let sink { try sink(bytes) } else { try hold(bytes) }
+            if let sink { try sink.write(bytes) } else { try hold(bytes) }
         }
     }
 
@@ -109,7 +114,7 @@ final class BodyPipe: Sendable {
     func drain(into destination: @escaping BodySource.Sink) async throws {
         try sink.withLock { sink in
             try takeHeld().data.withUnsafeBytes(destination)
-            sink = destination
+            sink = Destination(write: destination)
         }
         do {
             _ = try await read()

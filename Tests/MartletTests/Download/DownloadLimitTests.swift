@@ -21,6 +21,15 @@ struct DownloadLimitTests {
         }
     }
 
+    @Test(arguments: Wire.unlimited) func thereIsNoLimitOnThePieces(wire: Wire) async throws {
+        let ((server, service), scratch) = (try wire.connect(), try Scratch())
+        let head = "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
+        let chunks = String(repeating: "10\r\n0123456789abcdef\r\n", count: 200_000)
+        server.on(.GET, "/", reply: .raw(head + chunks + "0\r\n\r\n"))
+        _ = try await service.GET(options: [.Download(to: scratch["a"])]).value
+        #expect(try Data(contentsOf: scratch["a"]).count == 3_200_000)
+    }
+
     @Test func itLimitsDownloadsAlone() async throws {
         let service = stubbed(reply: .text("hello")).1
         #expect(try await service.GET(options: [.MaxDownloadSize(1)]).value.text() == "hello")
