@@ -62,10 +62,9 @@ private func wrk(_ url: String, count: Int, inFlight: Int) -> Contender {
     }
 }
 
-private func submit(_ count: Int, times: Int, through middleware: [any Middleware] = []) -> Work {
+private func submit(_ count: Int, times: Int) -> Work {
     {
-        var service = WebService(baseURLString: Nginx.plain)
-        service.middleware = middleware
+        let service = WebService(baseURLString: Nginx.plain)
         for _ in 0..<times {
             for task in (0..<count).map({ _ in service.GET("/1k.json") }) {
                 try check(await task.value.data.count == 1024)
@@ -74,15 +73,25 @@ private func submit(_ count: Int, times: Int, through middleware: [any Middlewar
     }
 }
 
+/// Queues requests behind a server that does not answer in time.
+private func queue(through middleware: [any Middleware]) -> Work {
+    {
+        var service = WebService(baseURLString: Nginx.scripted)
+        service.middleware = middleware
+        let tasks = (0..<100_000).map { _ in service.GET("/ok?delay=5") }
+        try await Task.sleep(for: .seconds(1))
+        try check(tasks.count == 100_000)
+    }
+}
+
 private let slowURL = ProcessInfo.processInfo.environment["MARTLET_SLOW"] ?? ""
 
 let scaleWork: [String: Work] = [
     "2,000 at once, ten times": submit(2000, times: 10),
     "20,000 at once": submit(20_000, times: 1),
-    "100,000 at once": submit(100_000, times: 1),
-    "with five built-in middleware": submit(
-        100_000, times: 1,
-        through: [.retry(), .bearer(token: "token") { $0 }, .prepare { _ in }, .process { _ in }, .log { _ in }]),
+    "with no middleware": queue(through: []),
+    "with retry, bearer and log": queue(through: [.retry(), .bearer(token: "token") { $0 }, .log { _ in }]),
+    "with a closure of the user's": queue(through: [.prepare { _ in }]),
     "URLSession holds 400 MB": {
         try check(await URLSession.shared.data(from: URL(string: Nginx.plain + "/400mb")!).0.count == 400_000_000)
     },
@@ -98,8 +107,8 @@ func scaleBenchmarks() async throws {
         "Requests submitted at once, per request", per: 20_000, rounds: 5,
         [.child("2,000 at once, ten times"), .child("20,000 at once")])
     try await compare(
-        "A long queue, per request", per: 100_000, rounds: 1,
-        [.child("100,000 at once"), .child("with five built-in middleware")])
+        "100,000 queued, per request", per: 100_000, rounds: 1,
+        [.child("with no middleware"), .child("with retry, bearer and log"), .child("with a closure of the user's")])
     try Nginx.serve("400mb", megabytes: 400)
     try await compare(
         "A 400 MB body in memory", rounds: 3, [.child("URLSession holds 400 MB"), .child("Martlet holds 400 MB")])

@@ -3,7 +3,10 @@ import Foundation
 /// A middleware made of one closure. The built-in ones, such as ``Middleware/prepare(_:)``, are of this type.
 public struct ClosureMiddleware: Middleware {
     private let body: @Sendable (Request, any Transport) async throws -> Response
-    var startsQuickly: Bool = false
+    /// Whether it may run on the caller's thread: none of the user's code comes before the first attempt.
+    private(set) var startsQuickly: Bool = false
+    /// Whether its work is ours, so that a queued request need not carry its caller's task-local values for it.
+    private(set) var isBuiltIn: Bool = false
 
     /// A middleware that calls `body` with each request and the rest of the pipeline.
     public init(_ body: @escaping @Sendable (_ request: Request, _ next: any Transport) async throws -> Response) {
@@ -14,10 +17,11 @@ public struct ClosureMiddleware: Middleware {
         try await body(request, next)
     }
 
-    /// Says that none of the user's code runs before the first attempt. It changes only where the request starts.
-    func startingQuickly() -> ClosureMiddleware {
+    /// Says that it is one of ours, which changes only where and when a request starts.
+    func builtIn(startsQuickly: Bool = true) -> ClosureMiddleware {
         var middleware: ClosureMiddleware = self
-        middleware.startsQuickly = true
+        middleware.isBuiltIn = true
+        middleware.startsQuickly = startsQuickly
         return middleware
     }
 }

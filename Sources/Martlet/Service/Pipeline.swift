@@ -19,12 +19,10 @@ struct Pipeline: Sendable {
     func plan(for request: Request) -> Launch.Plan {
         // A download waits for its turn at the files instead.
         let isDownload: Bool = request.downloadDestination != nil
-        let startsQuickly: (any Middleware) -> Bool = { ($0 as? ClosureMiddleware)?.startsQuickly == true }
-        let runsOurCodeOnly: Bool =
-            backlog != nil && middleware.allSatisfy(startsQuickly) && networkMiddleware.allSatisfy(startsQuickly)
+        let steps: [ClosureMiddleware?] = (middleware + networkMiddleware).map { $0 as? ClosureMiddleware }
         return Launch.Plan(
-            startsInline: runsOurCodeOnly && !isDownload,
-            hasMiddleware: !middleware.isEmpty || !networkMiddleware.isEmpty,
+            startsInline: backlog != nil && !isDownload && steps.allSatisfy { $0?.startsQuickly == true },
+            hasMiddleware: !steps.isEmpty, needsCallersTask: !steps.allSatisfy { $0?.isBuiltIn == true },
             backlog: isDownload ? nil : backlog, run: run)
     }
 

@@ -1,10 +1,12 @@
 /// A request on its way through a pipeline: its deadline, its wait in the backlog, and the Swift task that runs it.
-final class Launch: Sendable {
+final class Launch: BacklogWaiter, @unchecked Sendable {  // `parked` is set before the backlog can admit it.
     /// What a service says about running one request.
     struct Plan: Sendable {
         /// Whether `run` may begin on the caller's thread, whatever locks that holds.
         let startsInline: Bool
         let hasMiddleware: Bool
+        /// Whether a middleware may read the caller's task-local values, which only a task that is made now has.
+        let needsCallersTask: Bool
         let backlog: Backlog?
         let run: @Sendable (Request) async throws -> Response
     }
@@ -16,6 +18,8 @@ final class Launch: Sendable {
     private let plan: Plan
     private let outcome: Promise<Response>
     private let progress: ProgressRelay
+    /// The task that waits in the backlog, if there is one. It is told whether it may go on.
+    private var parked: UnsafeContinuation<Bool, Never>?
 
     init(_ original: Request, plan: Plan, outcome: Promise<Response>, progress: ProgressRelay) {
         var request: Request = original
@@ -33,37 +37,59 @@ final class Launch: Sendable {
             let alarm = Alarm(at: deadline) { self.fail(note.timeoutError) }
             outcome.observe { _ in alarm.cancel() }
         }
-        // Even a request that must wait gets its task now, so that middleware sees the caller's task-local values.
+        guard let backlog = plan.backlog, !Self.isInsideMiddleware else { return start { await self.run() } }
+        if backlog.tryToEnter(request.origin) {
+            start { await self.run(leaving: backlog) }
+        } else if plan.needsCallersTask {
+            start { await self.park(in: backlog) }
+        } else {
+            // Even a suspended task would nearly double the memory of a long queue.
+            enqueue(in: backlog)
+        }
+    }
+
+    func admit() {
+        if let parked { return parked.resume(returning: true) }
+        watch(Task.detached { await self.wake() })
+    }
+
+    private func start(_ work: @escaping @Sendable () async -> Void) {
         #if os(Linux)
             // Waking another thread just to queue the request would cost a sixth of all the work.
-            let worker: Task<Void, Never> = plan.startsInline ? .immediate { await self.work() } : Task { await work() }
+            watch(plan.startsInline ? .immediate(operation: work) : Task(operation: work))
         #else
-            let worker = Task { await work() }
+            watch(Task(operation: work))
         #endif
-        // A cancel or a deadline settles first, so it is prompt even if a middleware or transport ignores it.
-        outcome.observe { if case .failure = $0 { worker.cancel() } }
     }
 
-    private func work() async {
-        guard let backlog = plan.backlog, !Self.isInsideMiddleware else { return await run() }
-        if !backlog.tryToEnter(request.origin) {
-            guard await withUnsafeContinuation({ enqueue($0, in: backlog) }) else { return }
-            backlog.didWake(at: request.origin)
-            request.waitNote?.end()
+    /// A cancel or a deadline settles first, so it is prompt even if a middleware or transport ignores it.
+    private func watch(_ worker: Task<Void, Never>) { outcome.observe { if case .failure = $0 { worker.cancel() } } }
+
+    private func park(in backlog: Backlog) async {
+        let isAdmitted: Bool = await withUnsafeContinuation { continuation in
+            parked = continuation
+            enqueue(in: backlog)
         }
-        await run()
-        backlog.leave(request.origin)
+        if isAdmitted { await wake() }
     }
 
-    private func enqueue(_ waiter: Backlog.Waiter, in backlog: Backlog) {
+    private func enqueue(in backlog: Backlog) {
         request.waitNote?.begin(backlog.cause)
+        guard let place = backlog.enqueue(self, for: request.origin) else { return }
         // A request that is cancelled or times out leaves the backlog, and its body is freed.
-        if let withdraw = backlog.enqueue(waiter, for: request.origin) { outcome.observe { _ in withdraw() } }
+        outcome.observe { _ in if backlog.withdraw(place) { self.parked?.resume(returning: false) } }
+    }
+
+    private func wake() async {
+        plan.backlog?.didWake(at: request.origin)
+        request.waitNote?.end()
+        await run(leaving: plan.backlog)
     }
 
     /// If this were inlined, every task in the backlog would hold its frame.
     @inline(never)
-    private func run() async {
+    private func run(leaving backlog: Backlog? = nil) async {
+        defer { backlog?.leave(request.origin) }
         guard !outcome.isSettled else { return }
         do {
             let response: Response =

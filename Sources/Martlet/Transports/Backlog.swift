@@ -1,9 +1,14 @@
+protocol BacklogWaiter: AnyObject, Sendable {
+    /// Lets the request go on. It must call `didWake` when it runs.
+    func admit()
+}
+
 /// Holds requests back from the pipeline while thousands ahead of them wait for one transport and host.
 ///
-/// A request in the pipeline takes over ten kilobytes of async frames, and one that waits here about one.
+/// A request in the pipeline takes over ten kilobytes of async frames, and one that waits here needs none.
 final class Backlog: Sendable {
-    /// Is resumed with true when its request may go on.
-    typealias Waiter = UnsafeContinuation<Bool, Never>
+    typealias Place = WaitingLine<any BacklogWaiter>.Place
+    private typealias Waiter = any BacklogWaiter
 
     private struct State {
         var gate: HostGate<Waiter>
@@ -41,25 +46,24 @@ final class Backlog: Sendable {
     /// Returns true if the request may go on at once. Every request that goes on must `leave`.
     func tryToEnter(_ origin: String) -> Bool { state.withLock { $0.gate.tryToEnter(origin) } }
 
-    /// Queues a request, which must call `didWake` if it is admitted. Returns a function that takes it out again.
-    func enqueue(_ waiter: Waiter, for origin: String) -> (@Sendable () -> Void)? {
+    /// Queues a request, and returns its place; nil if it has been admitted at once.
+    func enqueue(_ waiter: any BacklogWaiter, for origin: String) -> Place? {
         var isFirst: Bool = false
-        let place: HostGate<Waiter>.Place? = state.withLock { state in
-            let place: HostGate<Waiter>.Place? = state.gate.enter(waiter, for: origin)
-            if place == nil {
+        let place: Place? = state.withLock { state in
+            guard let place = state.gate.enter(waiter, for: origin) else {
                 state.count(1, at: origin)
-            } else {
-                isFirst = state.watchedOrigins.insert(origin).inserted
+                return nil
             }
+            isFirst = state.watchedOrigins.insert(origin).inserted
             return place
         }
-        guard let place else {
-            waiter.resume(returning: true)
-            return nil
-        }
+        if place == nil { waiter.admit() }
         if isFirst { watch(origin) }
-        return { [state] in state.withLock { _ in place.leave() }?.resume(returning: false) }
+        return place
     }
+
+    /// Takes a request out of the queue. Returns false if it has been admitted.
+    func withdraw(_ place: Place) -> Bool { state.withLock { _ in place.leave() } != nil }
 
     func didWake(at origin: String) { state.withLock { $0.count(-1, at: origin) } }
 
@@ -68,7 +72,7 @@ final class Backlog: Sendable {
             state.gate.release(origin)
             return state.admitAll(to: origin)
         }
-        for waiter in admitted { waiter.resume(returning: true) }
+        for waiter in admitted { waiter.admit() }
     }
 
     func exchangeBegan(at origin: String) { state.withLock { $0.count(1, at: origin) } }
@@ -88,7 +92,7 @@ final class Backlog: Sendable {
                 if !state.gate.hasQueue(at: origin) { state.watchedOrigins.remove(origin) }
                 return state.watchedOrigins.contains(origin)
             }
-            for waiter in admitted { waiter.resume(returning: true) }
+            for waiter in admitted { waiter.admit() }
             if isWatched { watch(origin) }
         }
     }

@@ -9,7 +9,7 @@ extension Middleware where Self == ClosureMiddleware {
                 throw ServiceError(.invalidRequest, "A user name for Basic authentication cannot hold a colon")
             }
             return try await next.send(request.needsCredentials ? request.authorized(credentials) : request)
-        }.startingQuickly()
+        }.builtIn()
     }
 
     /// Sends a bearer token with each request to the service's own origin that has no `Authorization`.
@@ -20,7 +20,7 @@ extension Middleware where Self == ClosureMiddleware {
     public static func bearer(token: String, refresh: (@Sendable (_ expired: String) async throws -> String)? = nil)
         -> Self
     {
-        ClosureMiddleware(Bearer(token: token, refresh: refresh).send).startingQuickly()
+        ClosureMiddleware(Bearer(token: token, refresh: refresh).send).builtIn()
     }
 }
 
