@@ -103,7 +103,7 @@ struct Scrubber: Codable, Sendable {
 
     /// Only strings are masked, so that models still decode.
     private func scrubbed(_ json: JSON, isSecret: Bool) -> JSON {
-        if let members = json.members {
+        if let members = json.objectMembers {
             return JSON(
                 members: members.map { ($0.key, scrubbed($0.value, isSecret: isSecret || self.isSecret($0.key))) })
         }

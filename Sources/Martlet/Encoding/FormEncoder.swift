@@ -8,7 +8,7 @@ struct FormEncoder {
     /// The members of parameters, which must be an object.
     static func members(of json: JSON) throws -> [JSONObject.Member] {
         if json.isNull { return [] }
-        guard let members = json.members else {
+        guard let members = json.objectMembers else {
             throw ServiceError.invalid("A query or form needs named values: pass a dictionary or a model with keys")
         }
         return members

@@ -69,7 +69,7 @@ public struct MultipartForm: Sendable {
             case .data(let data): segments.append(.data(data))
             case .file(let url): segments.append(try Request.Body.segment(of: url, range: nil))
             case .json(let payload):
-                segments.append(.data(try ParameterTree.json(from: payload.value, coding: coding).data()))
+                segments.append(.data(try ParameterTree.data(from: payload.value, coding: coding)))
             }
             segments.append(.data(Data("\r\n".utf8)))
         }

@@ -47,6 +47,32 @@ struct ParameterTree {
         return finished ?? .null
     }
 
+    /// The value as the text of a JSON body. Models go straight to the encoder, and need no tree.
+    static func data(from value: Any, coding: JSONCoding) throws -> Data {
+        let type: Any.Type = Swift.type(of: value)
+        if type != JSON.self, type is any Encodable.Type, let model = value as? any Encodable {
+            return try coding.encode(model)
+        }
+        // Swift passes an array of models as `[Any?]`.
+        if type == [Any?].self, let elements = value as? [Any?], let first = elements.first as? any Encodable,
+            let models = sameModels(elements, as: first)
+        {
+            return try coding.encode(models)
+        }
+        return try json(from: value, coding: coding).data()
+    }
+
+    /// Nil unless each element has just the type of the first.
+    private static func sameModels<Model: Encodable>(_ elements: [Any?], as first: Model) -> (any Encodable)? {
+        var models: [Model] = []
+        models.reserveCapacity(elements.count)
+        for element in elements {
+            guard let element, type(of: element) == Model.self, let model = element as? Model else { return nil }
+            models.append(model)
+        }
+        return models
+    }
+
     private var path: [PathStep] {
         open.map { container in container.keys.map { .key($0[container.current]) } ?? .index(container.current) }
     }

@@ -62,17 +62,7 @@ struct RequestBuilder {
         let defaultBody: Request.Option? = bodyOption.taken()
         for option in options { try collect(option, isDefault: false) }
 
-        var body: (body: Request.Body, type: String)?
-        if let tree = try parameters.map({ try ParameterTree.json(from: $0, coding: coding) }), !tree.isNull {
-            if method == .GET || method == .HEAD {
-                query = Self.merge(try FormEncoder.members(of: tree), overriddenBy: query)
-            } else if bodyOption == nil {
-                body = try parameterBody(tree)
-            } else if tree.members?.isEmpty != true {
-                throw ServiceError.invalid(
-                    "Both the parameters and a body option are bound for the body; pass the parameters as .Query")
-            }
-        }
+        var body: (body: Request.Body, type: String)? = try parameters.flatMap { try place($0, for: method) }
         if body == nil, let option = bodyOption ?? defaultBody { body = try optionBody(option) }
         if let body, headers[Request.Headers.contentType] == nil { headers[Request.Headers.contentType] = body.type }
 
@@ -108,8 +98,25 @@ struct RequestBuilder {
         }
     }
 
-    private func parameterBody(_ tree: JSON) throws -> (body: Request.Body, type: String)? {
-        if encoding == .JSON { return (Request.Body(try tree.data()), Request.ContentType.json) }
+    /// Puts the parameters in the query, or returns them as a body.
+    private mutating func place(_ parameters: Any, for method: Request.Method) throws -> (
+        body: Request.Body, type: String
+    )? {
+        let isForQuery: Bool = method == .GET || method == .HEAD
+        if !isForQuery, bodyOption == nil, encoding == .JSON {
+            let data: Data = try ParameterTree.data(from: parameters, coding: coding)
+            return data.elementsEqual("null".utf8) ? nil : (Request.Body(data), Request.ContentType.json)
+        }
+        let tree: JSON = try ParameterTree.json(from: parameters, coding: coding)
+        if isForQuery {
+            query = Self.merge(try FormEncoder.members(of: tree), overriddenBy: query)
+            return nil
+        }
+        if bodyOption != nil {
+            guard !tree.isNull, tree.objectMembers?.isEmpty != true else { return nil }
+            throw ServiceError.invalid(
+                "Both the parameters and a body option are bound for the body; pass the parameters as .Query")
+        }
         let form: [UInt8] = FormEncoder.encode(try FormEncoder.members(of: tree), arrays: arrays)
         return form.isEmpty ? nil : (Request.Body(Data(form)), Request.ContentType.formEncoded)
     }
@@ -136,8 +143,7 @@ struct RequestBuilder {
             guard !(payload.value is Data) else {
                 throw ServiceError.invalid(".BodyJSON would send Data as a Base64 string; send encoded JSON with .Body")
             }
-            let tree: JSON = try ParameterTree.json(from: payload.value, coding: coding)
-            return (Request.Body(try tree.data()), Request.ContentType.json)
+            return (Request.Body(try ParameterTree.data(from: payload.value, coding: coding)), Request.ContentType.json)
         default: return nil
         }
     }
@@ -158,7 +164,7 @@ struct RequestBuilder {
             // A default that is an object goes whole if the path sets any of its members.
             let stems = Set<String>(taken.map { $0.cut(at: "[").head })
             let kept: [JSONObject.Member] = defaultQuery.filter {
-                !($0.value.members == nil ? taken : stems).contains(list($0.key))
+                !($0.value.objectMembers == nil ? taken : stems).contains(list($0.key))
             }
             query = Self.merge(kept, overriddenBy: query)
             taken.formUnion(query.map { list($0.key) })

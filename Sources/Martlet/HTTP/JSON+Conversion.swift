@@ -6,7 +6,7 @@ extension JSON {
     ///
     /// - Throws: A ``ServiceError`` of kind `decoding` that gives the line and column.
     public init(data: Data) throws {
-        self = try withServiceErrors { try JSONParser.parse(Charset.utf8JSON(data, label: nil)) }
+        self = try withServiceErrors { try JSON.parse(Charset.utf8JSON(data, label: nil)) }
     }
 
     /// The value as UTF-8 text.

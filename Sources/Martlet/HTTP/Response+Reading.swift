@@ -3,7 +3,7 @@ import Foundation
 extension Response {
     /// The body as JSON. An empty body is `null`.
     public func json() throws -> JSON {
-        try reading { try jsonText().map(JSONParser.parse) ?? .null }
+        try reading { try jsonText().map(JSON.parse) ?? .null }
     }
 
     /// The body as text, by its byte-order mark or declared charset, and otherwise as UTF-8.

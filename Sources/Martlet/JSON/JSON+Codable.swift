@@ -2,7 +2,11 @@ import Foundation
 
 extension JSON: Codable {
     public init(from decoder: any Decoder) throws {
-        // A decoder recurses, with large frames. This depth still fits the 512 KiB stack of Apple's worker threads.
+        if let own = decoder as? ModelDecoder {
+            self = own.json
+            return
+        }
+        // Another decoder recurses, with large frames. This depth still fits the 512 KiB stack of Apple's worker threads.
         guard decoder.codingPath.count < Self.maxCodableDepth else {
             throw DecodingError.dataCorrupted(.init(codingPath: decoder.codingPath, debugDescription: Self.tooDeep))
         }
@@ -17,6 +21,11 @@ extension JSON: Codable {
     }
 
     public func encode(to encoder: any Encoder) throws {
+        if (encoder as? ModelEncoder)?.writeVerbatim(self) != true { try encodeParts(to: encoder) }
+    }
+
+    /// `Encoder` has no way to keep an order of keys or the digits of a number.
+    func encodeParts(to encoder: any Encoder) throws {
         guard encoder.codingPath.count < Self.maxCodableDepth else {
             throw EncodingError.invalidValue(
                 self, .init(codingPath: encoder.codingPath, debugDescription: Self.tooDeep))

@@ -14,58 +14,82 @@ public struct JSON: Sendable {
         case object(JSONObject)
     }
 
+    enum Place: Sendable {
+        case built(Storage)
+        /// A small container in a parsed document, by its token.
+        case tape(JSONTape, Int)
+    }
+
     /// How deep arrays and objects may nest.
     static let maxDepth: Int = 512
 
-    var storage: Storage
+    private(set) var place: Place
 
-    init(storage: Storage) { self.storage = storage }
+    init(place: Place) { self.place = place }
+
+    init(storage: Storage) { place = .built(storage) }
+
+    /// A container on the tape is built one level deep each time that this is read.
+    var storage: Storage {
+        get {
+            switch place {
+            case .built(let storage): storage
+            case .tape(let tape, let index): Self.storage(on: tape, at: index)
+            }
+        }
+        set { place = .built(newValue) }
+    }
 
     /// JSON's `null`.
     public static let null = JSON(storage: .null)
 
     /// A string.
-    public init(_ value: String) { storage = .string(value) }
+    public init(_ value: String) { self.init(storage: .string(value)) }
 
     /// `true` or `false`.
-    public init(_ value: Bool) { storage = .bool(value) }
+    public init(_ value: Bool) { self.init(storage: .bool(value)) }
 
     /// A whole number.
-    public init(_ value: some BinaryInteger) { storage = .number(String(value)) }
+    public init(_ value: some BinaryInteger) { self.init(storage: .number(String(value))) }
 
     /// A number. NaN and the infinities have no JSON form, so ``data(pretty:)`` throws for them.
     public init(_ value: Double) { self.init(floatText: value.description) }
 
     /// An array.
-    public init(_ elements: [JSON]) { storage = .array(elements) }
+    public init(_ elements: [JSON]) { self.init(storage: .array(elements)) }
 
     /// An object, with its keys sorted.
     public init(_ members: [String: JSON]) { self.init(members: members.sorted { $0.key < $1.key }) }
 
-    package init(members: [(key: String, value: JSON)]) { storage = .object(JSONObject(members)) }
+    package init(members: [(key: String, value: JSON)]) { self.init(storage: .object(JSONObject(members))) }
 
-    init(floatText text: String) { storage = .number(text.hasSuffix(".0") ? String(text.dropLast(2)) : text) }
+    init(floatText text: String) { self.init(storage: .number(text.hasSuffix(".0") ? String(text.dropLast(2)) : text)) }
 
     /// Whether this is `null`, or was missing.
-    public var isNull: Bool { if case .null = storage { true } else { false } }
+    public var isNull: Bool { if case .built(.null) = place { true } else { false } }
 
     /// The value of `true` or `false`. A number is never a Bool.
-    public var bool: Bool? { if case .bool(let value) = storage { value } else { nil } }
+    public var bool: Bool? { if case .built(.bool(let value)) = place { value } else { nil } }
 
     /// The text of a string.
-    public var string: String? { if case .string(let value) = storage { value } else { nil } }
+    public var string: String? { if case .built(.string(let value)) = place { value } else { nil } }
 
     /// A number that is whole and fits an `Int`. It is never rounded.
-    public var int: Int? {
+    public var int: Int? { int64.flatMap { Int(exactly: $0) } }
+
+    /// A number that is whole and fits an `Int64`, which on a watch is more than an `Int`. It is never rounded.
+    public var int64: Int64? {
         guard let numberText else { return nil }
-        if let plain = Int(numberText) { return plain }
+        if let plain = Int64(numberText) { return plain }
         // A whole number may also be written as 1e2 or 100.0.
-        return JSONNumber(numberText).wholeText.flatMap { Int($0) }
+        return JSONNumber(numberText).wholeText.flatMap { Int64($0) }
     }
 
     /// The nearest `Double` to a number, if that is finite.
     public var double: Double? {
-        guard let numberText, let value = Double(numberText), value.isFinite else { return nil }
+        guard var text = numberText, !isNonFiniteNumber else { return nil }
+        let short: ShortNumber? = text.withUTF8 { bytes in ShortNumber(at: 0) { $0 < bytes.count ? bytes[$0] : 0 } }
+        guard let value = short?.real() ?? Double(text), value.isFinite else { return nil }
         return value
     }
 
@@ -77,15 +101,18 @@ public struct JSON: Sendable {
 
     /// The members of an object. Of two with one key, the last counts.
     public var object: [String: JSON]? {
-        guard let members else { return nil }
+        guard let members = objectMembers else { return nil }
         return Dictionary(members.lazy.map { ($0.key, $0.value) }) { _, last in last }
     }
 
-    package var members: [(key: String, value: JSON)]? {
+    /// The members of an object, in order and with any repeated keys. Any other value has none.
+    public var members: [(key: String, value: JSON)] { objectMembers ?? [] }
+
+    package var objectMembers: [(key: String, value: JSON)]? {
         if case .object(let object) = storage { object.members } else { nil }
     }
 
-    var numberText: String? { if case .number(let text) = storage { text } else { nil } }
+    var numberText: String? { if case .built(.number(let text)) = place { text } else { nil } }
 
     /// Whether this is NaN or an infinity. The text of every other number ends in a digit.
     var isNonFiniteNumber: Bool {
@@ -93,23 +120,11 @@ public struct JSON: Sendable {
         return numberText.utf8.last?.isDigit != true
     }
 
-    var isContainer: Bool { array != nil || members != nil }
-
-    /// The member with this key, or `null`. Setting one on any other kind of value makes it an object.
-    public subscript(key: String) -> JSON {
-        get { if case .object(let object) = storage { object[key] ?? .null } else { .null } }
-        set {
-            var object: JSONObject = if case .object(let object) = storage { object } else { JSONObject([]) }
-            storage = .null  // Leaves one owner, so that the members are not copied.
-            object.set(key, to: newValue)
-            storage = .object(object)
+    var isContainer: Bool {
+        switch place {
+        case .tape, .built(.array), .built(.object): true
+        case .built: false
         }
-    }
-
-    /// The element at this index, or `null`.
-    public subscript(index: Int) -> JSON {
-        guard let array, array.indices.contains(index) else { return .null }
-        return array[index]
     }
 }
 

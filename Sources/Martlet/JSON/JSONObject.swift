@@ -16,14 +16,18 @@ struct JSONObject: Sendable {
 
     subscript(key: String) -> JSON? { position(of: key).map { members[$0].value } }
 
-    mutating func set(_ key: String, to value: JSON) {
-        if let position = position(of: key) {
-            members[position].value = value
-        } else {
-            positions?[key] = members.count
-            members.append((key, value))
-            indexIfLarge()
-        }
+    subscript(position position: Int) -> JSON {
+        get { members[position].value }
+        _modify { yield &members[position].value }
+    }
+
+    /// The place of the member with this key, which is added as `null` if there is none.
+    mutating func position(adding key: String) -> Int {
+        if let position = position(of: key) { return position }
+        positions?[key] = members.count
+        members.append((key, .null))
+        indexIfLarge()
+        return members.count - 1
     }
 
     private func position(of key: String) -> Int? {

@@ -11,12 +11,12 @@ struct JSONWriter {
         var open: [OpenContainer] = []
         var next: JSON? = root
         while true {
-            if let value = next.taken() {
+            if let value = next.taken().map({ JSON(storage: $0.storage) }) {
                 if strict { try check(value, inside: open) }
                 if writer.begin(value) { open.append((value, 0)) }
             }
             guard let (container, written) = open.last else { return writer.output }
-            let members: [JSONObject.Member]? = container.members
+            let members: [JSONObject.Member]? = container.objectMembers
             let childCount: Int = members?.count ?? container.array?.count ?? 0
             guard written < childCount else {
                 open.removeLast()
@@ -27,7 +27,7 @@ struct JSONWriter {
             if written > 0 { writer.output.append(UInt8(ascii: ",")) }
             if pretty { writer.newLine(depth: open.count) }
             if let members {
-                writer.quote(members[written].key)
+                writer.output.appendQuoted(members[written].key)
                 writer.output += (pretty ? ": " : ":").utf8
             }
             next = members?[written].value ?? container[written]
@@ -41,7 +41,7 @@ struct JSONWriter {
         }
         guard value.isNonFiniteNumber else { return }
         let path: [PathStep] = open.map { container, written in
-            container.members.map { .key($0[written - 1].key) } ?? .index(written - 1)
+            container.objectMembers.map { .key($0[written - 1].key) } ?? .index(written - 1)
         }
         throw Problem(.badInput, "JSON has no form for \(value), at \(PathStep.text(path))")
     }
@@ -52,9 +52,9 @@ struct JSONWriter {
         case .null: output += "null".utf8
         case .bool(let value): output += (value ? "true" : "false").utf8
         case .number(let text): output += text.utf8
-        case .string(let text): quote(text)
+        case .string(let text): output.appendQuoted(text)
         case .array, .object:
-            output.append(UInt8(ascii: value.members == nil ? "[" : "{"))
+            output.append(UInt8(ascii: value.objectMembers == nil ? "[" : "{"))
             return true
         }
         return false
@@ -64,46 +64,49 @@ struct JSONWriter {
         output.append(UInt8(ascii: "\n"))
         output += repeatElement(UInt8(ascii: " "), count: depth * 2)
     }
-
-    private mutating func quote(_ text: String) {
-        output.append(UInt8(ascii: "\""))
-        for byte in text.utf8 {
-            switch byte {
-            case UInt8(ascii: "\""), UInt8(ascii: "\\"): output += [UInt8(ascii: "\\"), byte]
-            case UInt8(ascii: "\n"): output += "\\n".utf8
-            case UInt8(ascii: "\r"): output += "\\r".utf8
-            case UInt8(ascii: "\t"): output += "\\t".utf8
-            case ..<UInt8(ascii: " "): output += "\\u00".utf8 + [(byte >> 4).hexDigit, byte.hexDigit]
-            default: output.append(byte)
-            }
-        }
-        output.append(UInt8(ascii: "\""))
-    }
 }
 
-/// One step on the way to a value, for messages such as `brewers[3].name`.
-package enum PathStep {
-    case key(String)
-    case index(Int)
-
-    private static let maxTextLength: Int = 300
-
-    init(_ key: any CodingKey) {
-        // Foundation names an array's elements "Index 3"; a dictionary's integer keys are named by their digits.
-        if let index = key.intValue, key.stringValue != String(index) {
-            self = .index(index)
-        } else {
-            self = .key(key.stringValue)
+extension [UInt8] {
+    /// Appends a JSON string. Returns whether its bytes were all written as they are, and are ASCII.
+    @discardableResult
+    mutating func appendQuoted(_ text: String) -> Bool {
+        var text: String = text
+        var allBits: UInt8 = 0
+        var hasEscapes: Bool = false
+        append(UInt8(ascii: "\""))
+        text.withUTF8 { bytes in
+            var runStart: Int = 0
+            for index in bytes.indices {
+                let byte: UInt8 = bytes[index]
+                allBits |= byte
+                guard byte < UInt8(ascii: " ") || byte == UInt8(ascii: "\"") || byte == UInt8(ascii: "\\") else {
+                    continue
+                }
+                append(contentsOf: bytes.extracting(runStart..<index))
+                appendJSONEscape(byte)
+                runStart = index + 1
+                hasEscapes = true
+            }
+            append(contentsOf: bytes.extracting(runStart...))
         }
+        append(UInt8(ascii: "\""))
+        return allBits.isASCII && !hasEscapes
     }
 
-    static func text(_ steps: [PathStep]) -> String {
-        let text: String = steps.reduce(into: "") { text, step in
-            switch step {
-            case .key(let key): text += text.isEmpty ? key : "." + key
-            case .index(let index): text += "[\(index)]"
-            }
+    /// Appends text that needs no escapes, such as a number's.
+    mutating func appendPlain(_ text: String) {
+        var text: String = text
+        text.withUTF8 { append(contentsOf: $0) }
+    }
+
+    private mutating func appendJSONEscape(_ byte: UInt8) {
+        append(UInt8(ascii: "\\"))
+        switch Unicode.Scalar(byte) {
+        case "\"", "\\": append(byte)
+        case "\n": append(UInt8(ascii: "n"))
+        case "\r": append(UInt8(ascii: "r"))
+        case "\t": append(UInt8(ascii: "t"))
+        default: self += "u00".utf8 + [(byte >> 4).hexDigit, byte.hexDigit]
         }
-        return steps.isEmpty ? "the top level" : String(text.prefix(maxTextLength)).printable
     }
 }

@@ -1,16 +1,37 @@
 import Foundation
 
 extension Date {
-    /// Reads RFC 3339, with any fraction and offset, or a date alone as midnight UTC.
-    init?(rfc3339 text: String) {
-        var reader = RFC3339Reader(text)
-        guard let date = reader.date() else { return nil }
-        self = date
+    /// Reads RFC 3339, with any fraction and offset, or a day alone as its midnight.
+    ///
+    /// With a `zone`, a day or a time that has no offset is on that zone's clocks. Without one, a day is in UTC and a time
+    /// must have an offset.
+    init?(rfc3339 text: String, zone: TimeZone? = nil) {
+        var text: String = text
+        let reading: RFC3339Reader.Reading? = text.withUTF8 { bytes in
+            var reader = RFC3339Reader(bytes: bytes)
+            return reader.read()
+        }
+        guard let reading, let clock = reading.time.date else { return nil }
+        if let offset = reading.offset {
+            self = clock.addingTimeInterval(reading.fraction - offset)
+        } else if let zone {
+            self = Self.moment(showing: clock, in: zone).addingTimeInterval(reading.fraction)
+        } else {
+            guard reading.isDayAlone else { return nil }
+            self = clock
+        }
+    }
+
+    /// A time that a change of the clocks repeats or skips is read with the offset from before the change.
+    private static func moment(showing clock: Date, in zone: TimeZone) -> Date {
+        let day: TimeInterval = 24 * 3600
+        let offsets: [Int] = [clock - day, clock + day].map(zone.secondsFromGMT)
+        let fitting: Int? = offsets.first { zone.secondsFromGMT(for: clock - TimeInterval($0)) == $0 }
+        return clock - TimeInterval(fitting ?? offsets[0])
     }
 
     /// RFC 3339 in UTC, with as much of a microsecond fraction as is needed; nil outside the years 0 to 9999.
     var rfc3339: String? {
-        func padded(_ value: Int, _ width: Int = 2) -> String { String(("00000" + String(value)).suffix(width)) }
         var seconds: Double = timeIntervalSince1970.rounded(.down)
         var microseconds: Double = ((timeIntervalSince1970 - seconds) * 1e6).rounded()
         if microseconds == 1e6 {
@@ -18,66 +39,102 @@ extension Date {
             microseconds = 0
         }
         guard let time = CivilTime.at(seconds) else { return nil }
-        var text: String = "\(padded(time.year, 4))-\(padded(time.month))-\(padded(time.day))"
-        text += "T\(padded(time.hour)):\(padded(time.minute)):\(padded(time.second))"
-        let fraction = Int(microseconds)
-        if fraction > 0 {
-            text += "."
-            text += fraction.isMultiple(of: 1000) ? padded(fraction / 1000, 3) : padded(fraction, 6)
+        var text: [UInt8] = []
+        text.reserveCapacity("0000-00-00T00:00:00.000000Z".utf8.count)
+        func add(_ value: Int, digits: Int, then mark: Unicode.Scalar) {
+            text += repeatElement(UInt8(ascii: mark), count: digits + 1)
+            var rest: Int = value
+            for place in 0..<digits {
+                text[text.count - 2 - place] = UInt8(ascii: "0") + UInt8(rest % 10)
+                rest /= 10
+            }
         }
-        return text + "Z"
+        let fraction = Int(microseconds)
+        add(time.year, digits: 4, then: "-")
+        add(time.month, digits: 2, then: "-")
+        add(time.day, digits: 2, then: "T")
+        add(time.hour, digits: 2, then: ":")
+        add(time.minute, digits: 2, then: ":")
+        add(time.second, digits: 2, then: fraction == 0 ? "Z" : ".")
+        if !fraction.isMultiple(of: 1000) {
+            add(fraction, digits: 6, then: "Z")
+        } else if fraction > 0 {
+            add(fraction / 1000, digits: 3, then: "Z")
+        }
+        return String(utf8: text)
     }
 }
 
 /// Each method takes its part from the front of the text, and returns nil if that part is malformed.
 private struct RFC3339Reader {
-    /// A `Double` has no use for more.
-    private static let maxFractionDigits: Int = 18
+    struct Reading {
+        var time: CivilTime
+        var isDayAlone: Bool = false
+        var fraction: TimeInterval = 0
+        /// The seconds ahead of UTC.
+        var offset: TimeInterval?
+    }
 
-    private var rest: ArraySlice<UInt8>
+    /// Ten to this power is still exact in a `Double`, and a date has no use for more.
+    private static let maxFractionDigits: Int = 15
 
-    init(_ text: String) { rest = ArraySlice(text.utf8) }
+    let bytes: UnsafeBufferPointer<UInt8>
+    var index: Int = 0
 
-    mutating func date() -> Date? {
+    private var isAtEnd: Bool { index == bytes.count }
+    private var current: UInt8 { index < bytes.count ? bytes[index] : 0 }
+
+    mutating func read() -> Reading? {
         guard let year = digits(4), skip("-"), let month = digits(2), skip("-"), let day = digits(2) else { return nil }
-        if rest.isEmpty { return CivilTime(year: year, month: month, day: day).date }
-        guard skip("Tt "), let hour = digits(2), skip(":"), let minute = digits(2), skip(":"), let second = digits(2)
-        else { return nil }
-        guard let fraction = fractionOfSecond(), let offset = secondsAheadOfUTC(), rest.isEmpty else { return nil }
+        if isAtEnd { return Reading(time: CivilTime(year: year, month: month, day: day), isDayAlone: true) }
+        guard skip("T") || skip("t") || skip(" ") else { return nil }
+        guard let hour = digits(2), skip(":"), let minute = digits(2), skip(":"), let second = digits(2) else {
+            return nil
+        }
+        guard let fraction = fractionOfSecond() else { return nil }
         let time = CivilTime(year: year, month: month, day: day, hour: hour, minute: minute, second: second)
-        return time.date?.addingTimeInterval(fraction - offset)
+        if isAtEnd { return Reading(time: time, fraction: fraction) }
+        guard let offset = secondsAheadOfUTC(), isAtEnd else { return nil }
+        return Reading(time: time, fraction: fraction, offset: offset)
     }
 
     /// Zero if there is none.
     private mutating func fractionOfSecond() -> TimeInterval? {
         guard skip(".") else { return 0 }
-        let run: ArraySlice<UInt8> = rest.prefix(while: \.isDigit)
-        guard !run.isEmpty else { return nil }
-        rest.removeFirst(run.count)
-        return TimeInterval("0." + String(utf8: run.prefix(Self.maxFractionDigits))) ?? 0
+        let start: Int = index
+        var numerator: Double = 0
+        var denominator: Double = 1
+        while let digit = digits(1) {
+            guard index - start <= Self.maxFractionDigits else { continue }
+            numerator = numerator * 10 + Double(digit)
+            denominator *= 10
+        }
+        return index > start ? numerator / denominator : nil
     }
 
     /// Reads `Z`, `+01:00`, `+0100` or `+01`.
     private mutating func secondsAheadOfUTC() -> TimeInterval? {
-        if skip("Zz") { return 0 }
-        let sign: Int = rest.first == UInt8(ascii: "-") ? -1 : 1
-        guard skip("+-"), let hours = digits(2), hours < 24 else { return nil }
-        let hasMinutes: Bool = skip(":") || !rest.isEmpty
+        if skip("Z") || skip("z") { return 0 }
+        let sign: Int = current == UInt8(ascii: "-") ? -1 : 1
+        guard skip("+") || skip("-"), let hours = digits(2), hours < 24 else { return nil }
+        let hasMinutes: Bool = skip(":") || !isAtEnd
         guard let minutes = hasMinutes ? digits(2) : 0, minutes < 60 else { return nil }
         return TimeInterval(sign * (hours * 3600 + minutes * 60))
     }
 
     private mutating func digits(_ count: Int) -> Int? {
-        let run: ArraySlice<UInt8> = rest.prefix(count)
-        guard run.count == count, run.allSatisfy(\.isDigit) else { return nil }
-        rest.removeFirst(count)
-        return run.reduce(0) { $0 * 10 + Int($1 - UInt8(ascii: "0")) }
+        var value: Int = 0
+        for _ in 0..<count {
+            guard current.isDigit else { return nil }
+            value = value * 10 + Int(current - UInt8(ascii: "0"))
+            index += 1
+        }
+        return value
     }
 
-    /// Takes the next byte if it is one of these, and returns whether it was.
-    private mutating func skip(_ set: String) -> Bool {
-        guard let next = rest.first, next.isOne(of: set) else { return false }
-        rest.removeFirst()
+    private mutating func skip(_ mark: Unicode.Scalar) -> Bool {
+        guard current == UInt8(ascii: mark) else { return false }
+        index += 1
         return true
     }
 }

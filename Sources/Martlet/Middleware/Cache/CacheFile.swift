@@ -47,7 +47,7 @@ enum CacheFile {
         let content: Data = file[firstLineEnd...].dropFirst()
         guard file[..<firstLineEnd] == Data("\(signature)\(checksum(content))".utf8) else { return nil }
         guard let indexEnd = content.firstIndex(of: UInt8(ascii: "\n")) else { return nil }
-        guard let index = try? JSONParser.parse(content[..<indexEnd]), index["name"].string == name else { return nil }
+        guard let index = try? JSON.parse(content[..<indexEnd]), index["name"].string == name else { return nil }
         var bodies: Data = content[indexEnd...].dropFirst()
         var responses: [StoredResponse] = []
         for record in index["replies"].array ?? [] {

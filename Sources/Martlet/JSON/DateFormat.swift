@@ -1,0 +1,78 @@
+import Foundation
+
+extension JSONCoding {
+    /// How dates look in JSON, for ``JSONCoding/readingDates(_:)`` and ``JSONCoding/writingDates(_:forKeys:)``.
+    public struct DateFormat: Sendable {
+        private enum Form: Sendable {
+            case zoned
+            case localTime(TimeZone)
+            case day(TimeZone)
+            case number(perSecond: Double)
+        }
+
+        private let form: Form
+
+        /// `2024-03-01T10:00:00Z`, the default. It reads any fraction and offset, and a day alone as midnight UTC.
+        public static let rfc3339 = DateFormat(form: .zoned)
+
+        /// `1709287200`, with any fraction.
+        public static let secondsSince1970 = DateFormat(form: .number(perSecond: 1))
+
+        /// `1709287200000`
+        public static let millisecondsSince1970 = DateFormat(form: .number(perSecond: 1000))
+
+        /// `2024-03-01T10:00:00`, on the clocks of a time zone. It also reads a day alone, and a time with its own offset.
+        public static func localTime(in zone: TimeZone = .gmt) -> DateFormat { DateFormat(form: .localTime(zone)) }
+
+        /// `1990-05-01`, in a time zone. It reads all that ``localTime(in:)`` does.
+        public static func day(in zone: TimeZone = .gmt) -> DateFormat { DateFormat(form: .day(zone)) }
+
+        func read(from decoder: any Decoder) throws -> Date {
+            let zone: TimeZone?
+            switch form {
+            case .number(let perSecond): return Date(timeIntervalSince1970: try Double(from: decoder) / perSecond)
+            case .localTime(let own), .day(let own): zone = own
+            case .zoned: zone = nil
+            }
+            let text: String = try Self.text(from: decoder)
+            if let date = Date(rfc3339: text, zone: zone) { return date }
+            var cause: String = "expected an RFC 3339 date with a time zone, such as 2024-03-01T10:00:00Z"
+            if zone != nil {
+                cause = "expected an RFC 3339 date, such as 2024-03-01T10:00:00"
+            } else if Date(rfc3339: text, zone: .gmt) != nil {
+                cause += "; JSONCoding's readingDates(.localTime(in:)) reads one with no zone"
+            }
+            throw DecodingError.corrupt(cause, at: decoder.codingPath)
+        }
+
+        func write(_ date: Date, to encoder: any Encoder) throws {
+            let text: String?
+            switch form {
+            case .number(let perSecond): return try (date.timeIntervalSince1970 * perSecond).encode(to: encoder)
+            case .zoned: text = date.rfc3339
+            case .localTime(let zone): text = Self.clockText(of: date, in: zone)
+            case .day(let zone): text = Self.clockText(of: date, in: zone)?.cut(at: "T").head
+            }
+            guard let text else {
+                throw EncodingError.invalid(date, "the date lies outside the years 0 to 9999", at: encoder.codingPath)
+            }
+            try text.encode(to: encoder)
+        }
+
+        private static func text(from decoder: any Decoder) throws -> String {
+            do {
+                return try String(from: decoder)
+            } catch DecodingError.typeMismatch(let type, let context) where (try? Double(from: decoder)) != nil {
+                let cause: String =
+                    "expected a date as text, found a number; JSONCoding's readingDates(.secondsSince1970) reads that"
+                throw DecodingError.typeMismatch(type, .init(codingPath: context.codingPath, debugDescription: cause))
+            }
+        }
+
+        /// RFC 3339 without its `Z`.
+        private static func clockText(of date: Date, in zone: TimeZone) -> String? {
+            guard date.rfc3339 != nil else { return nil }
+            return (date + TimeInterval(zone.secondsFromGMT(for: date))).rfc3339.map { String($0.dropLast()) }
+        }
+    }
+}

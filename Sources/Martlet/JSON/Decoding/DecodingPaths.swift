@@ -1,0 +1,64 @@
+/// What it takes to work out a coding path from a token. Few decodes ask for one, so little is done before that.
+struct DecodingPaths {
+    /// The key types that objects were opened with, not yet sorted into `keyTypes`. Nil stands for a dictionary.
+    fileprivate var opened: [(object: Int, keyType: (any CodingKey.Type)?)] = []
+    fileprivate var keyTypes: [Int: [(any CodingKey.Type)?]] = [:]
+    fileprivate var memberKeys: [Int: any CodingKey] = [:]
+    /// For each value's token, its container's and its position in that.
+    fileprivate var parents: [(token: Int32, position: Int32)] = []
+    /// The paths of `superDecoder`s for keys that are missing.
+    fileprivate var absent: [[any CodingKey]] = []
+
+    @inline(__always)
+    mutating func noteOpened(_ object: Int, keyedBy keyType: (any CodingKey.Type)?) { opened.append((object, keyType)) }
+
+    /// Returns a negative token, which reads as `null` and has this path.
+    mutating func addAbsent(_ path: [any CodingKey]) -> Int {
+        absent.append(path)
+        return -absent.count
+    }
+}
+
+extension ModelDocument {
+    func codingPath(to token: Int) -> [any CodingKey] {
+        guard token >= 0 else { return paths.absent[-token - 1] }
+        catchUp()
+        var path: [any CodingKey] = []
+        var child: Int = token
+        while child > 0 {
+            let parent = Int(paths.parents[child].token)
+            let isMember: Bool = tape.tokens[parent].kind.isObject
+            path.append(
+                isMember ? key(ofMember: child, in: parent) : PathKey(index: Int(paths.parents[child].position)))
+            child = parent
+        }
+        return path.reversed()
+    }
+
+    /// The model's own key where there is one, so that the path has its type and its `intValue`.
+    private func key(ofMember value: Int, in object: Int) -> any CodingKey {
+        let keyTypes: [(any CodingKey.Type)?] = paths.keyTypes[object] ?? []
+        if case .some(nil) = keyTypes.last {
+            let written: String = tape.string(at: value - 1)
+            return rules.convertsKeys ? PathKey(stringValue: written) : PathKey(dictionaryKey: written)
+        }
+        if let known = paths.memberKeys[value] { return known }
+        let name: String = name(ofMember: value, in: object)
+        let own: (any CodingKey)? = keyTypes.reversed().lazy.compactMap { $0?.init(stringValue: name) }.first
+        // A custom strategy is given the path to each key, so without this its cost would double with each level.
+        if case .custom = rules.keys { paths.memberKeys[value] = own ?? PathKey(stringValue: name) }
+        return own ?? PathKey(stringValue: name)
+    }
+
+    private func catchUp() {
+        for (object, keyType) in paths.opened { paths.keyTypes[object, default: []].append(keyType) }
+        paths.opened.removeAll(keepingCapacity: true)
+        guard paths.parents.isEmpty else { return }
+        paths.parents = Array(repeating: (0, 0), count: tape.tokens.count)
+        for container in tape.tokens.indices where tape.tokens[container].kind.isContainer {
+            for (position, child) in tape.children(of: container).enumerated() {
+                paths.parents[child] = (Int32(truncatingIfNeeded: container), Int32(truncatingIfNeeded: position))
+            }
+        }
+    }
+}

@@ -1,0 +1,63 @@
+import Foundation
+
+/// How the values of one type are read.
+enum DecodingPlan {
+    /// By the type's own `init(from:)`.
+    case model
+    case string
+    case int
+    case double
+    case date
+    case data
+    case url
+    case decimal
+    case json
+    case strings
+    case ints
+    case doubles
+    case collection(any TapeCollection.Type)
+
+    private static let known: [(type: ObjectIdentifier, plan: DecodingPlan)] = [
+        (ObjectIdentifier(String.self), .string), (ObjectIdentifier(Int.self), .int),
+        (ObjectIdentifier(Double.self), .double), (ObjectIdentifier(Date.self), .date),
+        (ObjectIdentifier(Data.self), .data), (ObjectIdentifier(URL.self), .url),
+        (ObjectIdentifier(Decimal.self), .decimal), (ObjectIdentifier(JSON.self), .json),
+        (ObjectIdentifier([String].self), .strings), (ObjectIdentifier([Int].self), .ints),
+        (ObjectIdentifier([Double].self), .doubles),
+    ]
+
+    init(for type: Any.Type) {
+        let known: DecodingPlan? = Self.known.first { $0.type == ObjectIdentifier(type) }?.plan
+        self = known ?? (type as? any TapeCollection.Type).map(DecodingPlan.collection) ?? .model
+    }
+}
+
+/// A collection that is read straight from the tape, with no container in between.
+protocol TapeCollection: SendableMetatype {
+    /// `Model` is the collection's own type.
+    static func read<Model>(from decoder: ModelDecoder) throws -> Model
+}
+
+extension Array: TapeCollection where Element: Decodable {
+    static func read<Model>(from decoder: ModelDecoder) throws -> Model {
+        let plan: DecodingPlan = decoder.document.plan(for: Element.self)
+        return retyped(try decoder.array { try $0.value(Element.self, by: plan) })
+    }
+}
+
+/// A key strategy leaves the keys of these alone.
+extension Dictionary: TapeCollection where Key == String, Value: Decodable {
+    static func read<Model>(from decoder: ModelDecoder) throws -> Model {
+        try decoder.expectObject()
+        let document: ModelDocument = decoder.document
+        let plan: DecodingPlan = document.plan(for: Value.self)
+        document.paths.noteOpened(decoder.token, keyedBy: nil)
+        var members = Dictionary(minimumCapacity: document.tape.tokens[decoder.token].childCount)
+        for child in document.tape.children(of: decoder.token) {
+            let key: String = document.tape.string(at: child - 1)
+            guard members.index(forKey: key) == nil else { continue }
+            members.updateValue(try decoder.moved(to: child).value(Value.self, by: plan), forKey: key)
+        }
+        return retyped(members)
+    }
+}

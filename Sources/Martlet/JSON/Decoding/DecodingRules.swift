@@ -1,0 +1,69 @@
+import Foundation
+
+/// The strategies of a `JSONDecoder`, in the form that our own decoder follows.
+struct DecodingRules: Sendable {
+    typealias Reader<Value> = @Sendable (any Decoder) throws -> Value
+
+    var keys: JSONDecoder.KeyDecodingStrategy
+    /// Nil for RFC 3339.
+    var date: Reader<Date>?
+    /// Nil for Base64.
+    var data: Reader<Data>?
+    /// The strings that stand for the infinities and NaN.
+    var specialNumbers: [String: Double] = [:]
+    var userInfo: [CodingUserInfoKey: any Sendable]
+
+    /// Nil for a decoder that is set up in a way which only Foundation knows.
+    init?(_ decoder: JSONDecoder) {
+        guard !decoder.allowsJSON5, !decoder.assumesTopLevelDictionary else { return nil }
+        guard let date = Self.reader(for: decoder.dateDecodingStrategy) else { return nil }
+        self.date = date
+        userInfo = decoder.userInfo
+        keys = decoder.keyDecodingStrategy
+        switch keys {
+        case .useDefaultKeys, .convertFromSnakeCase, .custom: break
+        @unknown default: return nil
+        }
+        switch decoder.dataDecodingStrategy {
+        case .base64: break
+        case .deferredToData: data = { try Data(from: $0) }
+        case .custom(let read): data = read
+        @unknown default: return nil
+        }
+        if case .convertFromString(let positive, let negative, let nan) = decoder.nonConformingFloatDecodingStrategy {
+            specialNumbers = Dictionary([(positive, .infinity), (negative, -.infinity), (nan, .nan)]) { first, _ in
+                first
+            }
+        }
+    }
+
+    var convertsKeys: Bool { if case .useDefaultKeys = keys { false } else { true } }
+
+    private static func reader(for strategy: JSONDecoder.DateDecodingStrategy) -> Reader<Date>? {
+        switch strategy {
+        case .deferredToDate: { try Date(from: $0) }
+        case .secondsSince1970: { Date(timeIntervalSince1970: try Double(from: $0)) }
+        case .millisecondsSince1970: { Date(timeIntervalSince1970: try Double(from: $0) / 1000) }
+        case .iso8601: readISO8601
+        case .custom(let read): read
+        #if canImport(Darwin)
+            case .formatted: nil
+        #endif
+        @unknown default: nil
+        }
+    }
+
+    @Sendable
+    private static func readISO8601(from decoder: any Decoder) throws -> Date {
+        if let date = try? Date.ISO8601FormatStyle().parse(String(from: decoder)) { return date }
+        _ = try String(from: decoder)
+        // Foundation names the value that holds the date.
+        throw DecodingError.corrupt("expected an ISO 8601 date", at: decoder.codingPath.dropLast())
+    }
+}
+
+extension DecodingError {
+    static func corrupt(_ cause: String, at path: [any CodingKey]) -> DecodingError {
+        .dataCorrupted(Context(codingPath: path, debugDescription: cause))
+    }
+}

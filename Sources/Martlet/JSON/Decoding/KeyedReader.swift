@@ -1,0 +1,90 @@
+/// Finds an object's members. It is not generic, so that the search is compiled once and well.
+struct ObjectReader {
+    let decoder: ModelDecoder
+    /// Nil if the keys are sought on the tape.
+    let index: [String: Int]?
+
+    @inline(never)
+    func member(_ name: String) -> ModelDecoder? {
+        guard let index else { return decoder.document.member(name, of: decoder.token).map(decoder.moved) }
+        return index[name].map(decoder.moved)
+    }
+
+    /// Each key once.
+    var names: [String] {
+        let document: ModelDocument = decoder.document
+        return document.tape.children(of: decoder.token).compactMap { value in
+            let name: String = document.name(ofMember: value, in: decoder.token)
+            return member(name)?.token == value ? name : nil
+        }
+    }
+
+    @inline(never)
+    func missing(_ key: any CodingKey) -> DecodingError {
+        .keyNotFound(key, .init(codingPath: decoder.codingPath, debugDescription: "\(key.stringValue) is missing"))
+    }
+
+    /// A missing member reads as `null`.
+    func superDecoder(for key: any CodingKey) -> ModelDecoder {
+        if let member = member(key.stringValue) { return member }
+        let path: [any CodingKey] = decoder.codingPath + [key]
+        return decoder.moved(to: decoder.document.paths.addAbsent(path))
+    }
+}
+
+/// The commonest types have methods of their own, and the generic ones stand in for the rest.
+struct KeyedReader<Key: CodingKey>: KeyedDecodingContainerProtocol {
+    let object: ObjectReader
+
+    var codingPath: [any CodingKey] { object.decoder.codingPath }
+    var allKeys: [Key] { object.names.compactMap(Key.init(stringValue:)) }
+
+    func contains(_ key: Key) -> Bool { object.member(key.stringValue) != nil }
+    func decodeNil(forKey key: Key) throws -> Bool { try member(key).decodeNil() }
+
+    func decode(_ type: Bool.Type, forKey key: Key) throws -> Bool { try member(key).decode(type) }
+    func decode(_ type: String.Type, forKey key: Key) throws -> String { try member(key).decode(type) }
+    func decode(_ type: Double.Type, forKey key: Key) throws -> Double { try member(key).decode(type) }
+    func decode(_ type: Int.Type, forKey key: Key) throws -> Int { try member(key).decode(type) }
+    func decode<Model: Decodable>(_ type: Model.Type, forKey key: Key) throws -> Model { try member(key).value(type) }
+
+    @available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *)
+    func decode(_ type: Int128.Type, forKey key: Key) throws -> Int128 { try member(key).decode(type) }
+
+    @available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *)
+    func decode(_ type: UInt128.Type, forKey key: Key) throws -> UInt128 { try member(key).decode(type) }
+
+    func decodeIfPresent(_ type: Bool.Type, forKey key: Key) throws -> Bool? { try present(key)?.decode(type) }
+    func decodeIfPresent(_ type: String.Type, forKey key: Key) throws -> String? { try present(key)?.decode(type) }
+    func decodeIfPresent(_ type: Double.Type, forKey key: Key) throws -> Double? { try present(key)?.decode(type) }
+    func decodeIfPresent(_ type: Int.Type, forKey key: Key) throws -> Int? { try present(key)?.decode(type) }
+
+    func decodeIfPresent<Model: Decodable>(_ type: Model.Type, forKey key: Key) throws -> Model? {
+        try present(key)?.value(type)
+    }
+
+    func nestedContainer<Nested: CodingKey>(keyedBy type: Nested.Type, forKey key: Key) throws
+        -> KeyedDecodingContainer<Nested>
+    {
+        try member(key).container(keyedBy: type)
+    }
+
+    func nestedUnkeyedContainer(forKey key: Key) throws -> any UnkeyedDecodingContainer {
+        try member(key).unkeyedContainer()
+    }
+
+    func superDecoder() -> any Decoder { object.superDecoder(for: PathKey.superKey) }
+    func superDecoder(forKey key: Key) -> any Decoder { object.superDecoder(for: key) }
+
+    @inline(__always)
+    private func member(_ key: Key) throws -> ModelDecoder {
+        guard let member = object.member(key.stringValue) else { throw object.missing(key) }
+        return member
+    }
+
+    @inline(__always)
+    private func present(_ key: Key) -> ModelDecoder? {
+        guard let member = object.member(key.stringValue), member.kind != .null else { return nil }
+        return member
+    }
+}

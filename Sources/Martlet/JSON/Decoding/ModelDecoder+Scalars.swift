@@ -1,0 +1,117 @@
+import Foundation
+
+/// A number that its type cannot hold. As in Foundation, it passes a model's `catch` of `DecodingError`.
+struct UnfitNumber: Error {
+    let cause: String
+
+    /// What the caller gets. Foundation's has no path either.
+    var decodingError: DecodingError { .corrupt(cause, at: []) }
+}
+
+extension ModelDecoder: SingleValueDecodingContainer {
+    func decodeNil() -> Bool { kind == .null }
+
+    func decode(_ type: Bool.Type) throws -> Bool {
+        guard kind == .true || kind == .false else { throw mismatch(type, nullIsMissing: false) }
+        return kind == .true
+    }
+
+    func decode(_ type: String.Type) throws -> String {
+        guard kind.isString else { throw mismatch(type) }
+        return document.tape.string(at: token)
+    }
+
+    func decode(_ type: Double.Type) throws -> Double { try shortNumber?.real() ?? longReal() }
+    func decode(_ type: Float.Type) throws -> Float { try shortNumber?.real() ?? longReal() }
+    func decode(_ type: Int.Type) throws -> Int { try shortNumber?.integer() ?? longInteger() }
+    func decode(_ type: Int8.Type) throws -> Int8 { try integer() }
+    func decode(_ type: Int16.Type) throws -> Int16 { try integer() }
+    func decode(_ type: Int32.Type) throws -> Int32 { try integer() }
+    func decode(_ type: Int64.Type) throws -> Int64 { try shortNumber?.integer() ?? longInteger() }
+    func decode(_ type: UInt.Type) throws -> UInt { try integer() }
+    func decode(_ type: UInt8.Type) throws -> UInt8 { try integer() }
+    func decode(_ type: UInt16.Type) throws -> UInt16 { try integer() }
+    func decode(_ type: UInt32.Type) throws -> UInt32 { try integer() }
+    func decode(_ type: UInt64.Type) throws -> UInt64 { try integer() }
+
+    @available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *)
+    func decode(_ type: Int128.Type) throws -> Int128 { try longInteger() }
+
+    @available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *)
+    func decode(_ type: UInt128.Type) throws -> UInt128 { try longInteger() }
+
+    func decode<Model: Decodable>(_ type: Model.Type) throws -> Model { try value(type) }
+}
+
+extension ModelDecoder {
+    /// A `Decimal` holds this many digits.
+    private static let mostDecimalDigits: Int = 38
+    private static let longestShownNumber: Int = 40
+
+    func date() throws -> Date {
+        guard kind != .null else { throw mismatch(Date.self) }
+        if let read = document.rules.date { return try read(self) }
+        guard kind.isString, let date = Date(rfc3339: document.tape.string(at: token)) else {
+            return try JSONCoding.DateFormat.rfc3339.read(from: self)
+        }
+        return date
+    }
+
+    func data() throws -> Data {
+        guard kind != .null else { throw mismatch(Data.self) }
+        if let read = document.rules.data { return try read(self) }
+        guard let data = Data(base64Encoded: try decode(String.self)) else {
+            throw DecodingError.corrupt("expected Base64", at: codingPath)
+        }
+        return data
+    }
+
+    func url() throws -> URL {
+        guard kind != .null else { throw mismatch(URL.self) }
+        guard let url = URL(string: try decode(String.self)) else {
+            throw DecodingError.corrupt("expected a URL", at: codingPath)
+        }
+        return url
+    }
+
+    func decimal() throws -> Decimal {
+        guard kind.isNumber else { throw mismatch(Decimal.self) }
+        let text: String = document.tape.string(at: token)
+        let isPlain: Bool = text.utf8.count <= Self.mostDecimalDigits && !text.utf8.contains(where: \.isLetter)
+        return try (isPlain ? Decimal(string: text) : nil) ?? oddNumber()
+    }
+
+    @inline(__always)
+    private var shortNumber: ShortNumber? { kind.isNumber ? document.tape.shortNumber(at: token) : nil }
+
+    private func integer<Whole: FixedWidthInteger & Decodable>() throws -> Whole {
+        guard let short: Int64 = shortNumber?.integer(), let whole = Whole(exactly: short) else {
+            return try longInteger()
+        }
+        return whole
+    }
+
+    @inline(never)
+    private func longInteger<Whole: FixedWidthInteger & Decodable>() throws -> Whole {
+        guard kind.isNumber else { throw mismatch(Whole.self) }
+        return try Whole(document.tape.string(at: token)) ?? oddNumber()
+    }
+
+    @inline(never)
+    private func longReal<Real: BinaryFloatingPoint & LosslessStringConvertible & Decodable>() throws -> Real {
+        if kind.isString, let special = document.rules.specialNumbers[document.tape.string(at: token)] {
+            return Real(special)
+        }
+        guard kind.isNumber else { throw mismatch(Real.self) }
+        guard let real = Real(document.tape.string(at: token)), real.isNormal else { return try oddNumber() }
+        return real
+    }
+
+    /// Foundation has the last word on `1.0` as an integer, on underflow, and on all else that is rare.
+    private func oddNumber<Number: Decodable>() throws -> Number {
+        let text: String = document.tape.string(at: token)
+        if let number = try? JSONDecoder().decode(Number.self, from: Data(text.utf8)) { return number }
+        let place: String = PathStep.text(codingPath.map(PathStep.init))
+        throw UnfitNumber(cause: "at \(place): \(text.prefix(Self.longestShownNumber)) does not fit \(Number.self)")
+    }
+}

@@ -1,0 +1,98 @@
+import Foundation
+
+/// Decodes one value of a document, with the results and the errors of Foundation's `JSONDecoder`.
+///
+/// It holds no state but a token, so containers can be used in any order, and kept.
+struct ModelDecoder: Decoder {
+    let document: ModelDocument
+    /// Negative for a value that is missing.
+    let token: Int
+
+    var codingPath: [any CodingKey] { document.codingPath(to: token) }
+    var userInfo: [CodingUserInfoKey: Any] { document.rules.userInfo }
+
+    @inline(__always)
+    var kind: JSONTape.Kind { token < 0 ? .null : document.tape.tokens[token].kind }
+
+    func container<Key: CodingKey>(keyedBy type: Key.Type) throws -> KeyedDecodingContainer<Key> {
+        try expectObject()
+        document.paths.noteOpened(token, keyedBy: type)
+        return KeyedDecodingContainer(
+            KeyedReader(object: ObjectReader(decoder: self, index: document.index(of: token))))
+    }
+
+    func unkeyedContainer() throws -> any UnkeyedDecodingContainer {
+        guard kind == .array else { throw mismatch([Any].self) }
+        return UnkeyedReader(self)
+    }
+
+    func singleValueContainer() -> any SingleValueDecodingContainer { self }
+
+    @inline(__always)
+    func moved(to token: Int) -> ModelDecoder { ModelDecoder(document: document, token: token) }
+
+    func expectObject() throws {
+        guard kind.isObject else { throw mismatch([String: Any].self) }
+    }
+
+    @inline(__always)
+    func value<Model: Decodable>(_ type: Model.Type) throws -> Model { try value(type, by: document.plan(for: type)) }
+
+    @inline(__always)
+    func value<Model: Decodable>(_ type: Model.Type, by plan: DecodingPlan) throws -> Model {
+        switch plan {
+        case .model: try Model(from: self)
+        case .collection(let collection): try collection.read(from: self)
+        default: try leaf(by: plan)
+        }
+    }
+
+    /// It stands apart so that the frames of a nested model stay small.
+    @inline(never)
+    private func leaf<Model: Decodable>(by plan: DecodingPlan) throws -> Model {
+        switch plan {
+        case .string: retyped(try decode(String.self))
+        case .int: retyped(try decode(Int.self))
+        case .double: retyped(try decode(Double.self))
+        case .date: retyped(try date())
+        case .data: retyped(try data())
+        case .url: retyped(try url())
+        case .decimal: retyped(try decimal())
+        case .json: retyped(json)
+        case .strings: retyped(try array { try $0.decode(String.self) })
+        case .ints: retyped(try array { try $0.decode(Int.self) })
+        case .doubles: retyped(try array { try $0.decode(Double.self) })
+        case .model, .collection: try Model(from: self)
+        }
+    }
+
+    /// A model may be kept for long, so its values have no tie to the document.
+    var json: JSON { token < 0 ? .null : JSON(document.tape, at: token, isDetached: true) }
+
+    @inline(__always)
+    func array<Element>(reading read: (ModelDecoder) throws -> Element) throws -> [Element] {
+        guard kind == .array else { throw mismatch([Any].self) }
+        var elements: [Element] = []
+        elements.reserveCapacity(document.tape.tokens[token].childCount)
+        for child in document.tape.children(of: token) { elements.append(try read(moved(to: child))) }
+        return elements
+    }
+
+    /// The error for a value of the wrong kind.
+    @inline(never)
+    func mismatch(_ type: Any.Type, nullIsMissing: Bool = true) -> DecodingError {
+        let found: String =
+            switch kind {
+            case .null: "null"
+            case .true, .false: "a Bool"
+            case .integer, .real: "a number"
+            case .ascii, .unicode, .escaped: "a string"
+            case .array: "an array"
+            case .object, .oddObject: "an object"
+            }
+        let wanted: String = type == [Any].self ? "an array" : type == [String: Any].self ? "an object" : "\(type)"
+        let context = DecodingError.Context(
+            codingPath: codingPath, debugDescription: "expected \(wanted), found \(found)")
+        return kind == .null && nullIsMissing ? .valueNotFound(type, context) : .typeMismatch(type, context)
+    }
+}

@@ -1,0 +1,55 @@
+import Foundation
+
+/// How the values of one type are written.
+enum EncodingPlan {
+    /// By the type's own `encode(to:)`.
+    case model
+    case string
+    case date
+    case data
+    case url
+    case decimal
+    case strings
+    case ints
+    case doubles
+    case collection(any DraftCollection.Type)
+
+    private static let known: [(type: ObjectIdentifier, plan: EncodingPlan)] = [
+        (ObjectIdentifier(String.self), .string), (ObjectIdentifier(Date.self), .date),
+        (ObjectIdentifier(Data.self), .data), (ObjectIdentifier(URL.self), .url),
+        (ObjectIdentifier(Decimal.self), .decimal), (ObjectIdentifier([String].self), .strings),
+        (ObjectIdentifier([Int].self), .ints), (ObjectIdentifier([Double].self), .doubles),
+    ]
+
+    init(for type: Any.Type) {
+        let known: EncodingPlan? = Self.known.first { $0.type == ObjectIdentifier(type) }?.plan
+        self = known ?? (type as? any DraftCollection.Type).map(EncodingPlan.collection) ?? .model
+    }
+}
+
+/// A collection that is written straight into the draft, with no container in between.
+protocol DraftCollection: SendableMetatype {
+    /// `Model` is the collection's own type.
+    static func write<Model>(_ model: Model, to encoder: ModelEncoder) throws
+}
+
+extension Array: DraftCollection where Element: Encodable {
+    static func write<Model>(_ model: Model, to encoder: ModelEncoder) throws {
+        let plan: EncodingPlan = encoder.draft.plan(for: Element.self)
+        let writer = UnkeyedWriter(array: encoder.opened(as: .array))
+        for element in retyped(model) as Array { try writer.add { try $0.write(element, by: plan) } }
+    }
+}
+
+/// A key strategy leaves the keys of these alone.
+extension Dictionary: DraftCollection where Key == String, Value: Encodable {
+    static func write<Model>(_ model: Model, to encoder: ModelEncoder) throws {
+        let plan: EncodingPlan = encoder.draft.plan(for: Value.self)
+        let object: ModelEncoder = encoder.opened(as: .object)
+        for (name, value) in retyped(model) as Dictionary {
+            let member: ModelEncoder = object.makeMember(name, key: PathKey(dictionaryKey: name))
+            try member.write(value, by: plan)
+            encoder.draft.link(member.node)
+        }
+    }
+}

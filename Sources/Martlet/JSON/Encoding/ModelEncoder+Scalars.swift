@@ -1,0 +1,83 @@
+import Foundation
+
+extension ModelEncoder: SingleValueEncodingContainer {
+    func encodeNil() { setText { $0.appendPlain("null") } }
+    func encode(_ value: Bool) { setText { $0.appendPlain(value ? "true" : "false") } }
+    func encode(_ value: String) { setText { $0.appendQuoted(value) } }
+
+    func encode(_ value: Double) throws {
+        guard value.isFinite else { return try writeSpecial(value) }
+        setText { $0.appendNumber(real: value.description) }
+    }
+
+    func encode(_ value: Float) throws {
+        guard value.isFinite else { return try writeSpecial(Double(value)) }
+        setText { $0.appendNumber(real: value.description) }
+    }
+
+    func encode(_ value: Int64) { setText { $0.appendNumber(value) } }
+    func encode(_ value: Int) { encode(Int64(value)) }
+    func encode(_ value: Int8) { encode(Int64(value)) }
+    func encode(_ value: Int16) { encode(Int64(value)) }
+    func encode(_ value: Int32) { encode(Int64(value)) }
+    func encode(_ value: UInt) { setText { $0.appendPlain(String(value)) } }
+    func encode(_ value: UInt8) { encode(Int64(value)) }
+    func encode(_ value: UInt16) { encode(Int64(value)) }
+    func encode(_ value: UInt32) { encode(Int64(value)) }
+    func encode(_ value: UInt64) { setText { $0.appendPlain(String(value)) } }
+
+    @available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *)
+    func encode(_ value: Int128) { setText { $0.appendPlain(String(value)) } }
+
+    @available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *)
+    func encode(_ value: UInt128) { setText { $0.appendPlain(String(value)) } }
+
+    func encode<Model: Encodable>(_ value: Model) throws {
+        try write(value)
+        if draft.nodes[node].kind == .blank { _ = opened(as: .object) }
+    }
+}
+
+extension ModelEncoder {
+    func write(date: Date) throws {
+        if let write = draft.rules.date { return try write(date, self) }
+        guard let text = date.rfc3339 else { return try JSONCoding.DateFormat.rfc3339.write(date, to: self) }
+        encode(text)
+    }
+
+    func write(data: Data) throws {
+        if let write = draft.rules.data { try write(data, self) } else { encode(data.base64EncodedString()) }
+    }
+
+    func write(decimal: Decimal) throws {
+        guard !decimal.isNaN else { throw EncodingError.invalid(decimal, "NaN is not a finite number", at: codingPath) }
+        setText { $0.appendPlain(decimal.description) }
+    }
+
+    private func writeSpecial(_ value: Double) throws {
+        guard case .convertToString(let positive, let negative, let nan) = draft.rules.specialNumbers else {
+            let advice: String = "a JSONCoding can write it as a string, by nonConformingFloatEncodingStrategy"
+            throw EncodingError.invalid(value, "\(value) is not a finite number; \(advice)", at: codingPath)
+        }
+        encode(value.isNaN ? nan : value > 0 ? positive : negative)
+    }
+}
+
+extension [UInt8] {
+    mutating func appendNumber(_ value: Int64) {
+        if value < 0 { append(UInt8(ascii: "-")) }
+        let start: Int = count
+        var rest: UInt64 = value.magnitude
+        repeat {
+            append(UInt8(ascii: "0") &+ UInt8(truncatingIfNeeded: rest % 10))
+            rest /= 10
+        } while rest > 0
+        for offset in 0..<(count - start) / 2 { swapAt(start + offset, count - 1 - offset) }
+    }
+
+    /// A whole number loses its ".0".
+    mutating func appendNumber(real text: String) {
+        appendPlain(text)
+        if self[count - 1] == UInt8(ascii: "0"), self[count - 2] == UInt8(ascii: ".") { removeLast(2) }
+    }
+}

@@ -1,0 +1,69 @@
+import Foundation
+
+extension JSONCoding {
+    private static let maxDetailLength: Int = 300
+
+    func read<Model: Decodable>(_ type: Model.Type, fromUTF8 data: Data) throws -> Model {
+        if type == JSON.self { return retyped(try JSON.parse(data)) }
+        let foundation: JSONDecoder? = fixedDecodingRules == nil ? makeDecoder() : nil
+        let rules: DecodingRules? = fixedDecodingRules ?? foundation.flatMap(DecodingRules.init)
+        let tape = Result { try JSONScanner.scan(data, allowingTrailingCommas: true) }
+        do {
+            if let rules, case .success(let tape) = tape { return try ModelDocument(tape, rules: rules).decode(type) }
+            // Foundation overlooks some faults in the values that a model does not read, and knows JSON5.
+            return try (foundation ?? makeDecoder()).decode(type, from: data)
+        } catch let error as UnfitNumber {
+            throw Problem(.undecodable, "Cannot decode \(type): \(error.cause)", underlyingError: error.decodingError)
+        } catch let error as DecodingError {
+            // Text that is no JSON at all gets a line and a column.
+            if case .failure(let problem) = tape { throw problem }
+            let keys: JSONDecoder.KeyDecodingStrategy? = rules?.keys ?? foundation?.keyDecodingStrategy
+            let message: String = "Cannot decode \(type): \(Self.explain(error))\(Self.hint(for: error, keys: keys))"
+            throw Problem(.undecodable, message, underlyingError: error)
+        }
+    }
+
+    /// Returns compact text. `path` says where the model stands, for an error's message.
+    func write(_ model: some Encodable, at path: () -> [PathStep]) throws -> Data {
+        do {
+            if let rules = fixedEncodingRules { return try ModelDraft(rules: rules).encode(model) }
+            let foundation: JSONEncoder = makeEncoder()
+            if let rules = EncodingRules(foundation) { return try ModelDraft(rules: rules).encode(model) }
+            return Data(try JSONWriter.write(JSON.parse(foundation.encode(model)), pretty: false, strict: true))
+        } catch {
+            var steps: [PathStep] = path()
+            var cause: String = "\(error)"
+            if case EncodingError.invalidValue(_, let context) = error {
+                steps += context.codingPath.map(PathStep.init)
+                cause = context.debugDescription
+            }
+            let message: String = "Cannot encode the value at \(PathStep.text(steps)): \(cause)"
+            throw Problem(.badInput, message, underlyingError: error)
+        }
+    }
+
+    private static func explain(_ error: DecodingError) -> String {
+        func place(_ keys: [any CodingKey]) -> String { PathStep.text(keys.map(PathStep.init)) }
+        switch error {
+        case .keyNotFound(let key, let context): return "\(place(context.codingPath + [key])) is missing"
+        case .valueNotFound(let type, let context): return "\(place(context.codingPath)) is null, not \(type)"
+        case .typeMismatch(_, let context), .dataCorrupted(let context):
+            // Foundation explains a number that does not fit its type only by the underlying error.
+            let detail: String? = (context.underlyingError as NSError?)?.userInfo[NSDebugDescriptionErrorKey] as? String
+            let cause: Substring = (detail ?? context.debugDescription).printable.prefix(maxDetailLength)
+            return "at \(place(context.codingPath)): \(cause)"
+        @unknown default: return "the JSON does not match"
+        }
+    }
+
+    private static func hint(for error: DecodingError, keys: JSONDecoder.KeyDecodingStrategy?) -> String {
+        guard case .keyNotFound(let key, _) = error, case .convertFromSnakeCase = keys else { return "" }
+        // No converted key has an underscore or two capitals in a row, as `user_id` and `userID` do.
+        let name: String = key.stringValue
+        guard name.contains("_") || zip(name, name.dropFirst()).contains(where: { $0.isUppercase && $1.isUppercase })
+        else {
+            return ""
+        }
+        return "; snake_case keys are converted first, so user_id must be named userId"
+    }
+}

@@ -1,0 +1,32 @@
+/// A step of a coding path for which the model has no key of its own. It is named as Foundation names it.
+struct PathKey: CodingKey {
+    static let superKey = PathKey(stringValue: "super")
+
+    let stringValue: String
+    let intValue: Int?
+
+    init(stringValue: String) {
+        self.stringValue = stringValue
+        intValue = nil
+    }
+
+    init(intValue: Int) {
+        stringValue = "\(intValue)"
+        self.intValue = intValue
+    }
+
+    init(index: Int) {
+        stringValue = "Index \(index)"
+        intValue = index
+    }
+
+    /// A key of a dictionary of strings. The standard library gives one that is a number an `intValue` too.
+    init(dictionaryKey: String) {
+        stringValue = dictionaryKey
+        intValue = Int(dictionaryKey)
+    }
+}
+
+/// A value as the generic type that it is known to have.
+@inline(__always)
+func retyped<Known, Generic>(_ value: Known) -> Generic { value as! Generic }

@@ -1,0 +1,32 @@
+/// One step on the way to a value, for messages such as `brewers[3].name`.
+package enum PathStep {
+    case key(String)
+    case index(Int)
+
+    private static let maxTextLength: Int = 300
+
+    init(_ key: any CodingKey) {
+        // Foundation names an array's elements "Index 3"; a dictionary's integer keys are named by their digits.
+        if let index = key.intValue, key.stringValue != String(index) {
+            self = .index(index)
+        } else {
+            self = .key(key.stringValue)
+        }
+    }
+
+    /// The name of the property that a path ends in, past any indices of arrays.
+    static func lastKey(of path: [any CodingKey]) -> String? {
+        for case .key(let name) in path.reversed().lazy.map(PathStep.init) { return name }
+        return nil
+    }
+
+    static func text(_ steps: [PathStep]) -> String {
+        let text: String = steps.reduce(into: "") { text, step in
+            switch step {
+            case .key(let key): text += text.isEmpty ? key : "." + key
+            case .index(let index): text += "[\(index)]"
+            }
+        }
+        return steps.isEmpty ? "the top level" : String(text.prefix(maxTextLength)).printable
+    }
+}

@@ -1,0 +1,106 @@
+/// A valid document as a flat list of tokens, in the order of its text. Values are converted when they are asked for.
+///
+/// An object's token is followed by a key and a value for each member, and an array's by its elements.
+final class JSONTape: Sendable {
+    enum Kind: UInt8 {
+        case null
+        case `true`
+        case `false`
+        /// A number with no fraction and no exponent.
+        case integer
+        case real
+        /// Strings: in ASCII, with other characters, and with escapes.
+        case ascii
+        case unicode
+        case escaped
+        case array
+        case object
+        /// An object with a key that is not plain ASCII, and so cannot be found by its bytes.
+        case oddObject
+
+        var isNumber: Bool { self == .integer || self == .real }
+        var isString: Bool { self == .ascii || self == .unicode || self == .escaped }
+        var isContainer: Bool { rawValue >= Kind.array.rawValue }
+        var isObject: Bool { rawValue >= Kind.object.rawValue }
+    }
+
+    struct Token {
+        /// Where a scalar's text starts, within any quotes. For a container, how many children it has.
+        var offset: UInt32
+        /// The length of a scalar's text. For a container, how many tokens lie inside it.
+        var length: UInt32
+        var kind: Kind
+
+        var range: Range<Int> { Int(offset)..<Int(offset) + Int(length) }
+        var childCount: Int { Int(offset) }
+    }
+
+    let text: JSONText
+    let tokens: [Token]
+    /// How deep its containers nest.
+    let depth: Int
+
+    init(text: JSONText, tokens: [Token], depth: Int) {
+        self.text = text
+        self.tokens = tokens
+        self.depth = depth
+    }
+
+    /// The index of the token after a value and all that it holds.
+    @inline(__always)
+    func end(of index: Int) -> Int {
+        let token: Token = tokens[index]
+        return index + 1 + (token.kind.isContainer ? Int(token.length) : 0)
+    }
+
+    /// The indices of an array's elements, or of the values of an object's members. Each key stands just before.
+    func children(of index: Int) -> Children {
+        let step: Int = tokens[index].kind.isObject ? 1 : 0
+        return Children(tape: self, position: index + 1, end: end(of: index), step: step)
+    }
+
+    struct Children: Sequence, IteratorProtocol {
+        let tape: JSONTape
+        var position: Int
+        let end: Int
+        /// How many tokens stand before each value.
+        let step: Int
+
+        @inline(__always)
+        mutating func next() -> Int? {
+            guard position < end else { return nil }
+            let child: Int = position + step
+            position = tape.end(of: child)
+            return child
+        }
+    }
+
+    /// The text of a string, or of a number as it was written.
+    @inline(__always)
+    func string(at index: Int) -> String {
+        let token: Token = tokens[index]
+        return token.kind == .escaped ? text.unescapedString(in: token.range) : text.string(in: token.range)
+    }
+
+    /// The value of the first member with this key, or of the last, in an object whose keys are all plain.
+    @inline(__always)
+    func member(_ name: String, of object: Int, isLast: Bool = false) -> Int? {
+        var members: Children = children(of: object)
+        var candidate: Int?
+        func nextKey(ofLength length: Int) -> Int? {
+            while let value = members.next() {
+                let key: Token = tokens[value - 1]
+                guard key.length == length else { continue }
+                candidate = value
+                return Int(key.offset)
+            }
+            return nil
+        }
+        var found: Int?
+        while text.holds(name, atOneOf: nextKey) {
+            found = candidate
+            guard isLast else { break }
+        }
+        return found
+    }
+}

@@ -1,0 +1,88 @@
+/// A number of at most 19 digits and a small exponent, which 64-bit arithmetic converts exactly. Nearly all are such.
+struct ShortNumber {
+    private static let mostDigits: Int = 19
+    /// 5²⁷ is the last power that fits 64 bits.
+    private static let powersOfFive: [UInt64] = Array(sequence(first: 1) { $0 &* 5 }.prefix(28))
+
+    private let isNegative: Bool
+    private var digits: UInt64 = 0
+    /// The power of ten that multiplies the digits.
+    private var exponent: Int = 0
+
+    /// Reads the valid number that `byte` gives from offset `start` on; nil if it is not short.
+    @inline(__always)
+    init?(at start: Int, byte: (Int) -> UInt8) {
+        isNegative = byte(start) == UInt8(ascii: "-")
+        var index: Int = isNegative ? start + 1 : start
+        var digitCount: Int = 0
+        var isInFraction: Bool = false
+        while true {
+            let character: UInt8 = byte(index)
+            if character.isDigit {
+                digits = digits &* 10 &+ UInt64(character &- UInt8(ascii: "0"))
+                if digits != 0 || digitCount != 0 { digitCount &+= 1 }
+                if isInFraction { exponent &-= 1 }
+            } else if character == UInt8(ascii: ".") {
+                isInFraction = true
+            } else {
+                break
+            }
+            index &+= 1
+        }
+        guard digitCount <= Self.mostDigits else { return nil }
+        guard byte(index).lowercased == UInt8(ascii: "e") else { return }
+        let sign: Int = byte(index + 1) == UInt8(ascii: "-") ? -1 : 1
+        index += byte(index + 1).isDigit ? 1 : 2
+        var power: Int = 0
+        while byte(index).isDigit {
+            power = power * 10 + Int(byte(index) - UInt8(ascii: "0"))
+            guard power < Int16.max else { return nil }
+            index += 1
+        }
+        exponent += sign * power
+    }
+
+    /// The value of a number that was written with no fraction and no exponent, if it fits.
+    @inline(__always)
+    func integer<Whole: FixedWidthInteger>() -> Whole? {
+        guard exponent == 0 else { return nil }
+        guard isNegative else { return Whole(exactly: digits) }
+        return Int64(exactly: digits).flatMap { Whole(exactly: -$0) }
+    }
+
+    /// The nearest value, if it is finite.
+    @inline(__always)
+    func real<Real: BinaryFloatingPoint>() -> Real? {
+        guard let (bits, power) = binary else { return nil }
+        // Rounding to `Real` comes first, and scaling by a power of two then changes no digit.
+        let magnitude = Real(Double(Real(bits)) * Self.powerOfTwo(power))
+        guard magnitude.isNormal || bits == 0 else { return nil }
+        return isNegative ? -magnitude : magnitude
+    }
+
+    /// The number as bits times a power of two. The lowest bit is set if any were lost, so that it rounds as they would.
+    private var binary: (bits: UInt64, power: Int)? {
+        if digits == 0 || exponent == 0 { return (digits, 0) }
+        guard abs(exponent) < Self.powersOfFive.count else { return nil }
+        // Ten is five times two, and the twos go straight into the power.
+        let fives: UInt64 = Self.powersOfFive[abs(exponent)]
+        let top: UInt64 = digits << digits.leadingZeroBitCount
+        let factor: UInt64 = fives << fives.leadingZeroBitCount
+        if exponent > 0 {
+            let (high, low) = top.multipliedFullWidth(by: factor)
+            return (high | min(low, 1), exponent + 64 - digits.leadingZeroBitCount - fives.leadingZeroBitCount)
+        }
+        let (quotient, remainder) = factor.dividingFullWidth((high: top >> 1, low: top << 63))
+        return (quotient | min(remainder, 1), exponent - 63 - digits.leadingZeroBitCount + fives.leadingZeroBitCount)
+    }
+
+    /// The powers here lie well within a `Double`'s range.
+    private static func powerOfTwo(_ power: Int) -> Double {
+        Double(sign: .plus, exponentBitPattern: UInt(truncatingIfNeeded: 1023 + power), significandBitPattern: 0)
+    }
+}
+
+extension JSONTape {
+    @inline(__always)
+    func shortNumber(at index: Int) -> ShortNumber? { ShortNumber(at: Int(tokens[index].offset)) { text[$0] } }
+}
