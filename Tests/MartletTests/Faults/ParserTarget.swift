@@ -5,7 +5,7 @@ import MartletTesting
 ///
 /// The seeded property test and libFuzzer (`Tests/Fuzz`) both run these, so this file imports no test framework.
 enum ParserTarget: String, CaseIterable {
-    case json, url, head, date, cookie, link, events, image, cache, resume
+    case json, model, url, head, date, cookie, link, events, image, cache, resume
 
     struct Broken: Error { let line: Int }
 
@@ -16,6 +16,11 @@ enum ParserTarget: String, CaseIterable {
                 [
                     #"{"name":"a\u00e9\ud83d\ude00","n":[-1.5e10,0,true,null,{"k":12345678901234567890}]}"#,
                     "\u{FEFF}[\"é\"]",
+                ]
+            case .model:
+                [
+                    #"{"user_id":-12,"a":[1.5e3,"\u00e9\n日",true,null,{"a":18446744073709551615}],"a":0.1,}"#,
+                    #"[0.30000000000000004,1e-27,{"é":{}},"\ud83d\ude00"]"#,
                 ]
             case .url:
                 [
@@ -73,6 +78,13 @@ enum ParserTarget: String, CaseIterable {
             _ = (json.int, json.double, json.decimal, try? JSONEncoder().encode(json))
             let again = try? JSON(data: json.data(pretty: true))
             try check(again == .some(json) && again?.hashValue == json.hashValue)
+        case .model:
+            // Blank texts, marks and UTF-16 are settled before a decoder sees them.
+            guard "[{".utf8.contains(data.first ?? 0), !data.contains(0), !Agreement.isBeyondFoundation(data) else {
+                return
+            }
+            try Agreement { _ in }.check(Explorer.self, data)
+            try Agreement { $0.keyDecodingStrategy = .convertFromSnakeCase }.check(Explorer.self, data)
         case .url:
             var based = WebService(baseURLString: text)
             based.transport = stub
