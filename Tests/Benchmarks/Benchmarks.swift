@@ -5,7 +5,7 @@ import Martlet
 struct Benchmarks {
     static let groups: [(name: String, run: @Sendable () async throws -> Void)] = [
         ("requests", requestBenchmarks), ("connections", connectionBenchmarks), ("scale", scaleBenchmarks),
-        ("coding", codingBenchmarks),
+        ("coding", codingBenchmarks), ("models", modelBenchmarks),
         ("transfers", transferBenchmarks), ("cache", cacheBenchmarks), ("growth", growthBenchmarks),
     ]
 
@@ -32,4 +32,4 @@ struct Benchmarks {
     }
 }
 
-let isolatedWork = scaleWork.merging(transferWork) { $1 }
+let isolatedWork = scaleWork.merging(transferWork) { $1 }.merging(countedWork) { $1 }

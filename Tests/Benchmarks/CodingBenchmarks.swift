@@ -1,49 +1,61 @@
 import Martlet
 
-private struct Item: Codable {
-    struct Owner: Codable {
-        let login: String
-        let url: String
-    }
-
-    let id: Int
-    let name: String
-    let summary: String
-    let rating: Double
-    let open: Bool
-    let tags: [String]
-    let owner: Owner
-}
-
 private struct Echo: Transport {
     func send(_ request: Request) -> Response { Response(url: request.url) }
 }
 
-func codingBenchmarks() async throws {
-    let items = (0..<4100).map {
-        Item(
-            id: $0 * 7919, name: "Brewery \($0)",
-            summary: "A \($0 % 5 == 0 ? "\"café\"" : "small") house with \($0) ales on tap",
-            rating: Double($0) / 7, open: $0 % 3 == 0, tags: ["ale", "stout", "tag\($0)"],
-            owner: .init(login: "user\($0)", url: "https://brew.example/users/\($0)"))
+private func compareCoders<Model: Codable>(
+    _ title: String, _ model: Model, times: Int = 1, snakeCase: Bool = false, option: (Model) -> Request.Option
+) async throws {
+    let (decoder, encoder) = (Documents.decoder(snakeCase: snakeCase), Documents.encoder(snakeCase: snakeCase))
+    let data = try encoder.encode(model)
+    var service = WebService(baseURLString: "https://brew.example")
+    service.coding = snakeCase ? .snakeCase : .standard
+    var response = Response(headers: ["Content-Type": "application/json"], url: service.baseURL!, data: data)
+    response.coding = service.coding
+    try check(encoder.encode(response.decode(Model.self)) == data)
+    func repeated(_ name: String, _ work: @escaping () throws -> Void) -> Contender {
+        .here(name) { for _ in 0..<times { try work() } }
     }
-    let encoder = JSONEncoder()
-    encoder.outputFormatting = .withoutEscapingSlashes
-    let data = try encoder.encode(items + items.prefix(550))
-    let response = Response(headers: ["Content-Type": "application/json"], url: URL(string: Nginx.plain)!, data: data)
     try await compare(
-        "\(data.count) bytes to a JSON value", rounds: 31,
+        "\(title), \(data.count) bytes, to a model", per: times, rounds: 15,
+        [
+            repeated("JSONDecoder") { _ = try decoder.decode(Model.self, from: data) },
+            repeated("Martlet") { _ = try response.decode(Model.self) },
+        ])
+    try await withoutActuallyEscaping(option) { option in
+        func body() throws -> Data? { try service.makeRequest(.POST, options: [option(model)]).body?.data() }
+        try check(body() == data)
+        try await compare(
+            "The model to a request", per: times, rounds: 15,
+            [repeated("JSONEncoder") { _ = try encoder.encode(model) }, repeated("Martlet") { _ = try body() }])
+    }
+}
+
+func codingBenchmarks() async throws {
+    try await compareCoders("A small object", Documents.small, times: 500) { .BodyJSON($0) }
+    try await compareCoders("Records with dates", Documents.records) { .BodyJSON($0) }
+    try await compareCoders("The same in snake_case", Documents.records, snakeCase: true) { .BodyJSON($0) }
+    try await compareCoders("Text with escapes and other scripts", Documents.text) { .BodyJSON($0) }
+    try await compareCoders("Arrays of doubles", Documents.numbers) { .BodyJSON($0) }
+
+    let data = try Documents.encoder().encode(Documents.records)
+    try await compare(
+        "The records to a JSON value, reading five fields of each", rounds: 15,
         [
             .here("JSONSerialization") {
-                try check((JSONSerialization.jsonObject(with: data) as? [Any])?.count == 4650)
+                for case let record as [String: Any] in try JSONSerialization.jsonObject(with: data) as? [Any] ?? [] {
+                    try check(record["id"] is Int && record["fullName"] is String && record["rating"] is Double)
+                    try check(record["isOpen"] is Bool && (record["owner"] as? [String: Any])?["login"] is String)
+                }
             },
-            .here("Martlet") { try check(response.json().array?.count == 4650) },
-        ])
-    try await compare(
-        "The same to a model", rounds: 31,
-        [
-            .here("JSONDecoder") { try check(JSONDecoder().decode([Item].self, from: data).count == 4650) },
-            .here("Martlet") { try check(response.decode([Item].self).count == 4650) },
+            .here("Martlet") {
+                for record in try JSON(data: data) {
+                    try check(
+                        record["id"].int != nil && record["fullName"].string != nil && record["rating"].double != nil)
+                    try check(record["isOpen"].bool != nil && record["owner"]["login"].string != nil)
+                }
+            },
         ])
 
     var service = WebService(baseURLString: Nginx.plain)
