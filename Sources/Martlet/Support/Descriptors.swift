@@ -5,7 +5,7 @@ enum Descriptors {
     /// A quarter of the limit, as it is now. Downloads take one such share, and a pool of connections up to two.
     static var share: Int {
         var limit = rlimit()
-        #if os(Linux)
+        #if canImport(Glibc)
             let resource = __rlimit_resource_t(RLIMIT_NOFILE.rawValue)
         #else
             let resource: Int32 = RLIMIT_NOFILE
