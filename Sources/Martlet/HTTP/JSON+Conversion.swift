@@ -13,7 +13,7 @@ extension JSON {
     ///
     /// - Throws: A ``ServiceError`` for NaN, an infinity, or nesting deeper than 512.
     public func data(pretty: Bool = false) throws -> Data {
-        try withServiceErrors { Data(try JSONWriter.write(self, pretty: pretty, strict: true)) }
+        try withServiceErrors { try JSONWriter.write(self, pretty: pretty, strict: true) }
     }
 
     /// Decodes a model from this value. Pass a service's ``WebService/coding`` to use its rules.

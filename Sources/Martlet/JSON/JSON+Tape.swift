@@ -13,7 +13,7 @@ extension JSON {
     /// this on a part that you keep for long. Strings, numbers and the values inside a model have no such tie.
     public func detached() -> JSON {
         guard isContainer, let text = try? JSONWriter.write(self, pretty: false, strict: true) else { return self }
-        return (try? JSON(JSONScanner.scan(Data(text)), at: 0, isDetached: true)) ?? self
+        return (try? JSON(JSONScanner.scan(text), at: 0, isDetached: true)) ?? self
     }
 
     /// A container that is being built.

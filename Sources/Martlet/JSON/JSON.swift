@@ -87,8 +87,8 @@ public struct JSON: Sendable {
 
     /// The nearest `Double` to a number, if that is finite.
     public var double: Double? {
-        guard var text = numberText, !isNonFiniteNumber else { return nil }
-        let short: ShortNumber? = text.withUTF8 { bytes in ShortNumber(at: 0) { $0 < bytes.count ? bytes[$0] : 0 } }
+        guard let text = numberText, !isNonFiniteNumber else { return nil }
+        let short: ShortNumber? = JSONText.reading(text) { ShortNumber(at: 0, in: $0) }
         guard let value = short?.real() ?? Double(text), value.isFinite else { return nil }
         return value
     }
@@ -130,7 +130,9 @@ public struct JSON: Sendable {
 
 extension JSON: CustomStringConvertible {
     /// The value as compact JSON text.
-    public var description: String { String(utf8: (try? JSONWriter.write(self, pretty: false, strict: false)) ?? []) }
+    public var description: String {
+        String(utf8: (try? JSONWriter.write(self, pretty: false, strict: false)) ?? Data())
+    }
 }
 
 extension JSON: ExpressibleByNilLiteral, ExpressibleByBooleanLiteral, ExpressibleByIntegerLiteral,

@@ -29,7 +29,7 @@ extension JSONCoding {
             if let rules = fixedEncodingRules { return try ModelDraft(rules: rules).encode(model) }
             let foundation: JSONEncoder = makeEncoder()
             if let rules = EncodingRules(foundation) { return try ModelDraft(rules: rules).encode(model) }
-            return Data(try JSONWriter.write(JSON.parse(foundation.encode(model)), pretty: false, strict: true))
+            return try JSONWriter.write(JSON.parse(foundation.encode(model)), pretty: false, strict: true)
         } catch {
             var steps: [PathStep] = path()
             var cause: String = "\(error)"

@@ -10,26 +10,41 @@ enum SnakeCase {
         return key[..<first.startIndex] + middle + key[last.endIndex...]
     }
 
-    /// Appends the converted form of a key in ASCII.
-    static func decode(_ range: Range<Int>, of text: JSONText, to output: inout [UInt8]) {
-        let start: Int = output.count
+    /// Converts a key in ASCII where it stands, and returns its new length, which is no greater.
+    @inline(__always)
+    static func decode(_ range: Range<Int>, in text: JSONText) -> Int {
+        var hasUnderscore: Bool = false
+        var isSimple: Bool = true
         var previous = UInt8(ascii: "_")
+        // Small words that may end in digits are the common case, and any other takes the long way.
         for index in range {
             let byte: UInt8 = text[index]
-            let isLowercase: Bool = byte.isLetter && byte == byte.lowercased
-            if byte == UInt8(ascii: "_"), previous != byte, index + 1 < range.upperBound {
-                previous = byte
-                continue
+            if byte == UInt8(ascii: "_") {
+                hasUnderscore = true
+                if previous == byte { isSimple = false }
+            } else if !byte.isDigit, !byte.isLetter || byte != byte.lowercased || previous.isDigit {
+                isSimple = false
             }
-            // Small words that may end in digits are the common case, and any other takes the long way.
-            guard isLowercase ? !previous.isDigit : byte.isDigit else {
-                output.removeLast(output.count - start)
-                return output.appendPlain(decode(text.string(in: range)))
-            }
-            let startsLaterWord: Bool = previous == UInt8(ascii: "_") && index > range.lowerBound
-            output.append(startsLaterWord && isLowercase ? byte - UInt8(ascii: "a") + UInt8(ascii: "A") : byte)
             previous = byte
         }
+        guard hasUnderscore else { return range.count }
+        guard isSimple, previous != UInt8(ascii: "_") else { return decodeSlowly(range, in: text) }
+        var end: Int = range.lowerBound
+        var startsWord: Bool = false
+        for index in range {
+            let byte: UInt8 = text[index]
+            defer { startsWord = byte == UInt8(ascii: "_") }
+            guard byte != UInt8(ascii: "_") else { continue }
+            text[end] = startsWord && byte.isLetter ? byte - UInt8(ascii: "a") + UInt8(ascii: "A") : byte
+            end += 1
+        }
+        return end - range.lowerBound
+    }
+
+    private static func decodeSlowly(_ range: Range<Int>, in text: JSONText) -> Int {
+        let converted: String.UTF8View = decode(text.string(in: range)).utf8
+        for (index, byte) in zip(range, converted) { text[index] = byte }
+        return min(converted.count, range.count)
     }
 
     /// `userID` becomes `user_id`, and `myURLProperty` becomes `my_url_property`.

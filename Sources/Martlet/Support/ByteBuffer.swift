@@ -4,9 +4,12 @@ import Foundation
 ///
 /// `Data` traps when memory runs out, and may hold two copies while it grows; `realloc` does neither.
 struct ByteBuffer: ~Copyable {
+    private static let leastGrowth: Int = 1000
+
     private var start: UnsafeMutableRawPointer?
     private var capacity: Int = 0
     private(set) var count: Int = 0
+    private(set) var hasFailed: Bool = false
 
     deinit { free(start) }
 
@@ -29,6 +32,45 @@ struct ByteBuffer: ~Copyable {
         }
         start?.advanced(by: count).copyMemory(from: source, byteCount: bytes.count)
         count += bytes.count
+    }
+
+    /// For a writer that appends too often to check each time, and looks at `hasFailed` at its end.
+    @inline(__always)
+    mutating func appendOrFail(_ bytes: UnsafeRawBufferPointer) {
+        let size: Int = bytes.count
+        guard let source = bytes.baseAddress, size <= capacity &- count || grow(by: size) else { return }
+        start?.advanced(by: count).copyMemory(from: source, byteCount: size)
+        count &+= size
+    }
+
+    @inline(__always)
+    mutating func appendOrFail(_ byte: UInt8) {
+        guard count < capacity || grow(by: 1) else { return }
+        start?.storeBytes(of: byte, toByteOffset: count, as: UInt8.self)
+        count &+= 1
+    }
+
+    @inline(__always)
+    mutating func appendOrFail(_ range: Range<Int>, of other: borrowing ByteBuffer) {
+        appendOrFail(other.bytes(in: range))
+    }
+
+    func range(_ first: Range<Int>, precedes second: Range<Int>) -> Bool {
+        bytes(in: first).lexicographicallyPrecedes(bytes(in: second))
+    }
+
+    func array(in range: Range<Int>) -> [UInt8] { Array(bytes(in: range)) }
+
+    @inline(__always)
+    private func bytes(in range: Range<Int>) -> UnsafeRawBufferPointer {
+        precondition(range.lowerBound >= 0 && range.upperBound <= count, "A range lies outside its buffer")
+        return UnsafeRawBufferPointer(start: start?.advanced(by: range.lowerBound), count: range.count)
+    }
+
+    @inline(never)
+    private mutating func grow(by size: Int) -> Bool {
+        do { try reserve(max(count + size, 2 * capacity, Self.leastGrowth)) } catch { hasFailed = true }
+        return !hasFailed
     }
 
     /// Hands the bytes over and starts afresh.

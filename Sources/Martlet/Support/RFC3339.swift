@@ -39,17 +39,25 @@ extension Date {
             microseconds = 0
         }
         guard let time = CivilTime.at(seconds) else { return nil }
-        var text: [UInt8] = []
-        text.reserveCapacity("0000-00-00T00:00:00.000000Z".utf8.count)
+        return String(unsafeUninitializedCapacity: "0000-00-00T00:00:00.000000Z".utf8.count) { text in
+            Self.write(time, microseconds: Int(microseconds), to: text)
+        }
+    }
+
+    /// Returns the length.
+    private static func write(_ time: CivilTime, microseconds fraction: Int, to text: UnsafeMutableBufferPointer<UInt8>)
+        -> Int
+    {
+        var length: Int = 0
         func add(_ value: Int, digits: Int, then mark: Unicode.Scalar) {
-            text += repeatElement(UInt8(ascii: mark), count: digits + 1)
             var rest: Int = value
-            for place in 0..<digits {
-                text[text.count - 2 - place] = UInt8(ascii: "0") + UInt8(rest % 10)
+            for place in (length..<length + digits).reversed() {
+                text[place] = UInt8(ascii: "0") + UInt8(rest % 10)
                 rest /= 10
             }
+            text[length + digits] = UInt8(ascii: mark)
+            length += digits + 1
         }
-        let fraction = Int(microseconds)
         add(time.year, digits: 4, then: "-")
         add(time.month, digits: 2, then: "-")
         add(time.day, digits: 2, then: "T")
@@ -61,7 +69,7 @@ extension Date {
         } else if fraction > 0 {
             add(fraction / 1000, digits: 3, then: "Z")
         }
-        return String(utf8: text)
+        return length
     }
 }
 
@@ -122,12 +130,13 @@ private struct RFC3339Reader {
         return TimeInterval(sign * (hours * 3600 + minutes * 60))
     }
 
+    @inline(__always)
     private mutating func digits(_ count: Int) -> Int? {
         var value: Int = 0
         for _ in 0..<count {
             guard current.isDigit else { return nil }
-            value = value * 10 + Int(current - UInt8(ascii: "0"))
-            index += 1
+            value = value &* 10 &+ Int(current &- UInt8(ascii: "0"))
+            index &+= 1
         }
         return value
     }

@@ -1,13 +1,19 @@
 /// Finds an object's members. It is not generic, so that the search is compiled once and well.
 struct ObjectReader {
     let decoder: ModelDecoder
-    /// Nil if the keys are sought on the tape.
-    let index: [String: Int]?
+    /// Whether its keys are in the document's index. Each call on a container copies this, so it holds no more.
+    let isIndexed: Bool
+
+    @inline(__always)
+    func member(_ name: String) -> ModelDecoder? {
+        guard let token = token(of: name) else { return nil }
+        return decoder.moved(to: token)
+    }
 
     @inline(never)
-    func member(_ name: String) -> ModelDecoder? {
-        guard let index else { return decoder.document.member(name, of: decoder.token).map(decoder.moved) }
-        return index[name].map(decoder.moved)
+    private func token(of name: String) -> Int? {
+        let document: ModelDocument = decoder.document
+        return isIndexed ? document.indexes[decoder.token]?[name] : document.names.member(name, of: decoder.token)
     }
 
     /// Each key once.

@@ -18,7 +18,7 @@ struct ModelDecoder: Decoder {
         try expectObject()
         document.paths.noteOpened(token, keyedBy: type)
         return KeyedDecodingContainer(
-            KeyedReader(object: ObjectReader(decoder: self, index: document.index(of: token))))
+            KeyedReader(object: ObjectReader(decoder: self, isIndexed: document.indexIfNeeded(token))))
     }
 
     func unkeyedContainer() throws -> any UnkeyedDecodingContainer {

@@ -8,14 +8,18 @@ final class ModelDocument {
     let tape: JSONTape
     let rules: DecodingRules
     /// The same tokens, with each plain key as the model spells it.
-    private let names: JSONTape
+    let names: JSONTape
+    private let hasCustomKeys: Bool
     @exclusivity(unchecked) private var plans: [(type: ObjectIdentifier, plan: DecodingPlan)] = []
+    /// For some objects' tokens, their values by their keys.
+    private(set) var indexes: [Int: [String: Int]] = [:]
     @exclusivity(unchecked) var paths = DecodingPaths()
 
     init(_ tape: JSONTape, rules: DecodingRules) {
         self.tape = tape
         self.rules = rules
-        names = if case .convertFromSnakeCase = rules.keys { Self.convertingKeys(of: tape) } else { tape }
+        hasCustomKeys = if case .custom = rules.keys { true } else { false }
+        names = if case .convertFromSnakeCase = rules.keys { tape.withCamelCaseKeys() } else { tape }
     }
 
     func decode<Model: Decodable>(_ type: Model.Type) throws -> Model {
@@ -40,18 +44,17 @@ final class ModelDocument {
 
     // MARK: Keys
 
-    /// The token of a member's value. Of two members with one key the first counts, as in Foundation.
-    func member(_ name: String, of object: Int) -> Int? { names.member(name, of: object) }
-
-    /// An object's values by their keys, if `member` cannot find them, or not quickly.
-    func index(of object: Int) -> [String: Int]? {
+    /// Indexes an object if the tape cannot find its keys, or not quickly. Returns whether it is indexed.
+    func indexIfNeeded(_ object: Int) -> Bool {
         let token: JSONTape.Token = tape.tokens[object]
-        let isCustom: Bool = if case .custom = rules.keys { true } else { false }
-        guard token.kind == .oddObject || token.childCount > Self.mostScannedMembers || isCustom else { return nil }
-        return Dictionary(tape.children(of: object).lazy.map { (self.name(ofMember: $0, in: object), $0) }) {
-            first, _ in
-            first
+        guard token.kind == .oddObject || token.childCount > Self.mostScannedMembers || hasCustomKeys else {
+            return false
         }
+        guard indexes[object] == nil else { return true }
+        // Of two members with one key the first counts, as in Foundation.
+        let members: [(String, Int)] = tape.children(of: object).map { (name(ofMember: $0, in: object), $0) }
+        indexes[object] = Dictionary(members) { first, _ in first }
+        return true
     }
 
     /// The key of a member's value, as the model spells it.
@@ -62,20 +65,5 @@ final class ModelDocument {
         case .custom(let convert): return convert(codingPath(to: object) + [PathKey(stringValue: written)]).stringValue
         default: return written
         }
-    }
-
-    private static func convertingKeys(of tape: JSONTape) -> JSONTape {
-        var tokens: [JSONTape.Token] = tape.tokens
-        var text: [UInt8] = []
-        text.reserveCapacity(tape.text.count / 4)
-        for object in tokens.indices where tape.tokens[object].kind == .object {
-            for value in tape.children(of: object) {
-                let start: Int = text.count
-                SnakeCase.decode(tokens[value - 1].range, of: tape.text, to: &text)
-                tokens[value - 1].offset = UInt32(truncatingIfNeeded: start)
-                tokens[value - 1].length = UInt32(truncatingIfNeeded: text.count - start)
-            }
-        }
-        return JSONTape(text: JSONText(text), tokens: tokens, depth: tape.depth)
     }
 }

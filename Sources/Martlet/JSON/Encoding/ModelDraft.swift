@@ -35,22 +35,26 @@ final class ModelDraft {
     }
 
     let rules: EncodingRules
+    let convertsKeys: Bool
+    private let snakeCases: Bool
     @exclusivity(unchecked) var nodes: [Node] = []
-    @exclusivity(unchecked) var bytes: [UInt8] = []
+    @exclusivity(unchecked) var bytes = JSONOutput()
     @exclusivity(unchecked) var codingKeys: [any CodingKey] = []
     @exclusivity(unchecked) private var plans: [(type: ObjectIdentifier, plan: EncodingPlan)] = []
     var verbatim: [Int: JSON] = [:]
     /// A misuse of a container by a method that cannot throw. Foundation traps there.
     var failure: EncodingError?
     var isOnDeepStack: Bool = false
-    private var snakeCaseKeys: [String: String] = [:]
+    @exclusivity(unchecked) private var snakeCaseKeys: [String: String] = [:]
     /// The members by name of each object that has been searched, and the last of its children that this covers.
     private var indexes: [Int: (members: [String: Int], last: Int)] = [:]
 
     init(rules: EncodingRules) {
         self.rules = rules
-        nodes.reserveCapacity(32)
-        bytes.reserveCapacity(1024)
+        convertsKeys = if case .useDefaultKeys = rules.keys { false } else { true }
+        snakeCases = if case .convertToSnakeCase = rules.keys { true } else { false }
+        nodes.reserveCapacity(64)
+        codingKeys.reserveCapacity(16)
         nodes.append(Node())
     }
 
@@ -58,7 +62,8 @@ final class ModelDraft {
         try ModelEncoder(draft: self, node: 0).write(model)
         if let failure { throw failure }
         guard nodes[0].kind != .blank else { throw EncodingError.invalid(model, "it encodes nothing", at: []) }
-        return Data(joined())
+        guard !bytes.buffer.hasFailed else { throw EncodingError.invalid(model, "it does not fit in memory", at: []) }
+        return try joined()
     }
 
     /// How a type is written. Finding that out takes casts, so it is done once for each type.
@@ -93,12 +98,11 @@ final class ModelDraft {
     /// The caller notes a coding key, unless nothing can ask for the member's path.
     func makeMember(_ name: String, of object: Int) -> Int {
         let start: Int = bytes.count
-        if !bytes.appendQuoted(name) { nodes[object].hasOddKeys = true }
-        var prefix: UInt64 = 0
-        for (shift, index) in zip(stride(from: 56, through: 0, by: -8), start + 1..<bytes.count - 1) {
-            prefix |= UInt64(bytes[index]) &<< UInt64(truncatingIfNeeded: shift)
+        let prefix: UInt64 = JSONText.reading(name) { name in
+            if !bytes.appendQuoted(name) { nodes[object].hasOddKeys = true }
+            return name.word(at: 0).byteSwapped
         }
-        bytes.append(UInt8(ascii: ":"))
+        bytes.append(":")
         let depth: Int16 = nodes[object].depth &+ 1
         nodes.append(
             Node(depth: depth, keyPrefix: prefix, key: start..<bytes.count, parent: object, step: codingKeys.count))
@@ -112,6 +116,15 @@ final class ModelDraft {
         if last == 0 { nodes[parent].firstChild = child } else { nodes[last].next = child }
         nodes[parent].lastChild = child
         nodes[parent].count += 1
+    }
+
+    /// Gives a blank node the text from `start` on. Returns what kind the node was.
+    func setText(of node: Int, from start: Int) -> Kind {
+        let earlier: Kind = nodes[node].kind
+        guard earlier == .blank else { return earlier }
+        nodes[node].kind = .text
+        nodes[node].text = start..<bytes.count
+        return earlier
     }
 
     /// The latest member with this name.
@@ -130,19 +143,20 @@ final class ModelDraft {
 
     /// A member's key as it was before it was escaped.
     func name(of member: Int) -> String {
-        let quoted: ArraySlice<UInt8> = bytes[nodes[member].key].dropFirst().dropLast(2)
-        guard quoted.contains(UInt8(ascii: "\\")) else { return String(utf8: quoted) }
-        return JSONText(quoted).unescapedString(in: 0..<quoted.count)
+        let quoted = String(utf8: bytes.buffer.array(in: nodes[member].key.dropFirst().dropLast(2)))
+        return JSONText.reading(quoted) { $0.unescapedString(in: 0..<$0.count) }
     }
 
     /// A key as the strategy spells it on the wire.
     @inline(__always)
     func name<Key: CodingKey>(for key: Key, in object: Int) -> String {
-        switch rules.keys {
-        case .convertToSnakeCase: snakeCased(key.stringValue)
-        case .custom(let convert): convert(codingPath(to: object) + [key]).stringValue
-        default: key.stringValue
-        }
+        guard convertsKeys else { return key.stringValue }
+        return snakeCases ? snakeCased(key.stringValue) : customName(for: key, in: object)
+    }
+
+    private func customName(for key: any CodingKey, in object: Int) -> String {
+        guard case .custom(let convert) = rules.keys else { return key.stringValue }
+        return convert(codingPath(to: object) + [key]).stringValue
     }
 
     private func snakeCased(_ key: String) -> String {

@@ -62,22 +62,3 @@ extension ModelEncoder {
         encode(value.isNaN ? nan : value > 0 ? positive : negative)
     }
 }
-
-extension [UInt8] {
-    mutating func appendNumber(_ value: Int64) {
-        if value < 0 { append(UInt8(ascii: "-")) }
-        let start: Int = count
-        var rest: UInt64 = value.magnitude
-        repeat {
-            append(UInt8(ascii: "0") &+ UInt8(truncatingIfNeeded: rest % 10))
-            rest /= 10
-        } while rest > 0
-        for offset in 0..<(count - start) / 2 { swapAt(start + offset, count - 1 - offset) }
-    }
-
-    /// A whole number loses its ".0".
-    mutating func appendNumber(real text: String) {
-        appendPlain(text)
-        if self[count - 1] == UInt8(ascii: "0"), self[count - 2] == UInt8(ascii: ".") { removeLast(2) }
-    }
-}

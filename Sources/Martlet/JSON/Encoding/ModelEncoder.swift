@@ -46,28 +46,23 @@ struct ModelEncoder: Encoder {
         else {
             return false
         }
-        setText { $0 += text }
+        setText { $0.appendPlain(String(utf8: text)) }
         draft.nodes[node].kind = .json
         draft.verbatim[node] = json
         return true
     }
 
     @inline(__always)
-    func setText(_ write: (inout [UInt8]) -> Void) {
+    func setText(_ write: (inout JSONOutput) -> Void) {
         let start: Int = draft.bytes.count
         write(&draft.bytes)
         setText(from: start)
     }
 
     /// A container that is here already wins, as in Foundation.
-    func setText(from start: Int) {
-        switch draft.nodes[node].kind {
-        case .blank:
-            draft.nodes[node].kind = .text
-            draft.nodes[node].text = start..<draft.bytes.count
-        case .text, .json: fail("two values were encoded in one place")
-        case .array, .object: break
-        }
+    private func setText(from start: Int) {
+        let earlier: ModelDraft.Kind = draft.setText(of: node, from: start)
+        if earlier == .text || earlier == .json { fail("two values were encoded in one place") }
     }
 
     @inline(__always)
@@ -109,16 +104,15 @@ struct ModelEncoder: Encoder {
 
     /// Writes all the elements of an array as one child.
     @inline(__always)
-    private func writeRun<Element>(_ elements: [Element], by write: (Element, inout [UInt8]) -> Void) {
+    private func writeRun<Element>(_ elements: [Element], by write: (Element, inout JSONOutput) -> Void) {
         let array: Int = opened(as: .array).node
         guard !elements.isEmpty else { return }
         let run = ModelEncoder(draft: draft, node: draft.makeElement(of: array))
         run.setText { bytes in
-            for element in elements {
-                write(element, &bytes)
-                bytes.append(UInt8(ascii: ","))
+            for index in elements.indices {
+                if index > 0 { bytes.append(",") }
+                write(elements[index], &bytes)
             }
-            bytes.removeLast()
         }
         draft.link(run.node)
         draft.nodes[array].count += elements.count - 1

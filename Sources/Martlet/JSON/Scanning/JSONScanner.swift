@@ -14,15 +14,21 @@ struct JSONScanner {
     private var tokens: [Token] = []
     /// The token of the innermost open container. Until that closes, its length holds one more than its parent's index.
     private var open: Int = -1
+    /// What that token would say, kept here because it changes with each child.
+    private var isInObject: Bool = false
+    private var childCount: UInt32 = 0
     private var depth: Int = 0
     private var greatestDepth: Int = 0
 
     static func scan(_ data: Data, allowingTrailingCommas: Bool = false) throws -> JSONTape {
         guard data.count < Int32.max else { throw Problem(.tooLarge, "The JSON is larger than 2 GiB") }
-        var scanner = JSONScanner(text: JSONText(data), allowsTrailingCommas: allowingTrailingCommas)
+        var scanner = JSONScanner(text: .copy(of: data), allowsTrailingCommas: allowingTrailingCommas)
         scanner.tokens.reserveCapacity(data.count / bytesPerToken + 1)
-        try scanner.document()
-        return JSONTape(text: scanner.text, tokens: scanner.tokens, depth: scanner.greatestDepth)
+        do { try scanner.document() } catch {
+            scanner.text.free()
+            throw error
+        }
+        return JSONTape(owning: scanner.text, tokens: scanner.tokens, depth: scanner.greatestDepth)
     }
 
     private var current: UInt8 { text[index] }
@@ -55,7 +61,7 @@ struct JSONScanner {
                 return true
             }
             guard takeCloser() else {
-                throw failure(tokens[open].kind.isObject ? "expected ',' or '}'" : "expected ',' or ']'")
+                throw failure(isInObject ? "expected ',' or '}'" : "expected ',' or ']'")
             }
         }
         return false
@@ -66,27 +72,35 @@ struct JSONScanner {
         guard depth < JSON.maxDepth else { throw failure("nesting deeper than \(JSON.maxDepth) levels") }
         depth += 1
         greatestDepth = max(greatestDepth, depth)
-        let kind: JSONTape.Kind = current == UInt8(ascii: "{") ? .object : .array
+        if open >= 0 { tokens[open].offset = childCount }
+        if isInObject { tokens[tokens.count - 1].isBeforeContainer = true }
+        childCount = 0
+        isInObject = current == UInt8(ascii: "{")
+        let kind: JSONTape.Kind = isInObject ? .object : .array
         tokens.append(Token(offset: 0, length: UInt32(truncatingIfNeeded: open + 1), kind: kind))
         open = tokens.count - 1
-        index += 1
+        index &+= 1
     }
 
     @inline(__always)
     private mutating func takeCloser() -> Bool {
-        guard take(tokens[open].kind.isObject ? "}" : "]") else { return false }
+        guard take(isInObject ? "}" : "]") else { return false }
         let parent: Int = Int(tokens[open].length) - 1
         tokens[open].length = UInt32(truncatingIfNeeded: tokens.count - open - 1)
+        tokens[open].offset = childCount
         open = parent
         depth -= 1
+        guard open >= 0 else { return true }
+        isInObject = tokens[open].kind.isObject
+        childCount = tokens[open].offset
         return true
     }
 
     /// Counts a child, and reads its key if it has one.
     @inline(__always)
     private mutating func beginChild() throws {
-        tokens[open].offset += 1
-        guard tokens[open].kind.isObject else { return }
+        childCount &+= 1
+        guard isInObject else { return }
         skipWhitespace()
         guard current == UInt8(ascii: "\"") else { throw failure("expected a key in double quotes") }
         if try string() != .ascii { tokens[open].kind = .oddObject }
@@ -107,69 +121,53 @@ struct JSONScanner {
     private mutating func number() throws {
         let start: Int = index
         var kind: JSONTape.Kind = .integer
-        if current == UInt8(ascii: "-") { index += 1 }
-        if current == UInt8(ascii: "0") { index += 1 } else { try digits() }
+        if current == UInt8(ascii: "-") { index &+= 1 }
+        if current == UInt8(ascii: "0") { index &+= 1 } else { try digits() }
         if current == UInt8(ascii: ".") {
             kind = .real
-            index += 1
+            index &+= 1
             try digits()
         }
         if current.lowercased == UInt8(ascii: "e") {
             kind = .real
-            index += 1
-            if current == UInt8(ascii: "+") || current == UInt8(ascii: "-") { index += 1 }
+            index &+= 1
+            if current == UInt8(ascii: "+") || current == UInt8(ascii: "-") { index &+= 1 }
             try digits()
         }
-        add(kind, start..<index)
+        add(kind, from: start)
     }
 
     @inline(__always)
     private mutating func digits() throws {
         guard current.isDigit else { throw failure("expected a digit") }
-        var end: Int = index + 1
+        var end: Int = index &+ 1
         while text[end].isDigit { end &+= 1 }
         index = end
     }
 
     @inline(__always)
     private mutating func string() throws -> JSONTape.Kind {
-        let start: Int = index + 1
-        skipPlainBytes(from: start)
-        let kind: JSONTape.Kind = current == UInt8(ascii: "\"") ? .ascii : try restOfString()
-        add(kind, start..<index)
-        index += 1
+        let start: Int = index &+ 1
+        var isASCII: Bool = true
+        index = text.nextSpecial(from: start, isASCII: &isASCII)
+        let isPlain: Bool = isASCII && current == UInt8(ascii: "\"")
+        let kind: JSONTape.Kind = isPlain ? .ascii : try restOfString(from: start, isASCII: isASCII)
+        add(kind, from: start)
+        index &+= 1
         return kind
     }
 
-    @inline(__always)
-    private mutating func skipPlainBytes(from start: Int) {
-        var end: Int = start
-        while true {
-            let plain: Int = text.word(at: end).plainStringBytes
-            end &+= plain
-            if plain < UInt64.bitWidth / 8 { break }
-        }
-        index = end
-    }
-
-    /// Goes on to the closing quote from an escape or a character beyond ASCII.
-    private mutating func restOfString() throws -> JSONTape.Kind {
+    /// Goes on to the closing quote of a string that has escapes, or characters beyond ASCII.
+    private mutating func restOfString(from start: Int, isASCII: Bool) throws -> JSONTape.Kind {
         var kind: JSONTape.Kind = .unicode
+        var isASCII: Bool = isASCII
         while current != UInt8(ascii: "\"") {
-            if current == UInt8(ascii: "\\") {
-                kind = .escaped
-                try skipEscape()
-            } else if current.isASCII {
-                throw failure("a control character in a string")
-            }
-            while !current.isASCII {
-                guard let length = text.lengthOfSequence(at: index) else {
-                    throw failure("a string that is not valid UTF-8")
-                }
-                index &+= length
-            }
-            skipPlainBytes(from: index)
+            guard current == UInt8(ascii: "\\") else { throw failure("a control character in a string") }
+            kind = .escaped
+            try skipEscape()
+            index = text.nextSpecial(from: index, isASCII: &isASCII)
         }
+        guard isASCII || text.isUTF8(in: start..<index) else { throw failure("a string that is not valid UTF-8") }
         return kind
     }
 
@@ -179,18 +177,18 @@ struct JSONScanner {
         case "u" where text.codeUnit(at: index) != nil: index += JSONText.unicodeEscapeLength
         case "u":
             index += 2
-            while current.hexValue != nil { index += 1 }
+            while current.hexValue != nil { index &+= 1 }
             throw failure("expected four hex digits")
         default:
-            index += 1
+            index &+= 1
             throw failure("an unknown escape")
         }
     }
 
     @inline(__always)
-    private mutating func add(_ kind: JSONTape.Kind, _ range: Range<Int>) {
-        let offset = UInt32(truncatingIfNeeded: range.lowerBound)
-        tokens.append(Token(offset: offset, length: UInt32(truncatingIfNeeded: range.count), kind: kind))
+    private mutating func add(_ kind: JSONTape.Kind, from start: Int) {
+        let length = UInt32(truncatingIfNeeded: index &- start)
+        tokens.append(Token(offset: UInt32(truncatingIfNeeded: start), length: length, kind: kind))
     }
 
     @inline(__always)
@@ -206,15 +204,17 @@ struct JSONScanner {
         return true
     }
 
-    private mutating func take(word: StaticString, as kind: JSONTape.Kind) -> Bool {
+    @inline(__always)
+    private mutating func take(word: String, as kind: JSONTape.Kind) -> Bool {
         guard has(word) else { return false }
-        add(kind, index..<index + word.utf8CodeUnitCount)
-        index += word.utf8CodeUnitCount
+        index += word.utf8.count
+        add(kind, from: index - word.utf8.count)
         return true
     }
 
-    private func has(_ word: StaticString) -> Bool {
-        word.withUTF8Buffer { letters in letters.indices.allSatisfy { text[index + $0] == letters[$0] } }
+    @inline(__always)
+    private func has(_ word: String) -> Bool {
+        JSONText.reading(word) { text.holds($0, at: index) }
     }
 
     @inline(never)

@@ -1,7 +1,7 @@
 /// A valid document as a flat list of tokens, in the order of its text. Values are converted when they are asked for.
 ///
 /// An object's token is followed by a key and a value for each member, and an array's by its elements.
-final class JSONTape: Sendable {
+final class JSONTape: @unchecked Sendable {  // Its text does not change once it has been made.
     enum Kind: UInt8 {
         case null
         case `true`
@@ -30,27 +30,32 @@ final class JSONTape: Sendable {
         /// The length of a scalar's text. For a container, how many tokens lie inside it.
         var length: UInt32
         var kind: Kind
+        /// For a key, whether its value is more than one token.
+        var isBeforeContainer: Bool = false
 
         var range: Range<Int> { Int(offset)..<Int(offset) + Int(length) }
         var childCount: Int { Int(offset) }
     }
 
+    /// It must not outlive the tape, so only the tape's own methods use it.
     let text: JSONText
     let tokens: [Token]
     /// How deep its containers nest.
     let depth: Int
 
-    init(text: JSONText, tokens: [Token], depth: Int) {
+    init(owning text: JSONText, tokens: [Token], depth: Int) {
         self.text = text
         self.tokens = tokens
         self.depth = depth
     }
 
+    deinit { text.free() }
+
     /// The index of the token after a value and all that it holds.
     @inline(__always)
     func end(of index: Int) -> Int {
         let token: Token = tokens[index]
-        return index + 1 + (token.kind.isContainer ? Int(token.length) : 0)
+        return index &+ 1 &+ (token.kind.isContainer ? Int(token.length) : 0)
     }
 
     /// The indices of an array's elements, or of the values of an object's members. Each key stands just before.
@@ -83,24 +88,32 @@ final class JSONTape: Sendable {
     }
 
     /// The value of the first member with this key, or of the last, in an object whose keys are all plain.
-    @inline(__always)
     func member(_ name: String, of object: Int, isLast: Bool = false) -> Int? {
-        var members: Children = children(of: object)
-        var candidate: Int?
-        func nextKey(ofLength length: Int) -> Int? {
-            while let value = members.next() {
-                let key: Token = tokens[value - 1]
-                guard key.length == length else { continue }
-                candidate = value
-                return Int(key.offset)
+        JSONText.reading(name) { name in
+            let end: Int = end(of: object)
+            var found: Int?
+            var index: Int = object + 1
+            while index < end {
+                let key: Token = tokens[index]
+                if key.length == name.count, text.holds(name, at: Int(key.offset)) {
+                    found = index + 1
+                    guard isLast else { break }
+                }
+                index = key.isBeforeContainer ? self.end(of: index &+ 1) : index &+ 2
             }
-            return nil
+            return found
         }
-        var found: Int?
-        while text.holds(name, atOneOf: nextKey) {
-            found = candidate
-            guard isLast else { break }
+    }
+
+    /// The same tokens, with each plain key converted from snake_case.
+    func withCamelCaseKeys() -> JSONTape {
+        let copy: JSONText = text.copy()
+        var converted: [Token] = tokens
+        for object in tokens.indices where tokens[object].kind == .object {
+            for value in children(of: object) {
+                converted[value - 1].length = UInt32(SnakeCase.decode(tokens[value - 1].range, in: copy))
+            }
         }
-        return found
+        return JSONTape(owning: copy, tokens: converted, depth: depth)
     }
 }

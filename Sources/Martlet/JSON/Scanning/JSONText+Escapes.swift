@@ -43,38 +43,4 @@ extension JSONText {
         }
         return (Unicode.Scalar(unit) ?? Self.replacement, length)
     }
-
-    /// The length of the UTF-8 sequence of several bytes that starts here; nil if it is not valid (RFC 3629 §4).
-    @inline(__always)
-    func lengthOfSequence(at offset: Int) -> Int? {
-        let bytes = UInt32(truncatingIfNeeded: word(at: offset))
-        let lead = UInt8(truncatingIfNeeded: bytes)
-        let second = UInt8(truncatingIfNeeded: bytes >> 8)
-        // Each mask keeps the marks of a lead byte and of the bytes that must continue it.
-        if bytes & 0xC0E0 == 0x80C0 { return lead >= 0xC2 ? 2 : nil }
-        if bytes & 0xC0_C0F0 == 0x80_80E0 {
-            let isOverlong: Bool = lead == 0xE0 && second < 0xA0
-            let isSurrogate: Bool = lead == 0xED && second >= 0xA0
-            return isOverlong || isSurrogate ? nil : 3
-        }
-        guard bytes & 0xC0C0_C0F8 == 0x8080_80F0 else { return nil }
-        let isOverlong: Bool = lead == 0xF0 && second < 0x90
-        let isTooHigh: Bool = lead > 0xF4 || (lead == 0xF4 && second >= 0x90)
-        return isOverlong || isTooHigh ? nil : 4
-    }
-}
-
-extension UInt64 {
-    private static let eachByte: UInt64 = 0x0101_0101_0101_0101
-    private static let topBits: UInt64 = 0x8080_8080_8080_8080
-
-    /// How many of these eight bytes come before the first quote, backslash, control character or byte beyond ASCII.
-    @inline(__always)
-    var plainStringBytes: Int {
-        // Subtracting borrows from, and so sets the top bit of, just those bytes that are less than what is taken.
-        let controls: UInt64 = self &- Self.eachByte &* 0x20
-        let quotes: UInt64 = (self ^ Self.eachByte &* 0x22) &- Self.eachByte
-        let backslashes: UInt64 = (self ^ Self.eachByte &* 0x5C) &- Self.eachByte
-        return ((controls | quotes | backslashes | self) & Self.topBits).trailingZeroBitCount / 8
-    }
 }

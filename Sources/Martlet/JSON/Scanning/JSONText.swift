@@ -1,84 +1,137 @@
 import Foundation
 
-/// A document's bytes. All the pointers of the JSON layer are in this file, and every read is checked against the end.
+/// A view of UTF-8. All the pointers of the JSON layer are in this file, and every access is checked against the end.
 ///
-/// Reading `Data` or an array byte by byte would cost more than all the rest of a decode.
-final class JSONText: @unchecked Sendable {  // The bytes never change after `init`.
-    /// So many zeros follow the text, so that a word can be read at any offset in it.
-    private static let padding: Int = MemoryLayout<UInt64>.size
+/// Reading `Data` or an array byte by byte would cost more than all the rest of a decode. A view does not own its
+/// bytes: a `JSONTape` does, or a caller of `reading`.
+struct JSONText {
+    static var wordSize: Int { MemoryLayout<UInt64>.size }
 
+    /// A buffer pointer would work its count out again for each byte. With no bytes, this points at nothing.
+    private let start: UnsafeRawPointer
     let count: Int
-    private let start: UnsafeMutablePointer<UInt8>
 
-    init(_ source: some ContiguousBytes) {
-        (start, count) = source.withUnsafeBytes { bytes in
-            let copy = UnsafeMutableRawBufferPointer.allocate(byteCount: bytes.count + Self.padding, alignment: 1)
+    private var bytes: UnsafeRawBufferPointer { UnsafeRawBufferPointer(start: start, count: count) }
+
+    @inline(__always)
+    private init(bytes: UnsafeRawBufferPointer) {
+        start = bytes.baseAddress ?? UnsafeRawPointer(("" as StaticString).utf8Start)
+        count = bytes.count
+    }
+
+    @inline(__always)
+    static func reading<Value>(_ string: String, _ read: (JSONText) -> Value) -> Value {
+        var string: String = string
+        return string.withUTF8 { read(JSONText(bytes: UnsafeRawBufferPointer($0))) }
+    }
+
+    /// A copy, which its owner may change and must `free`.
+    static func copy(of source: some ContiguousBytes) -> JSONText {
+        source.withUnsafeBytes { bytes in
+            let copy = UnsafeMutableRawBufferPointer.allocate(byteCount: bytes.count, alignment: 1)
             copy.copyMemory(from: bytes)
-            copy.storeBytes(of: 0, toByteOffset: bytes.count, as: UInt64.self)
-            return (copy.bindMemory(to: UInt8.self).baseAddress.unsafelyUnwrapped, bytes.count)
+            return JSONText(bytes: UnsafeRawBufferPointer(copy))
         }
     }
 
-    deinit { start.deallocate() }
+    func copy() -> JSONText { Self.copy(of: bytes) }
+
+    func free() { bytes.deallocate() }
 
     /// Zero outside the text. That is valid nowhere in JSON, so every loop stops there.
     @inline(__always)
-    subscript(offset: Int) -> UInt8 { UInt(bitPattern: offset) < UInt(bitPattern: count) ? start[offset] : 0 }
+    subscript(offset: Int) -> UInt8 {
+        get { contains(offset) ? start.load(fromByteOffset: offset, as: UInt8.self) : 0 }
+        nonmutating set {
+            guard contains(offset) else { return }
+            UnsafeMutableRawPointer(mutating: start).storeBytes(of: newValue, toByteOffset: offset, as: UInt8.self)
+        }
+    }
 
     /// Eight bytes, the first of them lowest.
     @inline(__always)
     func word(at offset: Int) -> UInt64 {
-        guard UInt(bitPattern: offset) < UInt(bitPattern: count) else { return 0 }
-        return UInt64(littleEndian: UnsafeRawPointer(start).loadUnaligned(fromByteOffset: offset, as: UInt64.self))
+        guard contains(offset) else { return 0 }
+        let last: Int = count &- Self.wordSize
+        if offset <= last { return load(at: offset) }
+        return last >= 0 ? load(at: last) &>> UInt64(truncatingIfNeeded: 8 &* (offset &- last)) : shortWord(at: offset)
     }
 
-    func string(in range: Range<Int>) -> String { String(decoding: bytes(in: range), as: UTF8.self) }
+    @inline(__always)
+    private func load(at offset: Int) -> UInt64 {
+        UInt64(littleEndian: start.loadUnaligned(fromByteOffset: offset, as: UInt64.self))
+    }
 
-    func array(in range: Range<Int>) -> [UInt8] { Array(bytes(in: range)) }
+    func string(in range: Range<Int>) -> String { String(decoding: slice(range), as: UTF8.self) }
+
+    func array(in range: Range<Int>) -> [UInt8] { Array(slice(range)) }
+
+    @inline(__always)
+    func append(_ range: Range<Int>, to output: inout JSONOutput) { output.buffer.appendOrFail(slice(range)) }
+
+    /// Whether the bytes at `offset` are those of `other`.
+    @inline(__always)
+    func holds(_ other: JSONText, at offset: Int) -> Bool {
+        guard offset >= 0, other.count <= count &- offset else { return false }
+        return other.count == 0 || self[offset] == other[0] && memcmp(start + offset, other.start, other.count) == 0
+    }
 
     /// The text of a string whose escapes are known to be well formed.
     func unescapedString(in range: Range<Int>) -> String {
-        let source: UnsafeBufferPointer<UInt8> = bytes(in: range)
         // No escape is shorter than what it stands for.
-        return String(unsafeUninitializedCapacity: source.count) { output in
+        String(unsafeUninitializedCapacity: range.count) { buffer in
+            let output = JSONText(bytes: UnsafeRawBufferPointer(buffer))
             var written: Int = 0
-            var read: Int = 0
-            func put(_ byte: UInt8) {
-                guard written < output.count else { return }
-                output[written] = byte
-                written += 1
+            var read: Int = range.lowerBound
+            while read < range.upperBound {
+                let end: Int = min(nextSpecial(from: read), range.upperBound)
+                UnsafeMutableRawBufferPointer(mutating: output.slice(written..<written + end - read))
+                    .copyMemory(from: slice(read..<end))
+                written += end - read
+                guard end < range.upperBound else { break }
+                let (scalar, length) = escape(at: end)
+                written = output.write(scalar, at: written)
+                read = end + length
             }
-            while read < source.count {
-                guard source[read] == UInt8(ascii: "\\") else {
-                    put(source[read])
-                    read += 1
-                    continue
-                }
-                let (scalar, length) = escape(at: range.lowerBound + read)
-                if scalar.isASCII { put(UInt8(scalar.value)) } else { UTF8.encode(scalar, into: put) }
-                read += length
-            }
-            return written
+            return min(written, buffer.count)
         }
     }
 
-    /// Whether `name` stands at one of the offsets that `candidates` gives, in turn, for texts of its length.
+    /// Returns the offset after it.
     @inline(__always)
-    func holds(_ name: String, atOneOf candidates: (_ length: Int) -> Int?) -> Bool {
-        var name: String = name
-        return name.withUTF8 { wanted in
-            while let offset = candidates(wanted.count) {
-                let found: UnsafeBufferPointer<UInt8> = bytes(in: offset..<offset + wanted.count)
-                guard let first = found.baseAddress, let second = wanted.baseAddress else { return true }
-                if found.first == wanted.first, memcmp(first, second, found.count) == 0 { return true }
-            }
-            return false
+    private func write(_ scalar: Unicode.Scalar, at offset: Int) -> Int {
+        var end: Int = offset
+        UTF8.encode(scalar) { byte in
+            self[end] = byte
+            end += 1
         }
+        return end
     }
 
     @inline(__always)
-    private func bytes(in range: Range<Int>) -> UnsafeBufferPointer<UInt8> {
+    private func contains(_ offset: Int) -> Bool { UInt(bitPattern: offset) < UInt(bitPattern: count) }
+
+    @inline(__always)
+    private func slice(_ range: Range<Int>) -> UnsafeRawBufferPointer {
         precondition(range.lowerBound >= 0 && range.upperBound <= count, "A token lies outside its text")
-        return UnsafeBufferPointer(start: start + range.lowerBound, count: range.count)
+        return UnsafeRawBufferPointer(start: start + range.lowerBound, count: range.upperBound &- range.lowerBound)
+    }
+
+    /// For a text of fewer than eight bytes.
+    private func shortWord(at offset: Int) -> UInt64 {
+        let half: Int = Self.wordSize / 2
+        if count &- offset >= half {
+            // Two halves that overlap cover any length from four to seven.
+            let low = UInt32(littleEndian: start.loadUnaligned(fromByteOffset: offset, as: UInt32.self))
+            let high = UInt32(littleEndian: start.loadUnaligned(fromByteOffset: count &- half, as: UInt32.self))
+            return UInt64(low) | UInt64(high) &<< UInt64(truncatingIfNeeded: 8 &* (count &- half &- offset))
+        }
+        var word: UInt64 = 0
+        var index: Int = count
+        while index > offset {
+            index &-= 1
+            word = word << 8 | UInt64(self[index])
+        }
+        return word
     }
 }

@@ -9,37 +9,43 @@ struct ShortNumber {
     /// The power of ten that multiplies the digits.
     private var exponent: Int = 0
 
-    /// Reads the valid number that `byte` gives from offset `start` on; nil if it is not short.
+    /// Reads the valid number that starts here; nil if it is not short.
     @inline(__always)
-    init?(at start: Int, byte: (Int) -> UInt8) {
-        isNegative = byte(start) == UInt8(ascii: "-")
+    init?(at start: Int, in text: JSONText) {
+        isNegative = text[start] == UInt8(ascii: "-")
         var index: Int = isNegative ? start + 1 : start
-        var digitCount: Int = 0
-        var isInFraction: Bool = false
-        while true {
-            let character: UInt8 = byte(index)
-            if character.isDigit {
-                digits = digits &* 10 &+ UInt64(character &- UInt8(ascii: "0"))
-                if digits != 0 || digitCount != 0 { digitCount &+= 1 }
-                if isInFraction { exponent &-= 1 }
-            } else if character == UInt8(ascii: ".") {
-                isInFraction = true
-            } else {
-                break
-            }
-            index &+= 1
+        let first: Int = index
+        index = take(digitsAt: index, in: text)
+        // The zero of "0.5" is no digit that could overflow.
+        var digitCount: Int = text[first] == UInt8(ascii: "0") ? 0 : index &- first
+        if text[index] == UInt8(ascii: ".") {
+            let point: Int = index
+            index = take(digitsAt: point &+ 1, in: text)
+            exponent = point &+ 1 &- index
+            digitCount &-= exponent
         }
         guard digitCount <= Self.mostDigits else { return nil }
-        guard byte(index).lowercased == UInt8(ascii: "e") else { return }
-        let sign: Int = byte(index + 1) == UInt8(ascii: "-") ? -1 : 1
-        index += byte(index + 1).isDigit ? 1 : 2
+        guard text[index].lowercased == UInt8(ascii: "e") else { return }
+        let sign: Int = text[index + 1] == UInt8(ascii: "-") ? -1 : 1
+        index += text[index + 1].isDigit ? 1 : 2
         var power: Int = 0
-        while byte(index).isDigit {
-            power = power * 10 + Int(byte(index) - UInt8(ascii: "0"))
+        while text[index].isDigit {
+            power = power * 10 + Int(text[index] - UInt8(ascii: "0"))
             guard power < Int16.max else { return nil }
             index += 1
         }
         exponent += sign * power
+    }
+
+    /// Returns the offset after them.
+    @inline(__always)
+    private mutating func take(digitsAt start: Int, in text: JSONText) -> Int {
+        var index: Int = start
+        while case let byte = text[index], byte.isDigit {
+            digits = digits &* 10 &+ UInt64(byte &- UInt8(ascii: "0"))
+            index &+= 1
+        }
+        return index
     }
 
     /// The value of a number that was written with no fraction and no exponent, if it fits.
@@ -84,5 +90,5 @@ struct ShortNumber {
 
 extension JSONTape {
     @inline(__always)
-    func shortNumber(at index: Int) -> ShortNumber? { ShortNumber(at: Int(tokens[index].offset)) { text[$0] } }
+    func shortNumber(at index: Int) -> ShortNumber? { ShortNumber(at: Int(tokens[index].offset), in: text) }
 }

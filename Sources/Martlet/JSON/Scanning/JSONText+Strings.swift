@@ -1,0 +1,90 @@
+extension JSONText {
+    private static var eachByte: UInt64 { 0x0101_0101_0101_0101 }
+    private static var topBits: UInt64 { 0x8080_8080_8080_8080 }
+
+    /// The offset of the next quote, backslash or control character, or of the end.
+    @inline(__always)
+    func nextSpecial(from start: Int) -> Int {
+        var isASCII: Bool = true
+        return nextSpecial(from: start, isASCII: &isASCII)
+    }
+
+    /// It looks at eight bytes at a time. `isASCII` is cleared if any on the way are not.
+    @inline(__always)
+    func nextSpecial(from start: Int, isASCII: inout Bool) -> Int {
+        var offset: Int = start
+        var passed: UInt64 = 0
+        while true {
+            let word: UInt64 = word(at: offset)
+            // Subtracting sets the top bit of each byte that is less than what is taken, and first of the lowest such.
+            let controls: UInt64 = word &- Self.eachByte &* 0x20
+            let quotes: UInt64 = (word ^ Self.eachByte &* 0x22) &- Self.eachByte
+            let backslashes: UInt64 = (word ^ Self.eachByte &* 0x5C) &- Self.eachByte
+            let specials: UInt64 = (controls | quotes | backslashes) & ~word & Self.topBits
+            // These are the bits below the first special byte's mark, or all if there is none.
+            passed |= word & (specials &- 1) & ~specials
+            guard specials == 0 else {
+                if passed & Self.topBits != 0 { isASCII = false }
+                return offset &+ specials.trailingZeroBitCount / 8
+            }
+            offset &+= Self.wordSize
+        }
+    }
+
+    /// By RFC 3629 §4. It has no branch for each byte, which text that mixes scripts would defeat.
+    func isUTF8(in range: Range<Int>) -> Bool {
+        let table: [UInt64] = UTF8State.transitions
+        var state: UInt64 = UTF8State.whole.shift
+        // Knowing its size spares a check for each byte.
+        guard table.count > UInt8.max else { return false }
+        var offset: Int = range.lowerBound
+        while range.upperBound &- offset >= Self.wordSize {
+            let word: UInt64 = word(at: offset)
+            offset &+= Self.wordSize
+            if word & Self.topBits == 0, state & UTF8State.mask == UTF8State.whole.shift { continue }
+            for place in 0..<Self.wordSize {
+                state = table[Int(UInt8(truncatingIfNeeded: word &>> (8 &* place)))] &>> state
+            }
+        }
+        for rest in offset..<range.upperBound { state = table[Int(self[rest])] &>> state }
+        return state & UTF8State.mask == UTF8State.whole.shift
+    }
+}
+
+/// What may come next in UTF-8.
+private enum UTF8State: UInt64, CaseIterable {
+    case invalid
+    case whole
+    case oneMore
+    case twoMore
+    case threeMore
+    /// After a lead byte whose next is limited, against overlong forms, surrogates and values past U+10FFFF.
+    case afterE0
+    case afterED
+    case afterF0
+    case afterF4
+
+    static let mask: UInt64 = 0b11_1111
+
+    /// For each byte, a field of six bits for each state, which holds where the next state's field lies.
+    static let transitions: [UInt64] = (UInt8.min...UInt8.max).map { byte in
+        allCases.reduce(0) { fields, state in fields | state.next(after: byte).shift << state.shift }
+    }
+
+    var shift: UInt64 { rawValue * 6 }
+
+    private func next(after byte: UInt8) -> UTF8State {
+        switch (self, byte) {
+        case (.whole, 0x00...0x7F), (.oneMore, 0x80...0xBF): .whole
+        case (.whole, 0xE0): .afterE0
+        case (.whole, 0xED): .afterED
+        case (.whole, 0xF0): .afterF0
+        case (.whole, 0xF4): .afterF4
+        case (.whole, 0xC2...0xDF), (.twoMore, 0x80...0xBF), (.afterE0, 0xA0...0xBF), (.afterED, 0x80...0x9F): .oneMore
+        case (.whole, 0xE1...0xEF), (.threeMore, 0x80...0xBF), (.afterF0, 0x90...0xBF), (.afterF4, 0x80...0x8F):
+            .twoMore
+        case (.whole, 0xF1...0xF3): .threeMore
+        default: .invalid
+        }
+    }
+}
