@@ -13,6 +13,7 @@ struct Address: Sendable {
     private(set) var host: String = ""
     /// Nil for the scheme's default port.
     private(set) var port: UInt16?
+    private(set) var origin: String = ""
     /// `user:password`, which becomes a header and never stays in the URL.
     var userInfo: String?
     var path: String = ""
@@ -31,10 +32,9 @@ struct Address: Sendable {
         self.scheme = scheme
         let authority: Substring.UTF8View = rest.utf8.dropFirst(2).prefix { !$0.isOne(of: "/?#") }
         try setAuthority(String(utf8: authority))
+        origin = port.map { "\(scheme)://\(host):\($0)" } ?? scheme + "://" + host
         setPathQueryAndFragment(String(utf8: rest.utf8[authority.endIndex...]))
     }
-
-    var origin: String { port.map { "\(scheme)://\(host):\($0)" } ?? scheme + "://" + host }
 
     var authorization: String? {
         guard let (user, password) = userInfo?.cut(at: ":") else { return nil }
@@ -42,7 +42,10 @@ struct Address: Sendable {
     }
 
     func text(withUserInfo: Bool = false) -> String {
-        var text: String = origin + path
+        var text = String()
+        text.reserveCapacity(origin.utf8.count + path.utf8.count + (query?.utf8.count ?? 0) + 1)
+        text += origin
+        text += path
         if withUserInfo, let userInfo { text = "\(scheme)://\(userInfo)@" + text.dropFirst("\(scheme)://".count) }
         if let query { text += "?" + query }
         if let fragment { text += "#" + fragment }

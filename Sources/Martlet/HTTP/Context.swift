@@ -14,7 +14,9 @@ extension Request {
                 return entries[index].value as? Value
             }
             set {
-                entries.removeAll { $0.key == ObjectIdentifier(type) }
+                if let index = entries.firstIndex(where: { $0.key == ObjectIdentifier(type) }) {
+                    entries.remove(at: index)
+                }
                 if let newValue { entries.append((ObjectIdentifier(type), newValue)) }
             }
         }

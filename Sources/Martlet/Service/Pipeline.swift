@@ -1,8 +1,6 @@
 import Foundation
 
 /// The way of every request: the one list of stages, and then the status check.
-///
-/// The stages are stacked only when a request runs, so that one which waits in the backlog stays small.
 struct Pipeline: Sendable {
     /// Both lists are outermost first.
     let middleware: [any Middleware]
@@ -20,6 +18,14 @@ struct Pipeline: Sendable {
         // A download waits for its turn at the files instead.
         let isDownload: Bool = request.downloadDestination != nil
         let steps: [ClosureMiddleware?] = (middleware + networkMiddleware).map { $0 as? ClosureMiddleware }
+        let run: @Sendable (Request) async throws -> Response
+        if request.wantsStream {
+            run = runLive
+        } else {
+            // These stages keep nothing of a request, so one stack serves every request with this plan.
+            let top: any Transport = stages(isLive: false, download: nil, keeper: nil)
+            run = { [coding] request in try await Self.accept(top.send(request), to: request, coding: coding) }
+        }
         return Launch.Plan(
             startsInline: backlog != nil && !isDownload && steps.allSatisfy { $0?.startsQuickly == true },
             hasMiddleware: !steps.isEmpty, needsCallersTask: !steps.allSatisfy { $0?.isBuiltIn == true },
@@ -27,18 +33,25 @@ struct Pipeline: Sendable {
     }
 
     @Sendable
-    private func run(_ request: Request) async throws -> Response {
+    private func runLive(_ request: Request) async throws -> Response {
         guard let destination = request.downloadDestination else { return try await exchange(request, download: nil) }
         return try await Download.run(request, to: destination) { try await exchange(request, download: $0) }
     }
 
     private func exchange(_ original: Request, download: Download?) async throws -> Response {
         var request: Request = original
-        let keeper: LiveBodyKeeper? = request.wantsStream ? LiveBodyKeeper() : nil
-        if let keeper { request.context[LiveBodyKeeper.self] = keeper }
-        defer { keeper?.close() }
+        let keeper = LiveBodyKeeper()
+        request.context[LiveBodyKeeper.self] = keeper
+        defer { keeper.close() }
+        let top: any Transport = stages(isLive: true, download: download, keeper: keeper)
+        return try await Self.accept(top.send(request), to: request, coding: coding)
+    }
 
-        var response: Response = try await stages(for: request, download: download, keeper: keeper).send(request)
+    /// The status check.
+    private static func accept(_ received: consuming Response, to request: Request, coding: JSONCoding) async throws
+        -> Response
+    {
+        var response: Response = received
         response.label(request: request, coding: coding)
         if response.mustBeCollected(for: request) { response = try await response.collected() }
         guard request.acceptsStatus?(response.statusCode) ?? (response.statusCode < 400) else {
@@ -48,21 +61,21 @@ struct Pipeline: Sendable {
         return response
     }
 
-    private func stages(for request: Request, download: Download?, keeper: LiveBodyKeeper?) -> any Transport {
+    private func stages(isLive: Bool, download: Download?, keeper: LiveBodyKeeper?) -> any Transport {
         var top: any Transport = Exit(transport: transport, backlog: backlog, keeper: keeper, coding: coding)
         var keeper: LiveBodyKeeper? = keeper
         func add(_ stage: any Middleware) { top = Layer(middleware: stage, next: top, keeper: keeper) }
 
         // From the transport upwards.
         if !networkMiddleware.isEmpty {
-            if request.wantsStream { add(LiveBodies()) }
+            if isLive { add(LiveBodies()) }
             if download != nil { add(WireMeter()) }
             add(Entrance(coding: coding))
             for stage in networkMiddleware.reversed() { add(stage) }
             add(NetworkBoundary(coding: coding))
         }
         if let caching { add(caching) }
-        if request.sharesTransfer || !request.method.isSafe || !middleware.isEmpty { add(sharing) }
+        add(sharing)
         if let cookies { add(CookieHandling(jar: cookies)) }
         add(Redirects())
         if let download {

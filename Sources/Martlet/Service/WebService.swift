@@ -10,7 +10,7 @@ public struct WebService: Sendable {
     public var options: [Request.Option] = []
 
     /// Steps that every request passes through, outermost first.
-    public var middleware: [any Middleware] = []
+    public var middleware: [any Middleware] = [] { didSet { forgetPlan() } }
 
     /// Steps just above the transport, outermost first. They see every redirect's hop, and no hit in the cache.
     ///
@@ -27,16 +27,26 @@ public struct WebService: Sendable {
     }
 
     /// A source of `URLSession` data tasks. When set, it is used in place of ``transport`` and ``cache``.
-    public var dataTaskSource: (any SessionDataTaskDataSource)? { didSet { sharing = Sharing() } }
+    public var dataTaskSource: (any SessionDataTaskDataSource)? {
+        didSet {
+            sharing = Sharing()
+            forgetPlan()
+        }
+    }
 
     /// The HTTP cache: 4 MiB in memory by default, shared by copies of this service. Nil turns caching off.
-    public var cache: ResponseCache? = ResponseCache() { didSet { hasDefaultCache = false } }
+    public var cache: ResponseCache? = ResponseCache() {
+        didSet {
+            hasDefaultCache = false
+            forgetPlan()
+        }
+    }
 
     /// Where cookies are kept. With none, as by default, no cookie is stored or added.
-    public var cookies: CookieJar?
+    public var cookies: CookieJar? { didSet { forgetPlan() } }
 
     /// How models become JSON, and JSON models.
-    public var coding: JSONCoding = .standard
+    public var coding: JSONCoding = .standard { didSet { forgetPlan() } }
 
     /// The environment that the service was made with, if any.
     public internal(set) var environment: Environment?
@@ -47,6 +57,8 @@ public struct WebService: Sendable {
     private var findings: CachePartition.Findings?
     private var hasDefaultCache: Bool = true
     private var sharing = Sharing()
+    /// How a request runs that has no stream, file or middleware of its own. It is worked out for the first such.
+    private var usualPlan = Locked<Launch.Plan?>(nil)
 
     package static var defaultTransport: any Transport { builtInTransport }
 
@@ -85,12 +97,24 @@ public struct WebService: Sendable {
     }
 
     func start(_ makeRequest: () throws -> Request) -> ServiceTask {
-        ServiceTask(Result(catching: makeRequest)) { pipeline(for: $0).plan(for: $0) }
+        ServiceTask(Result(catching: makeRequest), plan: plan)
     }
+
+    private func plan(for request: Request) -> Launch.Plan {
+        guard !request.wantsStream, request.middleware.isEmpty else { return pipeline(for: request).plan(for: request) }
+        if let known = usualPlan.current { return known }
+        let plan: Launch.Plan = pipeline(for: request).plan(for: request)
+        usualPlan.withLock { if $0 == nil { $0 = plan } }
+        return plan
+    }
+
+    /// Copies of the service keep the plan that they have.
+    private mutating func forgetPlan() { usualPlan = Locked(nil) }
 
     /// What lies beneath the cache may be another identity now, so nothing that was fetched before is carried over.
     private mutating func forgetResponses() {
         sharing = Sharing()
+        forgetPlan()
         guard hasDefaultCache else { return }
         cache = ResponseCache()
         hasDefaultCache = true

@@ -2,25 +2,25 @@ import Foundation
 
 /// A value behind a lock. Users' code is never called while it is held.
 ///
-/// `Mutex` needs iOS 18, and Linux's `NSLock` takes four allocations, so this holds a pthread mutex at a fixed address.
-package final class Locked<Value>: @unchecked Sendable {
-    private let mutex: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
-    private var value: Value
-
-    package init(_ value: Value) {
-        self.value = value
-        pthread_mutex_init(mutex, nil)
+/// `Mutex` needs iOS 18, and Linux's `NSLock` takes four allocations. This takes one, for the value and a pthread mutex.
+package struct Locked<Value>: @unchecked Sendable {
+    private final class Storage: ManagedBuffer<Value, pthread_mutex_t> {
+        deinit { withUnsafeMutablePointerToElements { _ = pthread_mutex_destroy($0) } }
     }
 
-    deinit {
-        pthread_mutex_destroy(mutex)
-        mutex.deallocate()
+    private let storage: ManagedBuffer<Value, pthread_mutex_t>
+
+    package init(_ value: Value) {
+        storage = Storage.create(minimumCapacity: 1) { _ in value }
+        storage.withUnsafeMutablePointerToElements { _ = pthread_mutex_init($0, nil) }
     }
 
     package func withLock<Result>(_ body: (inout Value) throws -> Result) rethrows -> Result {
-        pthread_mutex_lock(mutex)
-        defer { pthread_mutex_unlock(mutex) }
-        return try body(&value)
+        try storage.withUnsafeMutablePointers { value, mutex in
+            pthread_mutex_lock(mutex)
+            defer { pthread_mutex_unlock(mutex) }
+            return try body(&value.pointee)
+        }
     }
 
     package var current: Value { withLock { $0 } }

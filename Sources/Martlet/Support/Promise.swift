@@ -2,9 +2,17 @@
 package final class Promise<Value: Sendable>: Sendable {
     package typealias Outcome = Result<Value, any Error>
 
+    /// A bare closure would be wrapped in another each time that it is stored or taken.
+    private struct Observer {
+        let call: @Sendable (Outcome) -> Void
+    }
+
     private struct State {
         var outcome: Outcome?
-        var observers: [@Sendable (Outcome) -> Void]? = []
+        /// Most promises have no more than two, which so need no array.
+        var first: Observer?
+        var second: Observer?
+        var later: [Observer] = []
     }
 
     private let state = Locked(State())
@@ -16,21 +24,33 @@ package final class Promise<Value: Sendable>: Sendable {
     /// Returns false, and changes nothing, when an earlier outcome stands.
     @discardableResult
     package func settle(_ outcome: Outcome) -> Bool {
-        let observers: [@Sendable (Outcome) -> Void]? = state.withLock { state in
-            if state.outcome == nil { state.outcome = outcome }
-            return state.observers.taken()
+        let waiting: State? = state.withLock { state in
+            guard state.outcome == nil else { return nil }
+            defer { state = State(outcome: outcome) }
+            return state
         }
-        for observer in observers ?? [] { observer(outcome) }
-        return observers != nil
+        guard let waiting else { return false }
+        waiting.first?.call(outcome)
+        waiting.second?.call(outcome)
+        for observer in waiting.later { observer.call(outcome) }
+        return true
     }
 
-    /// Calls `observer` on the settling thread, or at once when the outcome is known.
-    package func observe(_ observer: @escaping @Sendable (Outcome) -> Void) {
+    /// Makes the call on the settling thread, or at once when the outcome is known.
+    package func observe(_ call: @escaping @Sendable (Outcome) -> Void) {
+        let observer = Observer(call: call)
         let known: Outcome? = state.withLock { state in
-            state.observers?.append(observer)
-            return state.outcome
+            guard state.outcome == nil else { return state.outcome }
+            if state.first == nil {
+                state.first = observer
+            } else if state.second == nil {
+                state.second = observer
+            } else {
+                state.later.append(observer)
+            }
+            return nil
         }
-        if let known { observer(known) }
+        if let known { call(known) }
     }
 
     /// Waits whether or not the current task is cancelled.

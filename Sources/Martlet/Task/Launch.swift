@@ -1,6 +1,6 @@
 /// A request on its way through a pipeline: its deadline, its wait in the backlog, and the Swift task that runs it.
 final class Launch: BacklogWaiter, @unchecked Sendable {  // `parked` is set before the backlog can admit it.
-    /// What a service says about running one request.
+    /// What a service says about running a request.
     struct Plan: Sendable {
         /// Whether `run` may begin on the caller's thread, whatever locks that holds.
         let startsInline: Bool

@@ -15,6 +15,7 @@ final class Receiver {
     private var outcome: Promise<Response>?
     private var flow: BodyPipe.Flow?
     private var head: Response?
+    private(set) var hasHead: Bool = false
     private var pipe: BodyPipe?
     private var decoder: ContentDecoder?
     private var buffer = ByteBuffer()
@@ -26,8 +27,6 @@ final class Receiver {
         self.outcome = outcome
     }
 
-    var hasHead: Bool { head != nil }
-
     /// Whether the body is going to a reader that may take its time.
     var isOpenStream: Bool { pipe != nil && request.isOpenEnded }
 
@@ -37,6 +36,7 @@ final class Receiver {
     /// Forgets a response that `canStartOver`.
     func startOver() {
         head = nil
+        hasHead = false
         decoder = nil
         buffer = ByteBuffer()
         progress = nil
@@ -51,10 +51,11 @@ final class Receiver {
     /// Whether the transport must pause: until a stream's reader catches up, or else until `needsDecoding` is false.
     func pauseIfFull() -> Bool { pipe?.pauseIfFull() ?? ((decoder?.backlog ?? 0) >= Self.backlogLimit) }
 
-    func begin(_ received: Response, decoder: ContentDecoder?) throws {
+    func begin(_ received: consuming Response, decoder: ContentDecoder?) throws {
         var response: Response = received
         response.request = request
         head = response
+        hasHead = true
         if response.isSuccess, request.wantsStream { return beginStream(response, decoder: decoder) }
         self.decoder = decoder
         total = response.statedLength
@@ -109,7 +110,7 @@ final class Receiver {
     }
 
     private func whole(metrics: Response.Metrics?) throws -> Response {
-        guard var response = head else { throw ServiceError.headCutShort }
+        guard var response = head.taken() else { throw ServiceError.headCutShort }
         try decoder?.finish()
         response.data = buffer.take()
         response.metrics = metrics

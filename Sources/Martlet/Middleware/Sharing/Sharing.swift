@@ -13,6 +13,10 @@ struct Sharing: Middleware {
             defer { if !request.method.isSafe { noteWrite(to: request.url.absoluteString) } }
             return try await next.send(request)
         }
+        return try await share(request, next: next)
+    }
+
+    private func share(_ request: Request, next: any Transport) async throws -> Response {
         let settings: [Any] = [
             request.cachePolicy.rawValue, request.maxResponseSize, request.idleTimeout,
             request.cacheLifetime ?? .zero, request.decompression ?? true,
