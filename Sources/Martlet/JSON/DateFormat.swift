@@ -21,7 +21,8 @@ extension JSONCoding {
         /// `1709287200000`
         public static let millisecondsSince1970 = DateFormat(form: .number(perSecond: 1000))
 
-        /// `2024-03-01T10:00:00`, on the clocks of a time zone. It also reads a day alone, and a time with its own offset.
+        /// `2024-03-01T10:00:00`, on the clocks of a time zone. It also reads a day alone, and a time with its own
+        /// offset.
         public static func localTime(in zone: TimeZone = .gmt) -> DateFormat { DateFormat(form: .localTime(zone)) }
 
         /// `1990-05-01`, in a time zone. It reads all that ``localTime(in:)`` does.

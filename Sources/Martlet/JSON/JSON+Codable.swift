@@ -6,7 +6,8 @@ extension JSON: Codable {
             self = own.json
             return
         }
-        // Another decoder recurses, with large frames. This depth still fits the 512 KiB stack of Apple's worker threads.
+        // Another decoder recurses, with large frames. This depth still fits the 512 KiB stack of Apple's worker
+        // threads.
         guard decoder.codingPath.count < Self.maxCodableDepth else {
             throw DecodingError.dataCorrupted(.init(codingPath: decoder.codingPath, debugDescription: Self.tooDeep))
         }

@@ -1,7 +1,8 @@
 import Foundation
 
 extension JSON {
-    /// A container of up to this many tokens stays on the tape, so that nothing done with it costs more than a few steps.
+    /// A container of up to this many tokens stays on the tape, so that nothing done with it costs more than a few
+    /// steps.
     private static let mostTokensOnTape: UInt32 = 192
 
     /// Parses a document in UTF-8.

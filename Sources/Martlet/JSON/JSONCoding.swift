@@ -8,7 +8,8 @@ public struct JSONCoding: Sendable {
     private struct Setup: Sendable {
         var decoder: @Sendable (JSONDecoder) -> Void
         var encoder: @Sendable (JSONEncoder) -> Void
-        /// Read back once where no closure is the user's. Theirs run for each use, since they may not always do the same.
+        /// Read back once where no closure is the user's. Theirs run for each use, since they may not always do the
+        /// same.
         var decoding: DecodingRules?
         var encoding: EncodingRules?
     }

@@ -2,7 +2,8 @@ import Foundation
 
 /// A value behind a lock. Users' code is never called while it is held.
 ///
-/// `Mutex` needs iOS 18, and Linux's `NSLock` takes four allocations. This takes one, for the value and a pthread mutex.
+/// `Mutex` needs iOS 18, and Linux's `NSLock` takes four allocations. This takes one, for the value and a pthread
+/// mutex.
 package struct Locked<Value>: @unchecked Sendable {
     private final class Storage: ManagedBuffer<Value, pthread_mutex_t> {
         deinit { withUnsafeMutablePointerToElements { _ = pthread_mutex_destroy($0) } }

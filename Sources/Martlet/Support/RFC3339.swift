@@ -3,8 +3,8 @@ import Foundation
 extension Date {
     /// Reads RFC 3339, with any fraction and offset, or a day alone as its midnight.
     ///
-    /// With a `zone`, a day or a time that has no offset is on that zone's clocks. Without one, a day is in UTC and a time
-    /// must have an offset.
+    /// With a `zone`, a day or a time that has no offset is on that zone's clocks. Without one, a day is in UTC and a
+    /// time must have an offset.
     init?(rfc3339 text: String, zone: TimeZone? = nil) {
         var text: String = text
         let reading: RFC3339Reader.Reading? = text.withUTF8 { bytes in

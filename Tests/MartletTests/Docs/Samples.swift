@@ -222,6 +222,16 @@ struct Samples {
         print(name ?? "none", brewers.count, json["total"].int ?? 0)
     }
 
+    func workingWithJSON() async throws {
+        let service = base
+        var json = try await service.GET("/feed").value.json()
+        for entry in json["entries"] { print(entry["id"].int64 ?? 0) }
+        for (name, count) in json["counts"].members { print(name, count) }
+        json["entries"][0]["name"] = "Heron"
+        let author = json["author"].detached()
+        print(author)
+    }
+
     func handlersAndAwait1() async throws {
         let service = base
         service.GET("/brewers")
@@ -253,6 +263,7 @@ struct Samples {
     func requests2() async throws {
         var service = base
         service.coding = .snakeCase
+        service.coding = .snakeCase.readingDates(.localTime(in: .gmt)).writingDates(.day(), forKeys: ["birthday"])
         service.coding = JSONCoding(decoder: { $0.dateDecodingStrategy = .secondsSince1970 })
     }
 

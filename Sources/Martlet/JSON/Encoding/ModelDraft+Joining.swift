@@ -1,7 +1,8 @@
 import Foundation
 
 extension ModelDraft {
-    /// The whole text, with each object's members in the order of their keys' bytes. Of two with one key, the last counts.
+    /// The whole text, with each object's members in the order of their keys' bytes. Of two with one key, the last
+    /// counts.
     func joined() throws -> Data {
         var output = JSONOutput()
         // Each node adds at most a comma and two brackets.

@@ -1,6 +1,7 @@
 import Foundation
 
-/// Checks a document against RFC 8259 in one pass, and makes its tape. It keeps its own stack, so depth costs no thread's.
+/// Checks a document against RFC 8259 in one pass, and makes its tape. It keeps its own stack, so depth costs no
+/// thread's.
 struct JSONScanner {
     private typealias Token = JSONTape.Token
 

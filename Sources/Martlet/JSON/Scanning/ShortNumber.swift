@@ -66,7 +66,8 @@ struct ShortNumber {
         return isNegative ? -magnitude : magnitude
     }
 
-    /// The number as bits times a power of two. The lowest bit is set if any were lost, so that it rounds as they would.
+    /// The number as bits times a power of two. The lowest bit is set if any were lost, so that it rounds as they
+    /// would.
     private var binary: (bits: UInt64, power: Int)? {
         if digits == 0 || exponent == 0 { return (digits, 0) }
         guard abs(exponent) < Self.powersOfFive.count else { return nil }
