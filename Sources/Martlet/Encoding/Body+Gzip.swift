@@ -13,7 +13,9 @@ extension Request {
 extension Request.Body {
     /// The body in gzip. One that is in memory keeps a known length; any other is compressed as it is sent.
     fileprivate func gzipped() throws -> Request.Body {
-        if segments != nil, !readsFile { return Request.Body(try Deflater().compress(data(), isLast: true)) }
+        if segments != nil, !readsFile {
+            return Request.Body(try withServiceErrors { try Deflater() }.compress(data(), isLast: true))
+        }
         let makeStream: @Sendable () -> BodyStream = { pieces.adapted { GzipSource($0) } }
         return isRepeatable ? Request.Body(makeStream: makeStream) : Request.Body(stream: makeStream())
     }
@@ -28,7 +30,7 @@ private final class GzipSource: BodySource {
 
     func next() async throws -> Data? {
         guard !isAtEnd else { return nil }
-        if deflater == nil { deflater = try Deflater() }
+        if deflater == nil { deflater = try withServiceErrors { try Deflater() } }
         let piece: Data? = try await source.next()
         isAtEnd = piece == nil
         return deflater?.compress(piece ?? Data(), isLast: isAtEnd)

@@ -1,7 +1,5 @@
 /// SHA-256 (FIPS 180-4), for names that must not reveal what they stand for. Linux has no CryptoKit.
 package enum SHA256 {
-    private static let blockSize: Int = 64
-
     /// §5.3.3.
     private static let initialHash: [UInt32] = [
         0x6A09_E667, 0xBB67_AE85, 0x3C6E_F372, 0xA54F_F53A, 0x510E_527F, 0x9B05_688C, 0x1F83_D9AB, 0x5BE0_CD19,
@@ -19,28 +17,18 @@ package enum SHA256 {
         0x748F_82EE, 0x78A5_636F, 0x84C8_7814, 0x8CC7_0208, 0x90BE_FFFA, 0xA450_6CEB, 0xBEF9_A3F7, 0xC671_78F2,
     ]
 
+    static func digest(of message: some Collection<UInt8>) -> [UInt8] {
+        HashBlocks.digest(of: message, startingFrom: initialHash, compress: compress)
+    }
+
     /// The digest in lower-case hexadecimal.
     package static func hex(of message: some Collection<UInt8>) -> String {
-        let bytes: [UInt8] = padded(message)
-        var hash: [UInt32] = initialHash
-        for start in stride(from: 0, to: bytes.count, by: blockSize) {
-            compress(bytes[start..<start + blockSize], into: &hash)
-        }
-        let digest: [UInt8] = hash.flatMap { bigEndianBytes(of: $0) }
-        let digits: [UInt8] = digest.flatMap { [($0 >> 4).hexDigit, $0.hexDigit] }
+        let digits: [UInt8] = digest(of: message).flatMap { [($0 >> 4).hexDigit, $0.hexDigit] }
         return String(utf8: digits.map(\.lowercased))
     }
 
-    /// §5.1.1: the message, a one bit, zeros, and the length in bits, which together fill whole blocks.
-    private static func padded(_ message: some Collection<UInt8>) -> [UInt8] {
-        let length: [UInt8] = bigEndianBytes(of: UInt64(message.count) * 8)
-        var bytes: [UInt8] = Array(message) + [0x80]
-        while (bytes.count + length.count) % blockSize != 0 { bytes.append(0) }
-        return bytes + length
-    }
-
     /// §6.2.2, whose names for the working variables these are.
-    private static func compress(_ block: ArraySlice<UInt8>, into hash: inout [UInt32]) {
+    private static func compress(_ block: [UInt32], into hash: inout [UInt32]) {
         var a = hash[0]
         var b = hash[1]
         var c = hash[2]
@@ -69,10 +57,8 @@ package enum SHA256 {
     }
 
     /// Expands a block's 16 words to one word for each round.
-    private static func schedule(for block: ArraySlice<UInt8>) -> [UInt32] {
-        var words: [UInt32] = stride(from: block.startIndex, to: block.endIndex, by: 4).map { start in
-            block[start..<start + 4].reduce(0) { $0 << 8 | UInt32($1) }
-        }
+    private static func schedule(for block: [UInt32]) -> [UInt32] {
+        var words: [UInt32] = block
         for index in words.count..<roundConstants.count {
             let early: UInt32 = words[index - 15]
             let late: UInt32 = words[index - 2]
@@ -84,8 +70,4 @@ package enum SHA256 {
     }
 
     private static func rotate(_ word: UInt32, _ count: UInt32) -> UInt32 { (word >> count) | (word << (32 - count)) }
-
-    private static func bigEndianBytes(of number: some FixedWidthInteger) -> [UInt8] {
-        withUnsafeBytes(of: number.bigEndian) { Array($0) }
-    }
 }

@@ -7,13 +7,12 @@ import Foundation
 #endif
 
 #if os(Linux) || canImport(zlib)
-    /// Writes one gzip stream, through the system's zlib.
+    /// Writes one compressed stream, through the system's zlib.
     final class Deflater {
-        /// zlib's own numbers: its default level, its one method, its largest window with a gzip header, and so on.
+        /// zlib's own numbers: its default level, its one method, and so on.
         private static let level: Int32 = -1
         private static let method: Int32 = 8
-        private static let gzipWindow: Int32 = 31
-        private static let memoryLevel: Int32 = 8
+        private static let gzipHeader: Int32 = 16
         private static let noFlush: Int32 = 0
         private static let syncFlush: Int32 = 2
         private static let finish: Int32 = 4
@@ -22,12 +21,16 @@ import Foundation
         /// On the heap, because zlib keeps its address.
         private let stream = UnsafeMutablePointer<Zlib.Stream>.allocate(capacity: 1)
 
-        init() throws {
+        /// A stream with no header, or else gzip's. zlib cannot write a window of fewer than 9 bits.
+        init(isGzip: Bool = true, windowBits: Int32 = 15) throws {
+            let format: Int32 = isGzip ? windowBits + Self.gzipHeader : -windowBits
+            // As by default, the hash table is as large as the window.
+            let memoryLevel: Int32 = windowBits - 7
             stream.initialize(to: Zlib.Stream())
             let size = Int32(MemoryLayout<Zlib.Stream>.size)
             guard Zlib.isLoaded,
-                Zlib.start(stream, Self.level, Self.method, Self.gzipWindow, Self.memoryLevel, 0, "1", size) == 0
-            else { throw ServiceError.invalid(".CompressBody needs zlib, which could not be loaded") }
+                Zlib.start(stream, Self.level, Self.method, format, memoryLevel, 0, "1", size) == 0
+            else { throw Problem(.badInput, "Compression needs zlib, which could not be loaded") }
         }
 
         deinit {
@@ -81,7 +84,9 @@ import Foundation
 #else
     /// Stands in on a platform that has no zlib.
     final class Deflater {
-        init() throws { throw ServiceError.invalid(".CompressBody needs zlib, which this platform does not have") }
+        init(isGzip: Bool = true, windowBits: Int32 = 15) throws {
+            throw Problem(.badInput, "Compression needs zlib, which this platform does not have")
+        }
 
         func compress(_ data: Data, isLast: Bool) -> Data { data }
     }
