@@ -69,6 +69,8 @@
     X(CURLOPT_PROXY_SSLVERSION, 250) \
     X(CURLOPT_NOPROXY, 10177) \
     X(CURLOPT_UNIX_SOCKET_PATH, 10231) \
+    X(CURLOPT_CONNECT_ONLY, 141) \
+    X(CURLOPT_HTTPPROXYTUNNEL, 61) \
     X(CURLMOPT_MAX_HOST_CONNECTIONS, 7) \
     X(CURLMOPT_MAXCONNECTS, 6) \
     X(CURLMOPT_SOCKETFUNCTION, 20001) \
@@ -108,6 +110,7 @@
     X(CURLE_OPERATION_TIMEDOUT, 28) \
     X(CURLE_SSL_CONNECT_ERROR, 35) \
     X(CURLE_GOT_NOTHING, 52) \
+    X(CURLE_AGAIN, 81) \
     X(CURLE_HTTP2, 16) \
     X(CURLE_SEND_ERROR, 55) \
     X(CURLE_RECV_ERROR, 56) \
@@ -196,6 +199,8 @@ bool martlet_load_brotli(void);
     X(void *, curl_easy_init, (void), ()) \
     X(void, curl_easy_cleanup, (void *easy), (easy)) \
     X(int, curl_easy_pause, (void *easy, int mask), (easy, mask)) \
+    X(int, curl_easy_send, (void *easy, const void *bytes, size_t count, size_t *sent), (easy, bytes, count, sent)) \
+    X(int, curl_easy_recv, (void *easy, void *bytes, size_t count, size_t *read), (easy, bytes, count, read)) \
     X(const char *, curl_easy_strerror, (int code), (code)) \
     X(martlet_slist *, curl_slist_append, (martlet_slist *list, const char *line), (list, line)) \
     X(void, curl_slist_free_all, (martlet_slist *list), (list)) \
@@ -224,6 +229,7 @@ bool martlet_load_brotli(void);
     X(int, deflate, (martlet_z_stream *stream, int flush), (stream, flush)) \
     X(int, deflateEnd, (martlet_z_stream *stream), (stream)) \
     X(int, inflateReset, (martlet_z_stream *stream), (stream)) \
+    X(int, inflateResetKeep, (martlet_z_stream *stream), (stream)) \
     X(int, inflateEnd, (martlet_z_stream *stream), (stream))
 
 #define MARTLET_BROTLI_FUNCTIONS(X) \

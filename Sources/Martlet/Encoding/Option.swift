@@ -57,6 +57,8 @@ extension Request {
         case MaxResponseSize(Int)
         /// How many bytes a downloaded file may have, after decompression. There is no limit by default.
         case MaxDownloadSize(Int)
+        /// How many bytes a WebSocket's message may have, after decompression; 16 MiB by default.
+        case MaxMessageSize(Int)
 
         /// Query parameters from a dictionary. A nil value leaves its name out, the service's default included.
         public static func Query(_ parameters: [String: Any?]) -> Option { .Query(Payload(value: parameters)) }

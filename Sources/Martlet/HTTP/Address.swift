@@ -86,6 +86,13 @@ struct Address: Sendable {
         return mayHaveDot && path.pieces(separatedBy: "/").contains { Self.dots(in: $0) > 0 }
     }
 
+    /// A `ws` or `wss` URL as the `http` or `https` one that its handshake goes to. Any other text stays as it is.
+    static func handshakeURL(_ text: String) -> String {
+        let url: String = text.trimmed
+        guard let scheme = scheme(of: url), scheme == "ws" || scheme == "wss" else { return text }
+        return "http" + url.dropFirst("ws".count)
+    }
+
     /// The lower-cased scheme, if the text starts with one.
     static func scheme(of text: String) -> String? {
         guard text.utf8.first?.isLetter == true else { return nil }

@@ -30,7 +30,7 @@ extension String {
         return Dictionary(pairs) { first, _ in first }
     }
 
-    private var unquoted: String {
+    var unquoted: String {
         guard utf8.count >= 2, utf8.first == UInt8(ascii: "\""), utf8.last == UInt8(ascii: "\"") else { return self }
         var isEscaped: Bool = false
         let bytes: [UInt8] = utf8.dropFirst().dropLast().filter { byte in

@@ -52,7 +52,9 @@ package enum Redaction {
 
     /// A header's value as it may be shown.
     static func header(_ name: String, _ value: String) -> String {
-        isSecret(name) ? mask : links(name, value, url: url)
+        // Browsers can set no other header on a WebSocket, so several APIs take their key as a protocol.
+        let isHidden: Bool = isSecret(name) || name.equalsIgnoringCase("Sec-WebSocket-Protocol")
+        return isHidden ? mask : links(name, value, url: url)
     }
 
     /// A header's value, with every URL in it put through `url`.

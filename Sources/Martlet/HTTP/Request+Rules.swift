@@ -69,6 +69,7 @@ extension Request {
         guard idleTimeout > .zero else { throw ServiceError.invalid(".IdleTimeout must be more than zero") }
         guard maxResponseSize >= 0 else { throw ServiceError.invalid(".MaxResponseSize must not be negative") }
         guard (maxDownloadSize ?? 0) >= 0 else { throw ServiceError.invalid(".MaxDownloadSize must not be negative") }
+        guard maxMessageSize >= 0 else { throw ServiceError.invalid(".MaxMessageSize must not be negative") }
         guard method != .HEAD || body == nil else { throw ServiceError.invalid("A HEAD request cannot have a body") }
         guard (body?.knownLength ?? 0) >= 0 else { throw ServiceError.invalid("A body's length must not be negative") }
         guard body?.isSpent != true else {

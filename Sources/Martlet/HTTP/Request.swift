@@ -91,6 +91,12 @@ public struct Request: Sendable {
         set { fields.maxDownloadSize = newValue }
     }
 
+    /// How many bytes a WebSocket's message may have, after decompression.
+    public var maxMessageSize: Int {
+        get { fields.maxMessageSize }
+        set { fields.maxMessageSize = newValue }
+    }
+
     /// Whether redirects are followed.
     public var followsRedirects: Bool {
         get { fields.followsRedirects }
@@ -145,6 +151,7 @@ public struct Request: Sendable {
         var idleTimeout: Duration = .seconds(60)
         var maxResponseSize: Int = Request.standardSizeLimit
         var maxDownloadSize: Int?
+        var maxMessageSize: Int = 16 << 20
         var followsRedirects: Bool = true
         var timeout: Duration?
         var deadline: ContinuousClock.Instant?
