@@ -1,0 +1,128 @@
+import Foundation
+
+/// Turns bytes, cut anywhere, into messages and control frames (RFC 6455 §5).
+final class FrameReader {
+    enum Event {
+        case message(Data, isText: Bool)
+        case ping(Data)
+        case pong
+        case close(CloseStatus)
+    }
+
+    private struct Unfinished {
+        let isText: Bool
+        let isCompressed: Bool
+        /// How many more bytes its frames may have.
+        var allowance: Int
+        var text = UTF8Check()
+    }
+
+    /// A stated length is only the other end's word, so no more than this is set aside for it.
+    private static let greatestReservation: Int = 1 << 20
+
+    private let expectsMasks: Bool
+    private let limit: Int
+    private let inflater: MessageInflater?
+
+    private var head: [UInt8] = []
+    private var frame: Frame?
+    /// How much of the frame's payload has come.
+    private var position: Int = 0
+    private var control = Data()
+    private var message: Unfinished?
+    private var payload = ByteBuffer()
+
+    init(expectsMasks: Bool, limit: Int, isCompressed: Bool) {
+        self.expectsMasks = expectsMasks
+        self.limit = limit
+        inflater = isCompressed ? MessageInflater() : nil
+    }
+
+    /// Takes bytes off the front of `input` until something is whole. Returns nil once it has taken them all.
+    func next(from input: inout UnsafeRawBufferPointer) throws(SocketFault) -> Event? {
+        while true {
+            if frame == nil { frame = try readHead(from: &input) }
+            guard let frame else { return nil }
+            let count: Int = min(frame.length - position, input.count)
+            try take(UnsafeRawBufferPointer(rebasing: input[..<count]), of: frame)
+            input = UnsafeRawBufferPointer(rebasing: input[count...])
+            position += count
+            guard position == frame.length else { return nil }
+            self.frame = nil
+            if let event = try finish(frame) { return event }
+        }
+    }
+
+    private func readHead(from input: inout UnsafeRawBufferPointer) throws(SocketFault) -> Frame? {
+        while head.count < Frame.shortestHead || head.count < Frame.headSize(second: head[1]) {
+            guard let byte = input.first else { return nil }
+            head.append(byte)
+            input = UnsafeRawBufferPointer(rebasing: input[1...])
+        }
+        let frame = try Frame(head: head)
+        head.removeAll(keepingCapacity: true)
+        let isMasked: Bool = frame.mask != nil
+        guard isMasked == expectsMasks else { throw .broken(isMasked ? "a masked frame" : "a frame with no mask") }
+        if !frame.opcode.isControl { try admit(frame) }
+        position = 0
+        return frame
+    }
+
+    /// Begins or continues a message, unless the frame's head shows that it is out of place or too large.
+    private func admit(_ frame: Frame) throws(SocketFault) {
+        if frame.opcode == .continuation {
+            guard message != nil else { throw .broken("a continuation of no message") }
+            guard !frame.isCompressed else { throw .broken("a continuation that is marked as compressed") }
+        } else {
+            guard message == nil else { throw .broken("a new message inside another") }
+            guard !frame.isCompressed || inflater != nil else { throw .broken("compression that was not agreed") }
+            let allowance: Int = frame.isCompressed ? MessageInflater.greatestInput(for: limit) : limit
+            message = Unfinished(isText: frame.opcode == .text, isCompressed: frame.isCompressed, allowance: allowance)
+        }
+        guard frame.length <= message?.allowance ?? 0 else { throw .tooLarge(limit) }
+        message?.allowance -= frame.length
+        if message?.isCompressed == false { try? payload.reserve(min(frame.length, Self.greatestReservation)) }
+    }
+
+    private func take(_ bytes: UnsafeRawBufferPointer, of frame: Frame) throws(SocketFault) {
+        guard let mask = frame.mask else { return try take(unmasked: bytes, of: frame) }
+        let copy = UnsafeMutableRawBufferPointer.allocate(byteCount: bytes.count, alignment: 1)
+        defer { copy.deallocate() }
+        copy.copyMemory(from: bytes)
+        Frame.apply(mask, to: copy, at: position)
+        try take(unmasked: UnsafeRawBufferPointer(copy), of: frame)
+    }
+
+    private func take(unmasked bytes: UnsafeRawBufferPointer, of frame: Frame) throws(SocketFault) {
+        if frame.opcode.isControl {
+            control.append(contentsOf: bytes)
+        } else if message?.isCompressed == true {
+            try inflater?.inflate(bytes, into: store)
+        } else {
+            try store(bytes)
+        }
+    }
+
+    private func store(_ bytes: UnsafeRawBufferPointer) throws(SocketFault) {
+        guard bytes.count <= limit - payload.count else { throw .tooLarge(limit) }
+        if message?.isText == true, message?.text.take(bytes) == false { throw .undecodable("text that is not UTF-8") }
+        do { try payload.append(bytes, limit: limit) } catch { throw .tooLarge(payload.count) }
+    }
+
+    private func finish(_ frame: Frame) throws(SocketFault) -> Event? {
+        guard frame.opcode.isControl else { return frame.isFinal ? try finishMessage() : nil }
+        defer { control = Data() }
+        switch frame.opcode {
+        case .close: return .close(try CloseStatus(payload: control))
+        case .ping: return .ping(control)
+        default: return .pong
+        }
+    }
+
+    private func finishMessage() throws(SocketFault) -> Event? {
+        if message?.isCompressed == true { try inflater?.endMessage(into: store) }
+        guard let whole = message.taken() else { return nil }
+        guard whole.text.isWhole else { throw .undecodable("text that ends inside a character") }
+        return .message(payload.take(), isText: whole.isText)
+    }
+}

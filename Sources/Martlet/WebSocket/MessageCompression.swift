@@ -1,0 +1,48 @@
+import Foundation
+
+/// The terms of permessage-deflate (RFC 7692 §7.1), and the compressor that keeps to them.
+final class MessageCompression {
+    static let offer: String = "permessage-deflate; client_max_window_bits"
+    /// Every flush ends with these bytes, so they are left off the wire.
+    static let tail: [UInt8] = [0x00, 0x00, 0xFF, 0xFF]
+
+    /// A shorter message gains too little for the memory that a compressor takes.
+    private static let leastSize: Int = 64
+    private static let windows: ClosedRange<Int32> = 8...15
+
+    private var windowBits: Int32 = windows.upperBound
+    private var keepsContext: Bool = true
+    private var deflater: Deflater?
+
+    /// Nil if the server's `Sec-WebSocket-Extensions` is no valid answer to our offer.
+    init?(answer: String) {
+        let extensions: [String] = answer.listItems()
+        let parts: [String] = extensions.first?.listItems(separatedBy: ";") ?? []
+        guard extensions.count == 1, parts.first?.lowercased() == "permessage-deflate" else { return nil }
+        var seen: Set<String> = []
+        for part in parts.dropFirst() {
+            let (written, value) = part.cut(at: "=")
+            let name: String = written.trimmed.lowercased()
+            let bits: Int32? = Self.windows.first { String($0) == value?.trimmed.unquoted }
+            guard seen.insert(name).inserted else { return nil }
+            switch (name, bits) {
+            case ("client_max_window_bits", let bits?): windowBits = bits
+            case ("client_no_context_takeover", _) where value == nil: keepsContext = false
+            case ("server_max_window_bits", .some): break
+            case ("server_no_context_takeover", _) where value == nil: break
+            default: return nil
+            }
+        }
+    }
+
+    /// Nil for a message that goes out as it is, which any may. All do if the window is too small for zlib.
+    func compress(_ payload: Data) -> Data? {
+        guard payload.count >= Self.leastSize, windowBits > Self.windows.lowerBound else { return nil }
+        if deflater == nil { deflater = try? Deflater(isGzip: false, windowBits: windowBits) }
+        defer { if !keepsContext { rest() } }
+        return deflater?.compress(payload, isLast: false).dropLast(Self.tail.count)
+    }
+
+    /// Frees the compressor. A sender may always forget what it has sent.
+    func rest() { deflater = nil }
+}
