@@ -1,0 +1,57 @@
+import Foundation
+
+/// What lies beneath a `ServiceSocket`: our own frames, or Apple's WebSocket task.
+protocol SocketChannel: Sendable {
+    /// Nil while the socket is open.
+    var ending: SocketEnding? { get }
+
+    /// The next message; nil once there will be no more, and `ending` says why. It throws only when cancelled.
+    func receive() async throws -> ServiceSocket.Message?
+
+    func send(_ message: ServiceSocket.Message) async throws
+
+    /// Begins the closing handshake, unless the socket has ended.
+    func close(_ status: CloseStatus)
+
+    /// Waits until the closing handshake is over, or has been given up.
+    func waitUntilClosed() async
+}
+
+/// How a socket ended. The end that closes first decides.
+struct SocketEnding: Sendable {
+    enum Cause {
+        case closedHere
+        case closedThere
+        case lost(ServiceError)
+        /// The other end broke the protocol, or a limit.
+        case fault(ServiceError)
+    }
+
+    let status: CloseStatus
+    let cause: Cause
+
+    /// What the reader gets after the last message.
+    var error: ServiceError? {
+        switch cause {
+        case .lost(let error), .fault(let error): error
+        case .closedHere, .closedThere: nil
+        }
+    }
+
+    var errorForSenders: ServiceError {
+        error ?? ServiceError(.connection, "The WebSocket has been closed, with code \(status.code)")
+    }
+
+    /// Whether one of the ends meant the conversation to be over.
+    var isFinal: Bool {
+        switch cause {
+        case .closedHere: true
+        case .closedThere: status.isNormal
+        case .lost, .fault: false
+        }
+    }
+}
+
+extension ServiceError {
+    package static let socketLost = ServiceError(.connection, "The WebSocket's connection ended without a close frame")
+}
