@@ -1,0 +1,30 @@
+import Foundation
+
+extension ServiceSocket {
+    /// One whole message, of text or of bytes.
+    public struct Message: Sendable, Equatable, CustomStringConvertible {
+        /// Its bytes. Those of a text message are UTF-8.
+        public let data: Data
+
+        let isText: Bool
+        var coding: JSONCoding?
+
+        /// The text of a text message; nil for a binary one.
+        public var text: String? { isText ? String(utf8: data) : nil }
+
+        /// Decodes a model or a ``JSON`` by the service's ``WebService/coding``, from either kind of message.
+        public func decode<Model: Decodable>(_ type: Model.Type = Model.self) throws -> Model {
+            try (coding ?? .standard).decode(type, fromUTF8: data)
+        }
+
+        /// The message as JSON.
+        public func json() throws -> JSON { try decode() }
+
+        /// Its kind and size, since it may hold secrets.
+        public var description: String { "\(isText ? "text" : "binary") message of \(data.count) bytes" }
+
+        public static func == (left: Self, right: Self) -> Bool {
+            left.isText == right.isText && left.data == right.data
+        }
+    }
+}
