@@ -59,6 +59,18 @@ final class ContentDecoder {
         return Data()
     }
 
+    func decode(whole body: Data, limit: Int) throws -> Data {
+        var decoded = Data()
+        feed(body)
+        while hasWork {
+            decoded += try step()
+            guard decoded.count <= limit else { throw ServiceError.bodyTooLarge(limit) }
+            if Task.isCancelled { throw ServiceError.cancelled }
+        }
+        try finish()
+        return decoded
+    }
+
     func finish() throws {
         guard !hasInput || stages.allSatisfy({ $0.decompressor.isComplete }) else {
             throw ServiceError(.connection, "The compressed body was cut short")

@@ -8,6 +8,7 @@
         private static let decodingSlice: Duration = .milliseconds(5)
         private static let spareLimit: Int = 128
 
+        let tunnels: CurlTunnels
         private let settings: CurlSettings
         private let clock = AttentiveClock()
         private let scheduler: CurlScheduler
@@ -22,12 +23,13 @@
         init(settings: CurlSettings, bell: Int32) throws {
             self.settings = settings
             multi = try CurlMulti(bell: bell)
+            tunnels = CurlTunnels(settings: settings, multi: multi)
             scheduler = CurlScheduler(settings: settings, clock: clock)
         }
 
         deinit { while reviews.popFirst() != nil {} }
 
-        var isIdle: Bool { transferCount == 0 }
+        var isIdle: Bool { transferCount == 0 && tunnels.isEmpty }
 
         private var pool: ConnectionPool { scheduler.pool }
 
@@ -78,7 +80,9 @@
 
         /// Does what is possible without waiting.
         func takeTurn() {
+            tunnels.serveUnfinished()
             while let event = multi.watcher.nextEvent() {
+                if tunnels.take(event) { continue }
                 switch event {
                 case .ready(let socket, let connection, let isReadable):
                     if isReadable, connection?.hasAnswered == false { connection?.noteReadable(now: clock.now) }
@@ -107,7 +111,7 @@
 
         /// Waits for the sockets, the bell, or the next thing that is due.
         func wait(mayBlock: Bool) {
-            let hasWork: Bool = !mayBlock || reruns.isDueNow || !decoding.isEmpty || !reviews.isEmpty
+            let hasWork: Bool = !mayBlock || reruns.isDueNow || !decoding.isEmpty || !reviews.isEmpty || tunnels.hasWork
             let due: Duration? = earlier(earlier(scheduler.silence.nextCheck, pool.nextExpiry), reruns.nextSweep)
             let limit: Duration? = hasWork ? .zero : earlier(due.map { $0 - clock.now }, multi.timeout)
             clock.listen { multi.watcher.wait(atMost: limit) }
@@ -242,7 +246,8 @@
         }
 
         private func conclude(_ handle: CurlHandle, code: Int32) {
-            guard let attempt = handle.attempt, !attempt.transfer.isFinished else { return }
+            guard let attempt = handle.attempt else { return tunnels.conclude(handle, code: code) }
+            guard !attempt.transfer.isFinished else { return }
             let transfer: CurlTransfer = attempt.transfer
             if let rejection = attempt.rejection { return finish(transfer, rejection) }
             guard let error = handle.error(for: code) else { return complete(transfer, reusingHandle: true) }

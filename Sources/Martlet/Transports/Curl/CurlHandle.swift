@@ -63,16 +63,9 @@
         func load(_ attempt: CurlAttempt) throws {
             let request: Request = attempt.transfer.request
             self.attempt = attempt
-            message.pointee = 0
-            guard martlet_set_pointer(easy, M_CURLOPT_URL, request.url.absoluteString) == 0 else {
-                throw ServiceError.invalid("The URL is too long")
-            }
-            set(M_CURLOPT_SHARE, pointer: attempt.connection.share)
+            try aim(at: request, on: attempt.connection)
             set(M_CURLOPT_VERBOSE, attempt.connection.kind == .http1 ? 0 : 1)
             if attempt.transfer.needsHTTP1 { set(M_CURLOPT_HTTP_VERSION, Int(M_CURL_HTTP_VERSION_1_1)) }
-            // The idle timeout covers connecting. This one only tells libcurl when to try a host's next address.
-            let connectSeconds: Int64 = min(request.idleTimeout.components.seconds + 2, Self.longestConnectSeconds)
-            set(M_CURLOPT_CONNECTTIMEOUT, Int(connectSeconds))
             set(M_CURLOPT_BUFFERSIZE, request.wantsStream ? Self.largeBuffer : Self.smallBuffer)
 
             let sendsBody: Bool = request.body != nil || [.POST, .PUT, .PATCH].contains(request.method)
@@ -88,6 +81,18 @@
             if sendsBody, request.headers[Request.Headers.contentType] == nil { try addHeader("Content-Type:") }
             if sendsBody, request.headers["Expect"] == nil, !attempt.expectsContinue { try addHeader("Expect:") }
             set(M_CURLOPT_HTTPHEADER, pointer: headerList)
+        }
+
+        /// Sets the options that say where to connect.
+        func aim(at request: Request, on connection: CurlConnection) throws {
+            message.pointee = 0
+            guard martlet_set_pointer(easy, M_CURLOPT_URL, request.url.absoluteString) == 0 else {
+                throw ServiceError.invalid("The URL is too long")
+            }
+            set(M_CURLOPT_SHARE, pointer: connection.share)
+            // The idle timeout covers connecting. This one only tells libcurl when to try a host's next address.
+            let connectSeconds: Int64 = min(request.idleTimeout.components.seconds + 2, Self.longestConnectSeconds)
+            set(M_CURLOPT_CONNECTTIMEOUT, Int(connectSeconds))
         }
 
         /// Lets go of the attempt. The handle must have left the multi handle.
@@ -130,7 +135,7 @@
 
         func set(_ option: Int32, pointer: UnsafeRawPointer?) { _ = martlet_set_pointer(easy, option, pointer) }
 
-        private func set(_ option: Int32, _ value: Int) { _ = martlet_set_long(easy, option, value) }
+        func set(_ option: Int32, _ value: Int) { _ = martlet_set_long(easy, option, value) }
 
         private func loadBody(_ body: Request.Body, of attempt: CurlAttempt) throws {
             set(M_CURLOPT_POST, 1)

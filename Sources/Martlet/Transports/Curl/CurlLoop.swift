@@ -10,7 +10,11 @@
             /// The stream that a request sends has more.
             case feed(CurlTransfer)
             case cancel(CurlTransfer)
-            /// Ends the thread once no transfer is left.
+            case connect(CurlTunnel)
+            /// A WebSocket has more to write, can read again, or is over.
+            case serve(CurlTunnel)
+            case abandon(CurlTunnel, ServiceError)
+            /// Ends the thread once no transfer or WebSocket is left.
             case close
         }
 
@@ -65,6 +69,9 @@
                     case .resume(let transfer): engine.resume(transfer)
                     case .feed(let transfer): engine.feed(transfer)
                     case .cancel(let transfer): engine.cancel(transfer)
+                    case .connect(let tunnel): engine.tunnels.start(tunnel)
+                    case .serve(let tunnel): engine.tunnels.serve(tunnel)
+                    case .abandon(let tunnel, let error): engine.tunnels.abandon(tunnel, error)
                     case .close: isClosed = true
                     }
                 }

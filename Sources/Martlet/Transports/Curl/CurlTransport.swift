@@ -94,16 +94,12 @@
 
         deinit { running.current?.loop.post(.close) }
 
-        public func send(_ request: Request) async throws -> Response {
+        public func send(_ original: Request) async throws -> Response {
+            let request: Request = try accept(original)
+            if let handshake = request.handshake { return try await upgrade(request, handshake: handshake) }
             let outcome = Promise<Response>()
-            let transfer = CurlTransfer(try accept(request), outcome: outcome)
-            let settings: CurlSettings = try settings.get()
-            guard transfer.isSecure || !settings.hasPins else {
-                throw ServiceError.invalid("Pinned keys cannot be checked over plain http")
-            }
-            // The start is posted under the lock, so that it cannot follow the close of its loop.
-            let loop: CurlLoop = try running.withLock { running in
-                let loop: CurlLoop = try Self.loop(for: transfer, settings: settings, running: &running)
+            let transfer = CurlTransfer(request, outcome: outcome)
+            let loop: CurlLoop = try start(isSecure: transfer.isSecure) { loop in
                 if request.wantsStream {
                     transfer.receiver.setFlow(
                         resume: { loop.post(.resume(transfer)) }, stop: { loop.post(.cancel(transfer)) })
@@ -111,18 +107,50 @@
                 if transfer.sendsStream {
                     transfer.onBodyReady = { [weak transfer] in if let transfer { loop.post(.feed(transfer)) } }
                 }
-                loop.post(.start(transfer))
-                return loop
+                return .start(transfer)
             }
             return try await outcome.value { loop.post(.cancel(transfer)) }
         }
 
+        private func upgrade(_ request: Request, handshake: ServiceSocket.Handshake) async throws -> Response {
+            handshake.noteUnderstood()
+            let tunnel = try CurlTunnel(request, handshake: handshake)
+            let loop: CurlLoop = try start(isSecure: request.origin.begins(with: "https:")) { loop in
+                tunnel.onChange = { [weak tunnel] in if let tunnel { loop.post(.serve(tunnel)) } }
+                return .connect(tunnel)
+            }
+            let alarm = Alarm(at: .now + request.idleTimeout) {
+                loop.post(.abandon(tunnel, .silence(request.idleTimeout)))
+            }
+            defer { alarm.cancel() }
+            var response: Response = try await tunnel.outcome.value { loop.post(.abandon(tunnel, .cancelled)) }
+            if request.decompresses(response),
+                let decoder = try ContentDecoder.decoding(response.headers.contentCodings)
+            {
+                response.data = try decoder.decode(whole: response.data, limit: request.maxResponseSize)
+            }
+            return response
+        }
+
+        /// Posts the command that starts a transfer: under the lock, so that it cannot follow the close of its loop.
+        private func start(isSecure: Bool, command: (CurlLoop) -> CurlLoop.Command) throws -> CurlLoop {
+            let settings: CurlSettings = try settings.get()
+            guard isSecure || !settings.hasPins else {
+                throw ServiceError.invalid("Pinned keys cannot be checked over plain http")
+            }
+            return try running.withLock { running in
+                let loop: CurlLoop = try Self.loop(isSecure: isSecure, settings: settings, running: &running)
+                loop.post(command(loop))
+                return loop
+            }
+        }
+
         /// Parsed authorities, TLS sessions and open connections all carry trust onward. So when the authorities
         /// change, new requests get a new loop, and the old one ends with its last transfer.
-        private static func loop(for transfer: CurlTransfer, settings: CurlSettings, running: inout Running?) throws
+        private static func loop(isSecure: Bool, settings: CurlSettings, running: inout Running?) throws
             -> CurlLoop
         {
-            if transfer.isSecure, let old = running, .now - old.trustCheckedAt >= trustCheckInterval {
+            if isSecure, let old = running, .now - old.trustCheckedAt >= trustCheckInterval {
                 running?.trustCheckedAt = .now
                 if settings.trust.fingerprint != old.trust { running.taken()?.loop.post(.close) }
             }

@@ -9,6 +9,11 @@
         private var isDone: Bool = false
         private(set) var protocolName: String = ""
 
+        /// Whether status 101 is a response like any other, as it is to a WebSocket's handshake.
+        private let allowsUpgrade: Bool
+
+        init(allowsUpgrade: Bool = false) { self.allowsUpgrade = allowsUpgrade }
+
         /// Whether a head has begun and not ended.
         var isPartial: Bool { statusCode != nil }
 
@@ -25,14 +30,14 @@
                 try takeStatusLine(line)
                 return nil
             }
-            let isInterim: Bool = code < 200
+            let isInterim: Bool = code < 200 && !(allowsUpgrade && code == 101)
             let endsHead: Bool = raw.first == UInt8(ascii: "\r") || raw.first == UInt8(ascii: "\n")
             guard endsHead else {
                 if !isInterim { try takeField(line) }
                 return nil
             }
             statusCode = nil
-            guard code != 101 else { throw ServiceError(.connection, "The server switched to another protocol") }
+            if code == 101, isInterim { throw ServiceError(.connection, "The server switched to another protocol") }
             guard !isInterim else { return nil }
             isDone = true
             try checkContentLength()
