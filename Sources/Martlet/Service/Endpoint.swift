@@ -65,11 +65,13 @@ extension WebService {
         ValueTask(request(endpoint, options: options)) { try endpoint.decode($0) }
     }
 
-    func resolve(_ endpoint: some Endpoint, _ options: [Request.Option]) throws -> Request {
+    func resolve(
+        _ endpoint: some Endpoint, _ options: [Request.Option], rewritingURLs rewrite: (String) -> String = { $0 }
+    ) throws -> Request {
         try checkTypes(of: endpoint)
-        var path: String = endpoint.path
+        var path: String = rewrite(endpoint.path)
         if endpoint.baseURL != nil || endpoint.apiVersion != nil, !RequestBuilder.isWholeURL(path) {
-            guard let root = try endpoint.baseURL.map({ try Address($0.absoluteString) }) ?? base.get() else {
+            guard let root = try endpoint.baseURL.map({ try Address(rewrite($0.absoluteString)) }) ?? base.get() else {
                 throw ServiceError.invalid("Neither the service nor the endpoint has a base URL")
             }
             let versioned: Address = try RequestBuilder.join(root, endpoint.apiVersion ?? "")

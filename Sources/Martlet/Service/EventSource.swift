@@ -2,10 +2,6 @@ import Foundation
 
 /// One pass over a stream of events, across its connections.
 final class EventSource {
-    private static let baseBackoff: Duration = .milliseconds(250)
-    private static let longestBackoff: Duration = .seconds(60)
-    private static let mostDoublings: Int = 8
-
     private let service: WebService
     private let request: Result<Request, any Error>
     private let clock: any Clock<Duration>
@@ -41,7 +37,7 @@ final class EventSource {
                 lastID = ended.lastID
                 delay = ended.reconnectionDelay?.clamped ?? delay
             }
-            let wait: Duration = max(delay, backoff * Double.random(in: 0.5...1))
+            let wait: Duration = max(delay, Reconnection.backoff(afterFailures: failures))
             if let deadline = request.deadline, deadline <= .now + wait {
                 throw ServiceError.deadlinePassed.about(request)
             }
@@ -49,11 +45,6 @@ final class EventSource {
                 throw ServiceError.cancelled.about(request)
             }
         }
-    }
-
-    private var backoff: Duration {
-        guard failures > 0 else { return .zero }
-        return min(Self.baseBackoff * (1 << min(failures, Self.mostDoublings)), Self.longestBackoff)
     }
 
     /// Behind a gateway, a server that is restarting shows as 502, 503 or 504.

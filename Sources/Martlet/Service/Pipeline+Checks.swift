@@ -59,6 +59,7 @@ extension Pipeline {
             var request: Request = original
             // The head alone would be a whole request, so a stream must first prove to be as empty as it says.
             if request.body?.knownLength == 0 { request = try await request.withWholeBody() }
+            if let handshake = request.handshake { request = handshake.offer(request) }
             keeper?.willSend()
             backlog?.exchangeBegan(at: request.origin)
             defer { backlog?.exchangeEnded(at: request.origin) }

@@ -52,7 +52,9 @@ public struct WebService: Sendable {
     public internal(set) var environment: Environment?
 
     /// Nil inside for a service that takes whole URLs only.
-    let base: Result<Address?, any Error>
+    private(set) var base: Result<Address?, any Error>
+    /// Stands in for a base that cannot be used otherwise, as a `ws` or `wss` URL cannot.
+    private var socketBase: Result<Address?, any Error>?
     private var backlog: Backlog? = WebService.builtInTransport.backlog
     private var findings: CachePartition.Findings?
     private var hasDefaultCache: Bool = true
@@ -73,9 +75,11 @@ public struct WebService: Sendable {
 
     /// A service at an http or https URL. If the URL cannot be used, each request fails and says why.
     public init(baseURLString: String) {
-        base = Result { try Address(baseURLString) }.mapError {
-            ServiceError.invalid("The base URL cannot be used. \($0)")
+        func parse(_ url: String) -> Result<Address?, any Error> {
+            Result { try Address(url) }.mapError { ServiceError.invalid("The base URL cannot be used. \($0)") }
         }
+        base = parse(baseURLString)
+        if case .failure = base { socketBase = parse(Address.handshakeURL(baseURLString)) }
     }
 
     /// A service at an http or https URL.
@@ -90,6 +94,12 @@ public struct WebService: Sendable {
 
     /// The URL that paths are appended to, without any credentials; nil if there is none, or it cannot be used.
     public var baseURL: URL? { try? base.get()?.url() }
+
+    var forSockets: WebService {
+        var service: WebService = self
+        service.base = socketBase ?? base
+        return service
+    }
 
     func start(_ method: Request.Method, _ path: String, _ parameters: Any?, _ options: [Request.Option]) -> ServiceTask
     {

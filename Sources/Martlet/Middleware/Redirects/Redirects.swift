@@ -51,7 +51,8 @@ struct Redirects: Middleware {
     }
 
     private static func redirect(_ request: inout Request, to location: String, after response: Response) throws {
-        let target: Address = try target(location, of: response, called: "redirect")
+        let reference: String = request.handshake == nil ? location : Address.handshakeURL(location)
+        let target: Address = try target(reference, of: response, called: "redirect")
         if target.origin != request.origin { request.headers.removeAll { !isHarmless($0) } }
         let turnsPostIntoGet: Bool = response.statusCode <= 302 && request.method == .POST
         if response.statusCode == 303 || turnsPostIntoGet {

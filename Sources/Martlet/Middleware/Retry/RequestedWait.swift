@@ -5,6 +5,11 @@ extension Response {
     private static let earliestUnixSeconds: Double = 1e9
     private static let earliestUnixMilliseconds: Double = 1e12
 
+    /// Whether the same request may well succeed later.
+    var isPassingFailure: Bool {
+        [408, 429, 500, 502, 503, 504].contains(statusCode) || statusCode == 403 && requestedWait != nil
+    }
+
     /// How long the server asks us to stay away, by `Retry-After` or by the reset of a rate limit.
     var requestedWait: Duration? {
         // Dates are measured by the server's own clock, since ours may be wrong.

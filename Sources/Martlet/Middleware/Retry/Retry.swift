@@ -57,9 +57,7 @@ private struct Retry: Sendable {
     private static func mayPass(_ request: Request, _ outcome: Result<Response, any Error>) -> Bool {
         let isTransient: Bool =
             switch outcome {
-            case .success(let response):
-                [408, 429, 500, 502, 503, 504].contains(response.statusCode)
-                    || response.statusCode == 403 && response.requestedWait != nil
+            case .success(let response): response.isPassingFailure
             case .failure(let error): [.connection, .timedOut].contains((error as? ServiceError)?.kind)
             }
         return isTransient && (request.method.isIdempotent || request.headers["Idempotency-Key"] != nil)

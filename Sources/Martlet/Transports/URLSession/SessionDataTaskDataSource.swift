@@ -25,6 +25,7 @@ struct DataSourceTransport: Transport {
     let source: any SessionDataTaskDataSource
 
     func send(_ request: Request) async throws -> Response {
+        try request.refuseHandshake("A dataTaskSource has no WebSockets; use a service without one")
         var native = URLRequest(request)
         native.httpBody = try await request.withWholeBody().body?.data()
         native.cachePolicy = request.cachePolicy

@@ -61,6 +61,11 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         queue.async { [self] in abort(transfer, ServiceError.cancelled) }
     }
 
+    /// The session lives on until the task has ended. Nil once the driver is closed.
+    func makeWebSocketTask(_ request: URLRequest) -> URLSessionWebSocketTask? {
+        queue.sync { session?.webSocketTask(with: request) }
+    }
+
     func close() {
         queue.async { [self] in session.taken()?.finishTasksAndInvalidate() }
     }

@@ -54,6 +54,11 @@ public final class URLSessionTransport: Transport, BuiltIn {
                 throw ServiceError.invalid("URLSession on Linux never asks about TLS; use CurlTransport(tls:)")
             }
         #endif
+        #if canImport(FoundationNetworking)
+            try request.refuseHandshake("URLSession has no WebSockets on Linux; use CurlTransport")
+        #else
+            if let handshake = request.handshake { return try await SessionSocket.open(request, handshake, on: driver) }
+        #endif
         #if os(Linux)
             if let detour { return try await detour.send(request, session: sendBySession) }
         #endif
