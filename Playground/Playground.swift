@@ -13,6 +13,7 @@ struct Playground {
             try await sdkTour()
             try await transferTour()
             try await feedTour()
+            try await socketTour()
         } catch {
             fail("Error: \(error)", code: 1)
         }

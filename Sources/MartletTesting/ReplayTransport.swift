@@ -16,6 +16,7 @@ public final class ReplayTransport: Transport {
     }
 
     public func send(_ request: Request) async throws -> Response {
+        try request.refuseHandshake("A recording holds no WebSockets; use a StubTransport or a TestServer")
         let asked: Recording.Message = try await recording.rules.message(request.validated().withWholeBody())
         let wanted: [String] = Self.parts(of: asked)
         let matches: [Int] = known.indices.filter { known[$0] == wanted }

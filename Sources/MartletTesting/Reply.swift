@@ -21,6 +21,7 @@ public struct Reply: Sendable {
     var limit: Int = .max
     var ending: Ending = .whole
     var error: (any Error)?
+    var socket: (protocols: [String]?, handler: @Sendable (ServiceSocket) async throws -> Void)?
 
     /// A body of bytes.
     public static func data(_ data: Data, status: Int = 200, headers: Request.Headers = [:]) -> Reply {
@@ -99,6 +100,23 @@ public struct Reply: Sendable {
     /// Exactly this text, head included, after which the connection closes. Only a ``TestServer`` can send it.
     public static func raw(_ text: String) -> Reply { raw(Data(text.utf8)) }
 
+    /// Accepts a WebSocket, and gives its other end to `handler`. A request that is no handshake gets 426.
+    ///
+    /// The socket closes with code 1000 when the handler returns, and with 1011 if it throws.
+    ///
+    /// - Parameters:
+    ///   - protocols: Those that the server speaks. With nil, it takes the client's first.
+    ///   - headers: Further headers for the handshake's response.
+    ///   - handler: The server's side of the conversation.
+    public static func webSocket(
+        protocols: [String]? = nil, headers: Request.Headers = [:],
+        _ handler: @escaping @Sendable (ServiceSocket) async throws -> Void
+    ) -> Reply {
+        text("This path takes only WebSockets", status: 426, headers: headers).changed {
+            $0.socket = (protocols, handler)
+        }
+    }
+
     /// No response. A stub throws the error, and a server closes the connection.
     public static func error(_ error: any Error) -> Reply { Reply(error: error) }
 
@@ -130,6 +148,17 @@ public struct Reply: Sendable {
         var reply: Reply = self
         change(&reply)
         return reply
+    }
+
+    /// The server's end of a socket and the head that opens it, if this reply accepts the request as a WebSocket.
+    func upgrade(_ request: Request) -> (channel: FrameChannel, headers: Request.Headers)? {
+        guard let socket, let server = ServiceSocket.Server(answering: request, supported: socket.protocols) else {
+            return nil
+        }
+        server.run(socket.handler)
+        var head: Request.Headers = server.headers
+        for (name, value) in headers where name != Request.Headers.contentType { head.add(name, value) }
+        return (server.channel, head)
     }
 
     /// The body's pieces, as far as the limit.

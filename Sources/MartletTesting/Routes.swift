@@ -14,9 +14,11 @@ public class Routes: @unchecked Sendable {  // Unchecked only because it has sub
         let method: Request.Method?
         let pattern: String
         let answer: Answer
+        var isForSockets: Bool = false
 
         func matches(_ request: Request) -> Bool {
             if let method, method != request.method { return false }
+            if isForSockets, !request.headers.upgradesToWebSocket { return false }
             return request.matches(pattern)
         }
     }
@@ -56,12 +58,22 @@ public class Routes: @unchecked Sendable {  // Unchecked only because it has sub
         routes.withLock { $0.append(Route(method: method, pattern: path, answer: .computed(answer))) }
     }
 
+    /// Accepts WebSockets at a path, as ``Reply/webSocket(protocols:headers:_:)`` does. Other requests pass it by.
+    public func onWebSocket(
+        _ path: String, protocols: [String]? = nil, handler: @escaping @Sendable (ServiceSocket) async throws -> Void
+    ) {
+        let answer: Answer = .ready { .webSocket(protocols: protocols, handler) }
+        routes.withLock { $0.append(Route(method: .GET, pattern: path, answer: answer, isForSockets: true)) }
+    }
+
     /// Logs the request and finds its route.
     func answer(for request: Request) throws(ServiceError) -> Answer {
         log.withLock { if $0.isOn { $0.requests.append(request) } }
         let routes: [Route] = routes.current
         guard let route = routes.last(where: { $0.matches(request) }) else {
-            let expected: [String] = routes.map { "\($0.method?.rawValue ?? "any") \($0.pattern)" }
+            let expected: [String] = routes.map {
+                "\($0.isForSockets ? "WebSocket" : $0.method?.rawValue ?? "any") \($0.pattern)"
+            }
             let hint: String =
                 expected.isEmpty ? "There are no routes" : "Expected one of: " + expected.joined(separator: ", ")
             throw .invalid("No route matches \(request.method) \(request.path). \(hint)")

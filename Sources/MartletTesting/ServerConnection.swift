@@ -35,6 +35,11 @@ struct ServerConnection {
     /// Returns whether the connection can serve another request.
     func send(_ reply: Reply, to request: Request) -> Bool {
         guard socket.pause(for: reply.delay), reply.error == nil else { return false }
+        if let (channel, headers) = reply.upgrade(request) {
+            _ = socket.write(Self.head(status: ServiceSocket.Handshake.switchingProtocols, headers))
+            carry(channel)
+            return false
+        }
         let allowsBody: Bool = reply.statusCode != 204 && reply.statusCode != 304
         let isChunked: Bool = !reply.isRaw && reply.length == nil && reply.headers[Request.Headers.contentLength] == nil
         let closes: Bool = [request.headers, reply.headers].contains { $0["Connection"]?.lowercased() == "close" }
@@ -51,8 +56,7 @@ struct ServerConnection {
                     headers.add("Transfer-Encoding", "chunked")
                 }
             }
-            let fields: String = headers.map { "\($0.name): \($0.value)\r\n" }.joined()
-            output = Data("HTTP/1.1 \(reply.statusCode) Test\r\n\(fields)\r\n".utf8)
+            output = Self.head(status: reply.statusCode, headers)
             guard allowsBody, request.method != .HEAD else { return socket.write(output) && !closes }
         }
         for (index, piece) in reply.pieces().enumerated() where !piece.isEmpty {
@@ -71,6 +75,37 @@ struct ServerConnection {
         case .stall: while !socket.read().isEmpty {}
         }
         return false
+    }
+
+    /// Carries a WebSocket until it is over: reading on this thread, and writing on another.
+    private func carry(_ channel: FrameChannel) {
+        let forReading = DispatchSemaphore(value: 0)
+        let forWriting = DispatchSemaphore(value: 0)
+        channel.attach {
+            forReading.signal()
+            forWriting.signal()
+        }
+        Thread.detachNewThread { [socket] in
+            while !channel.isOver {
+                while let piece = channel.takeOutput() { if !socket.write(Data(piece)) { channel.noteWriteFailure() } }
+                if !channel.isOver { forWriting.wait() }
+            }
+            socket.shutDown()
+        }
+        unread.withUnsafeBytes(channel.receive)
+        while !channel.isOver {
+            guard channel.wantsInput else {
+                forReading.wait()
+                continue
+            }
+            let bytes: [UInt8] = socket.read()
+            if bytes.isEmpty { channel.disconnect() } else { bytes.withUnsafeBytes(channel.receive) }
+        }
+    }
+
+    private static func head(status: Int, _ headers: Request.Headers) -> Data {
+        let fields: String = headers.map { "\($0.name): \($0.value)\r\n" }.joined()
+        return Data("HTTP/1.1 \(status) Test\r\n\(fields)\r\n".utf8)
     }
 
     private static func chunk(_ piece: Data) -> Data {

@@ -19,6 +19,13 @@ public final class StubTransport: Routes, Transport, @unchecked Sendable {
         let playback = Playback(reply: reply, idleTimeout: request.idleTimeout)
         try await playback.pause(for: reply.delay)
         if let error = reply.error { throw error }
+        request.handshake?.noteUnderstood()
+        if let (server, headers) = reply.upgrade(request) {
+            let response = Response(
+                statusCode: ServiceSocket.Handshake.switchingProtocols, headers: headers, url: request.url)
+            try Self.join(server) { try request.handshake?.accept(response, to: request, incoming: $0) }
+            return response
+        }
 
         var response = Response(statusCode: reply.statusCode, headers: reply.headers, url: request.url)
         response.request = request
@@ -30,5 +37,13 @@ public final class StubTransport: Routes, Transport, @unchecked Sendable {
         guard request.wantsStream, response.isSuccess else { return try await response.collected() }
         request.context[LiveBodyKeeper.self]?.keep(response, to: request)
         return response
+    }
+
+    /// Each end reads what the other writes.
+    private static func join(_ server: FrameChannel, toClient accept: (BodyStream) throws -> BodyStream?) throws {
+        let (handover, giver) = AsyncStream<BodyStream>.makeStream()
+        defer { giver.finish() }
+        let toClient: BodyStream = server.carry(incoming: BodyStream(handover.flatMap { $0 }))
+        if let toServer = try accept(toClient) { giver.yield(toServer) }
     }
 }
