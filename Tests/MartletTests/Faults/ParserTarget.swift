@@ -5,7 +5,7 @@ import MartletTesting
 ///
 /// The seeded property test and libFuzzer (`Tests/Fuzz`) both run these, so this file imports no test framework.
 enum ParserTarget: String, CaseIterable {
-    case json, model, url, head, date, cookie, link, events, image, cache, resume
+    case json, model, url, head, date, cookie, link, events, image, cache, resume, frames
 
     struct Broken: Error { let line: Int }
 
@@ -37,7 +37,7 @@ enum ParserTarget: String, CaseIterable {
             case .cookie: ["a=1; Domain=.h.test; Path=/x; Max-Age=50; Secure; Expires=Thu, 01-Jan-70 00:00:01 GMT"]
             case .link: [#"</a,b>; title="x\", y"; rel="prev next", <https://other.test/?p=2>; rel=next"#]
             case .events: ["\u{FEFF}retry: 5\nid: 1\r\nevent: a\rdata: é\ndata\n\n: c\ndata: b\n\n"]
-            case .image: []
+            case .image, .frames: []
             case .cache:
                 [
                     #"[{"status":200,"headers":[["Expires","0"],["Age","1"]],"selector":"","requested":1,"received":2e9,"length":2}]}"#
@@ -45,6 +45,7 @@ enum ParserTarget: String, CaseIterable {
                 ]
             case .resume: [#""length":10,"validator":"\"v1\"","version":1}"# + "\nbytes 5-9/10"]
             }
+        if self == .frames { return ScriptedPeer.samples }
         return self == .image ? sampleImages.map(\.data) : texts.map { Data($0.utf8) }
     }
 
@@ -64,6 +65,12 @@ enum ParserTarget: String, CaseIterable {
         service.transport = stub
         stub.on(nil, "/**", reply: .status(200))
         switch self {
+        case .frames:
+            let whole = try await ScriptedPeer(pieces: [data], extensions: "permessage-deflate").converse(
+                limit: 1 << 16)
+            let cut = ScriptedPeer(pieces: data.map { Data([$0]) }, extensions: "permessage-deflate")
+            try check(await cut.converse(limit: 1 << 16).messages == whole.messages)
+            try check(whole.messages.allSatisfy { $0.text.map { Data($0.utf8) } ?? $0.data == $0.data })
         case .json:
             struct Model: Decodable {
                 let name: String?
