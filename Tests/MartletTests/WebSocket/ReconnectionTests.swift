@@ -1,0 +1,76 @@
+import Martlet
+import MartletTesting
+import Testing
+
+struct ReconnectionTests {
+    private static func saying(_ text: String, closingWith code: Int) -> Reply {
+        .webSocket { socket in
+            _ = try await socket.next()
+            try await socket.send(text)
+            await socket.close(code: code)
+        }
+    }
+
+    private func read(_ sockets: ServiceSequence<ServiceSocket>) async throws -> [String?] {
+        var texts: [String?] = []
+        for try await socket in sockets {
+            try await socket.send(json: ["subscribe": "ales"])
+            texts += try await socket.texts()
+        }
+        return texts
+    }
+
+    @Test(arguments: Carrier.withSockets) func itGoesOnUntilANormalClose(carrier: Carrier) async throws {
+        let (server, service) = try carrier.connect()
+        let clock = InstantClock()
+        server.on(
+            .GET, "/feed", reply: .error(ServiceError(.connection, "down")), Self.saying("a", closingWith: 1001),
+            .status(502),
+            .status(429, headers: ["Retry-After": "100"]), .webSocket { await $0.close(code: 1013) },
+            Self.saying("b", closingWith: 1000))
+        #expect(try await read(service.webSockets("/feed", clock: clock)) == ["a", "b"])
+        try #require(clock.sleeps.count == 5)
+        #expect((Duration.milliseconds(250) ... .milliseconds(500)).contains(clock.sleeps[0]))
+        #expect(clock.sleeps[3] == .seconds(100))
+        #expect((Duration.seconds(4) ... .seconds(8)).contains(clock.sleeps[4]))
+    }
+
+    @Test func aLostConnectionEndsOnlyTheInnerLoop() async throws {
+        var service = WebService(baseURLString: "https://h.test")
+        service.transport = ScriptedPeer(pieces: [frame(0x81, "a".utf8)])
+        var count = 0
+        for try await socket in service.webSockets(clock: InstantClock()).prefix(3) {
+            try await eventually { socket.closeCode == 1006 }
+            try await socket.send("racing the loss")
+            #expect(try await socket.texts() == ["a"])
+            await expectFailure(.connection) { try await socket.send("known to be lost") }
+            count += 1
+        }
+        #expect(count == 3)
+    }
+
+    @Test(arguments: Carrier.withSockets) func itEndsOnARefusalACloseOrACancel(carrier: Carrier) async throws {
+        let (server, service) = try carrier.connect()
+        server.on(.GET, "/refused", reply: Self.saying("a", closingWith: 1012), .status(403))
+        await expectFailure(.status, "403") { try await read(service.webSockets("/refused", clock: InstantClock())) }
+
+        server.onWebSocket("/chat", handler: echo)
+        for try await socket in service.webSockets("/chat") { await socket.close(code: 4000) }
+        #expect(server.requests.count == 3)
+
+        server.on(.GET, "/down", reply: .status(503))
+        for path in ["/chat", "/down"] {
+            let before = server.requests.count
+            let reader = Task { try await read(service.webSockets(path)) }
+            try await eventually { server.requests.count > before }
+            reader.cancel()
+            await expectFailure(.cancelled) { try await reader.value }
+        }
+    }
+
+    @Test func aWrongHandshakeIsNotTriedAgain() async throws {
+        var service = WebService(baseURLString: "https://h.test")
+        service.transport = ScriptedPeer(extensions: "x-other")
+        await expectFailure(.connection, "handshake") { try await read(service.webSockets(clock: InstantClock())) }
+    }
+}
