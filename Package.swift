@@ -24,7 +24,9 @@ let package = Package(
             exclude: excluded, resources: resources),
         .target(name: "MartletTesting", dependencies: ["Martlet"]),
         .executableTarget(name: "Playground", dependencies: ["Martlet", "MartletTesting"], path: "Playground"),
-        .executableTarget(name: "Benchmarks", dependencies: ["Martlet", "MartletTesting"], path: "Tests/Benchmarks"),
+        .executableTarget(
+            name: "Benchmarks", dependencies: ["Martlet", "MartletTesting"], path: "Tests/Benchmarks",
+            exclude: ["websocket-client.py"]),
         .testTarget(name: "MartletTests", dependencies: ["Martlet", "MartletTesting"]),
         .testTarget(name: "InteropTests", dependencies: ["Martlet", "MartletTesting"]),
     ],

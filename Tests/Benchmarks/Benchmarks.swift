@@ -6,7 +6,8 @@ struct Benchmarks {
     static let groups: [(name: String, run: @Sendable () async throws -> Void)] = [
         ("requests", requestBenchmarks), ("connections", connectionBenchmarks), ("scale", scaleBenchmarks),
         ("coding", codingBenchmarks), ("models", modelBenchmarks),
-        ("transfers", transferBenchmarks), ("cache", cacheBenchmarks), ("growth", growthBenchmarks),
+        ("transfers", transferBenchmarks), ("sockets", socketBenchmarks), ("cache", cacheBenchmarks),
+        ("growth", growthBenchmarks),
     ]
 
     static func main() async throws {
@@ -32,4 +33,4 @@ struct Benchmarks {
     }
 }
 
-let isolatedWork = scaleWork.merging(transferWork) { $1 }.merging(countedWork) { $1 }
+let isolatedWork = scaleWork.merging(transferWork) { $1 }.merging(countedWork) { $1 }.merging(socketWork) { $1 }

@@ -75,9 +75,12 @@ struct Contender {
         Contender(name: name) { try await measure(work) }
     }
 
-    static func child(_ name: String) -> Contender {
+    static func child(_ name: String) -> Contender { reporting(name, [executable, "--child", name]) }
+
+    /// A command that prints its own CPU time, wall time and peak.
+    static func reporting(_ name: String, _ command: [String]) -> Contender {
         Contender(name: name) {
-            let figures = try launch([executable, "--child", name]).output.split(whereSeparator: \.isWhitespace)
+            let figures = try launch(command).output.split(whereSeparator: \.isWhitespace)
             try check(figures.count == 3)
             let numbers = figures.map { Double($0) ?? .nan }
             return Cost(cpu: numbers[0], wall: numbers[1], peak: numbers[2])

@@ -12,6 +12,8 @@ enum Server: String {
     case scripted = "MARTLET_SCRIPTED"
     case narrow = "MARTLET_SCRIPTED_NARROW"
     case scriptedPlain = "MARTLET_SCRIPTED_PLAIN"
+    case websockets = "MARTLET_WEBSOCKETS"
+    case aiohttp = "MARTLET_AIOHTTP"
     case files = "MARTLET_NGINX_FILES"
     case proxy = "MARTLET_PROXY"
     /// `.ci/with-s3` starts this one.
