@@ -89,6 +89,15 @@ int martlet_multi_set_long(void *multi, int option, long value) { return found_c
 
 int martlet_get_info(void *easy, int info, void *value) { return found_curl_easy_getinfo(easy, info, value); }
 
+size_t martlet_stack_size(void) {
+    static _Thread_local size_t size;
+    pthread_attr_t attributes;
+    if (size || pthread_getattr_np(pthread_self(), &attributes) != 0) return size;
+    pthread_attr_getstacksize(&attributes, &size);
+    pthread_attr_destroy(&attributes);
+    return size;
+}
+
 int martlet_make_eventfd(void) { return eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK); }
 
 int martlet_make_socket(const martlet_socket_kind *kind) {

@@ -271,6 +271,9 @@ int martlet_share_connections(void *share);
 int martlet_multi_set_long(void *multi, int option, long value);
 int martlet_get_info(void *easy, int info, void *value);
 
+// The size of the calling thread's stack, or 0 if that is not known.
+size_t martlet_stack_size(void);
+
 // Glibc's Swift module leaves out eventfd and epoll. Every descriptor made here closes on exec.
 typedef struct {
     int descriptor;

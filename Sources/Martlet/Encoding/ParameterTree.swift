@@ -109,6 +109,10 @@ struct ParameterTree {
             return try push(container)
         }
         if let decimal = value as? Decimal { return try finite(JSON(floatText: decimal.isNaN ? "nan" : "\(decimal)")) }
+        if type == Date.self, let date = value as? Date, let key = PathStep.lastKey(of: path) {
+            // The rules may choose a date's format by its key.
+            return try parse(coding.encode([key: date], at: Array(path.dropLast()))).members.first?.value ?? JSON.null
+        }
         if let model = value as? any Encodable { return try parse(coding.encode(model, at: path)) }
         if let text = value as? any StringProtocol { return JSON(String(text)) }
         if let text = value as? String { return JSON(text) }

@@ -18,7 +18,7 @@ extension JSONCoding {
         /// `1709287200`, with any fraction.
         public static let secondsSince1970 = DateFormat(form: .number(perSecond: 1))
 
-        /// `1709287200000`
+        /// `1709287200000`. It is written as a whole number.
         public static let millisecondsSince1970 = DateFormat(form: .number(perSecond: 1000))
 
         /// `2024-03-01T10:00:00`, on the clocks of a time zone. It also reads a day alone, and a time with its own
@@ -49,7 +49,9 @@ extension JSONCoding {
         func write(_ date: Date, to encoder: any Encoder) throws {
             let text: String?
             switch form {
-            case .number(let perSecond): return try (date.timeIntervalSince1970 * perSecond).encode(to: encoder)
+            case .number(let perSecond):
+                let number: Double = date.timeIntervalSince1970 * perSecond
+                return try (perSecond == 1 ? number : number.rounded()).encode(to: encoder)
             case .zoned: text = date.rfc3339
             case .localTime(let zone): text = Self.clockText(of: date, in: zone)
             case .day(let zone): text = Self.clockText(of: date, in: zone)?.cut(at: "T").head

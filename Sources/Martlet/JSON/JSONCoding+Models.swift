@@ -16,7 +16,7 @@ extension JSONCoding {
             throw Problem(.undecodable, "Cannot decode \(type): \(error.cause)", underlyingError: error.decodingError)
         } catch let error as DecodingError {
             // Text that is no JSON at all gets a line and a column.
-            if case .failure(let problem) = tape { throw problem }
+            if case .failure(let problem) = tape, rules != nil || Self.isSyntaxError(error) { throw problem }
             let keys: JSONDecoder.KeyDecodingStrategy? = rules?.keys ?? foundation?.keyDecodingStrategy
             let message: String = "Cannot decode \(type): \(Self.explain(error))\(Self.hint(for: error, keys: keys))"
             throw Problem(.undecodable, message, underlyingError: error)
@@ -40,6 +40,10 @@ extension JSONCoding {
             let message: String = "Cannot encode the value at \(PathStep.text(steps)): \(cause)"
             throw Problem(.badInput, message, underlyingError: error)
         }
+    }
+
+    private static func isSyntaxError(_ error: DecodingError) -> Bool {
+        if case .dataCorrupted(let context) = error { context.codingPath.isEmpty } else { false }
     }
 
     private static func explain(_ error: DecodingError) -> String {

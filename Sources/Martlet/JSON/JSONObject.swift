@@ -7,6 +7,7 @@ struct JSONObject: Sendable {
     private(set) var members: [Member]
     /// Each key's place in `members`; nil while the object is small. Of two members with one key, the last counts.
     private var positions: [String: Int]?
+    private var hasUniqueKeys: Bool = false
 
     /// An object that will only be written out needs no index.
     init(_ members: [Member], isSearched: Bool = true) {
@@ -23,11 +24,19 @@ struct JSONObject: Sendable {
 
     /// The place of the member with this key, which is added as `null` if there is none.
     mutating func position(adding key: String) -> Int {
+        // Of two equal keys a model reads the first, which would hide what is set.
+        if !hasUniqueKeys { removeRepeatedKeys() }
         if let position = position(of: key) { return position }
         positions?[key] = members.count
         members.append((key, .null))
         indexIfLarge()
         return members.count - 1
+    }
+
+    private mutating func removeRepeatedKeys() {
+        let kept: [Int] = members.indices.filter { position(of: members[$0].key) == $0 }
+        if kept.count < members.count { self = JSONObject(kept.map { members[$0] }) }
+        hasUniqueKeys = true
     }
 
     private func position(of key: String) -> Int? {

@@ -15,8 +15,10 @@ package enum PathStep {
     }
 
     /// The name of the property that a path ends in, past any indices of arrays.
-    static func lastKey(of path: [any CodingKey]) -> String? {
-        for case .key(let name) in path.reversed().lazy.map(PathStep.init) { return name }
+    static func lastKey(of path: [any CodingKey]) -> String? { lastKey(of: path.map(PathStep.init)) }
+
+    static func lastKey(of path: [PathStep]) -> String? {
+        for case .key(let name) in path.reversed() { return name }
         return nil
     }
 

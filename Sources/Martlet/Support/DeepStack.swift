@@ -1,13 +1,29 @@
 import Foundation
 
-/// `Codable` recurses, with frames of a size that only the model knows. Past a modest depth it gets a stack of its own.
+#if os(Linux)
+    internal import CCurlShim
+#endif
+
+/// `Codable` recurses, with frames of a size that only the model knows. Past a modest depth it may need a stack of its own.
 enum DeepStack {
     /// So many levels fit the 512 KiB of Apple's worker threads, even in a debug build.
     static let safeDepth: Int = 64
     private static let size: Int = 64 << 20
 
-    /// Runs `work` on a new thread, and waits for it.
+    /// Linux's threads have 8 MiB by default, which is enough for the deepest document.
+    private static let ampleSize: Int = 6 << 20
+
+    /// A model may rely on its thread or its task, so it stays there if it can.
+    private static var isNeeded: Bool {
+        #if os(Linux)
+            if martlet_stack_size() >= ampleSize { return false }
+        #endif
+        return !Thread.isMainThread
+    }
+
+    /// Runs `work` here if there is room, and else on a new thread, which it waits for.
     static func run<Value>(_ work: @escaping () throws -> Value) throws -> Value {
+        guard isNeeded else { return try work() }
         // The caller waits, so only one thread at a time uses what the work holds.
         var outcome: Result<Value, any Error> = .failure(CancellationError())
         let job = Unchecked<() -> Void> { outcome = Result(catching: work) }

@@ -113,6 +113,36 @@ struct ModelTests {
         }
     }
 
+    @MainActor @Test func aDeepDocumentIsDecodedOnTheMainThreadToo() throws {
+        struct Confined: Decodable {
+            let isOnMain: Bool
+            init(from decoder: any Decoder) { isOnMain = Thread.isMainThread }
+        }
+        let deep = String(repeating: "[", count: 500) + String(repeating: "]", count: 500)
+        #expect(try decode(deep, as: Confined.self).isOnMain == Thread.isMainThread)
+    }
+
+    @Test func aDateInADictionaryFollowsItsKey() throws {
+        var service = WebService(baseURLString: "https://h.test")
+        service.coding = .snakeCase.writingDates(.millisecondsSince1970).writingDates(.day(), forKeys: ["birthDay"])
+        let date = Date(timeIntervalSince1970: 641_520_000.0004)
+        let request = try service.makeRequest(.POST, options: [.BodyJSON(["birthDay": [date], "seen": date])])
+        #expect(request.bodyText == #"{"birthDay":["1990-05-01"],"seen":641520000000}"#)
+    }
+
+    @Test func aMismatchInJSON5IsNamed() async {
+        let json5 = JSONCoding(decoder: { $0.allowsJSON5 = true })
+        var response = Response(url: URL(string: "https://h.test")!, data: "{a:NaN}".data)
+        response.coding = json5
+        await expectFailure(.decoding, "name is missing") { try response.decode(Brewer.self) }
+    }
+
+    @Test func aModelSeesWhatIsSetOverEqualKeys() throws {
+        var json = try JSON(data: #"{"name":"a","name":"b"}"#.data)
+        json["name"] = "c"
+        #expect(try json.decode(Brewer.self).name == "c")
+    }
+
     @Test func aMisusedContainerIsAnErrorAndNoTrap() async {
         struct Confused: Encodable {
             func encode(to encoder: any Encoder) throws {

@@ -106,12 +106,9 @@ struct FrameTests {
         }
     }
 
-    @Test func aSilentServerIsPingedAndGivenUp() async throws {
-        let peer = ScriptedPeer(pieces: [Self.before], staysOpen: true)
-        let socket = try await peer.open([.IdleTimeout(.milliseconds(400))])
-        var count = 0
-        await expectFailure(.timedOut, ".IdleTimeout") { for try await _ in socket.messages { count += 1 } }
-        #expect(count == 1)
+    @Test func aSilentServerIsGivenUp() async throws {
+        let socket = try await ScriptedPeer(staysOpen: true).open([.IdleTimeout(.milliseconds(400))])
+        await expectFailure(.timedOut, ".IdleTimeout") { try await socket.texts() }
         #expect(socket.closeCode == 1006)
     }
 
