@@ -48,7 +48,8 @@ public struct JSONCoding: Sendable {
     ///
     /// - Parameters:
     ///   - format: How the dates look.
-    ///   - keys: The names, as the model or the dictionary spells them, of the values that this is for; nil for every date.
+    ///   - keys: The names, as the model or the dictionary spells them, of the values that this is for; nil for every
+    ///   date.
     public func writingDates(_ format: DateFormat, forKeys keys: Set<String>? = nil) -> JSONCoding {
         var coding: JSONCoding = self
         coding.setup.encoder = { [earlier = setup.encoder] encoder in

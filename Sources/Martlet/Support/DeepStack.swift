@@ -4,7 +4,8 @@ import Foundation
     internal import CCurlShim
 #endif
 
-/// `Codable` recurses, with frames of a size that only the model knows. Past a modest depth it may need a stack of its own.
+/// `Codable` recurses, with frames of a size that only the model knows. Past a modest depth it may need a stack of its
+/// own.
 enum DeepStack {
     /// So many levels fit the 512 KiB of Apple's worker threads, even in a debug build.
     static let safeDepth: Int = 64

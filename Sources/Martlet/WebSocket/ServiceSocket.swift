@@ -22,7 +22,8 @@ public final class ServiceSocket: Sendable {
     /// The one of the offered protocols that the server chose, if any.
     public var subprotocol: String? { response.headers[Handshake.protocolHeader] }
 
-    /// The code of the end that closed first: 1005 if it gave none, 1006 if the connection was lost, and nil until then.
+    /// The code of the end that closed first: 1005 if it gave none, 1006 if the connection was lost, and nil until
+    /// then.
     public var closeCode: Int? { channel.ending?.status.code }
 
     /// The text that came with ``closeCode``, which may be empty.
