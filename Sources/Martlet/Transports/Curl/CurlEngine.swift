@@ -80,7 +80,7 @@
 
         /// Does what is possible without waiting.
         func takeTurn() {
-            tunnels.serveUnfinished()
+            tunnels.serveDue()
             while let event = multi.watcher.nextEvent() {
                 if tunnels.take(event) { continue }
                 switch event {
@@ -111,9 +111,10 @@
 
         /// Waits for the sockets, the bell, or the next thing that is due.
         func wait(mayBlock: Bool) {
-            let hasWork: Bool = !mayBlock || reruns.isDueNow || !decoding.isEmpty || !reviews.isEmpty || tunnels.hasWork
+            let hasWork: Bool = !mayBlock || reruns.isDueNow || !decoding.isEmpty || !reviews.isEmpty
             let due: Duration? = earlier(earlier(scheduler.silence.nextCheck, pool.nextExpiry), reruns.nextSweep)
-            let limit: Duration? = hasWork ? .zero : earlier(due.map { $0 - clock.now }, multi.timeout)
+            let limit: Duration? =
+                hasWork ? .zero : earlier(due.map { $0 - clock.now }, earlier(multi.timeout, tunnels.timeout))
             clock.listen { multi.watcher.wait(atMost: limit) }
         }
 

@@ -26,6 +26,7 @@
         /// TLS must be offered the same bytes at the same address until it has taken them, so this is no `Data`.
         private var unsent: ArraySlice<UInt8>
         private var isReading: Bool = true
+        private var pacing = ReadPacing()
 
         init(_ request: Request, handshake: ServiceSocket.Handshake) throws {
             self.request = request
@@ -36,7 +37,10 @@
         }
 
         /// What the socket must be watched for, as a `CURL_POLL_` value.
-        var interest: Int32 { (isReading ? M_CURL_POLL_IN : 0) | (unsent.isEmpty ? 0 : M_CURL_POLL_OUT) }
+        var interest: Int32 { (isReading && !isPaced ? M_CURL_POLL_IN : 0) | (unsent.isEmpty ? 0 : M_CURL_POLL_OUT) }
+
+        /// Whether it must be read after `ReadPacing.interval`, since it is not watched for that.
+        var isPaced: Bool { pacing.isPaced }
 
         func didConnect() {
             socket = handle?.info(M_CURLINFO_ACTIVESOCKET, M_CURL_SOCKET_BAD)
@@ -66,6 +70,7 @@
             for _ in 0..<Self.stepsPerTurn {
                 if unsent.isEmpty { unsent = channel?.takeOutput() ?? [] }
                 if unsent.isEmpty { return false }
+                pacing.reset()
                 var sent: Int = 0
                 let code: Int32 = unsent.withUnsafeBytes {
                     martlet_curl_easy_send(handle.easy, $0.baseAddress, $0.count, &sent)
@@ -79,6 +84,8 @@
         }
 
         private func read(from handle: CurlHandle, into buffer: UnsafeMutableRawBufferPointer) -> Bool {
+            var total: Int = 0
+            defer { pacing.noteRead(total) }
             for _ in 0..<Self.stepsPerTurn {
                 isReading = channel?.wantsInput ?? true
                 guard isReading, !isFinished else { return false }
@@ -86,6 +93,7 @@
                 let code: Int32 = martlet_curl_easy_recv(handle.easy, buffer.baseAddress, buffer.count, &count)
                 if code == M_CURLE_AGAIN { return false }
                 let bytes = UnsafeRawBufferPointer(rebasing: buffer[..<(code == 0 ? count : 0)])
+                total += bytes.count
                 do {
                     if bytes.isEmpty { try end(code, on: handle) } else { try take(bytes) }
                 } catch {

@@ -12,6 +12,8 @@
         private var connecting: [UnsafeMutableRawPointer: CurlTunnel] = [:]
         /// Those whose last turn ended before their work did.
         private var unfinished: Set<CurlConnection> = []
+        private var paced: Set<CurlConnection> = []
+        private var pacedReadsAt: ContinuousClock.Instant = .now
         private let buffer = UnsafeMutableRawBufferPointer.allocate(byteCount: bufferSize, alignment: 1)
 
         init(settings: CurlSettings, multi: CurlMulti) {
@@ -22,7 +24,12 @@
         deinit { buffer.deallocate() }
 
         var isEmpty: Bool { tunnels.isEmpty }
-        var hasWork: Bool { !unfinished.isEmpty }
+
+        /// How long until `serveDue` has work; nil if never.
+        var timeout: Duration? {
+            guard unfinished.isEmpty else { return .zero }
+            return paced.isEmpty ? nil : pacedReadsAt - .now
+        }
 
         func start(_ tunnel: CurlTunnel) {
             do {
@@ -72,16 +79,24 @@
             serve(tunnel)
         }
 
-        func serveUnfinished() {
-            for connection in unfinished { if let tunnel = tunnels[connection] { serve(tunnel, mayRead: true) } }
+        func serveDue() {
+            guard let timeout, timeout <= .zero else { return }
+            var due: Set<CurlConnection> = unfinished
+            unfinished = []
+            if pacedReadsAt <= .now {
+                due.formUnion(paced)
+                paced = []
+            }
+            for connection in due { if let tunnel = tunnels[connection] { serve(tunnel, mayRead: true) } }
         }
 
         func serve(_ tunnel: CurlTunnel, mayRead: Bool = false) {
             guard let connection = tunnel.connection else { return }
             if tunnel.serve(mayRead: mayRead, buffer: buffer) {
                 unfinished.insert(connection)
-            } else if mayRead, hasWork {
-                unfinished.remove(connection)
+            } else if tunnel.isPaced {
+                if paced.isEmpty { pacedReadsAt = .now + ReadPacing.interval }
+                paced.insert(connection)
             }
             if tunnel.isFinished { return remove(tunnel, connection) }
             if let socket = tunnel.socket { multi.watcher.watch(socket, for: tunnel.interest) }
@@ -95,6 +110,7 @@
             }
             tunnels[connection] = nil
             unfinished.remove(connection)
+            paced.remove(connection)
             tunnel.connection = nil
         }
     }
