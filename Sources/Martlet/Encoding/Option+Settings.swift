@@ -11,6 +11,7 @@ extension Request.Option {
         case .MaxResponseSize(let limit): request.maxResponseSize = limit
         case .MaxDownloadSize(let limit): request.maxDownloadSize = limit
         case .MaxMessageSize(let limit): request.maxMessageSize = limit
+        case .Authenticate(let authenticates): request.authenticates = authenticates
         case .Decompress(let decompresses): request.decompression = decompresses
         case .Context(let value): request.context.insert(value)
         case .Middleware(let step): request.middleware.append(step)

@@ -51,6 +51,8 @@ extension Request {
         case IdleTimeout(Duration)
         /// Which statuses count as success; those below 400 by default.
         case AcceptStatus(@Sendable (Int) -> Bool)
+        /// Whether `.bearer` and `.basic` sign the request, as they do by default. If not, a 401 starts no refresh.
+        case Authenticate(Bool)
         /// Whether redirects are followed, as they are by default.
         case FollowRedirects(Bool)
         /// How many bytes of a body may be held in memory, after decompression; 512 MiB by default.

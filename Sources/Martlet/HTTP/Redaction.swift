@@ -35,7 +35,10 @@ package enum Redaction {
     }
 
     /// The URL without its user, password, query values and fragment.
-    package static func url(_ text: String) -> String {
+    package static func url(_ text: String) -> String { url(text, keeping: []) }
+
+    /// The same, but with the values of some query names left readable.
+    static func url(_ text: String, keeping names: Set<String>) -> String {
         let (head, query) = text.cut(at: "#").head.cut(at: "?")
         var result: String = head
         if let slashes = head.range(of: "//") {
@@ -45,6 +48,7 @@ package enum Redaction {
         guard let query else { return result }
         let fields: [String] = query.pieces(separatedBy: "&").map { field in
             let (name, value) = field.cut(at: "=")
+            if let name = field.formFields.first?.name, names.contains(name) { return field }
             return value == nil ? mask : "\(name)=\(mask)"
         }
         return result + "?" + fields.joined(separator: "&")

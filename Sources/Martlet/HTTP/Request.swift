@@ -97,6 +97,12 @@ public struct Request: Sendable {
         set { fields.maxMessageSize = newValue }
     }
 
+    /// Whether middleware may add credentials. ``Option/Authenticate(_:)`` sets it.
+    public var authenticates: Bool {
+        get { fields.authenticates }
+        set { fields.authenticates = newValue }
+    }
+
     /// Whether redirects are followed.
     public var followsRedirects: Bool {
         get { fields.followsRedirects }
@@ -152,6 +158,7 @@ public struct Request: Sendable {
         var maxResponseSize: Int = Request.standardSizeLimit
         var maxDownloadSize: Int?
         var maxMessageSize: Int = 16 << 20
+        var authenticates: Bool = true
         var followsRedirects: Bool = true
         var timeout: Duration?
         var deadline: ContinuousClock.Instant?

@@ -29,6 +29,8 @@ public struct ServiceError: Error, Sendable {
         case notCached
         /// A file could not be read or written during the transfer.
         case file
+        /// An authorization server refused the credentials, or the user has signed out. Only signing in again helps.
+        case authentication
     }
 
     /// What kind of failure this is.
@@ -121,13 +123,31 @@ func withServiceErrors<Value>(_ work: () throws -> Value) throws -> Value {
 }
 
 extension ServiceError: CustomStringConvertible, LocalizedError {
-    /// The message, followed by the request that it is about.
-    public var description: String { subject.map { "\(message) (\($0))" } ?? message }
+    /// The message, the server's own reason for a failed status, and the request that it is about.
+    public var description: String {
+        let failed: Response? = kind == .status ? response : nil
+        let cause: String = failed?.reason.map { "\(message): \($0)" } ?? message
+        guard let subject else { return cause }
+        guard let answerer = failed.map({ Redaction.url($0.url.absoluteString) }), !subject.hasSuffix(" " + answerer)
+        else {
+            return "\(cause) (\(subject))"
+        }
+        return "\(cause) (\(subject), answered by \(answerer))"
+    }
 
     public var errorDescription: String? { description }
 }
 
 extension Error {
+    /// The status of the response that this error is about, if it is a ``ServiceError`` that has one.
+    public var statusCode: Int? { (self as? ServiceError)?.response?.statusCode }
+
+    /// Whether the work was cancelled, so that there is nothing to show a user.
+    public var isCancellation: Bool {
+        self is CancellationError || (self as? ServiceError)?.kind == .cancelled
+            || (self as? URLError)?.code == .cancelled
+    }
+
     /// The API's own error model, if this is a `status` failure whose body decodes as one.
     public func responseBody<Model: Decodable>(as type: Model.Type = Model.self) -> Model? {
         guard let error = self as? ServiceError, error.kind == .status else { return nil }

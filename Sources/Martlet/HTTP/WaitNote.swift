@@ -4,6 +4,7 @@ final class WaitNote: Sendable {
         /// The host has as many requests as this setting allows.
         case connection(setting: String)
         case descriptor
+        case rateLimit
     }
 
     private let deadline: ContinuousClock.Instant
@@ -22,6 +23,7 @@ final class WaitNote: Sendable {
         case nil: return .deadlinePassed
         case .connection(let setting): reason = "a connection to the host; \(setting) changes how many there are"
         case .descriptor: reason = "a connection or a file; ulimit -n changes how many the process may open"
+        case .rateLimit: reason = "its turn under .rateLimit"
         }
         return ServiceError(.timedOut, "\(ServiceError.deadlinePassed.message): it was waiting for \(reason)")
     }

@@ -67,6 +67,7 @@ extension Request {
         fill(\.idleTimeout)
         fill(\.maxResponseSize)
         fill(\.followsRedirects)
+        fill(\.authenticates)
         timeout = defaults.timeout
         acceptsStatus = defaults.acceptsStatus
         middleware = defaults.middleware

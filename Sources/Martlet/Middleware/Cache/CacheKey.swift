@@ -41,11 +41,17 @@ struct CacheKey: Sendable {
 
     /// RFC 9111 §4.1. It is a digest so that it can be written to disk.
     func selector(for replyHeaders: Request.Headers) -> String {
+        var headers: Request.Headers = request.headers
+        // No header that is sent can have a line break, so none can pass for an account.
+        if let account = request.credential?.account, !account.isEmpty {
+            headers[Request.Headers.authorization] = "account\n" + account.percentEncoded
+        }
         let varying: [String] = StoredResponse.varyNames(replyHeaders).map { name in
-            let value: String? = request.headers[name]?.listItems().joined(separator: ",")
+            let value: String? = headers[name]?.listItems().joined(separator: ",")
             let ignoresCase: Bool = name == "accept-language" || name == "accept-encoding"
             return value.map { "\(name):\(ignoresCase ? $0.lowercased() : $0)" } ?? name
         }
+        let credentials: [Request.Headers.Field] = headers.filter { isSecret($0.name) }
         let lines: [String] = credentials.map { "\($0.name.lowercased())=\($0.value)" }.sorted() + varying
         return lines.isEmpty && partition.isEmpty
             ? "" : SHA256.hex(of: (lines + [partition]).joined(separator: "\n").utf8)
@@ -56,27 +62,5 @@ struct CacheKey: Sendable {
 
     func isSecret(_ name: String) -> Bool {
         Redaction.isSecret(name) || extraSecrets.contains(where: name.equalsIgnoringCase)
-    }
-
-    private var credentials: [Request.Headers.Field] { request.headers.filter { isSecret($0.name) } }
-}
-
-extension Request {
-    private static let shortestSecret: Int = 8
-
-    /// The values of secret headers and query parameters, which a server may repeat under any name.
-    ///
-    /// Short ones are left out, since they would match other text.
-    package func secrets(isSecret: (String) -> Bool) -> [String] {
-        let query: String = url.absoluteString.cut(at: "#").head.cut(at: "?").tail ?? ""
-        let inQuery: [String] = query.formFields.filter { isSecret($0.name) }.flatMap {
-            [$0.value, $0.value.percentEncoded]
-        }
-        let inHeaders: [String] = headers.filter { isSecret($0.name) }.flatMap { name, value in
-            name.equalsIgnoringCase("Cookie")
-                ? value.pieces(separatedBy: ";").compactMap { $0.cut(at: "=").tail }
-                : [value.cut(at: " ").tail ?? value]
-        }
-        return (inQuery + inHeaders).filter { $0.utf8.count >= Self.shortestSecret }
     }
 }

@@ -9,11 +9,31 @@ extension Middleware where Self == ClosureMiddleware {
     ///   - headers: Whether the header fields follow each line.
     ///   - sink: Where the text goes; standard error by default. It may be called on any thread.
     public static func log(headers: Bool = false, to sink: (@Sendable (String) -> Void)? = nil) -> Self {
+        log(headers: headers, bodies: false, to: sink)
+    }
+
+    /// A log that can also show the start of each body, and the values of harmless query parameters.
+    ///
+    /// - Parameters:
+    ///   - headers: Whether the header fields follow each line.
+    ///   - bodies: Whether text bodies that are in memory follow, with secret fields masked.
+    ///   - maxBodySize: How many bytes of a body are shown.
+    ///   - openNames: Query parameters whose values are shown.
+    ///   - sink: Where the text goes; standard error by default. It may be called on any thread.
+    @_disfavoredOverload
+    public static func log(
+        headers: Bool = false, bodies: Bool = false, maxBodySize: Int = 1024, keeping openNames: [String] = [],
+        to sink: (@Sendable (String) -> Void)? = nil
+    ) -> Self {
         let write: @Sendable (String) -> Void =
             sink ?? { try? FileHandle.standardError.write(contentsOf: Data(($0 + "\n").utf8)) }
+        let openNames = Set<String>(openNames)
         return ClosureMiddleware { request, next in
-            let entry = LogEntry(subject: request.description, showsHeaders: headers, write: write)
-            entry.begin(headers: request.headers)
+            let url: String = Redaction.url(request.url.absoluteString, keeping: openNames)
+            let entry = LogEntry(
+                subject: "\(request.method.rawValue.printable) \(url)", showsHeaders: headers,
+                bodyLimit: bodies ? max(maxBodySize, 0) : nil, write: write)
+            entry.begin(request)
             do {
                 return entry.following(try await next.send(request))
             } catch {
@@ -28,10 +48,14 @@ extension Middleware where Self == ClosureMiddleware {
 private struct LogEntry: Sendable {
     let subject: String
     let showsHeaders: Bool
+    /// Nil if bodies are left out.
+    let bodyLimit: Int?
     let write: @Sendable (String) -> Void
     let start: ContinuousClock.Instant = .now
 
-    func begin(headers: Request.Headers) { write("--> \(subject)" + block(headers)) }
+    func begin(_ request: Request) {
+        write("--> \(subject)" + block(request.headers) + body(request.body?.inMemory, request.headers, of: request))
+    }
 
     /// Writes the last line now, or has a live body write it when it ends.
     func following(_ original: Response) -> Response {
@@ -39,7 +63,8 @@ private struct LogEntry: Sendable {
         let headers: String = block(original.headers)
         guard let stream = original.stream else {
             let fileSize: Int64? = original.fileURL.flatMap { File.Status(path: $0.path)?.size }
-            write("\(lead) (\(fileSize ?? Int64(original.data.count)) bytes, \(elapsed))\(headers)")
+            let text: String = body(original.data, original.headers, of: original.request)
+            write("\(lead) (\(fileSize ?? Int64(original.data.count)) bytes, \(elapsed))\(headers)\(text)")
             return original
         }
         var response: Response = original
@@ -58,6 +83,16 @@ private struct LogEntry: Sendable {
         let cause: String = (error.naming(nil) as? ServiceError)?.message ?? "\(type(of: error))"
         let bytes: String = size.map { "\($0) bytes, " } ?? ""
         write("<-- failed \(subject) (\(bytes)\(elapsed)): \(cause)")
+    }
+
+    private func body(_ data: Data?, _ headers: Request.Headers, of request: Request?) -> String {
+        guard let bodyLimit, let data, !data.isEmpty else { return "" }
+        // A part's name stands apart from its value, so a secret in one would not be recognised.
+        let isMultipart: Bool = headers.mediaType?.begins(with: "multipart/") == true
+        let text: String? =
+            isMultipart
+            ? nil : Redaction.excerpt(of: data, charset: headers.charset, limit: bodyLimit, secretsOf: request)
+        return "\n" + (text ?? "(\(data.count) bytes, not shown)")
     }
 
     private var elapsed: String { "\(Int((.now - start) / .milliseconds(1))) ms" }

@@ -1,0 +1,30 @@
+import Foundation
+
+extension Response {
+    private static let longestReason: Int = 200
+    /// A larger body is no error message, and is not parsed for one.
+    private static let largestProblem: Int = 64 << 10
+    /// RFC 9457's fields, OAuth's, and those that most other APIs use, in the order in which they read well.
+    private static let reasonFields: [String] = [
+        "title", "detail", "error", "error_description", "message", "Message", "errors",
+    ]
+
+    /// What the body says has gone wrong: short, on one line, and with secrets masked.
+    var reason: String? {
+        guard !data.isEmpty, !isSuccess else { return nil }
+        let stated: [String] = data.count <= Self.largestProblem ? Self.reasons(in: (try? json()) ?? .null) : []
+        let whole: Data = stated.isEmpty ? data : Data(stated.joined(separator: ": ").utf8)
+        let excerpt: String? = Redaction.excerpt(
+            of: whole, charset: stated.isEmpty ? headers.charset : nil, limit: Self.longestReason, secretsOf: request)
+        return excerpt?.isEmpty == false ? excerpt : nil
+    }
+
+    private static func reasons(in json: JSON, depth: Int = 0) -> [String] {
+        if let text = json.string { return text.isEmpty ? [] : [text] }
+        // The deepest in use is `errors[0].message`.
+        guard depth < 3 else { return [] }
+        if json.array != nil { return reasons(in: json[0], depth: depth + 1) }
+        let all: [String] = reasonFields.flatMap { reasons(in: json[$0], depth: depth + 1) }
+        return all.reduce(into: []) { kept, text in if !kept.contains(text) { kept.append(text) } }
+    }
+}
