@@ -22,10 +22,19 @@ extension Middleware where Self == ClosureMiddleware {
     {
         ClosureMiddleware(Bearer(token: token, refresh: refresh).send).builtIn()
     }
+
+    /// Sends a source's token with each request to the service's own origin that has no `Authorization`.
+    ///
+    /// The token is fetched before the first request, and refreshed shortly before it expires. After a 401 it is
+    /// refreshed too, and the request is sent once more.
+    public static func bearer(_ source: TokenSource) -> Self { ClosureMiddleware(source.send).builtIn() }
 }
 
 extension Request {
-    fileprivate var needsCredentials: Bool { headers[Headers.authorization] == nil && isServiceOrigin(url) }
+    var needsCredentials: Bool { authenticates && headers[Headers.authorization] == nil && isServiceOrigin(url) }
+
+    /// Whether the service's own origin has refused the credentials.
+    func isChallenged(by response: Response) -> Bool { response.statusCode == 401 && isServiceOrigin(response.url) }
 
     fileprivate func authorized(_ credentials: String) -> Request {
         var request: Request = self
@@ -38,14 +47,11 @@ private final class Bearer: Sendable {
     /// A token, from its issue to the end of the one refresh that replaces it.
     private final class Generation: Sendable {
         let token: String
-        let successor = Promise<String>()
+        let refresh = Refresh()
         let isRefreshing = Locked(false)
 
         init(_ token: String) { self.token = token }
     }
-
-    /// The refreshes that the current task is part of.
-    @TaskLocal private static var refreshing: [Promise<String>] = []
 
     private let current: Locked<Generation>
     private let refresh: (@Sendable (String) async throws -> String)?
@@ -58,13 +64,16 @@ private final class Bearer: Sendable {
     func send(_ request: Request, next: any Transport) async throws -> Response {
         // A request never waits for a refresh before it is sent: the refresh might be waiting for it.
         let generation: Generation = current.current
-        guard request.needsCredentials, !Self.refreshing.contains(where: { $0 === generation.successor }) else {
-            return try await next.send(request)
-        }
+        guard request.needsCredentials, !generation.refresh.isOwnTask else { return try await next.send(request) }
+        let beganDuringRefresh: Bool = generation.isRefreshing.current
         let response: Response = try await next.send(Self.signed(request, generation.token))
-        guard response.statusCode == 401, let refresh, request.isServiceOrigin(response.url) else { return response }
+        guard request.isChallenged(by: response), let refresh else { return response }
         startRefresh(of: generation, with: refresh)
-        _ = try await generation.successor.sharedValue(orIfCancelled: ServiceError.cancelled)
+        if beganDuringRefresh {
+            guard try await generation.refresh.wait(asPossiblePart: request) else { return response }
+        } else {
+            try await generation.refresh.wait()
+        }
         // A body stream cannot be sent again, but the caller's next try will have the new token.
         guard request.body?.isSpent != true else { return response }
         return try await next.send(Self.signed(request, current.current.token))
@@ -74,7 +83,6 @@ private final class Bearer: Sendable {
         token.isEmpty ? request : request.authorized("Bearer " + token)
     }
 
-    /// In a task of its own, so that it outlives any one cancelled waiter.
     private func startRefresh(
         of generation: Generation, with refresh: @escaping @Sendable (String) async throws -> String
     ) {
@@ -83,15 +91,11 @@ private final class Bearer: Sendable {
             return !isRefreshing
         }
         guard isFirst else { return }
-        Task {
-            let outcome: Result<String, any Error> = await Self.$refreshing.withValue(
-                Self.refreshing + [generation.successor]
-            ) {
-                await .of { try await refresh(generation.token) }
-            }
+        generation.refresh.start { [current] in
+            let outcome: Result<String, any Error> = await .of { try await refresh(generation.token) }
             // After a failure the old token gets a new generation, so that a later request tries again.
             current.withLock { $0 = Generation((try? outcome.get()) ?? generation.token) }
-            generation.successor.settle(outcome)
+            _ = try outcome.get()
         }
     }
 }
