@@ -1,0 +1,84 @@
+import Foundation
+
+extension OAuth2Client {
+    /// One sign-in by the authorization code grant (RFC 6749 §4.1), with PKCE (RFC 7636).
+    public struct Authorization: Sendable, CustomStringConvertible, CustomReflectable {
+        /// The page to open in the user's browser.
+        public let url: URL
+        /// The random value that the callback must bring back.
+        public let state: String
+
+        fileprivate let client: OAuth2Client
+        fileprivate let redirectURL: URL
+        fileprivate let verifier: String
+
+        /// Checks the URL that the browser was sent back to, and exchanges its code for a token.
+        ///
+        /// - Parameters:
+        ///   - callback: The redirect URL, with the query that the server has added.
+        ///   - account: A lasting name for the user, if you know one already.
+        /// - Throws: A ``ServiceError`` of kind `authentication` if the user or the server refused, or if the callback
+        ///   belongs to another sign-in.
+        public func finish(with callback: URL, account: String? = nil) async throws -> TokenSource.Token {
+            let fields: [(name: String, value: String)] =
+                (callback.absoluteString.cut(at: "#").head.cut(at: "?").tail ?? "").formFields
+            func values(_ name: String) -> [String] { fields.filter { $0.name == name }.map(\.value) }
+            guard values("state") == [state] else {
+                throw ServiceError(.authentication, "The callback's state is missing, or belongs to another sign-in")
+            }
+            if let error = values("error").first {
+                let reason: String = TokenResponse.refusal(error: error, description: values("error_description").first)
+                throw ServiceError(.authentication, "The sign-in was refused: \(reason)")
+            }
+            guard let code = values("code").first, !code.isEmpty else {
+                throw ServiceError(.authentication, "The callback has no code")
+            }
+            var token: TokenSource.Token = try await client.fetch([
+                "grant_type": "authorization_code", "code": code, "redirect_uri": redirectURL.absoluteString,
+                "code_verifier": verifier,
+            ])
+            token.account = account
+            return token
+        }
+
+        public var description: String { "Authorization(\(Redaction.url(url.absoluteString)))" }
+        public var customMirror: Mirror { Mirror(self, children: [:]) }
+    }
+
+    private static let randomSize: Int = 32
+
+    /// Begins a sign-in. Keep the result until the browser comes back, and use it once.
+    ///
+    /// - Parameters:
+    ///   - endpoint: The server's authorization endpoint. A query that it has is kept.
+    ///   - redirectURL: Where the server sends the browser back to.
+    ///   - parameters: Further query parameters, such as `prompt`.
+    public func authorization(at endpoint: URL, redirectURL: URL, parameters: [String: String] = [:]) -> Authorization {
+        let state: String = Self.randomText()
+        let verifier: String = Self.randomText()
+        var fields: [String: String] = parameters
+        fields["response_type"] = "code"
+        fields["client_id"] = clientID
+        fields["redirect_uri"] = redirectURL.absoluteString
+        fields["scope"] = scope ?? fields["scope"]
+        fields["state"] = state
+        fields["code_challenge"] = Self.base64URL(SHA256.digest(of: verifier.utf8))
+        fields["code_challenge_method"] = "S256"
+
+        let (page, given) = endpoint.absoluteString.cut(at: "#").head.cut(at: "?")
+        let kept: [String] = (given ?? "").pieces(separatedBy: "&").filter { field in
+            field.formFields.contains { fields[$0.name] == nil }
+        }
+        let added: [String] = fields.map { "\($0.key.percentEncoded)=\($0.value.percentEncoded)" }.sorted()
+        let url: URL = URL(string: page + "?" + (kept + added).joined(separator: "&")) ?? endpoint
+        return Authorization(url: url, state: state, client: self, redirectURL: redirectURL, verifier: verifier)
+    }
+
+    /// From the system's secure generator.
+    private static func randomText() -> String { base64URL((0..<randomSize).map { _ in .random(in: .min ... .max) }) }
+
+    private static func base64URL(_ bytes: [UInt8]) -> String {
+        let text: String = Data(bytes).base64EncodedString().cut(at: "=").head
+        return text.replacingOccurrences(of: "+", with: "-").replacingOccurrences(of: "/", with: "_")
+    }
+}

@@ -1,0 +1,61 @@
+import Foundation
+
+/// What a token endpoint has answered (RFC 6749 §5).
+struct TokenResponse {
+    private static let longestRefusal: Int = 300
+    /// These errors are about the server, and say nothing of the grant.
+    private static let passingErrors: Set<String> = ["server_error", "temporarily_unavailable", "slow_down"]
+
+    private let response: Response
+    private let fields: JSON
+    private let secrets: [String]
+
+    init(_ response: Response, secrets: [String]) {
+        self.response = response
+        self.secrets = secrets
+        fields = (try? response.json()) ?? .null
+    }
+
+    /// "invalid_grant: the description", as far as a server has given them.
+    static func refusal(error: String?, description: String?, masking secrets: [String] = []) -> String {
+        var text: String = [error, description].compactMap { $0 }.joined(separator: ": ")
+        for secret in secrets where !secret.isEmpty {
+            text = text.replacingOccurrences(of: secret, with: Redaction.mask)
+        }
+        return String(text.printable.prefix(longestRefusal))
+    }
+
+    func token(issued: Date) throws -> TokenSource.Token {
+        guard response.isSuccess, let value = fields["access_token"].string, !value.isEmpty else { throw failure }
+        if let type = fields["token_type"].string, !type.equalsIgnoringCase("bearer") {
+            throw ServiceError(
+                .decoding, "The token's type is \(type.printable.prefix(40)), and only Bearer can be used")
+        }
+        var token = TokenSource.Token(value: value)
+        token.refreshToken = fields["refresh_token"].string.flatMap { $0.isEmpty ? nil : $0 }
+        token.issued = issued
+        let seconds: Double? = fields["expires_in"].double ?? fields["expires_in"].string.flatMap { Double($0.trimmed) }
+        if let seconds, seconds > 0 { token.expires = issued + min(seconds, Duration.forever.timeInterval) }
+        return token
+    }
+
+    private var failure: ServiceError {
+        let status: Int = response.statusCode
+        let error: String? = fields["error"].string
+        // Some servers send their refusals with status 200.
+        let isRefusal: Bool =
+            error.map { !Self.passingErrors.contains($0) && status < 500 && !response.isPassingFailure }
+            ?? [400, 401].contains(status)
+        if isRefusal {
+            let reason: String = Self.refusal(
+                error: error ?? response.reason ?? "status \(status)", description: fields["error_description"].string,
+                masking: secrets)
+            return ServiceError(.authentication, "The authorization server refused: \(reason)", response: response)
+        }
+        // The body is left out, since it may hold a token under a name that we do not know.
+        guard !response.isSuccess || error != nil else {
+            return ServiceError(.decoding, "The authorization server's response has no access_token in JSON")
+        }
+        return ServiceError(.status, "The authorization server answered with status \(status)", response: response)
+    }
+}
