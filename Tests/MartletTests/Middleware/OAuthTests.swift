@@ -1,0 +1,93 @@
+import Martlet
+import MartletTesting
+import Testing
+
+struct OAuthTests {
+    let stub = StubTransport()
+    let saved = TokenSource.Token(value: "old", refreshToken: "refresh-secret", account: "ada")
+
+    private func client(
+        answering reply: Reply, secret: String? = "s3 cr:t", _ way: OAuth2Client.Authentication = .basic
+    ) -> OAuth2Client {
+        stub.on(.POST, "/token", reply: reply)
+        return OAuth2Client(
+            tokenURL: URL(string: "https://id.test/token")!, clientID: "my app", clientSecret: secret,
+            scopes: ["read", "write"],
+            authentication: way, parameters: ["audience": "brew"], transport: stub)
+    }
+
+    @Test func theSecretGoesEitherWay() async throws {
+        let reply = Reply.json(["access_token": "t", "token_type": "bearer"])
+        _ = try await client(answering: reply).clientCredentials()
+        #expect(
+            stub.requests[0].headers["Authorization"] == "Basic " + "my%20app:s3%20cr%3At".data.base64EncodedString())
+        #expect(
+            stub.requests[0].bodyForm == [
+                "grant_type": "client_credentials", "scope": "read write", "audience": "brew",
+            ])
+        let token = try await client(answering: reply, .body).refresh(saved)
+        #expect(stub.requests[1].headers["Authorization"] == nil)
+        #expect(stub.requests[1].bodyForm["client_secret"] == "s3 cr:t")
+        #expect(token == TokenSource.Token(value: "t", refreshToken: "refresh-secret", account: "ada"))
+    }
+
+    @Test(
+        arguments: [(3600, 3600), ("3600", 3600), (3599.9, 3600), (nil, nil), ("soon", nil), ("nan", nil), (0, nil)]
+            as [(JSON, Double?)])
+    func expiresInComesInManyForms(sent: JSON, life: Double?) async throws {
+        let token = try await client(answering: .json(["access_token": "t", "expires_in": sent])).clientCredentials()
+        #expect(token.expires.map { ($0.timeIntervalSinceNow / 600).rounded() * 600 } == life)
+    }
+
+    @Test func aRefusalIsToldFromAFailureThatMayPass() async throws {
+        let refusal: JSON = ["error": "invalid_grant", "error_description": "refresh-secret was revoked"]
+        for status in [200, 400] {
+            let error = await expectFailure(.authentication, "invalid_grant: REDACTED was revoked") {
+                try await client(answering: .json(refusal, status: status)).refresh(saved)
+            }
+            #expect(error?.statusCode == status)
+        }
+        await expectFailure(.status, "busy") {
+            try await client(answering: .json(["error": "busy"], status: 503)).refresh(saved)
+        }
+        await expectFailure(.status, "307") {
+            try await client(answering: .redirect(to: "https://other.test", status: 307)).refresh(saved)
+        }
+        await expectFailure(.connection) {
+            try await client(answering: .error(ServiceError(.connection, "offline"))).refresh(saved)
+        }
+        await expectFailure(.decoding, "access_token") {
+            try await client(answering: .text("<html>Hotel Wi-Fi")).refresh(saved)
+        }
+        await expectFailure(.decoding, "mac") {
+            try await client(answering: .json(["access_token": "t", "token_type": "mac"])).refresh(saved)
+        }
+        await expectFailure(.authentication, "sign in") {
+            try await client(answering: .status(200)).refresh(.init(value: "t"))
+        }
+    }
+
+    @Test func aSignInChecksItsState() async throws {
+        let app = client(answering: .json(["access_token": "t"]), secret: nil)
+        let login = app.authorization(
+            at: URL(string: "https://id.test/auth?tenant=a%20b&state=x")!, redirectURL: URL(string: "brew://done")!)
+        let query = Request(url: login.url).query
+        #expect(query["tenant"] == "a b")
+        #expect(query["state"] == login.state)
+        #expect(query["redirect_uri"] == "brew://done")
+        #expect(query["code_challenge"]?.count == 43)
+        func finish(_ query: String) async throws -> TokenSource.Token {
+            try await login.finish(with: URL(string: "brew://done?" + query)!, account: "ada")
+        }
+        for wrong in ["code=c", "code=c&state=other", "code=c&state=other&state=\(login.state)"] {
+            await expectFailure(.authentication, "state") { try await finish(wrong) }
+        }
+        await expectFailure(.authentication, "access_denied: No thanks") {
+            try await finish("error=access_denied&error_description=No+thanks&state=\(login.state)")
+        }
+        #expect(stub.requests.isEmpty)
+        #expect(try await finish("code=c%2Fd&state=\(login.state)#_=_").account == "ada")
+        #expect(stub.requests[0].bodyForm["code"] == "c/d")
+        #expect(stub.requests[0].bodyForm["client_id"] == "my app")
+    }
+}

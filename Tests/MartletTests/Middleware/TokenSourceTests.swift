@@ -1,0 +1,175 @@
+import Martlet
+import MartletTesting
+import Testing
+
+struct TokenSourceTests {
+    typealias Token = TokenSource.Token
+
+    let changes = Log<String?>()
+    let refreshes = Log<String?>()
+
+    /// A service whose server accepts only token B, and answers 403 to a request with none.
+    private func guarded(_ tokens: TokenSource) -> (StubTransport, WebService) {
+        var (stub, service) = stubbed()
+        stub.on(nil, "/") { .status(["Bearer B": 200, nil: 403][$0.headers["Authorization"]] ?? 401) }
+        service.middleware = [.bearer(tokens)]
+        return (stub, service)
+    }
+
+    private func source(_ token: Token?, refresh: @escaping @Sendable () async throws -> Token = { Token(value: "B") })
+        -> TokenSource
+    {
+        TokenSource(token: token, onChange: { changes.add($0?.value) }) { old in
+            refreshes.add(old?.value)
+            return try await refresh()
+        }
+    }
+
+    private func signatures(_ stub: StubTransport) -> [String?] { stub.requests.map { $0.headers["Authorization"] } }
+
+    @Test(arguments: [nil, Token(value: "A", expires: Date() + 10), Token(value: "A", expires: .distantPast)])
+    func noRequestGoesOutWithAMissingOrDyingToken(saved: Token?) async throws {
+        let (stub, service) = guarded(source(saved))
+        for task in (0..<50).map({ _ in service.GET() }) { _ = try await task.value }
+        #expect(signatures(stub) == Array(repeating: "Bearer B", count: 50))
+        #expect(refreshes.all == [saved?.value])
+        #expect(changes.all == ["B"])
+    }
+
+    @Test func a401RefreshesOnceAndKeepsWhatIsNotReplaced() async throws {
+        let tokens = source(Token(value: "A", refreshToken: "r", account: "ada"))
+        let (_, service) = guarded(tokens)
+        for task in (0..<50).map({ _ in service.GET() }) { _ = try await task.value }
+        #expect(refreshes.all == ["A"])
+        #expect(tokens.token == Token(value: "B", refreshToken: "r", account: "ada"))
+        #expect(try JSONDecoder().decode(Token.self, from: JSONEncoder().encode(tokens.token)) == tokens.token)
+    }
+
+    @Test(arguments: [20, -100]) func aShortLifeOrAWrongClockMakesNoStorm(life: Double) async throws {
+        let (_, service) = guarded(source(nil) { Token(value: "B", expires: Date() + life) })
+        for _ in 0..<3 { _ = try await service.GET().value }
+        #expect(refreshes.all.count == 1)
+    }
+
+    @Test func aTokenThatStillWorksOutlivesAFailedRefresh() async throws {
+        let (_, service) = guarded(source(Token(value: "B", expires: Date() + 29)) { throw Oops() })
+        for _ in 0..<3 { _ = try await service.GET().value }
+        #expect(refreshes.all.count == 1)
+        #expect(changes.all == [])
+    }
+
+    @Test(arguments: [nil, Token(value: "A"), Token(value: "A", expires: .distantPast)])
+    func aFailedRefreshIsTheErrorAndIsTriedAgain(saved: Token?) async throws {
+        let (_, service) = guarded(
+            source(saved) { if refreshes.all.count == 1 { throw Oops() } else { Token(value: "B") } })
+        await #expect(throws: Oops.self) { try await service.GET().value }
+        #expect(try await service.GET().value.statusCode == 200)
+    }
+
+    @Test func aSignOutDuringARefreshSavesAndReplaysNothing() async throws {
+        let gate = Gate()
+        let finished = Log<Bool>()
+        let tokens = source(Token(value: "A")) {
+            try await Task { try await gate.wait() }.value
+            finished.add(true)
+            return Token(value: "B")
+        }
+        let (stub, service) = guarded(tokens)
+        let challenged = service.GET()
+        try await eventually { refreshes.all.count == 1 }
+        tokens.signOut()
+        #expect(changes.all == [nil])
+        await expectFailure(.status, "401") { try await challenged.value }
+        gate.open()
+        try await eventually { finished.all.count == 1 }
+        await expectFailure(.status, "403") { try await service.GET().value }
+        #expect(signatures(stub) == ["Bearer A", nil])
+        #expect(changes.all == [nil])
+        #expect(tokens.token == nil)
+        tokens.set(Token(value: "B"))
+        #expect(try await service.GET().value.statusCode == 200)
+    }
+
+    @Test(arguments: [true, false]) func aRetryIsNeverSentForTheNextUser(retryIsOutermost: Bool) async throws {
+        let tokens = source(Token(value: "A", account: "ada"))
+        var (stub, service) = guarded(tokens)
+        service.middleware =
+            retryIsOutermost
+            ? [.retry(clock: InstantClock()), .bearer(tokens)] : [.bearer(tokens), .retry(clock: InstantClock())]
+        stub.on(.PUT, "/") { _ in
+            tokens.set(Token(value: "B", account: "bob"))
+            return .status(503)
+        }
+        await expectFailure(.authentication, "signed out") { try await service.PUT().value }
+        #expect(signatures(stub) == ["Bearer A"])
+    }
+
+    @Test func changesAreReportedInOrder() async throws {
+        let tokens = source(nil)
+        try await concurrently(400, width: 8) {
+            if $0 % 5 == 0 { tokens.signOut() } else { tokens.set(Token(value: "\($0)")) }
+        }
+        #expect(changes.all.last == .some(tokens.token?.value))
+        #expect(changes.all.compactMap { $0 }.count == 320)
+    }
+
+    @Test func theCacheIsKeptByAccount() async throws {
+        let folder = try Scratch()
+        func read(_ token: Token, isOffline: Bool = false) async throws -> String {
+            var (stub, service) = guarded(source(token) { throw ServiceError(.connection, "offline") })
+            let cache = try ResponseCache(memoryCapacity: 0, diskCapacity: 1 << 20, directory: folder.url)
+            service.cache = cache
+            let reply = Reply.text(
+                token.account ?? "nobody", headers: ["Cache-Control": "max-age=999", "Vary": "Authorization"])
+            stub.on(.GET, "/", reply: isOffline ? .error(ServiceError(.connection, "offline")) : reply)
+            let text = try await service.GET().value.text()
+            _ = await cache.diskSize
+            return text
+        }
+        #expect(try await read(Token(value: "1", account: "ada")) == "ada")
+        #expect(try await read(Token(value: "2", expires: .distantPast, account: "ada"), isOffline: true) == "ada")
+        await expectFailure(.connection) { try await read(Token(value: "1", account: "bob"), isOffline: true) }
+        await expectFailure(.connection) { try await read(Token(value: "1"), isOffline: true) }
+    }
+
+    @Test func aRequestCanGoWithoutCredentials() async throws {
+        var (stub, service) = guarded(source(Token(value: "A")))
+        service.middleware += [.bearer(token: "A") { _ in throw Oops() }, .basic(user: "u", password: "p")]
+        stub.on(.POST, "/login", reply: .status(401))
+        await expectFailure(.status, "401") { try await service.POST("/login", options: [.Authenticate(false)]).value }
+        #expect(signatures(stub) == [nil])
+        #expect(refreshes.all == [])
+    }
+
+    @Test(arguments: [true, false], [true, false]) func aRefreshFromADetachedTaskNeverHangs(
+        isSource: Bool, isRefused: Bool
+    ) async throws {
+        let same = Log<WebService>()
+        @Sendable func fetch() async throws -> String {
+            try await Task.detached { try await same.all[0].POST("/token").value.text() }.value
+        }
+        var (stub, service) = guarded(source(nil) { Token(value: try await fetch()) })
+        if !isSource { service.middleware = [.bearer(token: "A") { _ in try await fetch() }] }
+        stub.on(.POST, "/token", reply: isRefused ? .status(401) : .text("B"))
+        same.add(service)
+        guard isRefused else { return #expect(try await service.GET().value.statusCode == 200) }
+        await expectFailure(.status, "/token") { try await service.GET().value }
+    }
+
+    @Test func aSlowRefreshKeepsThoseWhoCameLater() async throws {
+        let (_, issuer) = stubbed(reply: .text("B").delayed(by: .seconds(4)))
+        let (stub, service) = guarded(source(nil) { Token(value: try await issuer.POST().value.text()) })
+        let first = service.POST()
+        try await eventually { refreshes.all.count == 1 }
+        _ = try await (service.POST().value, first.value)
+        #expect(signatures(stub) == ["Bearer B", "Bearer B"])
+    }
+
+    @Test func nothingPrintsASecret() {
+        let token = Token(value: "sesame", refreshToken: "sesame")
+        let client = OAuth2Client(tokenURL: URL(string: "https://h.test")!, clientID: "id", clientSecret: "sesame")
+        var text = "\(token) \(client) \(String(reflecting: token))"
+        dump((token, client, TokenSource(client, token: token)), to: &text)
+        #expect(!text.contains("sesame"))
+    }
+}
