@@ -1,0 +1,136 @@
+extension Middleware where Self == ClosureMiddleware {
+    /// Starts no more than `count` requests to one origin in any stretch of `window`. The rest wait their turn, in
+    /// order.
+    ///
+    /// After a 429 that says when to come back, none starts until then. In ``WebService/networkMiddleware`` it counts
+    /// each retry and redirect, and no hit in the cache. Services that are given the same value share its count.
+    ///
+    /// - Parameters:
+    ///   - count: How many requests a window may hold.
+    ///   - window: Its length.
+    ///   - clock: What tells the time and waits. Tests pass one that does not sleep.
+    public static func rateLimit(_ count: Int, per window: Duration, clock: any Clock<Duration> = ContinuousClock())
+        -> Self
+    {
+        ClosureMiddleware(RateLimit(count: count, window: window.clamped, clock: Stopwatch(clock)).send).builtIn()
+    }
+}
+
+/// Any clock, with its instants as the time since this was made.
+private struct Stopwatch: Sendable {
+    let now: @Sendable () -> Duration
+    let sleepUntil: @Sendable (Duration) async throws -> Void
+
+    init<Source: Clock<Duration>>(_ clock: Source) {
+        let start: Source.Instant = clock.now
+        now = { start.duration(to: clock.now) }
+        sleepUntil = { try await clock.sleep(until: start.advanced(by: $0), tolerance: nil) }
+    }
+}
+
+private final class RateLimit: Sendable {
+    /// What is known of one origin. The lock guards it.
+    private final class Line: @unchecked Sendable {
+        /// When the requests that are still in the window started, oldest first.
+        var starts: ArraySlice<Duration> = []
+        var heldUntil: Duration = .zero
+        /// Whether a request is at the front, waiting for its time. Only that one uses the clock.
+        var hasFront: Bool = false
+        let behind = WaitingLine<Promise<Void>>()
+    }
+
+    private struct State {
+        var lines: [String: Line] = [:]
+        /// How many lines there may be before the idle ones are dropped.
+        var sweepsAt: Int = 64
+    }
+
+    private let count: Int
+    private let window: Duration
+    private let clock: Stopwatch
+    private let state = Locked(State())
+
+    init(count: Int, window: Duration, clock: Stopwatch) {
+        self.count = count
+        self.window = window
+        self.clock = clock
+    }
+
+    @Sendable
+    func send(_ request: Request, next: any Transport) async throws -> Response {
+        guard count > 0, window > .zero else {
+            throw ServiceError.invalid("A rate limit's count and window must be more than zero")
+        }
+        try await waitForTurn(of: request)
+        let response: Response = try await next.send(request)
+        if response.statusCode == 429, let wait = response.requestedWait {
+            let now: Duration = clock.now()
+            state.withLock { state in
+                let line: Line = findLine(for: request.origin, in: &state, now: now)
+                line.heldUntil = max(line.heldUntil, now + wait)
+            }
+        }
+        return response
+    }
+
+    private func waitForTurn(of request: Request) async throws {
+        let now: Duration = clock.now()
+        var queued: (turn: Promise<Void>, place: WaitingLine<Promise<Void>>.Place)?
+        let line: Line? = state.withLock { state in
+            let line: Line = findLine(for: request.origin, in: &state, now: now)
+            if line.hasFront {
+                let turn = Promise<Void>()
+                queued = (turn, line.behind.append(turn))
+            } else if start(in: line, now: now) == nil {
+                return nil
+            }
+            line.hasFront = true
+            return line
+        }
+        guard let line else { return }
+        request.waitNote?.begin(.rateLimit)
+        defer { request.waitNote?.end() }
+        if let (turn, place) = queued {
+            try await turn.value { state.withLock { _ in place.leave() }?.settle(.failure(ServiceError.cancelled)) }
+        }
+        try await wait(atFrontOf: line)
+    }
+
+    private func wait(atFrontOf line: Line) async throws {
+        defer {
+            let next: Promise<Void>? = state.withLock { _ in
+                line.hasFront = !line.behind.isEmpty
+                return line.behind.popFirst()
+            }
+            next?.settle(.success(()))
+        }
+        while !Task.isCancelled {
+            let now: Duration = clock.now()
+            guard let later = state.withLock({ _ in start(in: line, now: now) }) else { return }
+            do { try await clock.sleepUntil(later) } catch is CancellationError {}
+        }
+        throw ServiceError.cancelled
+    }
+
+    /// Counts a request and returns nil, or else says when to try again.
+    private func start(in line: Line, now: Duration) -> Duration? {
+        while let oldest = line.starts.first, oldest + window <= now { line.starts.removeFirst() }
+        if line.heldUntil > now { return line.heldUntil }
+        if line.starts.count >= count, let oldest = line.starts.first { return oldest + window }
+        line.starts.append(now)
+        return nil
+    }
+
+    private func findLine(for origin: String, in state: inout State, now: Duration) -> Line {
+        if let line = state.lines[origin] { return line }
+        if state.lines.count >= state.sweepsAt {
+            state.lines = state.lines.filter { _, line in
+                line.hasFront || line.heldUntil > now || line.starts.last.map { $0 + window > now } == true
+            }
+            state.sweepsAt = max(state.sweepsAt, 2 * state.lines.count)
+        }
+        let line = Line()
+        state.lines[origin] = line
+        return line
+    }
+}
