@@ -33,11 +33,16 @@ func requestBenchmarks() async throws {
     }
     var guarded = service
     guarded.middleware = [.retry(), .bearer(token: "token") { $0 }]
+    var limited = service
+    let token = TokenSource.Token(value: "token", expires: Date() + 3600)
+    limited.middleware = [.bearer(TokenSource(token: token) { _ in token })]
+    limited.networkMiddleware = [.rateLimit(1_000_000, per: .seconds(1))]
     try await compare(
         "1 KB GET, sequential, with middleware, per request", per: count, rounds: 15,
         [
             .here("Martlet") { try await repeating(count, get1K(service)) },
             .here("Martlet with retry and bearer") { try await repeating(count, get1K(guarded)) },
+            .here("with a token source and a rate limit") { try await repeating(count, get1K(limited)) },
         ])
 
     // nginx cannot wait, so the waiting client is a child and the server is ours.
@@ -92,6 +97,8 @@ let scaleWork: [String: Work] = [
     "with no middleware": queue(through: []),
     "with retry, bearer and log": queue(through: [.retry(), .bearer(token: "token") { $0 }, .log { _ in }]),
     "with a closure of the user's": queue(through: [.prepare { _ in }]),
+    "10,000 endpoints": sendEach(10_000),
+    "1,000,000 endpoints": sendEach(1_000_000),
     "URLSession holds 400 MB": {
         try check(await URLSession.shared.data(from: URL(string: Nginx.plain + "/400mb")!).0.count == 400_000_000)
     },
@@ -102,7 +109,25 @@ let scaleWork: [String: Work] = [
     "Martlet waits": { _ = try await WebService(baseURLString: slowURL).GET().value },
 ]
 
+private func sendEach(_ count: Int) -> Work {
+    struct Item: Endpoint {
+        typealias Output = Data
+        let id: Int
+        var path: String { "/1k.json?id=\(id)" }
+    }
+    return {
+        let endpoints = (0..<count).lazy.map(Item.init)
+        for try await result in WebService(baseURLString: Nginx.plain).send(each: endpoints, maxConcurrent: 64) {
+            try check(result.get().count == 1024)
+        }
+    }
+}
+
 func scaleBenchmarks() async throws {
+    print("\nsend(each:)")
+    for name in ["10,000 endpoints", "1,000,000 endpoints"] {
+        print("  \(name): peak \(Int(try await Contender.child(name).run().peak)) MB")
+    }
     try await compare(
         "Requests submitted at once, per request", per: 20_000, rounds: 5,
         [.child("2,000 at once, ten times"), .child("20,000 at once")])
