@@ -85,6 +85,7 @@ public struct Reply: Sendable {
         let lineEndings: [Character] = ["\n", "\r", "\r\n"]
         var text: String = ""
         if let id = event.id { text += "id: \(id.printable)\n" }
+        if let retry = event.retry { text += "retry: \(Int64(retry.clamped / .milliseconds(1)))\n" }
         text += "event: \(event.type.printable)\n"
         for line in event.data.split(omittingEmptySubsequences: false, whereSeparator: lineEndings.contains) {
             text += "data: \(line)\n"

@@ -35,7 +35,7 @@ final class EventSource {
             }
             if let ended = reader.taken() {
                 lastID = ended.lastID
-                delay = ended.reconnectionDelay?.clamped ?? delay
+                delay = ended.reconnectionDelay ?? delay
             }
             let wait: Duration = max(delay, Reconnection.backoff(afterFailures: failures))
             if let deadline = request.deadline, deadline <= .now + wait {

@@ -8,6 +8,7 @@ public struct ResponseStream: Sendable {
     public let response: Response
 
     private let body: BodyStream
+    private let resumption = Locked<(retry: Duration?, lastID: String)>((nil, ""))
 
     /// A response that came whole, as from a data source or a middleware, is played from memory.
     init(_ received: Response, deadline: ContinuousClock.Instant?) throws {
@@ -43,6 +44,8 @@ public struct ResponseStream: Sendable {
             // A mislabelled stream is read all the same, but one with no event in it was probably something else.
             var isKnownGood: Bool = [nil, "text/event-stream"].contains(response.headers.mediaType)
             return {
+                // A server may give both after its last event, as it ends the stream.
+                defer { resumption.withLock { $0 = (reader.reconnectionDelay, reader.lastID) } }
                 let event: ServerSentEvent?
                 do { event = try await reader.next() } catch { throw error.naming(response.request) }
                 guard isKnownGood || event != nil else { throw notEvents }
@@ -51,6 +54,12 @@ public struct ResponseStream: Sendable {
             }
         }
     }
+
+    /// How long the server asks you to wait before you reconnect: the last `retry` that ``events`` has read.
+    public var retry: Duration? { resumption.current.retry }
+
+    /// What to send as `Last-Event-ID` when you reconnect: the last `id` that ``events`` has read.
+    public var lastEventID: String? { resumption.withLock { $0.lastID.isEmpty ? nil : $0.lastID } }
 
     /// A model, or a ``JSON`` value, from each line that is not blank.
     public func jsonLines<Model: Decodable & SendableMetatype>(_ type: Model.Type = Model.self) -> ServiceSequence<

@@ -8,6 +8,8 @@ public struct ServerSentEvent: Sendable, Hashable, CustomStringConvertible {
     public var data: String
     /// The last `id` that the stream gave, with this event or before it.
     public var id: String?
+    /// The last `retry` that the stream gave, with this event or before it. It does not count for equality.
+    public var retry: Duration?
 
     fileprivate var coding: JSONCoding = .standard
 
@@ -84,7 +86,7 @@ final class EventReader {
         case "event": type = String(decoding: value, as: UTF8.self)
         case "id" where !value.contains(0): pendingID = String(decoding: value, as: UTF8.self)
         case "retry":
-            if let delay = String(utf8: value).wholeNumber { reconnectionDelay = .milliseconds(delay) }
+            if let delay = String(utf8: value).wholeNumber { reconnectionDelay = Duration.milliseconds(delay).clamped }
         default: break
         }
     }
@@ -101,6 +103,7 @@ final class EventReader {
         var event = ServerSentEvent(
             type: type.isEmpty ? "message" : type, data: text, id: lastID.isEmpty ? nil : lastID)
         event.coding = coding
+        event.retry = reconnectionDelay
         return event
     }
 }

@@ -1,0 +1,103 @@
+import Foundation
+
+/// One pass over a list's pages.
+final class Pager {
+    /// Two pages may happen to be equal. A third shows a server that ignores the number, or repeats its last page.
+    private static let mostEqualPages: Int = 2
+
+    private let service: WebService
+    private let paging: Paging
+    /// Resolves the first page's request.
+    private let first: () throws -> Request
+    private var last: Response?
+    private var visited: Set<String> = []
+    /// The number of the next page or item; nil before the first, and after an empty page.
+    private var position: Int?
+    private var equalPages: Int = 0
+
+    init(service: WebService, paging: Paging, first: @escaping () throws -> Request) {
+        self.service = service
+        self.paging = paging
+        self.first = first
+    }
+
+    func next() async throws -> Response? {
+        switch paging.kind {
+        case .counted(let counter): return try await nextPage(by: counter)
+        case .link(let name, let read):
+            guard let last else { return try await fetch(first()) }
+            guard let link = try read(last) else { return nil }
+            return try await fetch(request(for: Redirects.target(link, of: last, called: name)))
+        case .cursor(let name, let read):
+            guard let last else { return try await fetch(first()) }
+            guard let cursor = try read(last), !cursor.isEmpty else { return nil }
+            return try await fetch(first().settingQuery(name, to: cursor))
+        }
+    }
+
+    private func nextPage(by counter: Paging.Counter) async throws -> Response? {
+        let previous: Response? = last
+        guard previous == nil || position != nil else { return nil }
+        let request: Request = try first()
+        let number: Int = try position ?? Self.firstNumber(of: request, counter: counter)
+        let page: Response
+        do {
+            page = try await fetch(request.settingQuery(counter.name, to: String(number)))
+        } catch let error as ServiceError where error.kind == .status && error.statusCode == 404 {
+            // So Django REST Framework, among others, answers for the page after the last.
+            guard previous != nil, !counter.isOffset else { throw error }
+            return nil
+        }
+        let count: Int = try counter.count(page)
+        let (next, overflows) = number.addingReportingOverflow(counter.isOffset ? count : 1)
+        position = count > 0 && !overflows ? next : nil
+        guard count > 0 || previous == nil else { return nil }
+        equalPages = page.data == previous?.data ? equalPages + 1 : 1
+        guard equalPages <= Self.mostEqualPages else {
+            let message: String = "The pages run in a loop: the server seems to ignore \"\(counter.name.printable)\""
+            throw ServiceError(.tooManyRedirects, message, response: page).about(page.request)
+        }
+        return page
+    }
+
+    private static func firstNumber(of request: Request, counter: Paging.Counter) throws -> Int {
+        let fields: [(name: String, value: String)] = try Address(request.url.absoluteString).query?.formFields ?? []
+        guard let given = fields.last(where: { $0.name == counter.name }) else { return counter.start }
+        guard let number = Int(given.value) else {
+            throw ServiceError.invalid("The parameter \"\(counter.name.printable)\" is not a whole number").about(
+                request)
+        }
+        return number
+    }
+
+    private func fetch(_ request: Request) async throws -> Response {
+        guard visited.insert(request.url.absoluteString.cut(at: "#").head).inserted else {
+            throw ServiceError(.tooManyRedirects, "The pages run in a loop", response: last).about(request)
+        }
+        let page: Response = try await service.start { request }.value
+        last = page
+        return page
+    }
+
+    /// A link is a whole request URL, to which only the service's own default query is added.
+    private func request(for target: Address) throws -> Request {
+        var request: Request = try first()
+        if target.origin != request.origin { request.headers.removeAll { !Redirects.isHarmless($0) } }
+        let isOwnOrigin: Bool = target.origin == request.serviceOrigin
+        let resolved: Request = try service.resolve(.GET, target.text(), nil, [])
+        // A service with no base URL would add its query for any origin.
+        request.url = isOwnOrigin ? resolved.url : try target.url()
+        return request
+    }
+}
+
+extension Request {
+    fileprivate func settingQuery(_ name: String, to value: String) throws -> Request {
+        var address = try Address(url.absoluteString)
+        let kept: [String] = address.query?.pieces(separatedBy: "&").filter { $0.formFields.first?.name != name } ?? []
+        address.query = (kept + [name.percentEncoded + "=" + value.percentEncoded]).joined(separator: "&")
+        var request: Request = self
+        request.url = try address.url()
+        return request
+    }
+}
