@@ -14,6 +14,7 @@ enum Server: String {
     case scriptedPlain = "MARTLET_SCRIPTED_PLAIN"
     case websockets = "MARTLET_WEBSOCKETS"
     case aiohttp = "MARTLET_AIOHTTP"
+    case oauth = "MARTLET_OAUTH"
     case files = "MARTLET_NGINX_FILES"
     case proxy = "MARTLET_PROXY"
     /// `.ci/with-s3` starts this one.
