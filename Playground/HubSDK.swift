@@ -12,33 +12,29 @@ struct HubProblem: Decodable {
 }
 
 struct Hub {
-    struct Refresh: Endpoint {
-        let expired: String
-        let path: String = "/token"
-        let method: Request.Method = .POST
-        var parameters: [String: Any]? { ["expired": expired] }
-
-        func decode(_ response: Response) throws -> String { try response.json()["access_token"].decode() }
-    }
-
     struct GetRepo: Endpoint {
         typealias Output = Repo
         let id: Int
         var path: String { "/repos/\(id)" }
     }
 
+    let tokens: TokenSource
     private var service: WebService
 
-    init(baseURL: URL, token: String) {
+    init(baseURL: URL, token: TokenSource.Token?) {
+        let client = OAuth2Client(tokenURL: baseURL.appendingPathComponent("token"), clientID: "hub-sdk")
+        tokens = TokenSource(client, token: token)
         service = WebService(baseURL: baseURL)
         service.coding = .snakeCase
-        service.middleware = [
-            .retry(),
-            .bearer(token: token) { [service] expired in try await service.send(Refresh(expired: expired)).value },
-        ]
+        service.middleware = [.retry(), .bearer(tokens)]
+        service.networkMiddleware = [.rateLimit(50, per: .seconds(1))]
     }
 
     func repo(_ id: Int) -> ValueTask<Repo> { service.send(GetRepo(id: id)) }
+
+    func repos(_ ids: [Int]) -> WebService.Results<[GetRepo]> {
+        service.send(each: ids.map(GetRepo.init), maxConcurrent: 4)
+    }
 
     func repos() async throws -> [Repo] {
         try await service.pages("/repos", parameters: ["per_page": 100]).items().reduce(into: []) { $0.append($1) }

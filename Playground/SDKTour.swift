@@ -7,6 +7,7 @@ func sdkTour() async throws {
     defer { server.stop() }
     server.on(.POST, "/token", reply: .json(["access_token": "second"]))
     server.on(.GET, "/repos/*", reply: .json(["message": "No such repository"], status: 404))
+    server.on(.GET, "/repos/7", reply: .json(["id": 7, "full_name": "hub/r7"]))
     let repoCount: Int = 250
     let pageSize: Int = 100
     server.on(.GET, "/repos") { request in
@@ -21,7 +22,7 @@ func sdkTour() async throws {
         let isLastPage: Bool = ids.upperBound == repoCount
         return .json(JSON(repos), headers: isLastPage ? [:] : ["Link": "</repos?page=\(page + 1)>; rel=\"next\""])
     }
-    let hub = Hub(baseURL: server.url, token: "first")
+    let hub = Hub(baseURL: server.url, token: TokenSource.Token(value: "first", refreshToken: "again"))
 
     heading("One call pages past an expired token and a rate limit")
     let repos: [Repo] = try await hub.repos()
@@ -32,6 +33,11 @@ func sdkTour() async throws {
     print("\(repos.count) repositories, \(refreshes) refresh")
     try expect(repos.map(\.id) == Array(0..<repoCount))
     try expect(refreshes == 1)
+
+    heading("Many at once, where one failure does not end the rest")
+    for try await result in hub.repos([999, 7]) {
+        do { print(try result.get().fullName) } catch { print(error) }
+    }
 
     heading("Promises, and the API's own error model")
     _ = try? await hub.repo(999)

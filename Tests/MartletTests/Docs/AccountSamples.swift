@@ -1,0 +1,45 @@
+import Martlet
+
+// The manual's samples about tokens and workloads. They are compiled and not run.
+
+private struct Keychain { func save(_ token: TokenSource.Token?) {} }
+private struct Browser { func open(_ url: URL) async -> URL { url } }
+
+private let keychain = Keychain()
+private let browser = Browser()
+
+private func fetchToken(_ old: TokenSource.Token?) async throws -> TokenSource.Token { TokenSource.Token(value: "t") }
+
+private func tokenSource(service: inout WebService, saved: TokenSource.Token?, password: String) async throws {
+    let tokens = TokenSource(
+        token: saved, onChange: { keychain.save($0) }, refresh: { old in try await fetchToken(old) })
+    service.middleware = [.retry(), .bearer(tokens)]
+
+    let login = service.POST("/login", parameters: ["password": password], options: [.Authenticate(false)])
+    tokens.set(TokenSource.Token(value: try await login.value.text(), account: "ada"))
+    tokens.signOut()
+}
+
+private func oauth(service: inout WebService, tokenURL: URL, authorizeURL: URL, redirectURL: URL, secret: String)
+    async throws
+{
+    let client = OAuth2Client(tokenURL: tokenURL, clientID: "brew", clientSecret: secret, scopes: ["read"])
+    service.middleware = [.bearer(TokenSource(clientCredentials: client))]
+
+    let login = client.authorization(at: authorizeURL, redirectURL: redirectURL)
+    let token = try await login.finish(with: await browser.open(login.url))
+    let user = TokenSource(client, token: token) { token in keychain.save(token) }
+    service.middleware = [.retry(), .bearer(user)]
+}
+
+private func workloads(service: inout WebService, names: [String]) async throws {
+    struct Login: Endpoint {
+        let name: String
+        let path = "/login"
+    }
+    service.networkMiddleware = [.rateLimit(10, per: .seconds(1))]
+    service.middleware = [.log(bodies: true, maxBodySize: 500, keeping: ["page"])]
+    for try await result in service.send(each: names.lazy.map(Login.init), maxConcurrent: 16) {
+        if case .success(let user) = result { print(user) }
+    }
+}
