@@ -8,7 +8,17 @@ extension Response {
 
     /// The body as text, by its byte-order mark or declared charset, and otherwise as UTF-8.
     public func text() throws -> String {
-        try reading { try Charset.decode(data, label: headers.charset) }
+        try reading { try Charset.decode(data, label: headers.charset(of: data)) }
+    }
+
+    /// The body as text in a charset that you name, such as `Shift_JIS`, whatever the server declares.
+    ///
+    /// A byte-order mark still wins.
+    public func text(charset: String) throws -> String {
+        guard Charset.isKnown(charset) else {
+            throw ServiceError.invalid("The charset \(charset.printable.prefix(40)) is not known")
+        }
+        return try reading { try Charset.decode(data, label: charset) }
     }
 
     /// Decodes a model by the service's ``WebService/coding``. An empty body gives nil for an optional model.
@@ -67,6 +77,9 @@ extension Response {
             return try withServiceErrors(read)
         } catch let error as ServiceError where error.kind == .decoding {
             var facts: String = "status \(statusCode), \(headers.mediaType?.printable.prefix(80) ?? "no content type")"
+            if let coding = headers.contentCodings.first(where: { !Request.Headers.knownCodings.contains($0) }) {
+                facts += ", in the unknown Content-Encoding \(coding.printable.prefix(40))"
+            }
             // A model's mismatch is named by its path, so the body can stay out of the message.
             let isBinary: Bool = data.prefix(Self.sniffedBytes).contains { $0.isControl && !$0.isWhitespace }
             if error.underlyingError == nil, !data.isEmpty, !isBinary {

@@ -5,6 +5,8 @@ final class LineReader {
     /// The most bytes that a line may hold.
     static let limit: Int = 16 * 1024 * 1024
 
+    static let tooWide = ServiceError(.decoding, "The stream is in UTF-16 or UTF-32, which cannot be read by lines")
+
     private static let utf8Mark: [UInt8] = [0xEF, 0xBB, 0xBF]
     private static let utf16Marks: [[UInt8]] = [[0xFF, 0xFE], [0xFE, 0xFF]]
 
@@ -18,6 +20,8 @@ final class LineReader {
     private var partial: [UInt8] = []
     /// How many lines have been read.
     private(set) var count: Int = 0
+    /// Whether the stream began with UTF-8's byte-order mark.
+    private(set) var hadMark: Bool = false
 
     init(_ source: @escaping () async throws -> Data?) { self.source = source }
 
@@ -72,9 +76,8 @@ final class LineReader {
     private func counted(_ line: ArraySlice<UInt8>) throws -> ArraySlice<UInt8> {
         count += 1
         guard count == 1 else { return line }
-        guard !Self.utf16Marks.contains(where: { line.starts(with: $0) }) else {
-            throw ServiceError(.decoding, "The stream is in UTF-16 or UTF-32, which cannot be read by lines")
-        }
-        return line.starts(with: Self.utf8Mark) ? line.dropFirst(Self.utf8Mark.count) : line
+        guard !Self.utf16Marks.contains(where: { line.starts(with: $0) }) else { throw Self.tooWide }
+        hadMark = line.starts(with: Self.utf8Mark)
+        return hadMark ? line.dropFirst(Self.utf8Mark.count) : line
     }
 }

@@ -33,8 +33,11 @@ public struct ResponseStream: Sendable {
 
     /// The body's lines, without their LF, CRLF or CR. Empty lines count.
     public var lines: ServiceSequence<String> {
-        let charset: String? = response.headers.charset
-        return mappingLines { try Charset.decode($0, label: charset) }
+        let isJSON: Bool = response.headers.mediaType?.hasSuffix("json") == true
+        return mappingLines { line, charset in
+            guard !Charset.isWide(charset) else { throw LineReader.tooWide }
+            return try Charset.decode(part: line, label: isJSON ? Charset.label(charset, forJSON: line) : charset)
+        }
     }
 
     /// The body's server-sent events. This does not reconnect; `WebService.events` does.
@@ -65,8 +68,7 @@ public struct ResponseStream: Sendable {
     public func jsonLines<Model: Decodable & SendableMetatype>(_ type: Model.Type = Model.self) -> ServiceSequence<
         Model
     > {
-        let charset: String? = response.headers.charset
-        return mappingLines { [coding = response.coding] line in
+        mappingLines { [coding = response.coding] line, charset in
             if line.allSatisfy(\.isWhitespace) { return Optional<Model>.none }
             return .some(try coding.decode(type, fromUTF8: Charset.utf8JSON(line, label: charset)))
         }
@@ -86,15 +88,20 @@ public struct ResponseStream: Sendable {
             response.request)
     }
 
-    private func mappingLines<Element>(_ read: @escaping @Sendable (Data) throws -> Element?) -> ServiceSequence<
-        Element
-    > {
+    private func mappingLines<Element>(_ read: @escaping @Sendable (Data, _ charset: String?) throws -> Element?)
+        -> ServiceSequence<
+            Element
+        >
+    {
         ServiceSequence {
             let lines = LineReader(open())
+            let declared: String? = response.headers.charset
             return {
                 do {
                     while let line = try await lines.next() {
-                        if let element = try element(from: line, number: lines.count, by: read) { return element }
+                        let charset: String? = lines.hadMark ? nil : declared
+                        let made: Element? = try element(from: line, number: lines.count) { try read($0, charset) }
+                        if let made { return made }
                     }
                     return nil
                 } catch {

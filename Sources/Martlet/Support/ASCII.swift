@@ -52,6 +52,15 @@ extension UInt8 {
 extension String {
     package init(utf8 bytes: some Collection<UInt8>) { self.init(decoding: bytes, as: UTF8.self) }
 
+    /// In Latin-1, each byte is the scalar of the same number.
+    init(latin1 bytes: some Collection<UInt8>) { self.init(UnicodeScalarView(bytes.map(Unicode.Scalar.init))) }
+
+    /// Undoes `init(latin1:)`. Text that has other characters stays UTF-8.
+    var latin1: [UInt8] {
+        let bytes: [UInt8] = unicodeScalars.compactMap { UInt8(exactly: $0.value) }
+        return bytes.count == unicodeScalars.count ? bytes : Array(utf8)
+    }
+
     var isToken: Bool { !isEmpty && utf8.allSatisfy(\.isTokenByte) }
 
     /// Without ASCII white space at either end.

@@ -2,42 +2,78 @@ import Foundation
 
 /// Turns bytes into text. Bytes that do not fit are an error, never a replacement character.
 enum Charset {
+    private static let utf8: String = "UTF-8"
+
     private static let marks: [(bytes: [UInt8], name: String)] = [
-        ([0xEF, 0xBB, 0xBF], "utf8"), ([0xFF, 0xFE, 0, 0], "utf32le"), ([0, 0, 0xFE, 0xFF], "utf32be"),
-        ([0xFF, 0xFE], "utf16le"), ([0xFE, 0xFF], "utf16be"),
+        ([0xEF, 0xBB, 0xBF], utf8), ([0xFF, 0xFE, 0, 0], "UTF-32LE"), ([0, 0, 0xFE, 0xFF], "UTF-32BE"),
+        ([0xFF, 0xFE], "UTF-16LE"), ([0xFE, 0xFF], "UTF-16BE"),
     ]
 
-    private static let legacy: [String: String.Encoding] = [
-        "iso88592": .isoLatin2, "latin2": .isoLatin2, "windows1250": .windowsCP1250, "windows1251": .windowsCP1251,
-        "windows1253": .windowsCP1253, "windows1254": .windowsCP1254, "shiftjis": .shiftJIS, "sjis": .shiftJIS,
-        "windows31j": .shiftJIS, "eucjp": .japaneseEUC, "iso2022jp": .iso2022JP, "macintosh": .macOSRoman,
+    /// The charsets that the web means by these labels, which are often wider than their names (WHATWG Encoding §4.2).
+    private static let meanings: [String: [String]] = [
+        utf8: ["utf8", "usascii", "ascii"],
+        "windows-1252": ["iso88591", "latin1", "l1"],
+        "ISO-8859-2": ["latin2"],
+        "windows-1254": ["iso88599", "latin5"],
+        "windows-874": ["iso885911", "tis620"],
+        "ISO-8859-8": ["iso88598i"],
+        "GB18030": ["gb2312", "gbk", "xgbk", "euccn"],
+        "Big5-HKSCS": ["big5", "xxbig5"],
+        "windows-31j": ["shiftjis", "sjis", "xsjis", "mskanji", "windows31j"],
+        "CP949": ["euckr", "ksc56011987", "ksc5601", "windows949"],
+        "ISO-2022-JP": ["iso2022jp"],
+        "macintosh": ["xmacroman"],
+        SystemCharset.japaneseEUC: ["eucjp", "xeucjp"],
+        SystemCharset.macCyrillic: ["xmaccyrillic", "xmacukrainian"],
+        "UTF-16LE": ["utf16le"], "UTF-16BE": ["utf16be"], "UTF-32LE": ["utf32le"], "UTF-32BE": ["utf32be", "utf32"],
     ]
-
-    /// Windows-1252's 0x80 to 0x9F. Servers that say Latin-1 mean these, and browsers read them so.
-    private static let windowsRow: [Unicode.Scalar] = Array(
-        "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8D}Ž\u{8F}\u{90}‘’“”•–—˜™š›œ\u{9D}žŸ".unicodeScalars)
-
-    /// A byte-order mark wins over `label`; with neither, the text is UTF-8.
-    static func decode(_ data: Data, label: String?) throws -> String {
-        let mark: (bytes: [UInt8], name: String)? = marks.first { data.starts(with: $0.bytes) }
-        let name: String = mark?.name ?? key(label)
-        let bytes: Data = data.dropFirst(mark?.bytes.count ?? 0)
-        if let text = decode(bytes, as: name) { return text }
-        throw Problem(
-            .undecodable,
-            label == nil && mark == nil
-                ? "The text is not valid UTF-8, and no other charset is declared"
-                : "The text cannot be read in the charset \(mark?.name ?? String((label ?? "").printable.prefix(40)))")
+    private static let names: [String: String] = meanings.reduce(into: [:]) { names, meaning in
+        for label in meaning.value { names[label] = meaning.key }
     }
+    /// Numbered families, whose labels are spelled in many ways.
+    private static let families: [(label: String, name: String)] = [
+        ("iso8859", "ISO-8859-"), ("windows125", "windows-125"), ("cp125", "windows-125"), ("xcp125", "windows-125"),
+    ]
+
+    /// Reads a whole text. A byte-order mark wins over `label`; with neither, the text is UTF-8.
+    static func decode(_ data: Data, label: String?) throws -> String {
+        guard let mark = marks.first(where: { data.starts(with: $0.bytes) }) else {
+            return try decode(part: data, label: label)
+        }
+        return try decode(part: data.dropFirst(mark.bytes.count), label: key(mark.name))
+    }
+
+    /// Reads bytes from inside a text, where none is a mark.
+    static func decode(part data: Data, label: String?) throws -> String {
+        let name: String = label.map { Self.name(for: $0, of: data) } ?? utf8
+        if let text = name == utf8 ? String(validUTF8: data) : decode(data, as: name) { return text }
+        guard let label else {
+            throw Problem(.undecodable, "The text is not valid UTF-8, and no other charset is declared")
+        }
+        throw Problem(.undecodable, "The text cannot be read in the charset \(label.printable.prefix(40))")
+    }
+
+    /// Whether a label names a charset that can be read here.
+    static func isKnown(_ label: String) -> Bool { names[key(label)] != nil || name(for: label, of: Data()) != utf8 }
+
+    static func isWide(_ label: String?) -> Bool { ["utf16", "utf32"].contains(where: key(label ?? "").begins(with:)) }
 
     /// JSON text as UTF-8 with no mark. The usual body, which is that already, is not copied.
     static func utf8JSON(_ data: Data, label: String?) throws -> Data {
         // No mark starts with a byte of ASCII text, so the usual body is spared the search.
         let startsWithText: Bool = data.first.map { $0 != 0 && $0.isASCII } ?? false
         let hasMark: Bool = !startsWithText && marks.contains { data.starts(with: $0.bytes) }
-        let wide: String? = hasMark ? nil : wideEncoding(of: data)
-        if !hasMark, wide == nil, key(label) == "utf8" { return data }
-        return Data(try decode(data, label: wide ?? label).utf8)
+        let charset: String? = hasMark ? nil : wideEncoding(of: data) ?? self.label(label, forJSON: data)
+        return hasMark || charset != nil ? Data(try decode(data, label: charset).utf8) : data
+    }
+
+    /// JSON is UTF-8 whatever a server's default says (RFC 8259 §11). Only bytes that cannot be that go by the label.
+    static func label(_ label: String?, forJSON data: Data) -> String? {
+        guard let label, names[key(label)] != utf8 else { return nil }
+        var check = UTF8Check()
+        let isUTF8: Bool = data.withUnsafeBytes { check.take($0) } && check.isWhole
+        // ISO-2022's escapes and UTF-16's zeros are valid in UTF-8, but not in JSON.
+        return isUTF8 && !data.contains(0x1B) && !data.contains(0) ? nil : label
     }
 
     /// JSON starts with ASCII, so the zero bytes at its start tell UTF-16 and UTF-32 (RFC 4627 §3).
@@ -48,40 +84,34 @@ enum Charset {
         return nil
     }
 
-    private static func key(_ label: String?) -> String {
-        label.map { String(utf8: $0.utf8.filter { $0.isLetter || $0.isDigit }.map(\.lowercased)) } ?? "utf8"
+    private static func key(_ label: String) -> String {
+        String(utf8: label.utf8.filter { $0.isLetter || $0.isDigit }.map(\.lowercased))
     }
 
-    private static func decode(_ bytes: Data, as name: String) -> String? {
-        switch name {
-        case "iso88591", "latin1", "l1", "windows1252", "cp1252":
-            let scalars: [Unicode.Scalar] = bytes.map { $0 & 0xE0 == 0x80 ? windowsRow[Int($0 - 0x80)] : .init($0) }
-            return String(String.UnicodeScalarView(scalars))
-        case "utf16", "utf16le", "utf16be":
-            let isLittle: Bool = name == "utf16le" || (name == "utf16" && wideEncoding(of: bytes) == "utf16le")
-            return decode(bytes, as: UTF16.self, littleEndian: isLittle)
-        case "utf32", "utf32le", "utf32be":
-            return decode(bytes, as: UTF32.self, littleEndian: name == "utf32le")
-        default:
-            if let encoding = legacy[name] { return String(data: bytes, encoding: encoding) }
-            // A charset unknown here is still readable when the text happens to be UTF-8, as ASCII is.
-            return String(validUTF8: bytes)
+    /// The system's name for a charset. One that it does not know, such as `none`, is taken to be UTF-8.
+    private static func name(for label: String, of data: Data) -> String {
+        let key: String = key(label)
+        if key == "utf16" { return wideEncoding(of: data) == "utf16le" ? "UTF-16LE" : "UTF-16BE" }
+        if let name = names[key] { return name }
+        if let family = families.first(where: { key.begins(with: $0.label) }),
+            let number = Int(key.dropFirst(family.label.count))
+        {
+            return family.name + String(number)
         }
+        // To iconv, a slash starts an option, and no name at all means the locale's.
+        let name: String = label.trimmed
+        let isPlain: Bool = !key.isEmpty && name.utf8.allSatisfy { $0.isUnreserved || $0 == UInt8(ascii: ":") }
+        return isPlain && SystemCharset.decode(Data(), from: name) != nil ? name : utf8
     }
 
-    private static func decode<Codec: Unicode.Encoding>(_ bytes: Data, as codec: Codec.Type, littleEndian: Bool)
-        -> String?
-    {
-        let width: Int = Codec.CodeUnit.bitWidth / 8
-        guard bytes.count % width == 0 else { return nil }
-        let units: [Codec.CodeUnit] = stride(from: bytes.startIndex, to: bytes.endIndex, by: width).map { start in
-            (0..<width).reduce(0) { $0 << 8 | Codec.CodeUnit(bytes[start + (littleEndian ? width - 1 - $1 : $1)]) }
+    private static func decode(_ data: Data, as name: String) -> String? {
+        if let text = SystemCharset.decode(data, from: name) { return text }
+        guard name == "windows-1252" else { return nil }
+        // Latin-1 has control characters at five bytes that Windows leaves out.
+        let characters: [String] = (UInt8.min...UInt8.max).map {
+            SystemCharset.decode(Data([$0]), from: name) ?? String(Unicode.Scalar($0))
         }
-        var utf8: [UInt8] = []
-        let failed: Bool = transcode(units.makeIterator(), from: codec, to: UTF8.self, stoppingOnError: true) {
-            utf8.append($0)
-        }
-        return failed ? nil : String(utf8: utf8)
+        return data.reduce(into: "") { $0 += characters[Int($1)] }
     }
 }
 
