@@ -2,6 +2,9 @@ import Foundation
 
 /// Resolves a verb call against a service's base URL and defaults.
 struct RequestBuilder {
+    static let dotSegment: ServiceError = .invalid(
+        "The path has a \".\" or \"..\" segment, which could lead outside the base URL")
+
     private let base: Address
     private let coding: JSONCoding
     private var address: Address
@@ -25,10 +28,12 @@ struct RequestBuilder {
         base = try given ?? Address(Address(path).origin)
         self.coding = coding
         address = try Self.join(base, path)
-        isOwnOrigin = address.host == base.host && address.port == base.port && address.scheme == base.scheme
-        guard !address.hasDotSegment else {
-            throw ServiceError.invalid("The path has a \".\" or \"..\" segment, which could lead outside the base URL")
-        }
+        isOwnOrigin = Address.origin(base.origin, covers: address.origin)
+        guard address.hasDotSegment else { return }
+        // Elsewhere there is no base to leave. Escaped dots, though, are somebody's text, as from `\(segment:)`.
+        let isEscaped: Bool = address.path.lowercased().contains("%2e")
+        guard given == nil || !isOwnOrigin, !isEscaped else { throw Self.dotSegment }
+        address.removeDotSegments()
     }
 
     static func isWholeURL(_ path: String) -> Bool {

@@ -93,6 +93,15 @@ struct Address: Sendable {
         return "http" + url.dropFirst("ws".count)
     }
 
+    /// Whether what is meant for `origin` may go to `target`: the same origin, or its host over TLS on the default
+    /// ports.
+    static func origin(_ origin: String, covers target: String) -> Bool {
+        if origin == target { return true }
+        let hasPort: Bool =
+            origin.utf8.last?.isDigit == true && origin.pieces(separatedBy: ":").last?.wholeNumber != nil
+        return origin.begins(with: "http:") && !hasPort && target == "https" + origin.dropFirst("http".count)
+    }
+
     /// The lower-cased scheme, if the text starts with one.
     static func scheme(of text: String) -> String? {
         guard text.utf8.first?.isLetter == true else { return nil }
@@ -115,7 +124,7 @@ struct Address: Sendable {
         return bytes.count
     }
 
-    private mutating func removeDotSegments() {
+    mutating func removeDotSegments() {
         guard hasDotSegment else { return }
         let segments: ArraySlice<String> = path.pieces(separatedBy: "/").dropFirst()
         var kept: [String] = []

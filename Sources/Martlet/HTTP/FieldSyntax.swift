@@ -1,3 +1,5 @@
+import Foundation
+
 // The grammar that header values share (RFC 9110 §5.6).
 
 /// Follows the quoted strings in a run of bytes.
@@ -50,6 +52,12 @@ extension Request.Headers {
         return type.fieldParameters()["charset"]
     }
 
+    /// The charset to read this body in, or this part of it.
+    func charset(of data: Data) -> String? {
+        let label: String? = charset
+        return label != nil && mediaType?.hasSuffix("json") == true ? Charset.label(label, forJSON: data) : label
+    }
+
     /// Many servers call a `.gz` file gzip in both headers, though it is compressed only once.
     var describesGzipFile: Bool {
         let codings: [String] = contentCodings
@@ -57,8 +65,10 @@ extension Request.Headers {
         return mediaType == "application/gzip" || mediaType == "application/x-gzip"
     }
 
-    /// The codings that the body was sent in, outermost last.
+    static let knownCodings: Set<String> = ["gzip", "x-gzip", "deflate", "br", "zstd"]
+
+    /// The codings that the body was sent in, outermost last. S3 keeps `aws-chunked` from an upload that it has undone.
     var contentCodings: [String] {
-        self["Content-Encoding"]?.lowercased().listItems().filter { $0 != "identity" } ?? []
+        self["Content-Encoding"]?.lowercased().listItems().filter { $0 != "identity" && $0 != "aws-chunked" } ?? []
     }
 }

@@ -24,6 +24,9 @@ extension Request {
         private static let usualFieldCount: Int = 12
 
         private var fields: [Field] = []
+        /// The bytes of each value that is not UTF-8, and so is shown as Latin-1. A server must get those very bytes
+        /// back.
+        private var rawValues: [String: [UInt8]] = [:]
 
         /// No fields.
         public init() {}
@@ -56,6 +59,13 @@ extension Request {
         /// Adds a field and keeps any others of that name.
         public mutating func add(_ name: String, _ value: String) { fields.append((name, value.trimmed)) }
 
+        /// Puts the other's fields, with their bytes, in place of any with those names.
+        mutating func replace(with other: Headers) {
+            for (name, _) in other { self[name] = nil }
+            fields += other.fields
+            rawValues.merge(other.rawValues) { _, new in new }
+        }
+
         mutating func removeAll(where shouldRemove: (_ lowercasedName: String) -> Bool) {
             fields.removeAll { shouldRemove($0.name.lowercased()) }
         }
@@ -64,9 +74,7 @@ extension Request {
         package mutating func add(line: some RandomAccessCollection<UInt8>) {
             func text(_ bytes: some Collection<UInt8>) -> String {
                 if bytes.allSatisfy({ $0.isASCII }) { return String(utf8: bytes) }
-                if let text = String(validUTF8: bytes) { return text }
-                // In Latin-1, each byte is the scalar of the same number.
-                return String(String.UnicodeScalarView(bytes.map(Unicode.Scalar.init)))
+                return String(validUTF8: bytes) ?? String(latin1: bytes)
             }
             if line.first?.isWhitespace == true {
                 // A folded line continues the field before it.
@@ -74,8 +82,29 @@ extension Request {
             } else if let colon = line.firstIndex(of: UInt8(ascii: ":")) {
                 if fields.isEmpty { fields.reserveCapacity(Self.usualFieldCount) }
                 let name: String = text(line[..<colon]).trimmed
-                let value: String = text(line[colon...].dropFirst().drop(while: \.isWhitespace))
-                add(name, value)
+                add(name, bytes: line[colon...].dropFirst().drop(while: \.isWhitespace))
+            }
+        }
+
+        mutating func add(_ name: String, bytes: some Collection<UInt8>) {
+            if bytes.allSatisfy({ $0.isASCII }) { return add(name, String(utf8: bytes)) }
+            if let text = String(validUTF8: bytes) { return add(name, text) }
+            let value: String = String(latin1: bytes).trimmed
+            add(name, value)
+            rawValues[value] = value.latin1
+        }
+
+        /// What goes on the wire for one of these fields' values: UTF-8, unless it came from a server in other bytes.
+        public func bytes(of value: String) -> [UInt8] { rawValues[value] ?? Array(value.utf8) }
+
+        func isLatin1(_ value: String) -> Bool { rawValues[value] != nil }
+
+        /// Each value of a field that holds URLs, with any bytes that are not UTF-8 escaped as they are.
+        func references(for name: String) -> [String] {
+            values(for: name).map { value in
+                guard let raw = rawValues[value] else { return value }
+                return String(
+                    utf8: raw.reduce(into: [UInt8]()) { if $1.isASCII { $0.append($1) } else { $0.appendEscape($1) } })
             }
         }
     }

@@ -1,7 +1,7 @@
 extension Request.Headers {
     /// The target of the first `Link` with this relation (RFC 8288), as it was written.
     public func link(_ relation: String) -> String? {
-        for field in values(for: "Link") {
+        for field in references(for: "Link") {
             var rest = ArraySlice<UInt8>(field.utf8)
             while let open = rest.firstIndex(of: UInt8(ascii: "<")),
                 let close = rest[open...].firstIndex(of: UInt8(ascii: ">"))

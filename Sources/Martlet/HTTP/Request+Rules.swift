@@ -3,11 +3,13 @@ import Foundation
 // What middleware and transports ask of a request.
 extension Request {
     /// Whether `url` has the scheme, host and port of the service's base URL. Add credentials only when it has.
+    ///
+    /// For a plain `http` base on its default port, the same host over `https` counts too.
     public func isServiceOrigin(_ url: URL) -> Bool {
         guard let serviceOrigin else { return false }
         let text: String = url.absoluteString
         if text.begins(with: serviceOrigin + "/") { return true }
-        return (try? Address(text))?.origin == serviceOrigin
+        return (try? Address(text)).map { Address.origin(serviceOrigin, covers: $0.origin) } ?? false
     }
 
     /// Another request for a middleware to send on the way, as for a token. Its response is held in memory.
@@ -17,6 +19,7 @@ extension Request {
         var request = Request(method, url: url, headers: headers, body: body)
         request.serviceOrigin = serviceOrigin
         request.deadline = deadline
+        request.startedAt = startedAt
         request.idleTimeout = idleTimeout
         return request
     }

@@ -25,7 +25,7 @@ private enum FileName {
         let parts: [String] = value.pieces(separatedBy: "'")
         guard parts.count >= 3 else { return nil }
         let text: String = parts[2...].joined(separator: "'")
-        return try? Charset.decode(Data(text.percentDecodedBytes), label: parts[0])
+        return try? Charset.decode(part: Data(text.percentDecodedBytes), label: parts[0])
     }
 
     static func safe(_ written: String) -> String {

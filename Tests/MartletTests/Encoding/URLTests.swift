@@ -33,7 +33,7 @@ struct URLTests {
         #expect(request.url.absoluteString == "https://h.test/s?k=1&cursor=a%2Bb&n=5")
     }
 
-    @Test(arguments: ["/a/../b", ".", "/%2e%2E/b", "/a/.%2e", "/u/\(segment: "..")", "https://cdn.test/./x"])
+    @Test(arguments: ["/a/../b", ".", "/%2e%2E/b", "/a/.%2e", "/u/\(segment: "..")", "https://h.test/./x"])
     func dotSegmentsAreInvalid(path: String) async {
         let (stub, service) = stubbed()
         await expectFailure(.invalidRequest, "segment") { try await service.GET(path).value }

@@ -34,7 +34,7 @@ struct RedirectTests {
         }
     }
 
-    @Test(arguments: ["http://other.test/to", "http://h.test:81/to", "https://h.test/to"])
+    @Test(arguments: ["http://other.test/to", "http://h.test:81/to", "https://h.test:444/to"])
     func credentialsStayBehind(location: String) async throws {
         let (stub, service) = stubbed("http://h.test")
         stub.on(nil, "/from", reply: .redirect(to: location, status: 307))

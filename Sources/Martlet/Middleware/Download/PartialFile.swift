@@ -59,19 +59,21 @@ final class PartialFile: Sendable {
     // MARK: One exchange
 
     /// Starts an exchange. Returns the headers that resume it, if it can be resumed.
-    func beginAttempt(_ request: Request) throws -> [Request.Headers.Field] {
+    func beginAttempt(_ request: Request) throws -> Request.Headers {
         try update { attempt in
             let size: Int64 = try file.status().size
             let managesRanges: Bool = request.headers["Range"] == nil
             attempt = Attempt(size: size, managesRanges: managesRanges)
-            guard request.method == .GET, managesRanges else { return [] }
+            guard request.method == .GET, managesRanges else { return [:] }
             attempt.url = request.url
             attempt.record = ResumeRecord(contentsOf: recordPath, requested: request.url)
-            guard let record = attempt.record, size > 0, size <= (record.length ?? .max) else { return [] }
+            guard let record = attempt.record, size > 0, size <= (record.length ?? .max) else { return [:] }
             attempt.isResuming = true
             // With every byte at hand, asking for the last again still shows whether the file has changed.
             let first: Int64 = size == record.length ? size - 1 : size
-            return [("Range", "bytes=\(first)-"), ("If-Range", record.validator)]
+            var headers: Request.Headers = ["Range": "bytes=\(first)-"]
+            headers.add("If-Range", bytes: record.validatorBytes)
+            return headers
         }
     }
 

@@ -26,9 +26,9 @@ struct Resumption {
     }
 
     private func attempt(_ original: Request) async throws -> Response {
-        let resuming: [Request.Headers.Field] = try file.beginAttempt(original)
+        let resuming: Request.Headers = try file.beginAttempt(original)
         var request: Request = original
-        for (name, value) in resuming { request.headers[name] = value }
+        request.headers.replace(with: resuming)
         // Ranges count the bytes as they are sent, so a compressed response cannot be resumed.
         request.headers["Accept-Encoding"] = request.headers["Accept-Encoding"] ?? "identity"
         let meter = WireMeter.Reading()

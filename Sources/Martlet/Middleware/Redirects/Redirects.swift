@@ -24,7 +24,7 @@ struct Redirects: Middleware {
         while true {
             let response: Response = try await next.send(request)
             guard request.followsRedirects, [301, 302, 303, 307, 308].contains(response.statusCode),
-                let location = response.headers.values(for: "Location").first
+                let location = response.headers.references(for: "Location").first
             else { return response }
             guard hops < Self.limit else {
                 let message: String = "The server redirected more than \(Self.limit) times"
@@ -53,7 +53,7 @@ struct Redirects: Middleware {
     private static func redirect(_ request: inout Request, to location: String, after response: Response) throws {
         let reference: String = request.handshake == nil ? location : Address.handshakeURL(location)
         let target: Address = try target(reference, of: response, called: "redirect")
-        if target.origin != request.origin { request.headers.removeAll { !isHarmless($0) } }
+        if !Address.origin(request.origin, covers: target.origin) { request.headers.removeAll { !isHarmless($0) } }
         let turnsPostIntoGet: Bool = response.statusCode <= 302 && request.method == .POST
         if response.statusCode == 303 || turnsPostIntoGet {
             if request.method != .HEAD { request.method = .GET }
