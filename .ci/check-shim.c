@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <sys/epoll.h>
 #include <zlib.h>
+#include <zstd.h>
 
 #include "../Sources/CCurlShim/include/CCurlShim.h"
 
@@ -22,6 +23,9 @@ SAME_FIELD(martlet_slist, struct curl_slist, next)
 SAME_FIELD(martlet_z_stream, z_stream, avail_in)
 SAME_FIELD(martlet_z_stream, z_stream, next_out)
 SAME_FIELD(martlet_z_stream, z_stream, avail_out)
+SAME_FIELD(martlet_z_stream, z_stream, data_type)
+SAME_FIELD(martlet_zstd_input, ZSTD_inBuffer, pos)
+SAME_FIELD(martlet_zstd_output, ZSTD_outBuffer, pos)
 _Static_assert(offsetof(martlet_socket_kind, socktype) == offsetof(struct curl_sockaddr, socktype), "socktype");
 _Static_assert(offsetof(martlet_socket_kind, protocol) == offsetof(struct curl_sockaddr, protocol), "protocol");
 _Static_assert(MARTLET_OPENSSL_INIT_NO_ATEXIT == OPENSSL_INIT_NO_ATEXIT, "OPENSSL_INIT_NO_ATEXIT");

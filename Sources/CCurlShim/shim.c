@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -16,6 +17,8 @@
 MARTLET_CURL_FUNCTIONS(FORWARD)
 MARTLET_ZLIB_FUNCTIONS(FORWARD)
 MARTLET_BROTLI_FUNCTIONS(FORWARD)
+MARTLET_ZSTD_FUNCTIONS(FORWARD)
+MARTLET_PSL_FUNCTIONS(FORWARD)
 
 static int (*found_curl_easy_setopt)(void *, int, ...);
 static int (*found_curl_easy_getinfo)(void *, int, ...);
@@ -62,6 +65,16 @@ bool martlet_load_brotli(void) {
     return library MARTLET_BROTLI_FUNCTIONS(FIND);
 }
 
+bool martlet_load_zstd(void) {
+    void *library = dlopen("libzstd.so.1", RTLD_NOW);
+    return library MARTLET_ZSTD_FUNCTIONS(FIND);
+}
+
+bool martlet_load_psl(void) {
+    void *library = dlopen("libpsl.so.5", RTLD_NOW);
+    return library MARTLET_PSL_FUNCTIONS(FIND);
+}
+
 #define SETTER(name, type) \
     int martlet_set_##name(void *easy, int option, type value) { return found_curl_easy_setopt(easy, option, value); }
 SETTER(long, long)
@@ -102,6 +115,11 @@ int martlet_make_eventfd(void) { return eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK); 
 
 int martlet_make_socket(const martlet_socket_kind *kind) {
     return socket(kind->family, kind->socktype | SOCK_CLOEXEC, kind->protocol);
+}
+
+int martlet_count_unsent(int socket) {
+    int count = 0;
+    return ioctl(socket, TIOCOUTQ, &count) == 0 ? count : 0;
 }
 
 int martlet_make_epoll(int bell) {

@@ -1,4 +1,5 @@
-// The parts of libcurl, zlib and Brotli that Martlet uses, found at run time so that users need no headers.
+// The parts of libcurl, zlib, Brotli, Zstandard and libpsl that Martlet uses, found at run time so that users need no
+// headers.
 // .ci/check-shim.c holds every number and layout here against the real headers.
 #pragma once
 
@@ -187,10 +188,22 @@ typedef struct {
     unsigned long adler, reserved;
 } martlet_z_stream;
 
+typedef struct {
+    const void *src;
+    size_t size, pos;
+} martlet_zstd_input;
+
+typedef struct {
+    void *dst;
+    size_t size, pos;
+} martlet_zstd_output;
+
 // Each loads one library and says whether all its functions were found. Call it once, before any of them.
 bool martlet_load_curl(void);
 bool martlet_load_zlib(void);
 bool martlet_load_brotli(void);
+bool martlet_load_zstd(void);
+bool martlet_load_psl(void);
 
 // Rows are (result, name, parameters, arguments). Each becomes a function named martlet_<name>.
 #define MARTLET_CURL_FUNCTIONS(X) \
@@ -239,10 +252,22 @@ bool martlet_load_brotli(void);
       (void *state, size_t *in_left, const void **in, size_t *out_left, void **out, size_t *total), \
       (state, in_left, in, out_left, out, total))
 
+#define MARTLET_ZSTD_FUNCTIONS(X) \
+    X(void *, ZSTD_createDStream, (void), ()) \
+    X(size_t, ZSTD_freeDStream, (void *state), (state)) \
+    X(unsigned, ZSTD_isError, (size_t result), (result)) \
+    X(size_t, ZSTD_decompressStream, (void *state, martlet_zstd_output *out, martlet_zstd_input *in), (state, out, in))
+
+#define MARTLET_PSL_FUNCTIONS(X) \
+    X(void *, psl_latest, (const char *file), (file)) \
+    X(int, psl_is_public_suffix, (const void *list, const char *domain), (list, domain))
+
 #define MARTLET_DECLARE(result, name, parameters, arguments) result martlet_##name parameters;
 MARTLET_CURL_FUNCTIONS(MARTLET_DECLARE)
 MARTLET_ZLIB_FUNCTIONS(MARTLET_DECLARE)
 MARTLET_BROTLI_FUNCTIONS(MARTLET_DECLARE)
+MARTLET_ZSTD_FUNCTIONS(MARTLET_DECLARE)
+MARTLET_PSL_FUNCTIONS(MARTLET_DECLARE)
 
 // Swift cannot make variadic calls, so each type of argument has a function.
 typedef size_t (*martlet_data_callback)(char *bytes, size_t size, size_t count, void *context);
@@ -282,6 +307,8 @@ typedef struct {
 
 int martlet_make_eventfd(void);
 int martlet_make_socket(const martlet_socket_kind *kind);
+// How many bytes the peer has yet to take from a socket, or 0 if that is not known.
+int martlet_count_unsent(int socket);
 // The epoll reports each write to the eventfd `bell` once, so that nobody needs to read it.
 int martlet_make_epoll(int bell);
 // Changes what a descriptor is watched for. No events means that it is not watched.

@@ -19,6 +19,8 @@ final class Receiver {
     private var pipe: BodyPipe?
     private var decoder: ContentDecoder?
     private var buffer = ByteBuffer()
+    /// The body of a redirect or a failure as it came. Servers mislabel those, and their status matters more.
+    private var asSent: Data?
     private var progress: TransferProgress.Reporter?
     private var total: Int64?
 
@@ -38,6 +40,7 @@ final class Receiver {
         head = nil
         hasHead = false
         decoder = nil
+        asSent = nil
         buffer = ByteBuffer()
         progress = nil
         total = nil
@@ -58,6 +61,7 @@ final class Receiver {
         hasHead = true
         if response.isSuccess, request.wantsStream { return beginStream(response, decoder: decoder) }
         self.decoder = decoder
+        if decoder != nil, !response.isSuccess { asSent = Data() }
         total = response.statedLength
         if response.isSuccess { progress = request.context[TransferProgress.Reporter.self] }
         guard (total ?? 0) <= request.maxResponseSize else { throw ServiceError.bodyTooLarge(request.maxResponseSize) }
@@ -67,14 +71,17 @@ final class Receiver {
     func append(_ bytes: UnsafeRawBufferPointer) throws {
         guard let decoder else { return try store(bytes) }
         decoder.feed(Data(bytes))
+        guard let size = asSent?.count else { return }
+        if bytes.count <= request.maxResponseSize - size { asSent?.append(contentsOf: bytes) } else { asSent = nil }
     }
 
     /// Whether compressed bytes wait for `decodeSome`. They can swell a millionfold, so `append` only queues them.
     var needsDecoding: Bool { decoder?.hasWork == true }
 
     func decodeSome() throws {
-        guard let piece = try decoder?.step(), !piece.isEmpty else { return }
-        try piece.withUnsafeBytes(store)
+        let piece: Data?
+        do { piece = try decoder?.step() } catch { return try keepAsSent(after: error) }
+        if let piece, !piece.isEmpty { try piece.withUnsafeBytes(store) }
     }
 
     /// Ends the exchange, whole if there is no error.
@@ -109,9 +116,16 @@ final class Receiver {
         progress?.report(.down, completed: Int64(buffer.count), total: total)
     }
 
+    private func keepAsSent(after error: any Error) throws {
+        guard let body = asSent.taken() else { throw error }
+        decoder = nil
+        buffer = ByteBuffer()
+        try body.withUnsafeBytes(store)
+    }
+
     private func whole(metrics: Response.Metrics?) throws -> Response {
         guard var response = head.taken() else { throw ServiceError.headCutShort }
-        try decoder?.finish()
+        do { try decoder?.finish() } catch { try keepAsSent(after: error) }
         response.data = buffer.take()
         response.metrics = metrics
         return response

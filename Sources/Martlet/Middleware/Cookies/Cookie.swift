@@ -13,10 +13,16 @@ extension CookieJar {
         public let path: String
         /// Nil for a session cookie.
         public let expires: Date?
-        /// Whether it goes over https only.
+        /// Whether it goes only over https, or to this machine.
         public let isSecure: Bool
         /// Whether it goes to ``domain`` alone, and not to its subdomains.
         public let isHostOnly: Bool
+
+        /// Whether it came in bytes that are not UTF-8.
+        let isLatin1: Bool
+
+        /// What stands for it in a `Cookie` header.
+        var bytes: [UInt8] { isLatin1 ? "\(name)=\(value)".latin1 : Array("\(name)=\(value)".utf8) }
 
         /// The name and scope, without the value.
         public var description: String { "\(name)=\(Redaction.mask) for \(domain)\(path)" }
@@ -27,33 +33,30 @@ extension CookieJar.Cookie {
     /// The most bytes that a name and value may hold together.
     private static let maxSize: Int = 4096
 
-    /// Second-level names that many countries sell domains under. It stands in for the Public Suffix List.
-    private static let sharedLabels: Set<String> = [
-        "ac", "co", "com", "edu", "go", "gob", "gov", "ltd", "me", "mil", "ne", "net", "or", "org", "plc",
-    ]
-
     /// Parses `Set-Cookie` by RFC 6265 §5.2 and §5.3; nil for one that must be ignored.
-    init?(setCookie text: String, from address: Address, now: Date) {
+    init?(setCookie text: String, isLatin1: Bool, from address: Address, now: Date) {
         let pieces: [String] = text.pieces(separatedBy: ";")
         guard let (name, value) = pieces.first?.cut(at: "="), let value else { return nil }
         let attributes = Attributes(pieces.dropFirst(), now: now)
         var domain: String = attributes.domain
         // A host that is itself a public suffix may set a cookie, but for itself alone.
-        if Self.isPublicSuffix(domain), domain == address.host { domain = "" }
+        if domain == address.host, PublicSuffixes.contains(domain) { domain = "" }
         let isHostOnly: Bool = domain.isEmpty
         if !isHostOnly {
-            guard !Self.isPublicSuffix(domain), Self.domains(of: address.host).contains(domain) else { return nil }
+            // Nor may a cookie reach past a suffix, as from a bucket at `s3.amazonaws.com` to `amazonaws.com`.
+            let own: ArraySlice<String> = Self.domains(of: address.host).prefix { !PublicSuffixes.contains($0) }
+            guard own.contains(domain) else { return nil }
         }
         self.init(
             name: name.trimmed, value: value.trimmed, domain: isHostOnly ? address.host : domain,
             path: attributes.path ?? Self.defaultPath(for: address), expires: attributes.maxAge ?? attributes.expires,
-            isSecure: attributes.isSecure, isHostOnly: isHostOnly)
+            isSecure: attributes.isSecure, isHostOnly: isHostOnly, isLatin1: isLatin1)
         guard isWellFormed, meetsRulesOfPrefix(attributes, from: address) else { return nil }
     }
 
     /// The prefixes `__Secure-` and `__Host-` promise the server that the cookie was set in a certain way.
     private func meetsRulesOfPrefix(_ attributes: Attributes, from address: Address) -> Bool {
-        let isSecurelySet: Bool = isSecure && address.scheme == "https"
+        let isSecurelySet: Bool = isSecure && address.isTrustworthy
         let name: String = name.lowercased()
         if name.begins(with: "__secure-") { return isSecurelySet }
         if name.begins(with: "__host-") { return isSecurelySet && isHostOnly && attributes.path == "/" }
@@ -76,7 +79,7 @@ extension CookieJar.Cookie {
     /// Whether a request to this address carries the cookie (§5.4), given that its domain is among the host's.
     func goes(to address: Address) -> Bool {
         if isHostOnly, domain != address.host { return false }
-        if isSecure, address.scheme != "https" { return false }
+        if isSecure, !address.isTrustworthy { return false }
         return covers(path: address.path.isEmpty ? "/" : address.path)
     }
 
@@ -100,12 +103,14 @@ extension CookieJar.Cookie {
         if isIPAddress { return [host] }
         return labels.indices.map { labels[$0...].joined(separator: ".") }
     }
+}
 
-    private static func isPublicSuffix(_ domain: String) -> Bool {
-        let labels: [String] = domain.pieces(separatedBy: ".").filter { !$0.isEmpty }
-        guard labels.count == 2 else { return labels.count < 2 }
-        let endsInCountryCode: Bool = labels[1].utf8.count == 2
-        return endsInCountryCode && sharedLabels.contains(labels[0])
+extension Address {
+    /// Whether nobody on the way can read a request. As for browsers, this machine counts.
+    var isTrustworthy: Bool {
+        if scheme == "https" || host == "localhost" || host == "[::1]" || host.hasSuffix(".localhost") { return true }
+        let labels: [String] = host.pieces(separatedBy: ".")
+        return labels.count == 4 && labels[0] == "127" && labels.allSatisfy { UInt8($0) != nil }
     }
 }
 

@@ -7,13 +7,17 @@ struct CookieHandling: Middleware {
         // A cookie that the caller sets by hand wins over the jar's of that name.
         let own: [String] = request.headers.values(for: "Cookie")
         let names: [String] = own.flatMap { $0.pieces(separatedBy: ";") }.map { $0.cut(at: "=").head.trimmed }
-        let pairs: [String] = jar.cookies(for: request.url).filter { !names.contains($0.name) }.map {
-            "\($0.name)=\($0.value)"
+        let pairs: [[UInt8]] = jar.cookies(for: request.url).filter { !names.contains($0.name) }.map(\.bytes)
+        if !pairs.isEmpty {
+            let all: [[UInt8]] = own.map(request.headers.bytes(of:)) + pairs
+            request.headers["Cookie"] = nil
+            request.headers.add("Cookie", bytes: Array(all.joined(separator: "; ".utf8)))
         }
-        if !pairs.isEmpty { request.headers["Cookie"] = (own + pairs).joined(separator: "; ") }
         let response: Response = try await next.send(request)
         if response.source != .cache {
-            for field in response.headers.values(for: "Set-Cookie") { jar.store(field, from: response.url) }
+            for field in response.headers.values(for: "Set-Cookie") {
+                jar.store(field, isLatin1: response.headers.isLatin1(field), from: response.url)
+            }
         }
         return response
     }

@@ -105,13 +105,16 @@ public final class CookieJar: Sendable {
     /// Takes a `Set-Cookie` value as if that URL had sent it. Returns false if it is malformed or not that URL's to
     /// set.
     @discardableResult
-    public func store(_ setCookie: String, from url: URL) -> Bool {
+    public func store(_ setCookie: String, from url: URL) -> Bool { store(setCookie, isLatin1: false, from: url) }
+
+    @discardableResult
+    func store(_ setCookie: String, isLatin1: Bool, from url: URL) -> Bool {
         let now = Date()
         guard let address = try? Address(url.absoluteString),
-            let cookie = Cookie(setCookie: setCookie, from: address, now: now)
+            let cookie = Cookie(setCookie: setCookie, isLatin1: isLatin1, from: address, now: now)
         else { return false }
         // Plain http may not replace what only https can read.
-        state.withLock { $0.insert(cookie, now: now, mayReplaceSecure: address.scheme == "https") }
+        state.withLock { $0.insert(cookie, now: now, mayReplaceSecure: address.isTrustworthy) }
         return true
     }
 
@@ -133,10 +136,15 @@ extension CookieJar: Codable {
             let expires: Double?
             let secure: Bool
             let subdomains: Bool
+            /// Only in version 2.
+            let latin1: Bool?
         }
 
         let version: Int
         let cookies: [Record]
+
+        /// Version 2 is used only where it is needed, so that older programs can read nearly every jar.
+        static func version(for cookies: [Record]) -> Int { cookies.contains { $0.latin1 != nil } ? 2 : 1 }
     }
 
     public convenience init(from decoder: any Decoder) throws {
@@ -145,13 +153,16 @@ extension CookieJar: Codable {
             .dataCorrupted(.init(codingPath: decoder.codingPath, debugDescription: cause))
         }
         let version: Int = try Header(from: decoder).version
-        guard version == 1 else { throw corrupt("The cookie jar has version \(version); this Martlet reads 1") }
+        let stored: Stored? = (1...2).contains(version) ? try Stored(from: decoder) : nil
+        guard let stored, version == Stored.version(for: stored.cookies) else {
+            throw corrupt("The cookie jar has version \(version), and is not in a format that this Martlet reads")
+        }
         self.init()
-        for record in try Stored(from: decoder).cookies {
+        for record in stored.cookies {
             let cookie = Cookie(
                 name: record.name, value: record.value, domain: record.domain, path: record.path,
                 expires: record.expires.map(Date.init(timeIntervalSince1970:)), isSecure: record.secure,
-                isHostOnly: !record.subdomains)
+                isHostOnly: !record.subdomains, isLatin1: record.latin1 == true)
             guard cookie.isWellFormed else { throw corrupt("A cookie for \(record.domain.printable) is malformed") }
             state.withLock { $0.insert(cookie, now: Date()) }
         }
@@ -162,8 +173,8 @@ extension CookieJar: Codable {
             Stored.Record(
                 name: $0.name, value: $0.value, domain: $0.domain, path: $0.path,
                 expires: $0.expires?.timeIntervalSince1970,
-                secure: $0.isSecure, subdomains: !$0.isHostOnly)
+                secure: $0.isSecure, subdomains: !$0.isHostOnly, latin1: $0.isLatin1 ? true : nil)
         }
-        try Stored(version: 1, cookies: records).encode(to: encoder)
+        try Stored(version: Stored.version(for: records), cookies: records).encode(to: encoder)
     }
 }

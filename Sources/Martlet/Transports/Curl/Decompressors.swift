@@ -5,12 +5,13 @@
     extension ContentDecoder {
         private static let hasZlib: Bool = martlet_load_zlib()
         private static let hasBrotli: Bool = martlet_load_brotli()
+        private static let hasZstd: Bool = martlet_load_zstd()
         private static let maxCodings: Int = 5
 
         /// The codings that can be undone here, for `Accept-Encoding`.
         static let accepted: String = {
             guard hasZlib else { return "identity" }
-            return hasBrotli ? "gzip, deflate, br" : "gzip, deflate"
+            return "gzip, deflate" + (hasBrotli ? ", br" : "") + (hasZstd ? ", zstd" : "")
         }()
 
         /// Nil when there is nothing to undo, or a coding is unknown; the body then stays as it came.
@@ -26,6 +27,7 @@
         private static func decompressor(for coding: String) -> (any Decompressor)? {
             switch coding {
             case "br": hasBrotli ? Brotli() : nil
+            case "zstd": hasZstd ? Zstandard() : nil
             case "gzip", "x-gzip", "deflate": hasZlib ? Inflater(coding: coding) : nil
             default: nil
             }
@@ -108,6 +110,37 @@
                 isComplete = status == M_Z_STREAM_END
                 guard isComplete || status == M_Z_OK || status == M_Z_BUF_ERROR else { return nil }
                 return (Int(stream.pointee.avail_in), Int(stream.pointee.avail_out))
+            }
+        }
+    }
+
+    private final class Zstandard: Decompressor {
+        private let state: UnsafeMutableRawPointer? = martlet_ZSTD_createDStream()
+        private(set) var isComplete: Bool = false
+        private var mayHaveOutput: Bool = false
+
+        deinit { _ = martlet_ZSTD_freeDStream(state) }
+
+        func decompress(_ input: inout Data) -> Data? {
+            guard let state else { return nil }
+            // A body may have several frames, and some of them no output.
+            while !isComplete || !input.isEmpty {
+                guard let piece = step(&input, state: state) else { return nil }
+                if !piece.isEmpty || input.isEmpty { return piece }
+            }
+            return Data()
+        }
+
+        private func step(_ input: inout Data, state: UnsafeMutableRawPointer) -> Data? {
+            convert(&input) { source, room in
+                var from = martlet_zstd_input(src: source.baseAddress, size: source.count, pos: 0)
+                var to = martlet_zstd_output(dst: room.baseAddress, size: room.count, pos: 0)
+                // It takes many calls that make no progress for an error, so it gets none that cannot.
+                guard !source.isEmpty || mayHaveOutput else { return (0, room.count) }
+                let result: Int = martlet_ZSTD_decompressStream(state, &to, &from)
+                isComplete = result == 0
+                mayHaveOutput = to.pos == room.count
+                return martlet_ZSTD_isError(result) == 0 ? (source.count - from.pos, room.count - to.pos) : nil
             }
         }
     }

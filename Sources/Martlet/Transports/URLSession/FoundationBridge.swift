@@ -75,6 +75,11 @@ extension ServiceError {
             // URL.
             if message.begins(with: "Too large response headers") { return headTooLarge }
             if kind == .invalidRequest { kind = .connection }
+            if ["content unencoding", "content encoding", "Content or Transfer-Encoding"].contains(where: {
+                message.contains($0)
+            }) {
+                kind = .decoding
+            }
             if ["SSL", "TLS", "certificate"].contains(where: { message.contains($0) }) { kind = .tls }
         #endif
         return ServiceError(kind, message, underlyingError: error)

@@ -29,8 +29,8 @@ import Foundation
             if request.sendsStream || request.decompression == false { return try await send(request) }
             do {
                 return try await session(request)
-            } catch let error as ServiceError where error.underlyingError is UnpackingCheck.Unpacked {
-                // Only the head has shown that the body must stay as it is.
+            } catch let error as ServiceError where error.kind == .decoding {
+                // Only the response has shown that its body must stay as it is, or is not in the coding that it claims.
                 guard request.method.isSafe else { throw error }
                 return try await send(request)
             }

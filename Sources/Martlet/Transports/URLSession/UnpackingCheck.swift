@@ -6,7 +6,6 @@ struct UnpackingCheck {
     struct Unpacked: Error {}
 
     private static let gzipMark: [UInt8] = [0x1F, 0x8B]
-    private static let undoneCodings: Set<String> = ["gzip", "x-gzip", "deflate", "br", "zstd"]
     private static let refusal = ServiceError(
         .decoding,
         "URLSession decompresses this body, so its bytes cannot be had as they were sent; "
@@ -16,7 +15,7 @@ struct UnpackingCheck {
     init?(_ head: Response, to request: Request) throws {
         let hasBody: Bool = request.method != .HEAD && head.isSuccess && head.statusCode != 204
         guard hasBody, !request.decompresses(head) else { return nil }
-        guard !Self.undoneCodings.isDisjoint(with: head.headers.contentCodings) else { return nil }
+        guard !Request.Headers.knownCodings.isDisjoint(with: head.headers.contentCodings) else { return nil }
         #if canImport(FoundationNetworking)
             throw Self.refusal
         #else
