@@ -19,6 +19,8 @@ public struct MultipartForm: Sendable {
 
     private var parts: [Part] = []
 
+    var names: [String] { parts.map(\.name) }
+
     /// A form with no parts.
     public init() {}
 

@@ -137,11 +137,3 @@ extension Request {
         case Commas
     }
 }
-
-extension Request.Option: CustomStringConvertible {
-    /// The option's name, and a header's. Values are left out, since they may be secrets.
-    public var description: String {
-        if case .Header(let name, _) = self { return "Header(\(name.printable))" }
-        return Mirror(reflecting: self).children.first?.label ?? "Option"
-    }
-}

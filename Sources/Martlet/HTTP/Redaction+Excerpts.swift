@@ -12,19 +12,28 @@ extension Redaction {
         guard !start.contains(where: { $0.isControl && !$0.isWhitespace && $0 != UInt8(ascii: "\u{1B}") }) else {
             return nil
         }
-        var shown: String = (try? Charset.decode(start, label: charset)) ?? String(utf8: start)
-        let secrets: [String] =
-            request.map {
-                $0.secrets(shortest: shortestEcho, isSecret: isSecret)
-                    + $0.bodySecrets(shortest: shortestEcho, isSecret: isSecret)
-            } ?? []
+        let whole: String = (try? Charset.decode(start, label: charset)) ?? String(utf8: start)
+        return shortened(line(whole, masking: request?.echoes ?? []), to: limit, isCut: start.count < data.count)
+    }
+
+    /// A server's words on one line, with secret fields and these secrets masked.
+    static func line(_ words: String, masking secrets: [String]) -> String {
+        // Fields come first, since masking a secret may spoil a name.
+        var shown: String = text(words, as: .prose)
+        let spellings: [String] = secrets.filter { $0.utf8.count >= shortestEcho }.flatMap { secret in
+            let escaped = String(JSON(secret).description.dropFirst().dropLast())
+            return [secret, secret.percentEncoded, escaped, escaped.replacingOccurrences(of: "/", with: "\\/")]
+        }
         // One secret may be the start of another.
-        for secret in secrets.sorted(by: { $0.count > $1.count }) {
+        for secret in Set(spellings).sorted(by: { $0.count > $1.count }) {
             shown = shown.replacingOccurrences(of: secret, with: mask)
         }
-        shown = text(shown).printable.split(whereSeparator: \.isWhitespace).joined(separator: " ")
-        guard shown.utf8.count > limit || start.count < data.count else { return shown }
-        return String(utf8: shown.utf8.prefix(limit)).trimmingCharacters(in: ["\u{FFFD}"]) + "…"
+        return shown.printable.split(whereSeparator: \.isWhitespace).joined(separator: " ")
+    }
+
+    static func shortened(_ text: String, to limit: Int, isCut: Bool = false) -> String {
+        guard text.utf8.count > limit || isCut else { return text }
+        return String(utf8: text.utf8.prefix(limit)).trimmingCharacters(in: ["\u{FFFD}"]) + "…"
     }
 }
 
@@ -53,10 +62,30 @@ extension Request {
         bodyFields.filter { isSecret($0.name) && $0.value.utf8.count >= shortest }.map(\.value)
     }
 
-    /// The text at the top level of a small form or JSON object.
+    /// All that an excerpt must not repeat: the secrets, a Basic password, and the query's longer fields as they were
+    /// written.
+    var echoes: [String] {
+        var all: [String] =
+            secrets(shortest: 1, isSecret: Redaction.isSecret) + bodySecrets(shortest: 1, isSecret: Redaction.isSecret)
+        if let (scheme, encoded) = headers[Headers.authorization]?.cut(at: " "), scheme.equalsIgnoringCase("Basic"),
+            let password = Data(base64Encoded: encoded ?? "").flatMap({ String(utf8: $0).cut(at: ":").tail })
+        {
+            all += [password, String(utf8: password.percentDecodedBytes)]
+        }
+        let query: String = url.absoluteString.cut(at: "#").head.cut(at: "?").tail ?? ""
+        return all + query.pieces(separatedBy: "&").filter { $0.utf8.count >= Self.shortestSecret && $0.contains("=") }
+    }
+
+    /// The text in a small form or JSON body, by name.
     private var bodyFields: [(name: String, value: String)] {
         guard let data = body?.inMemory, data.count <= Self.largestSearchedBody else { return [] }
         if headers.mediaType == ContentType.formEncoded.cut(at: ";").head { return String(utf8: data).formFields }
-        return ((try? JSON.parse(data)) ?? .null).members.compactMap { key, value in value.string.map { (key, $0) } }
+        var unread: [(key: String, value: JSON)] = [("", (try? JSON.parse(data)) ?? .null)]
+        var fields: [(name: String, value: String)] = []
+        while let (key, value) = unread.popLast() {
+            if let text = value.string { fields.append((key, text)) }
+            unread += value.array?.map { (key, $0) } ?? value.members
+        }
+        return fields
     }
 }

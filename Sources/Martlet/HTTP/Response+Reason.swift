@@ -13,9 +13,12 @@ extension Response {
     var reason: String? {
         guard !data.isEmpty, !isSuccess else { return nil }
         let stated: [String] = data.count <= Self.largestProblem ? Self.reasons(in: (try? json()) ?? .null) : []
-        let whole: Data = stated.isEmpty ? data : Data(stated.joined(separator: ": ").utf8)
+        guard stated.isEmpty else {
+            let lines: [String] = stated.map { Redaction.line($0, masking: request?.echoes ?? []) }
+            return Redaction.shortened(lines.joined(separator: ": "), to: Self.longestReason)
+        }
         let excerpt: String? = Redaction.excerpt(
-            of: whole, charset: stated.isEmpty ? headers.charset : nil, limit: Self.longestReason, secretsOf: request)
+            of: data, charset: headers.charset, limit: Self.longestReason, secretsOf: request)
         return excerpt?.isEmpty == false ? excerpt : nil
     }
 

@@ -13,6 +13,14 @@ struct ReasonTests {
         ("Too\r\n  slow\u{1B}[0m", ": Too slow [0m"),
         (#"{"message":"Bad key sk-12345678 or hunter2hunter2"}"#, ": Bad key REDACTED or REDACTED"),
         (String(repeating: "é", count: 5000), ": " + String(repeating: "é", count: 100) + "…"),
+        (#"{"error":"invalid_token","error_description":"It has expired"}"#, ": invalid_token: It has expired"),
+        (#"{"message":"Duplicate key: email is in use"}"#, ": Duplicate key: email is in use"),
+        ("Bad token: a1b2c3 was sent", ": Bad token: REDACTED"),
+        (
+            #"{"Password (old)":"a","user[password]":"b"}"#,
+            #": {"Password (old)":"REDACTED","user[password]":"REDACTED"}"#
+        ),
+        ("user[password]=a,b&c=d", ": user[password]=REDACTED&c=d"),
         ("\u{0}\u{1}binary", ""), ("", ""), (" \n", ""),
     ]
 

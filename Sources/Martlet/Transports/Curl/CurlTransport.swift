@@ -127,7 +127,9 @@
             if request.decompresses(response),
                 let decoder = try ContentDecoder.decoding(response.headers.contentCodings)
             {
-                response.data = try decoder.decode(whole: response.data, limit: request.maxResponseSize)
+                // As for any refusal, a body that is mislabelled stays as it came.
+                response.data =
+                    (try? decoder.decode(whole: response.data, limit: request.maxResponseSize)) ?? response.data
             }
             return response
         }

@@ -1,0 +1,100 @@
+extension Redaction {
+    /// How `fields(in:)` tells a field.
+    package enum Reading {
+        /// Names are single words. Recordings of version 1 were scrubbed so.
+        case narrow
+        /// A name may also be any quoted text, or end in a bracket.
+        case wide
+        /// The same, but a sentence after a colon is no value.
+        case prose
+    }
+
+    /// JSON, XML or form text with its secrets masked, in any other such text inside it too.
+    static func text(_ text: String, as reading: Reading = .wide) -> String {
+        Nested().masked(fields(in: text, as: reading))
+    }
+
+    /// JSON or form text, whole or broken, with the value of each secret field masked.
+    package static func fields(in text: String, as reading: Reading = .wide, isSecret: (String) -> Bool = isSecret)
+        -> String
+    {
+        var rest = ArraySlice<UInt8>(text.utf8)
+        var output: [UInt8] = []
+        /// Moves a run of bytes to the output unchanged, and returns it.
+        @discardableResult
+        func keep(limit: Int = .max, while test: (UInt8) -> Bool) -> ArraySlice<UInt8> {
+            let run: ArraySlice<UInt8> = rest.prefix(limit).prefix(while: test)
+            rest.removeFirst(run.count)
+            output += run
+            return run
+        }
+        let closers: String = reading == .narrow ? "\"'" : "\"']"
+        while !rest.isEmpty {
+            let keyLength: Int? = reading == .narrow ? nil : lengthOfKey(atStartOf: rest)
+            let name = String(
+                utf8: keep(limit: keyLength ?? .max) { keyLength != nil || $0.isUnreserved || $0 == UInt8(ascii: "%") })
+            guard !name.isEmpty else {
+                output.append(rest.removeFirst())
+                continue
+            }
+            let closer: ArraySlice<UInt8> = keep { $0.isWhitespace || $0.isOne(of: closers) }
+            let separator: UInt8? = keep(limit: 1) { $0.isOne(of: ":=") }.first
+            guard separator != nil, isSecret(name) else { continue }
+            // JSON may put the value on the next line. In a form, a line's end is the value's end.
+            let isJSON: Bool = separator == UInt8(ascii: ":")
+            keep { isJSON ? $0.isWhitespace : $0 == UInt8(ascii: " ") }
+            let quote: UInt8? = keep(limit: 1) { $0.isOne(of: "\"'") }.first
+            let ends: String = isJSON || reading == .narrow ? "]}&,<\r\n" : "&<\"\r\n"
+            let length: Int =
+                if let quote { lengthOfString(rest, closedBy: quote) } else { lengthOfBareValue(rest, endedBy: ends) }
+            let mayBeSentence: Bool = reading == .prose && isJSON && quote == nil && closer.isEmpty && keyLength == nil
+            if mayBeSentence, isSentence(rest.prefix(length)) { continue }
+            rest.removeFirst(length)
+            if length > 0 { output += mask.utf8 }
+        }
+        return String(utf8: output)
+    }
+
+    /// How many bytes come before the closing quote.
+    static func lengthOfString(_ bytes: ArraySlice<UInt8>, closedBy quote: UInt8) -> Int {
+        var isEscaped: Bool = false
+        for (offset, byte) in bytes.enumerated() {
+            if byte == quote, !isEscaped { return offset }
+            isEscaped = !isEscaped && byte == UInt8(ascii: "\\")
+        }
+        return bytes.count
+    }
+
+    /// With both its quotes; nil unless the bytes start with a short JSON key and its colon.
+    private static func lengthOfKey(atStartOf bytes: ArraySlice<UInt8>) -> Int? {
+        let longestKey: Int = 100
+        guard bytes.first == UInt8(ascii: "\"") else { return nil }
+        let key: ArraySlice<UInt8> = bytes.dropFirst().prefix(longestKey).prefix { !$0.isOne(of: "\"\\:=") }
+        let after: ArraySlice<UInt8> = bytes[key.endIndex...]
+        guard after.first == UInt8(ascii: "\"") else { return nil }
+        return after.dropFirst().first { !$0.isWhitespace } == UInt8(ascii: ":") ? key.count + 2 : nil
+    }
+
+    /// How far a value without quotes runs: to the next field, passing over whatever stands in brackets.
+    private static func lengthOfBareValue(_ bytes: ArraySlice<UInt8>, endedBy ends: String) -> Int {
+        var quoting = Quoting()
+        var depth: Int = 0
+        for (offset, byte) in bytes.enumerated() {
+            if depth > 0, quoting.covers(byte) { continue }
+            if depth <= 0, byte.isOne(of: ends) { return offset }
+            if byte.isOne(of: "[{") { depth += 1 }
+            if byte.isOne(of: "]}") { depth -= 1 }
+        }
+        return bytes.count
+    }
+
+    /// Several words, of which none looks like a credential.
+    private static func isSentence(_ bytes: ArraySlice<UInt8>) -> Bool {
+        let longestWord: Int = 15
+        let words: [ArraySlice<UInt8>] = bytes.split(whereSeparator: \.isWhitespace)
+        guard words.count > 1, !["bearer", "basic"].contains(String(utf8: words[0]).lowercased()) else { return false }
+        return words.allSatisfy {
+            $0.count <= longestWord && !($0.contains(where: \.isDigit) && $0.contains(where: \.isLetter))
+        }
+    }
+}

@@ -1,0 +1,120 @@
+import Foundation
+
+extension Redaction {
+    /// Finds the secrets that `fields(in:)` passes by: in XML, in signed URLs, and in text that is escaped inside other
+    /// text.
+    ///
+    /// What holds no secret stays as it is, byte for byte.
+    package struct Nested {
+        /// Each level doubles the escapes, so real text has two or three.
+        private static let greatestDepth: Int = 6
+        /// Short names for a signature, such as Azure's.
+        private static let signatureNames: [String] = ["sig", "hmac"]
+
+        private let isSecret: (String) -> Bool
+        private let maskURL: (String) -> String
+        private let maskFields: (String) -> String
+
+        package init(
+            isSecret: @escaping (String) -> Bool = Redaction.isSecret,
+            url: @escaping (String) -> String = Redaction.url,
+            fields: @escaping (String) -> String = { Redaction.fields(in: $0) }
+        ) {
+            self.isSecret = isSecret
+            maskURL = url
+            maskFields = fields
+        }
+
+        package func masked(_ text: String, depth: Int = 0) -> String {
+            guard depth < Self.greatestDepth else { return mask }
+            return maskingURLs(in: maskingElements(in: maskingStrings(in: maskingForm(text, depth), depth)))
+        }
+
+        /// Text that was escaped, and may be a document of its own.
+        private func masked(inner text: String, _ depth: Int) -> String {
+            let isJSON: Bool = text.trimmed.utf8.first?.isOne(of: "{[") == true
+            return masked(isJSON ? maskFields(text) : text, depth: depth + 1)
+        }
+
+        private func maskingForm(_ text: String, _ depth: Int) -> String {
+            let isForm: Bool = !text.utf8.contains { $0.isWhitespace || $0.isOne(of: "\"<") }
+            guard isForm, text.utf8.contains(UInt8(ascii: "%")) else { return text }
+            let fields: [String] = text.pieces(separatedBy: "&").map { field in
+                guard field.utf8.contains(UInt8(ascii: "%")), let value = field.formFields.first?.value else {
+                    return field
+                }
+                let clean: String = masked(inner: value, depth)
+                return clean == value ? field : field.cut(at: "=").head + "=" + clean.percentEncoded
+            }
+            return fields.joined(separator: "&")
+        }
+
+        /// JSON's strings that have escapes. One that is cut short is closed, so that it can be read.
+        private func maskingStrings(in text: String, _ depth: Int) -> String {
+            let quote = UInt8(ascii: "\"")
+            return rewriting(text, at: quote) { rest in
+                let body: ArraySlice<UInt8> = rest.dropFirst().prefix(lengthOfString(rest.dropFirst(), closedBy: quote))
+                let whole: ArraySlice<UInt8> = rest.prefix(body.count + 2)
+                guard body.contains(where: { $0.isOne(of: "\\%") }) else { return (whole.count, whole) }
+                let uncut: ArraySlice<UInt8> = whole.count > body.count + 1 ? body : body.dropLast("\\u0000".count)
+                guard let value = (try? JSON.parse(Data([quote] + uncut + [quote])))?.string else {
+                    return (whole.count, whole)
+                }
+                let clean: String = masked(inner: value, depth)
+                return (whole.count, clean == value ? whole : ArraySlice(JSON(clean).description.utf8))
+            }
+        }
+
+        /// The text of XML's elements that have secret names. S3 calls an object's name its `Key`.
+        private func maskingElements(in text: String) -> String {
+            rewriting(text, at: UInt8(ascii: "<")) { rest in
+                let tag: ArraySlice<UInt8> = rest.dropFirst().prefix { !$0.isOne(of: "<>") }
+                let name: String = String(utf8: tag.prefix { !$0.isWhitespace }).pieces(separatedBy: ":").last ?? ""
+                let opening: ArraySlice<UInt8> = rest.prefix(tag.count + 2)
+                let isOpening: Bool =
+                    tag.first?.isLetter == true && tag.last != UInt8(ascii: "/") && opening.last == UInt8(ascii: ">")
+                guard isOpening, name != "Key", isSecret(name) else { return (1, rest.prefix(1)) }
+                let content: ArraySlice<UInt8> = Self.text(atStartOf: rest[opening.endIndex...])
+                guard !content.allSatisfy(\.isWhitespace) else { return (opening.count, opening) }
+                return (opening.count + content.count, opening + mask.utf8)
+            }
+        }
+
+        private static func text(atStartOf content: ArraySlice<UInt8>) -> ArraySlice<UInt8> {
+            let plain: ArraySlice<UInt8> = content.prefix { $0 != UInt8(ascii: "<") }
+            guard content[plain.endIndex...].starts(with: "<![CDATA[".utf8) else { return plain }
+            return content[..<(content.firstRange(of: Array("]]>".utf8))?.upperBound ?? content.endIndex)]
+        }
+
+        /// URLs that hold a password, or a secret in their query.
+        private func maskingURLs(in text: String) -> String {
+            rewriting(text, at: UInt8(ascii: ":")) { rest in
+                guard rest.starts(with: "://".utf8) else { return (1, rest.prefix(1)) }
+                let run: ArraySlice<UInt8> = rest.prefix { !$0.isWhitespace && !$0.isOne(of: "\"'<>\\") }
+                let url = String(utf8: run)
+                let names: [String] = (url.cut(at: "?").tail ?? "").formFields.map {
+                    $0.name.replacingOccurrences(of: "amp;", with: "")
+                }
+                let authority: ArraySlice<UInt8> = run.dropFirst("://".count).prefix { !$0.isOne(of: "/?#") }
+                let hasPassword: Bool = authority.drop { $0 != UInt8(ascii: ":") }.contains(UInt8(ascii: "@"))
+                let isSigned: Bool = hasPassword || names.contains { isSecret($0) || Self.signatureNames.contains($0) }
+                return (run.count, isSigned ? ArraySlice(maskURL(url).utf8) : run)
+            }
+        }
+
+        /// At each `marker`, `rewrite` gets the rest of the text, and says how many bytes to replace with what.
+        private func rewriting(
+            _ text: String, at marker: UInt8, _ rewrite: (ArraySlice<UInt8>) -> (count: Int, with: ArraySlice<UInt8>)
+        ) -> String {
+            var rest = ArraySlice<UInt8>(text.utf8)
+            var output: [UInt8] = []
+            while let start = rest.firstIndex(of: marker) {
+                let (count, replacement) = rewrite(rest[start...])
+                output += rest[..<start]
+                output += replacement
+                rest = rest[start...].dropFirst(count)
+            }
+            return String(utf8: output + rest)
+        }
+    }
+}
