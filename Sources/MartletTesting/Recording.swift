@@ -1,7 +1,7 @@
 import Martlet
 
 /// The exchanges in a recording file, and the file's format.
-struct Recording: Codable, Sendable {
+struct Recording: Decodable, Sendable {
     /// A request or a response. At most one of the two body fields is set.
     struct Message: Codable, Sendable {
         var method: String?
@@ -23,14 +23,9 @@ struct Recording: Codable, Sendable {
         let response: Message
     }
 
-    private static let currentVersion: Int = 1
-
-    private(set) var version: Int = currentVersion
     /// Kept in the file, since a replayed request must be scrubbed as its recording was.
-    let rules: Scrubber
-    var exchanges: [Exchange] = []
-
-    init(rules: Scrubber) { self.rules = rules }
+    private(set) var rules: Scrubber
+    let exchanges: [Exchange]
 
     init(contentsOf file: URL) throws {
         let name: String = file.lastPathComponent
@@ -38,27 +33,16 @@ struct Recording: Codable, Sendable {
             throw ServiceError(.file, "The recording \(name) cannot be read")
         }
         let json = try JSON(data: data)
-        guard json["version"].int == Self.currentVersion else {
+        guard let version = json["version"].int, (1...2).contains(version), !json["exchanges"].isNull else {
             let message: String =
-                "The recording \(name) has version \(json["version"]); this Martlet reads \(Self.currentVersion)"
+                "The recording \(name) has version \(json["version"]), and is not in a format that this Martlet reads"
             throw ServiceError(.decoding, message)
         }
         self = try json.decode()
+        rules.looksDeep = version == 2
         let encodedBodies: [String] = exchanges.compactMap(\.response.base64)
         guard encodedBodies.allSatisfy({ Data(base64Encoded: $0) != nil }) else {
             throw ServiceError(.decoding, "The recording \(name) has a body that is not Base64")
-        }
-    }
-
-    func write(to file: URL) throws {
-        let data: Data = try JSON(data: JSONCoding.standard.encode(self)).data(pretty: true)
-        do {
-            try FileManager.default.createDirectory(
-                at: file.deletingLastPathComponent(), withIntermediateDirectories: true)
-            try (data + [UInt8(ascii: "\n")]).write(to: file, options: .atomic)
-        } catch {
-            throw ServiceError(
-                .file, "The recording \(file.lastPathComponent) cannot be written", underlyingError: error)
         }
     }
 }

@@ -5,10 +5,9 @@ import Martlet
 /// Credentials, cookies and query values are redacted. Secrets are known by their names, so read a recording before
 /// you commit it. Downloads and streams are held in memory, and arrive whole.
 public final class RecordingTransport: Transport {
-    private let file: URL
     private let transport: any Transport
     private let scrubber: Scrubber
-    private let recording: Locked<Recording>
+    private let writer: Locked<RecordingWriter>
 
     /// A recorder that replaces `file` with its first exchange.
     ///
@@ -21,10 +20,9 @@ public final class RecordingTransport: Transport {
         to file: URL, transport: (any Transport)? = nil, redacting secretNames: [String] = [],
         keeping openNames: [String] = []
     ) {
-        self.file = file
         self.transport = transport ?? WebService.defaultTransport
         scrubber = Scrubber(secretNames: secretNames, openNames: openNames)
-        recording = Locked(Recording(rules: scrubber))
+        writer = Locked(RecordingWriter(file: file, rules: scrubber))
     }
 
     /// That of the transport which does the real work.
@@ -37,10 +35,8 @@ public final class RecordingTransport: Transport {
         let response: Response = try await transport.send(request).collected()
         let exchange = Recording.Exchange(
             request: try scrubber.message(request), response: scrubber.message(response, to: request))
-        try recording.withLock { recording in
-            recording.exchanges.append(exchange)
-            try recording.write(to: file)
-        }
+        let needsVersion2: Bool = try scrubber.needsVersion2(for: request, scrubbed: exchange.request)
+        try writer.withLock { try $0.append(exchange, needsVersion2: needsVersion2) }
         return response
     }
 }

@@ -7,21 +7,22 @@ import Martlet
 public final class ReplayTransport: Transport {
     private let recording: Recording
     private let known: [[String]]
-    private let used = Locked<Set<Int>>([])
+    /// For each request, the exchanges that have yet to be played. The last one stays.
+    private let unplayed: Locked<[[String]: ArraySlice<Int>]>
 
     /// Reads a recording.
     public init(from file: URL) throws {
         recording = try Recording(contentsOf: file)
         known = recording.exchanges.map { Self.parts(of: $0.request) }
+        unplayed = Locked(Dictionary(grouping: known.indices) { [known] in known[$0] }.mapValues { $0[...] })
     }
 
     public func send(_ request: Request) async throws -> Response {
         try request.refuseHandshake("A recording holds no WebSockets; use a StubTransport or a TestServer")
         let asked: Recording.Message = try await recording.rules.message(request.validated().withWholeBody())
         let wanted: [String] = Self.parts(of: asked)
-        let matches: [Int] = known.indices.filter { known[$0] == wanted }
-        guard let last = matches.last else { throw miss(asked, wanted: wanted) }
-        let index: Int = used.withLock { used in matches.first { used.insert($0).inserted } ?? last }
+        let index: Int? = unplayed.withLock { $0[wanted]?.count == 1 ? $0[wanted]?.first : $0[wanted]?.popFirst() }
+        guard let index else { throw miss(asked, wanted: wanted) }
         let reply: Recording.Message = recording.exchanges[index].response
         var response = Response(statusCode: reply.status ?? 200, url: request.url, data: reply.body)
         for line in reply.headers { response.headers.add(line: Array(line.utf8)) }

@@ -6,10 +6,30 @@ struct Scrubber: Codable, Sendable {
     let secretNames: [String]
     /// Names whose values are kept, whatever they look like.
     let openNames: [String]
+    /// Version 1 looks less deep. A request that is replayed from such a file is scrubbed by its rules.
+    var looksDeep: Bool = true
+
+    private enum CodingKeys: CodingKey {
+        case secretNames, openNames
+    }
+
+    private var reading: Redaction.Reading { looksDeep ? .wide : .narrow }
+
+    /// A number under a name that ends so is a secret. Under `total_tokens` or `token_expiry` it is not.
+    private static let numericEndings: [String] = [
+        "passcode", "password", "pwd", "secret", "token", "apikey", "sessionid",
+    ]
 
     private func isSecret(_ name: String) -> Bool {
         secretNames.contains(where: name.equalsIgnoringCase)
             || Redaction.isSecret(name) && !openNames.contains(where: name.equalsIgnoringCase)
+    }
+
+    private func isSecretNumber(_ name: String) -> Bool {
+        guard looksDeep, isSecret(name) else { return false }
+        let letters: String = name.lowercased().filter(\.isLetter)
+        return secretNames.contains(where: name.equalsIgnoringCase)
+            || Self.numericEndings.contains(where: letters.hasSuffix)
     }
 
     /// A secret query value is masked. Any other becomes a short digest, which tells page 1 from page 2.
@@ -38,6 +58,13 @@ struct Scrubber: Codable, Sendable {
         return message
     }
 
+    /// Whether version 1's rules would make something else of the request, and so not find it again.
+    func needsVersion2(for request: Request, scrubbed: Recording.Message) throws -> Bool {
+        var older: Scrubber = self
+        older.looksDeep = false
+        return try older.message(request).body != scrubbed.body
+    }
+
     func message(_ response: Response, to request: Request) -> Recording.Message {
         var headers: Request.Headers = response.headers
         // The body is stored as the transport gave it, and its length may change.
@@ -55,7 +82,9 @@ struct Scrubber: Codable, Sendable {
         return Redaction.mask + "-" + SHA256.hex(of: value.percentDecodedBytes).prefix(8)
     }
 
-    private func echoes(of request: Request) -> [String] { request.secrets(isSecret: isSecret) }
+    private func echoes(of request: Request) -> [String] {
+        request.secrets(isSecret: isSecret) + (looksDeep ? request.bodySecrets(isSecret: isSecret) : [])
+    }
 
     private func fill(_ message: inout Recording.Message, headers: Request.Headers, body: Data, echoes: [String]) {
         func masked(_ text: String) -> String {
@@ -71,12 +100,19 @@ struct Scrubber: Codable, Sendable {
         }
         guard !body.isEmpty else { return }
         guard let text = String(validUTF8: body) else { return message.base64 = body.base64EncodedString() }
-        if let json = try? JSON(data: body) {
-            let clean: JSON = scrubbed(json, isSecret: false)
-            message.text = masked(clean == json ? text : clean.description)
-        } else {
-            message.text = masked(Redaction.text(text, isSecret: isSecret))
+        message.text = masked(maskingNested(in: maskingFields(in: text)))
+    }
+
+    private func maskingFields(in text: String) -> String {
+        guard let json = try? JSON(data: Data(text.utf8)) else {
+            return Redaction.fields(in: text, as: reading, isSecret: isSecret)
         }
+        let clean: JSON = scrubbed(json, isSecret: false)
+        return clean == json ? text : clean.description
+    }
+
+    private func maskingNested(in text: String) -> String {
+        looksDeep ? Redaction.Nested(isSecret: isSecret, url: url, fields: maskingFields).masked(text) : text
     }
 
     /// With a fixed boundary in place of the random one, and the parts that have secret names masked.
@@ -92,7 +128,9 @@ struct Scrubber: Codable, Sendable {
                 let clean: String? =
                     isSecret(name ?? "")
                     ? Redaction.mask + "\r\n"
-                    : String(validUTF8: content).map { Redaction.text($0, isSecret: isSecret) }
+                    : String(validUTF8: content).map {
+                        maskingNested(in: Redaction.fields(in: $0, as: reading, isSecret: isSecret))
+                    }
                 part = part[..<gap.upperBound] + (clean.map { Data($0.utf8) } ?? content)
             }
             result += part + Data("--BOUNDARY".utf8)
@@ -101,11 +139,14 @@ struct Scrubber: Codable, Sendable {
         return result + rest
     }
 
-    /// Only strings are masked, so that models still decode.
+    /// A secret string is masked and a secret number becomes 0, so that models still decode.
     private func scrubbed(_ json: JSON, isSecret: Bool) -> JSON {
         if let members = json.objectMembers {
             return JSON(
-                members: members.map { ($0.key, scrubbed($0.value, isSecret: isSecret || self.isSecret($0.key))) })
+                members: members.map { key, value in
+                    if value.double != nil, isSecretNumber(key) { return (key, 0) }
+                    return (key, scrubbed(value, isSecret: isSecret || self.isSecret(key)))
+                })
         }
         if let array = json.array { return JSON(array.map { scrubbed($0, isSecret: isSecret) }) }
         return isSecret && json.string?.isEmpty == false ? JSON(Redaction.mask) : json

@@ -70,6 +70,20 @@ final class File: Sendable {
         try retrying("read") { pread(descriptor, buffer.baseAddress, buffer.count, off_t(offset)) }
     }
 
+    func contents(upTo limit: Int) throws -> Data {
+        var data = Data(count: min(Int(clamping: try status().size), limit))
+        var done: Int = 0
+        while done < data.count {
+            let count: Int = try data.withUnsafeMutableBytes {
+                try read(into: .init(rebasing: $0[done...]), at: Int64(done))
+            }
+            guard count > 0 else { break }
+            done += count
+        }
+        data.count = done
+        return data
+    }
+
     func write(_ bytes: UnsafeRawBufferPointer, at offset: Int64) throws {
         var done: Int = 0
         while done < bytes.count, let start = bytes.baseAddress {
