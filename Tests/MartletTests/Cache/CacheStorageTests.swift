@@ -29,12 +29,12 @@ struct CacheStorageTests {
         return found
     }
 
-    @Test(arguments: [(17_000, 0), (0, 17_000)]) func theLeastRecentlyUsedGoes(memory: Int, disk: Int) async throws {
+    @Test(arguments: [(17_000, 0), (0, 25_000)]) func theLeastRecentlyUsedGoes(memory: Int, disk: Int) async throws {
         let service = try open(memory: memory, disk: disk)
         #expect(try await hits(service, "abcad") == "a")
         #expect(try await hits(service, "abcd", offline: true) == "acd")
         let cache = try #require(service.cache)
-        #expect((15_000...17_000).contains(await cache.memorySize + cache.diskSize))
+        #expect((disk == 0 ? 15_000...17_000 : 24_576...24_576).contains(await cache.memorySize + cache.diskSize))
         await cache.remove(URL(string: "HTTPS://h.test:443/c#x")!)
         #expect(try await hits(service, "abcd", offline: true) == "ad")
         _ = try scratch.file("not ours", Data())
@@ -43,12 +43,12 @@ struct CacheStorageTests {
     }
 
     @Test func memoryHitsKeepAnEntryOnDisk() async throws {
-        #expect(try await hits(open(memory: 1 << 20, disk: 17_000), "abcad") == "a")
+        #expect(try await hits(open(memory: 1 << 20, disk: 25_000), "abcad") == "a")
         #expect(try await hits(open(), "abcd", offline: true) == "acd")
     }
 
     @Test func twoCachesShareADirectory() async throws {
-        let (one, two) = (try open(disk: 17_000), try open(disk: 17_000))
+        let (one, two) = (try open(disk: 25_000), try open(disk: 25_000))
         #expect(try await hits(one, "ab") + hits(two, "abcd") == "ab")
         #expect(scratch.names.count == 3)
         _ = try await one.POST("/d").value

@@ -1,14 +1,22 @@
 import Foundation
 
-/// The disk format: one file for the responses of one URL. The manual describes it.
+/// The disk format, which the manual describes. A URL has a file for each of its responses, in numbered slots.
 ///
-/// A line with a signature and a checksum is followed by a line of JSON, the index, and then by the bodies.
+/// A line with a signature and a checksum is followed by a line of JSON, the index, and then by the body. The file in
+/// slot 0 may hold several responses, as all of version 1 did.
 enum CacheFile {
     static let suffix: String = ".martlet-cache"
-    private static let signature: String = "martlet-cache 1 "
-    private static let maxFirstLineLength: Int = 64
+    /// How many responses one URL may have, for different credentials or `Vary` headers.
+    static let slots: Int = 16
 
-    static func name(for url: String) -> String { SHA256.hex(of: url.utf8) + suffix }
+    private static let maxFirstLineLength: Int = 64
+    /// How much of a file is read to find its index, and how much if that was not enough.
+    private static let indexSizes: [Int] = [4 << 10, 32 << 20]
+
+    static func names(for url: String) -> [String] {
+        let digest: String = SHA256.hex(of: url.utf8)
+        return (0..<slots).map { $0 == 0 ? digest + suffix : "\(digest).\($0)\(suffix)" }
+    }
 
     /// The response as it may go to disk, without its cookies. Nil if it holds any other secret, or repeats one of the
     /// request's.
@@ -25,39 +33,67 @@ enum CacheFile {
             requested: stored.requested, received: stored.received)
     }
 
-    static func encode(_ responses: [StoredResponse], name: String) -> Data {
-        let records: [JSON] = responses.map { response in
-            [
-                "status": JSON(response.statusCode),
-                "headers": JSON(response.headers.map { [JSON($0.name), JSON($0.value)] }),
-                "selector": JSON(response.selector),
-                "requested": JSON(response.requested.timeIntervalSince1970),
-                "received": JSON(response.received.timeIntervalSince1970),
-                "length": JSON(response.data.count),
-            ]
+    /// What comes before the body.
+    static func head(for response: StoredResponse, name: String) -> Data {
+        let headers: [JSON] = response.headers.map { name, value in
+            response.headers.isLatin1(value) ? [JSON(name), JSON(value), "latin1"] : [JSON(name), JSON(value)]
         }
-        let index: JSON = ["name": JSON(name), "replies": JSON(records)]
-        let content: Data = responses.reduce(into: Data("\(index)\n".utf8)) { $0.append($1.data) }
-        return Data("\(signature)\(checksum(content))\n".utf8) + content
+        let record: JSON = [
+            "status": JSON(response.statusCode),
+            "headers": JSON(headers),
+            "selector": JSON(response.selector),
+            "requested": JSON(response.requested.timeIntervalSince1970),
+            "received": JSON(response.received.timeIntervalSince1970),
+            "length": JSON(response.data.count),
+        ]
+        let index = Data("\(["name": JSON(name), "replies": [record]] as JSON)\n".utf8)
+        return firstLine(for: [response], name: name, checksum: checksum([index, response.data])) + [UInt8(ascii: "\n")]
+            + index
+    }
+
+    /// A file's responses without their bodies, and unchecked. It has none if it is not ours.
+    static func heads(in file: File, name: String) -> [StoredResponse] {
+        for size in indexSizes {
+            guard let start = try? file.contents(upTo: size) else { break }
+            if let (records, _) = index(in: start, name: name) {
+                return records.compactMap { response(from: $0, body: Data()) }
+            }
+            if start.count < size { break }
+        }
+        return []
     }
 
     /// Nil for a file that is damaged, misnamed, or of an unknown version.
     static func decode(_ file: Data, name: String) -> [StoredResponse]? {
-        guard let firstLineEnd = file.prefix(maxFirstLineLength).firstIndex(of: UInt8(ascii: "\n")) else { return nil }
-        let content: Data = file[firstLineEnd...].dropFirst()
-        guard file[..<firstLineEnd] == Data("\(signature)\(checksum(content))".utf8) else { return nil }
-        guard let indexEnd = content.firstIndex(of: UInt8(ascii: "\n")) else { return nil }
-        guard let index = try? JSON.parse(content[..<indexEnd]), index["name"].string == name else { return nil }
-        var bodies: Data = content[indexEnd...].dropFirst()
+        guard var (records, bodies) = index(in: file, name: name) else { return nil }
         var responses: [StoredResponse] = []
-        for record in index["replies"].array ?? [] {
+        while let record = records.popFirst() {
             guard let length = record["length"].int, (0...bodies.count).contains(length) else { return nil }
             let body: Data = bodies.subdata(in: bodies.startIndex..<bodies.startIndex + length)
             guard let response = response(from: record, body: body) else { return nil }
             responses.append(response)
             bodies = bodies.dropFirst(length)
         }
-        return bodies.isEmpty ? responses : nil
+        let given: Data = file.prefix { $0 != UInt8(ascii: "\n") }
+        let sum: UInt32 = checksum([file.dropFirst(given.count + 1)])
+        return bodies.isEmpty && given == firstLine(for: responses, name: name, checksum: sum) ? responses : nil
+    }
+
+    /// A file has version 2 only if version 1 could not have written it.
+    private static func firstLine(for responses: [StoredResponse], name: String, checksum: UInt32) -> Data {
+        let isLaterSlot: Bool = name.pieces(separatedBy: ".").count > 2
+        let hasLatin1: Bool = responses.contains { response in
+            response.headers.contains { response.headers.isLatin1($0.value) }
+        }
+        return Data("martlet-cache \(isLaterSlot || hasLatin1 ? 2 : 1) \(checksum)".utf8)
+    }
+
+    private static func index(in file: Data, name: String) -> (records: ArraySlice<JSON>, rest: Data)? {
+        guard let firstLineEnd = file.prefix(maxFirstLineLength).firstIndex(of: UInt8(ascii: "\n")) else { return nil }
+        let content: Data = file[firstLineEnd...].dropFirst()
+        guard let indexEnd = content.firstIndex(of: UInt8(ascii: "\n")) else { return nil }
+        guard let index = try? JSON.parse(content[..<indexEnd]), index["name"].string == name else { return nil }
+        return ((index["replies"].array ?? [])[...], content[indexEnd...].dropFirst())
     }
 
     private static func response(from record: JSON, body: Data) -> StoredResponse? {
@@ -65,7 +101,10 @@ enum CacheFile {
             let requested = record["requested"].double, let received = record["received"].double
         else { return nil }
         var headers = Request.Headers()
-        for field in record["headers"].array ?? [] { headers.add(field[0].string ?? "", field[1].string ?? "") }
+        for field in record["headers"].array ?? [] {
+            let value: String = field[1].string ?? ""
+            headers.add(field[0].string ?? "", bytes: field[2] == "latin1" ? value.latin1 : Array(value.utf8))
+        }
         return StoredResponse(
             statusCode: status, headers: headers, data: body, selector: selector,
             requested: Date(timeIntervalSince1970: requested), received: Date(timeIntervalSince1970: received))
@@ -82,15 +121,17 @@ enum CacheFile {
     }
 
     /// CRC-32, as zlib has it. Foundation offers none.
-    static func checksum(_ data: Data) -> UInt32 {
+    private static func checksum(_ parts: [Data]) -> UInt32 {
         let table: [UInt32] = crcTable
-        return data.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
-            var crc = UInt32.max
-            for byte in bytes {
-                let index = Int(UInt8(truncatingIfNeeded: crc) ^ byte)
-                crc = (crc >> 8) ^ table[index]
+        var crc = UInt32.max
+        for part in parts {
+            part.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
+                for byte in bytes {
+                    let index = Int(UInt8(truncatingIfNeeded: crc) ^ byte)
+                    crc = (crc >> 8) ^ table[index]
+                }
             }
-            return ~crc
         }
+        return ~crc
     }
 }

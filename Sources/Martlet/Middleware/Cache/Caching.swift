@@ -15,7 +15,7 @@ struct Caching: Middleware {
     }
 
     /// A part, or a refusal for now, says nothing about the stored response.
-    private static let passingStatuses: Set<Int> = [206, 408, 412, 416, 428, 429, 431]
+    private static let passingStatuses: Set<Int> = [206, 401, 408, 412, 416, 428, 429, 431]
     private static let conditions: [String] = [
         "If-None-Match", "If-Modified-Since", "If-Match", "If-Unmodified-Since", "Range",
     ]
@@ -28,6 +28,10 @@ struct Caching: Middleware {
             }
         }
         let asked = CacheControl(request.headers)
+        // This one is for the caches on the way (§5.2.1.1).
+        if request.cachePolicy == .reloadRevalidatingCacheData, request.headers[Request.Headers.cacheControl] == nil {
+            request.headers[Request.Headers.cacheControl] = "max-age=0"
+        }
         guard let cache, Self.isCacheable(request), !asked.has("no-store") else {
             if let refusal = try Self.refusal(of: request, asked: asked) { return refusal }
             let response: Response = try await next.send(request)
@@ -85,7 +89,7 @@ struct Caching: Middleware {
             return try await next.send(request)
         }
         var conditional: Request = request
-        for (name, value) in stored.conditions { conditional.headers[name] = value }
+        conditional.headers.replace(with: stored.conditions)
         var response: Response = try await next.send(conditional)
         // The conditions were ours, and whoever sends this request again has nothing stored to match them.
         for (name, _) in stored.conditions { response.request?.headers[name] = nil }
@@ -150,7 +154,9 @@ struct Caching: Middleware {
     /// §4.4.
     private func invalidate(after response: Response, to request: Request) async {
         await cache?.remove(CacheKey.text(of: request.url))
-        for reference in response.headers.values(for: "Location") + response.headers.values(for: "Content-Location") {
+        for reference in response.headers.references(for: "Location")
+            + response.headers.references(for: "Content-Location")
+        {
             guard let target = try? Address(request.url.absoluteString).resolving(reference),
                 target.origin == request.origin,
                 let url = try? target.url()

@@ -1,134 +1,122 @@
 import Foundation
 
-/// A cache's directory. All its work happens on one serial queue, which guards its variables, and none of it throws:
-/// what cannot be read is a miss, and what cannot be written is not cached.
-final class DiskStore: @unchecked Sendable {
-    private static let temporarySuffix: String = ".martlet-temporary"
-    /// A temporary file that is older than this was left by a writer that was killed.
-    private static let abandonedAfter: TimeInterval = 600
+/// A cache's directory. None of its work throws: what cannot be read is a miss, and what cannot be written is not
+/// cached.
+final class DiskStore: Sendable {
+    /// A file that is there, and what its index says.
+    private struct Slot {
+        let name: String
+        let file: File
+        let modified: Double
+        let heads: [StoredResponse]
+    }
 
-    private let queue = DispatchQueue(label: "martlet.cache")
+    private let lanes = DiskLanes()
     private let directory: String
-    /// The files by name, with their sizes as costs.
-    private var index: LRU<Void>
-    /// How many more bytes may be written before the directory is listed again, to count other processes' files.
-    private var bytesUntilScan: Int = 0
+    private let budget: DiskBudget
 
     init(directory url: URL, capacity: Int) throws {
         directory = try withServiceErrors { try File.path(of: url) }
-        index = LRU(capacity: capacity)
-        do {
-            try FileManager.default.createDirectory(
-                atPath: directory, withIntermediateDirectories: true, attributes: [.posixPermissions: 0o700])
-        } catch {
+        budget = DiskBudget(directory: directory, capacity: capacity)
+        do { try makeDirectory() } catch {
             throw ServiceError(
                 .file, "Cannot make the cache's directory \(directory.printable)", underlyingError: error)
         }
-        enqueue { $0.scan() }
+        // No URL is empty.
+        _ = lanes.enqueue(for: "", isWrite: true) { [budget] in budget.scan() }
     }
 
-    func enqueue(_ work: @escaping @Sendable (DiskStore) -> Void) { queue.async { work(self) } }
-
-    func perform<Value: Sendable>(_ work: @escaping @Sendable (DiskStore) -> Value) async -> Value {
-        await withCheckedContinuation { continuation in enqueue { continuation.resume(returning: work($0)) } }
-    }
-
-    /// The file is opened even if the index lacks it, since another process may have written it.
-    func read(_ url: String) -> [StoredResponse] {
-        let name: String = CacheFile.name(for: url)
-        guard let status = File.Status(path: path(name)), status.isRegular, status.size <= index.capacity else {
-            return []
+    /// Files are opened even if the budget has not counted them, since another process may have written them.
+    func lookup(_ key: CacheKey) -> Promise<StoredResponse?> {
+        lanes.enqueue(for: key.url, isWrite: false) { [self] in
+            guard let slot = firstSlot(of: key.url, holding: key.selects) else { return nil }
+            guard let found = responses(in: slot).first(where: key.selects) else { return nil }
+            budget.markUsed(slot.name)
+            return found
         }
-        guard let data = FileManager.default.contents(atPath: path(name)) else { return [] }
-        guard let responses = CacheFile.decode(data, name: name) else { return [] }
-        markUsed(name)
-        return responses
     }
 
-    func touch(_ url: String) { markUsed(CacheFile.name(for: url)) }
-
-    /// Writing no responses removes the file. So does a failure, since the old content is out of date.
-    func write(_ responses: [StoredResponse], for url: String) {
-        let name: String = CacheFile.name(for: url)
-        var responses: [StoredResponse] = responses
-        while responses.reduce(0, { $0 + $1.data.count }) > index.capacity { responses.removeLast() }
-        guard !responses.isEmpty else { return remove(name) }
-        let data: Data = CacheFile.encode(responses, name: name)
-        guard data.count <= index.capacity else { return remove(name) }
-        makeRoom(for: name, size: data.count)
-        guard replaceFile(name, with: data) else {
-            // The system may have purged the directory.
-            mkdir(directory, 0o700)
-            return remove(name)
-        }
-        markUsed(name)
-        bytesUntilScan -= data.count
-        if bytesUntilScan < 0 { scan() }
-    }
-
-    func removeAll() {
-        for name in names() where name.hasSuffix(CacheFile.suffix) { unlink(path(name)) }
-        scan()
-    }
-
-    func measure() -> Int {
-        scan()
-        return index.size
-    }
-
-    /// Enters a file in the index, and deletes those that no longer fit.
-    private func makeRoom(for name: String, size: Int) {
-        for evicted in index.insert((), for: name, cost: size) { unlink(path(evicted)) }
-    }
-
-    /// Writes under a temporary name first, so that no reader sees half a file. Returns whether it worked.
-    private func replaceFile(_ name: String, with data: Data) -> Bool {
-        let temporary: String = path(UUID().uuidString + Self.temporarySuffix)
-        do {
-            try data.withUnsafeBytes { bytes in
-                try File(temporary, flags: O_WRONLY | O_CREAT | O_EXCL, mode: 0o600).write(bytes, at: 0)
+    /// Replaces the responses that the key selects with this one, or with none.
+    ///
+    /// `used` has the URLs and selectors of responses that were served from memory, whose files are first marked as
+    /// used.
+    func store(_ stored: StoredResponse?, for key: CacheKey, used: [String: String]) -> Promise<Void> {
+        lanes.enqueue(for: key.url, isWrite: true) { [self] in
+            for (url, selector) in used {
+                if let slot = firstSlot(of: url, holding: { $0.selector == selector }) { budget.markUsed(slot.name) }
             }
-            guard rename(temporary, path(name)) == 0 else { throw File.failure("rename", temporary) }
-            return true
+            let names: [String] = CacheFile.names(for: key.url)
+            var kept: [Slot] = []
+            var moved: [StoredResponse] = []
+            for slot in names.compactMap(open) {
+                let stays: Bool = slot.heads.count == 1 && !slot.heads.contains(where: key.selects)
+                if stays { kept.append(slot) } else { budget.remove(slot.name) }
+                // A file that holds several is split, so that no later store has to copy it.
+                if slot.heads.count > 1 { moved = responses(in: slot).filter { !key.selects($0) } }
+            }
+            let storable: StoredResponse? = stored.flatMap { CacheFile.withoutSecrets($0, key: key) }
+            let free: [String] = names.filter { name in !kept.contains { $0.name == name } }
+            let oldest: [String] = kept.sorted { $0.modified < $1.modified }.map(\.name)
+            let placed: [(StoredResponse, String)] = Array(zip((storable.map { [$0] } ?? []) + moved, free + oldest))
+            for (response, name) in placed.reversed() { write(response, name: name) }
+            budget.scanIfDue()
+        }
+    }
+
+    func remove(_ url: String) -> Promise<Void> {
+        lanes.enqueue(for: url, isWrite: true) { [budget] in CacheFile.names(for: url).forEach(budget.remove) }
+    }
+
+    func removeAll() -> Promise<Void> { lanes.enqueueAlone { [budget] in budget.removeAll() } }
+
+    func measure() -> Promise<Int> {
+        lanes.enqueueAlone { [budget] in
+            budget.scan()
+            return budget.size
+        }
+    }
+
+    private func firstSlot(of url: String, holding isWanted: (StoredResponse) -> Bool) -> Slot? {
+        for name in CacheFile.names(for: url) {
+            if let slot = open(name), slot.heads.contains(where: isWanted) { return slot }
+        }
+        return nil
+    }
+
+    private func open(_ name: String) -> Slot? {
+        guard let status = File.Status(path: budget.path(name)), status.isRegular, status.size <= budget.capacity,
+            let file = try? File(budget.path(name), flags: O_RDONLY)
+        else { return nil }
+        return Slot(name: name, file: file, modified: status.modified, heads: CacheFile.heads(in: file, name: name))
+    }
+
+    private func responses(in slot: Slot) -> [StoredResponse] {
+        guard let data = try? slot.file.contents(upTo: budget.capacity) else { return [] }
+        return CacheFile.decode(data, name: slot.name) ?? []
+    }
+
+    /// Writes under a temporary name first, so that no reader sees half a file.
+    private func write(_ response: StoredResponse, name: String) {
+        guard response.data.count <= budget.capacity else { return }
+        let head: Data = CacheFile.head(for: response, name: name)
+        guard budget.makeRoom(for: name, size: head.count + response.data.count) else { return }
+        let temporary: String = budget.path(UUID().uuidString + DiskBudget.temporarySuffix)
+        do {
+            // The system may have purged the directory.
+            if File.Status(path: directory) == nil { try makeDirectory() }
+            let file = try File(temporary, flags: O_WRONLY | O_CREAT | O_EXCL, mode: 0o600)
+            try head.withUnsafeBytes { try file.write($0, at: 0) }
+            try response.data.withUnsafeBytes { try file.write($0, at: Int64(head.count)) }
+            guard rename(temporary, budget.path(name)) == 0 else { throw File.failure("rename", temporary) }
+            budget.markUsed(name)
         } catch {
             unlink(temporary)
-            return false
+            budget.remove(name)
         }
     }
 
-    /// Rebuilds the index from the files' times, and evicts what is over the capacity.
-    private func scan() {
-        var files: [(name: String, status: File.Status)] = []
-        for name in names() where name.hasSuffix(CacheFile.suffix) || name.hasSuffix(Self.temporarySuffix) {
-            guard let status = File.Status(path: path(name)), status.isRegular else { continue }
-            if name.hasSuffix(CacheFile.suffix) {
-                files.append((name, status))
-            } else if status.modified < Date().timeIntervalSince1970 - Self.abandonedAfter {
-                unlink(path(name))
-            }
-        }
-        index = LRU(capacity: index.capacity)
-        for (name, status) in files.sorted(by: { $0.status.modified < $1.status.modified }) {
-            makeRoom(for: name, size: Int(clamping: status.size))
-        }
-        bytesUntilScan = index.capacity / 4
+    private func makeDirectory() throws {
+        try FileManager.default.createDirectory(
+            atPath: directory, withIntermediateDirectories: true, attributes: [.posixPermissions: 0o700])
     }
-
-    /// A file's modification time records its last use. The time is passed in, because the one that the kernel would
-    /// choose is too coarse to put files in order.
-    private func markUsed(_ name: String) {
-        index.use(name)
-        var now = timeval()
-        gettimeofday(&now, nil)
-        utimes(path(name), [now, now])
-    }
-
-    private func remove(_ name: String) {
-        index.remove(name)
-        unlink(path(name))
-    }
-
-    private func names() -> [String] { (try? FileManager.default.contentsOfDirectory(atPath: directory)) ?? [] }
-
-    private func path(_ name: String) -> String { directory + "/" + name }
 }

@@ -5,8 +5,6 @@ import Foundation
 /// A response is served only to requests with the credentials that fetched it. Those are `Authorization`, `Cookie`, any
 /// header whose name suggests a key, token or session, and the `credentialHeaders` that you name.
 public final class ResponseCache: Sendable {
-    /// How many responses one URL may have, for different credentials or `Vary` headers.
-    private static let maxResponsesPerURL: Int = 16
     private static let maxRememberedRemovals: Int = 1024
 
     private struct State {
@@ -18,8 +16,9 @@ public final class ResponseCache: Sendable {
         var removed: [String: Int] = [:]
         /// The last generation in which every URL counts as removed.
         var clearedAt: Int = 0
-        /// URLs that were served from memory, and whose files are yet to be marked as used.
-        var used: Set<String> = []
+        /// The selectors, by URL, of responses that were served from memory, and whose files are yet to be marked as
+        /// used.
+        var used: [String: String] = [:]
 
         func wasRemoved(_ url: String, since generation: Int) -> Bool {
             let lastRemoval: Int = max(removed[url] ?? 0, clearedAt)
@@ -63,9 +62,9 @@ public final class ResponseCache: Sendable {
     /// The bytes held in memory.
     public var memorySize: Int { state.withLock { $0.memory.size } }
 
-    /// The bytes held on disk.
+    /// The bytes held on disk, in whole blocks of 4 KiB.
     public var diskSize: Int {
-        get async { await disk?.perform { $0.measure() } ?? 0 }
+        get async { (try? await disk?.measure().outcome.get()) ?? 0 }
     }
 
     /// Removes every response for a URL, query included, such as a ``Response/url``.
@@ -76,23 +75,21 @@ public final class ResponseCache: Sendable {
 
     /// Removes every response.
     public func removeAll() async {
-        state.withLock { state in
+        let removal: Promise<Void>? = state.withLock { state in
             let next: Int = state.generation + 1
             state = State(memory: LRU(capacity: state.memory.capacity), generation: next, clearedAt: next)
-            disk?.enqueue { $0.removeAll() }
+            return disk?.removeAll()
         }
-        await waitForDisk()
+        _ = await removal?.outcome
     }
 
     var generation: Int { state.withLock { $0.generation } }
 
-    func remove(_ url: String) async {
-        evict(url)
-        await waitForDisk()
-    }
+    func remove(_ url: String) async { _ = await evict(url)?.outcome }
 
-    /// Does not wait for the disk, though any later lookup does.
-    func evict(_ url: String) {
+    /// Does not wait for the disk, though any later lookup of the URL does.
+    @discardableResult
+    func evict(_ url: String) -> Promise<Void>? {
         state.withLock { state in
             state.memory.remove(url)
             state.generation += 1
@@ -102,22 +99,17 @@ public final class ResponseCache: Sendable {
                 state.clearedAt = state.generation
             }
             state.removed[url] = state.generation
-            disk?.enqueue { $0.write([], for: url) }
+            return disk?.remove(url)
         }
     }
 
     func lookup(_ key: CacheKey) async -> StoredResponse? {
-        let (held, generation) = state.withLock { state in
-            let held: [StoredResponse]? = state.memory.use(key.url)
-            // Only a store empties the set, so it is kept from outgrowing the cache.
-            let hasRoom: Bool = state.used.count <= state.memory.count
-            if held != nil, disk != nil, hasRoom { state.used.insert(key.url) }
-            return (held, state.generation)
+        let (held, generation) = state.withLock { ($0.memory.use(key.url), $0.generation) }
+        if let found = held?.first(where: key.selects) {
+            if disk != nil { noteUse(of: found, url: key.url) }
+            return found
         }
-        if let found = held?.first(where: key.selects) { return found }
-        guard let disk else { return nil }
-        let onDisk: [StoredResponse] = await disk.perform { $0.read(key.url) }
-        guard let found = onDisk.first(where: key.selects) else { return nil }
+        guard let found = try? await disk?.lookup(key).outcome.get() else { return nil }
         return state.withLock { state -> StoredResponse? in
             guard !state.wasRemoved(key.url, since: generation) else { return nil }
             state.change(key.url) { responses in
@@ -130,29 +122,26 @@ public final class ResponseCache: Sendable {
 
     /// Replaces the responses that the key selects with this one, or with none.
     func store(_ stored: StoredResponse?, for key: CacheKey, since generation: Int) async {
-        state.withLock { state in
-            guard !state.wasRemoved(key.url, since: generation) else { return }
+        let write: Promise<Void>? = state.withLock { state in
+            guard !state.wasRemoved(key.url, since: generation) else { return nil }
             state.change(key.url) { old in Self.prepending(stored, to: old.filter { !key.selects($0) }) }
+            defer { state.used = [:] }
             // Queued under the lock, so that the disk sees changes in the order that memory did.
-            disk?.enqueue { [used = state.used] files in
-                for url in used { files.touch(url) }
-                let storable: StoredResponse? = stored.flatMap { CacheFile.withoutSecrets($0, key: key) }
-                let others: [StoredResponse] = files.read(key.url).filter { !key.selects($0) }
-                files.write(Self.prepending(storable, to: others), for: key.url)
-            }
-            state.used = []
+            return disk?.store(stored, for: key, used: state.used)
         }
-        // Waiting bounds the backlog, and lets a process that exits at once keep what it fetched.
-        await waitForDisk()
+        // Waiting for its own write bounds the backlog, and lets a process that exits at once keep what it fetched.
+        _ = await write?.outcome
+    }
+
+    /// Only a store empties the list, so it is kept from outgrowing the cache.
+    private func noteUse(of response: StoredResponse, url: String) {
+        state.withLock { if $0.used.count <= $0.memory.count { $0.used[url] = response.selector } }
     }
 
     /// Puts a response before as many of a URL's older ones as leave room for it.
     private static func prepending(_ newest: StoredResponse?, to older: [StoredResponse]) -> [StoredResponse] {
-        let kept = Array(older.prefix(maxResponsesPerURL - 1))
+        let kept = Array(older.prefix(CacheFile.slots - 1))
         guard let newest else { return kept }
         return [newest] + kept
     }
-
-    /// Returns once the disk has done everything that is queued for it.
-    private func waitForDisk() async { await disk?.perform { _ in } }
 }

@@ -91,12 +91,15 @@ struct StoredResponse: Sendable {
     }
 
     /// The headers that ask the server whether this is still right (§4.3.1).
-    var conditions: [Request.Headers.Field] {
-        [("If-None-Match", "ETag"), ("If-Modified-Since", "Last-Modified")].compactMap { condition, validator in
-            headers.values(for: validator).first.flatMap {
-                $0.utf8.contains(where: \.isControl) ? nil : (condition, $0)
+    var conditions: Request.Headers {
+        var conditions = Request.Headers()
+        for (condition, validator) in [("If-None-Match", "ETag"), ("If-Modified-Since", "Last-Modified")] {
+            guard let value = headers.values(for: validator).first, !value.utf8.contains(where: \.isControl) else {
+                continue
             }
+            conditions.add(condition, bytes: headers.bytes(of: value))
         }
+        return conditions
     }
 
     /// §4.2 and §5.2.1. `assumed` is the caller's lifetime for a response that has none.
@@ -147,10 +150,10 @@ struct StoredResponse: Sendable {
         var fresh: Request.Headers = newer.headers
         fresh.removeAll { ["content-length", "content-encoding", "content-range", "transfer-encoding"].contains($0) }
         // An old age, date or cookie is not said again just because the body is the same.
-        let replaced = Set<String>(fresh.map { $0.name.lowercased() } + ["age", "date", "set-cookie"])
+        let replaced: [String] = ["age", "date", "set-cookie"]
         var merged: Request.Headers = headers
         merged.removeAll(where: replaced.contains)
-        for (name, value) in fresh { merged.add(name, value) }
+        merged.replace(with: fresh)
         var response: Response = newer
         response.statusCode = statusCode
         response.headers = merged
