@@ -5,6 +5,7 @@ Usage: websocket-servers.py WEBSOCKETS_PORT AIOHTTP_PORT
 /echo                 returns each message
 /flood?count=&size=   sends that many binary messages, and closes
 /close?code=          sends "bye", and closes with that code
+/slow                 takes 50 ms for each message, and then returns it (websockets only)
 /fragments            sends one text message in three frames (aiohttp: in one)
 /ping                 pings, and sends "answered" once the pong has come
 /private              refuses with 401 unless the bearer token is "fresh"
@@ -54,6 +55,8 @@ async def websockets_routes(socket):
             await socket.send("answered")
         else:
             async for message in socket:
+                if url.path == "/slow":
+                    await asyncio.sleep(0.05)
                 await socket.send(message)
     except ConnectionClosed:
         pass

@@ -82,6 +82,15 @@
             #expect(socket.closeCode == 1000)
         }
 
+        @Test func aCloseWaitsForAServerThatIsBehind() async throws {
+            let socket = try await Way.websockets.service.webSocket("/slow", options: [.Decompress(false)])
+            for _ in 0..<250 { try await socket.send(Data(count: 10_000)) }
+            await socket.close()
+            // The server answers the close as it reads it, which is up to some dozens of messages ahead of its handler.
+            #expect(try await texts(socket).count > 200)
+            #expect(socket.closeCode == 1000)
+        }
+
         @Test func manySocketsShareATransportWithRequests() async throws {
             let service = Server.tls.secure()
             try await withThrowingTaskGroup { group in

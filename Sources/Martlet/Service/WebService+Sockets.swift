@@ -53,7 +53,10 @@ extension WebService {
         protocols: [String], clock: any Clock<Duration>, request: @escaping @Sendable () throws -> Request
     ) -> ServiceSequence<ServiceSocket> {
         ServiceSequence {
-            SocketSource(clock: clock) { try await connect(request(), protocols: protocols, isReplaced: true) }.next
+            let start: ContinuousClock.Instant = .now
+            return SocketSource(clock: clock) {
+                try await connect(request().continuing(from: start), protocols: protocols, isReplaced: true)
+            }.next
         }
     }
 

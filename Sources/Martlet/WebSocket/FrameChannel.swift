@@ -44,7 +44,13 @@ package final class FrameChannel: SocketChannel, @unchecked Sendable {  // Only 
 
     // MARK: The carrier's side
 
-    package func attach(onChange: @escaping @Sendable () -> Void) { update { $0.tellCarrier = onChange } }
+    /// `countBacklog` says how many written bytes the other end has yet to take. It is not called once `isOver`.
+    package func attach(countBacklog: @escaping @Sendable () -> Int = { 0 }, onChange: @escaping @Sendable () -> Void) {
+        update { shared in
+            shared.socket.delivery.countBacklog = countBacklog
+            shared.tellCarrier = onChange
+        }
+    }
 
     package var isOver: Bool { shared.withLock { $0.socket.isOver } }
 

@@ -3,6 +3,8 @@ import Foundation
 /// Messages that wait for a reader. The connection is not read while it is full.
 struct Inbox {
     private static let capacity: Int = 1 << 20
+    /// While a socket closes, it takes what was on its way: more than the buffers of a connection hold.
+    private static let closingCapacity: Int = 64 << 20
     /// What a message takes beyond its bytes, so that empty ones fill it too.
     private static let overhead: Int = 128
 
@@ -14,6 +16,7 @@ struct Inbox {
     private(set) var isFull: Bool = false
 
     var isEmpty: Bool { size == 0 }
+    var isOverflowing: Bool { size >= Self.closingCapacity }
 
     mutating func append(_ message: ServiceSocket.Message) {
         size += message.data.count + Self.overhead

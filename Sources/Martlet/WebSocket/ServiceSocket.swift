@@ -20,7 +20,7 @@ public final class ServiceSocket: Sendable {
     deinit { channel.close(.goingAway) }
 
     /// The one of the offered protocols that the server chose, if any.
-    public var subprotocol: String? { response.headers[Handshake.protocolHeader] }
+    public var subprotocol: String? { response.headers[Handshake.protocolHeader].flatMap { $0.isEmpty ? nil : $0 } }
 
     /// The code of the end that closed first: 1005 if it gave none, 1006 if the connection was lost, and nil until
     /// then.
@@ -60,7 +60,10 @@ public final class ServiceSocket: Sendable {
         }
     }
 
-    /// Closes the socket behind the messages that are queued, and waits for the server's answer for up to 5 seconds.
+    /// Closes the socket behind the messages that are queued, and waits for the server's answer.
+    ///
+    /// It gives up once nothing has moved for 5 seconds. ``closeCode`` is then 1006 if some messages were not
+    /// delivered.
     ///
     /// - Parameters:
     ///   - code: 1000 to 1003, 1007 to 1014, or 3000 to 4999. With any other, the server is told no code.
@@ -112,7 +115,7 @@ private struct Succession: Sendable {
     func noteEndOfMessages() { state.withLock { $0.hasSeenEnd = true } }
 
     func hidesFailedSend(after ending: SocketEnding?) -> Bool {
-        guard ending?.isFinal != true else { return false }
+        if case .closedHere = ending?.cause { return false }
         return state.withLock { state in
             let end: ContinuousClock.Instant = state.graceEnds ?? .now + Self.grace
             state.graceEnds = end

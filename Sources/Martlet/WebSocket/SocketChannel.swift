@@ -29,12 +29,14 @@ struct SocketEnding: Sendable {
 
     let status: CloseStatus
     let cause: Cause
+    /// Something that went wrong after the close had begun.
+    var lateError: ServiceError?
 
     /// What the reader gets after the last message.
     var error: ServiceError? {
         switch cause {
         case .lost(let error), .fault(let error): error
-        case .closedHere, .closedThere: nil
+        case .closedHere, .closedThere: lateError
         }
     }
 

@@ -21,8 +21,6 @@ struct SocketState {
     private var unparsed = Data()
     private var inbox = Inbox()
     private var outbox = Outbox()
-    /// Set once a message has been dropped, so that none after it is delivered.
-    private var isDiscarding: Bool = false
 
     /// Nil while the socket is open.
     private(set) var ending: SocketEnding?
@@ -36,6 +34,10 @@ struct SocketState {
     private var lastHeard: ContinuousClock.Instant = .now
     private var pingedAt: ContinuousClock.Instant?
     private var lastClosingStep: ContinuousClock.Instant = .now
+    private var lastSend: ContinuousClock.Instant?
+    /// Until when bytes from the other end show that it is still working through our messages, towards our close.
+    private var catchesUpUntil: ContinuousClock.Instant?
+    var delivery = Delivery()
 
     init(isClient: Bool, idleTimeout: Duration, reader: FrameReader) {
         self.isClient = isClient
@@ -63,10 +65,12 @@ struct SocketState {
     mutating func send(_ frame: [UInt8]) throws {
         if let sendersError { throw sendersError }
         outbox.append(frame)
+        lastSend = .now
     }
 
     mutating func close(_ status: CloseStatus) {
         guard ending == nil else { return }
+        if let lastSend, .now < lastSend + Self.closeWait { catchesUpUntil = .now + idleTimeout }
         end(SocketEnding(status: status, cause: .closedHere), answering: status)
     }
 
@@ -81,6 +85,7 @@ struct SocketState {
 
     mutating func receive(_ bytes: UnsafeRawBufferPointer) {
         noteLife()
+        if let catchesUpUntil, reader != nil, lastHeard < catchesUpUntil { lastClosingStep = lastHeard }
         if unparsed.isEmpty { parse(bytes) } else { unparsed.append(contentsOf: bytes) }
     }
 
@@ -97,6 +102,7 @@ struct SocketState {
         if outbox.isInsideFrame { noteLife() }
         let piece: ArraySlice<UInt8>? = canWrite && !isOver ? outbox.popFirst() : nil
         isFlushed = piece == nil
+        delivery.written += Int64(piece?.count ?? 0)
         if ending != nil, !hasSentClose, canWrite, !isOver {
             lastClosingStep = .now
             hasSentClose = isFlushed
@@ -112,10 +118,14 @@ struct SocketState {
         outbox = Outbox()
     }
 
+    /// Many servers hang up on a close frame without answering it, which is no loss.
     mutating func disconnect(_ error: ServiceError) {
+        finish(error, wasCloseDelivered: hasSentClose || ending != nil && canWrite && outbox.isEmpty)
+    }
+
+    private mutating func finish(_ error: ServiceError, wasCloseDelivered: Bool) {
         guard !isOver else { return }
-        let wasClosed: Bool = reader == nil || hasSentClose
-        if !wasClosed { ending = SocketEnding(status: .lost, cause: .lost(error)) }
+        if reader != nil, !wasCloseDelivered { ending = SocketEnding(status: .lost, cause: .lost(error)) }
         reader = nil
         unparsed = Data()
         noteWriteFailure()
@@ -132,12 +142,20 @@ struct SocketState {
         // While we do not listen, we cannot tell.
         if isPaused { noteLife() }
         guard let (kind, due) = duty, due <= .now else { return false }
+        // Our ping or our close may be waiting behind messages that the other end is still taking in.
+        if delivery.isMoving(), kind != .ping, !isClosed {
+            lastClosingStep = .now
+            pingedAt = .now
+            return false
+        }
         switch kind {
         case .ping:
             outbox.append(urgent: Frame.bytes(.ping, Data(), isMasked: isClient))
             pingedAt = .now
         case .giveUp: disconnect(.silence(idleTimeout))
-        case .hangUp: disconnect(ServiceError(.timedOut, "The WebSocket closed before all its messages could be sent"))
+        case .hangUp:
+            let error = ServiceError(.timedOut, "The WebSocket closed before all its messages could be sent")
+            finish(error, wasCloseDelivered: hasSentClose && !delivery.hasBacklog)
         }
         return kind == .ping
     }
@@ -145,6 +163,8 @@ struct SocketState {
     private var duty: (kind: Duty, due: ContinuousClock.Instant)? {
         guard !isOver else { return nil }
         if ending != nil {
+            // A test's server waits for as long as its client takes to read.
+            guard isClient else { return nil }
             return (.hangUp, lastClosingStep + min(isClosed ? Self.hangUpWait : Self.closeWait, idleTimeout))
         }
         // Counting from the ping gives the other end its time even after this process has been suspended.
@@ -179,9 +199,8 @@ struct SocketState {
     private mutating func handle(_ event: FrameReader.Event) {
         switch event {
         case .message(let data, let isText):
-            // Only a socket that was closed here is read while its inbox is full.
-            if inbox.isFull { isDiscarding = true }
-            if !isDiscarding { inbox.append(ServiceSocket.Message(data: data, isText: isText)) }
+            guard !inbox.isOverflowing else { return giveUpOnFlood() }
+            inbox.append(ServiceSocket.Message(data: data, isText: isText))
         case .ping(let payload):
             if ending == nil, canWrite { outbox.append(urgent: Frame.bytes(.pong, payload, isMasked: isClient)) }
         case .pong: break
@@ -191,11 +210,37 @@ struct SocketState {
         }
     }
 
+    /// Only a socket that was closed here is read while its inbox is full.
+    private mutating func giveUpOnFlood() {
+        let error = ServiceError(
+            .tooLarge, "The server sent on after the close, and the rest of its messages were dropped")
+        ending = ending.map { SocketEnding(status: $0.status, cause: $0.cause, lateError: error) }
+        reader = nil
+    }
+
     /// Sends our close frame behind the messages that are queued, unless it has been sent.
     private mutating func end(_ new: SocketEnding, answering status: CloseStatus) {
         lastClosingStep = .now
         guard ending == nil else { return }
         ending = new
+        _ = delivery.isMoving()
         if canWrite { outbox.append(Frame.bytes(.close, status.payload, isMasked: isClient)) }
+    }
+}
+
+/// How far what has been written has really got, where the connection can tell.
+struct Delivery {
+    /// How many of the written bytes the other end has yet to take.
+    var countBacklog: @Sendable () -> Int = { 0 }
+    fileprivate var written: Int64 = 0
+    private var delivered: Int64 = 0
+
+    var hasBacklog: Bool { countBacklog() > 0 }
+
+    /// Whether there is a backlog, of which some has been taken since the last call.
+    fileprivate mutating func isMoving() -> Bool {
+        let backlog = Int64(countBacklog())
+        defer { delivered = written - backlog }
+        return backlog > 0 && written - backlog > delivered
     }
 }

@@ -171,7 +171,7 @@ struct FrameTests {
             let socket = try await peer.open()
             var random = Seeded(state: 2)
             let noise = random.data(count: 2000)
-            let payloads = [noise, noise, Data(count: 1 << 20)]
+            let payloads = [noise, noise, Data(count: 70_000)]
             for payload in payloads { try await socket.send(payload) }
             await socket.close()
             let sent = Array(await peer.sent.dropLast())

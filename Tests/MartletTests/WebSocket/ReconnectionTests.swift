@@ -32,7 +32,16 @@ struct ReconnectionTests {
         try #require(clock.sleeps.count == 5)
         #expect((Duration.milliseconds(250) ... .milliseconds(500)).contains(clock.sleeps[0]))
         #expect(clock.sleeps[3] == .seconds(100))
-        #expect((Duration.seconds(4) ... .seconds(8)).contains(clock.sleeps[4]))
+    }
+
+    @Test func theWaitDoublesUpToAMinute() async throws {
+        let (stub, service) = stubbed()
+        let clock = InstantClock()
+        stub.on(.GET, "/") { _ in .status(clock.sleeps.count < 10 ? 503 : 403) }
+        await expectFailure(.status, "403") { try await read(service.webSockets(clock: clock)) }
+        for (sleep, most) in zip(clock.sleeps, [0.5, 1, 2, 4, 8, 16, 32, 60, 60, 60]) {
+            #expect((most / 2...most).contains(sleep / .seconds(1)))
+        }
     }
 
     @Test func aLostConnectionEndsOnlyTheInnerLoop() async throws {

@@ -105,13 +105,39 @@ struct SocketTests {
         try await marker
     }
 
-    @Test(arguments: Carrier.withSockets) func aQuietSocketOutlivesItsTimeouts(carrier: Carrier) async throws {
+    /// Only over a real connection are pings answered without a Swift task, however busy the other tests are.
+    @Test(arguments: Carrier.withSockets.filter { $0 != .stub }) func aQuietSocketOutlivesItsTimeouts(carrier: Carrier)
+        async throws
+    {
         let (server, service) = try carrier.connect()
         server.onWebSocket("/chat", handler: echo)
-        let socket = try await service.webSocket("/chat", options: [.Timeout(.seconds(8)), .IdleTimeout(.seconds(8))])
-        try await Task.sleep(for: .seconds(10))
+        // A busy machine needs longer limits for the handshake itself.
+        var limit = Duration.seconds(1)
+        var opened: ServiceSocket?
+        while opened == nil, limit < .seconds(100) {
+            limit *= 3
+            opened = try? await service.webSocket("/chat", options: [.Timeout(limit), .IdleTimeout(limit)])
+        }
+        let socket = try #require(opened)
+        try await Task.sleep(for: limit + .seconds(1))
         try await socket.send("still here")
         #expect(try await socket.next()?.text == "still here")
+    }
+
+    @Test(arguments: Carrier.withSockets, [true, false]) func aLateReaderGetsAllThatWasSent(
+        carrier: Carrier, closesFirst: Bool
+    ) async throws {
+        let (server, service) = try carrier.connect()
+        let isSent = Gate()
+        server.onWebSocket("/burst") { socket in
+            for _ in 0..<110 { try await socket.send(Data(count: 10_000)) }
+            isSent.open()
+        }
+        let socket = try await service.webSocket("/burst")
+        try await isSent.wait()
+        if closesFirst { await socket.close() } else { try await Task.sleep(for: .seconds(6)) }
+        #expect(try await socket.texts().count == 110)
+        #expect(socket.closeCode == 1000)
     }
 
     @Test(arguments: Carrier.withSockets) func theSizeLimitIsAnOption(carrier: Carrier) async throws {

@@ -110,7 +110,8 @@
                 let channel: FrameChannel = try handshake.open(response, to: request)
                 self.channel = channel
                 exchange = nil
-                channel.attach(onChange: onChange)
+                channel.attach(
+                    countBacklog: { [socket] in socket.map { Int(martlet_count_unsent($0)) } ?? 0 }, onChange: onChange)
                 rest.withUnsafeBytes(channel.receive)
                 answer(response)
                 onChange()

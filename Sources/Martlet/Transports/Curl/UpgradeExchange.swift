@@ -40,8 +40,9 @@
             let target: String = (address.path.isEmpty ? "/" : address.path) + (address.query.map { "?" + $0 } ?? "")
             var text: String = "\(request.method.rawValue) \(target) HTTP/1.1\r\n"
             text += "Host: \(request.headers["Host"] ?? host)\r\n"
-            for (name, value) in headers { text += "\(name): \(value)\r\n" }
-            return Array((text + "\r\n").utf8)
+            var bytes = Array(text.utf8)
+            for (name, value) in headers { bytes += "\(name): ".utf8 + headers.bytes(of: value) + "\r\n".utf8 }
+            return bytes + "\r\n".utf8
         }
 
         /// Returns nil while more is to come.
