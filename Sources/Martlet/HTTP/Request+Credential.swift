@@ -4,6 +4,7 @@ extension Request {
         let authorization: String
         let account: String?
         let isWithdrawn: @Sendable () -> Bool
+        fileprivate let renew: @Sendable () async throws -> Credential?
 
         /// A credential for ``Request/authorize(with:)``.
         ///
@@ -11,13 +12,16 @@ extension Request {
         ///   - authorization: The header's value.
         ///   - account: Whose it is. The cache then keeps responses by this, so that they outlast one token.
         ///   - isWithdrawn: Asked before each exchange, retries and redirects included. If it is true, the request
-        ///   fails.
+        ///     fails. It must be quick.
+        ///   - renew: Gives the credential to use after a long wait, or nil to keep this one.
         public init(
-            authorization: String, account: String? = nil, isWithdrawn: @escaping @Sendable () -> Bool = { false }
+            authorization: String, account: String? = nil, isWithdrawn: @escaping @Sendable () -> Bool = { false },
+            renew: @escaping @Sendable () async throws -> Credential? = { nil }
         ) {
             self.authorization = authorization.trimmed
             self.account = account
             self.isWithdrawn = isWithdrawn
+            self.renew = renew
         }
 
         public var description: String { "Credential(\(Redaction.mask))" }
@@ -28,6 +32,18 @@ extension Request {
     public mutating func authorize(with credential: Credential) {
         headers[Headers.authorization] = credential.authorization
         context[Credential.self] = credential
+    }
+
+    /// Brings the request's credential up to date. A middleware that has held a request back calls this.
+    ///
+    /// - Throws: A ``ServiceError`` of kind `authentication` if the credential has been withdrawn.
+    public mutating func renewCredential() async throws {
+        if let renewed = try await credential?.renew() { authorize(with: renewed) }
+        try checkCredential()
+    }
+
+    func checkCredential() throws {
+        if credential?.isWithdrawn() == true { throw ServiceError.signedOut }
     }
 
     /// Nil once the header has been changed, or dropped by a redirect.

@@ -121,6 +121,12 @@ public struct Request: Sendable {
         set { fields.deadline = newValue }
     }
 
+    /// When the task started, or the pages, events or other sequence that the request is part of.
+    public internal(set) var startedAt: ContinuousClock.Instant? {
+        get { fields.startedAt }
+        set { fields.startedAt = newValue }
+    }
+
     /// Which statuses count as success, if ``Option/AcceptStatus(_:)-swift.enum.case`` was given.
     public internal(set) var acceptsStatus: (@Sendable (Int) -> Bool)? {
         get { fields.acceptsStatus }
@@ -162,6 +168,7 @@ public struct Request: Sendable {
         var followsRedirects: Bool = true
         var timeout: Duration?
         var deadline: ContinuousClock.Instant?
+        var startedAt: ContinuousClock.Instant?
         var acceptsStatus: (@Sendable (Int) -> Bool)?
         var middleware: [any Middleware] = []
         var serviceOrigin: String?

@@ -52,6 +52,12 @@ extension Endpoint {
     public func decode(_ response: Response) throws -> Output where Output == Response { response }
 }
 
+extension ValueTask {
+    convenience init<Target: Endpoint>(_ task: ServiceTask, decodingFor endpoint: Target) where Target.Output == Value {
+        self.init(task) { try endpoint.decode($0) }
+    }
+}
+
 extension WebService {
     /// Starts an endpoint's request, for handlers. `options` win over its own.
     @discardableResult
@@ -62,7 +68,7 @@ extension WebService {
     /// Starts an endpoint's request, for its typed result. `options` win over its own.
     @discardableResult
     public func send<Target: Endpoint>(_ endpoint: Target, options: [Request.Option] = []) -> ValueTask<Target.Output> {
-        ValueTask(request(endpoint, options: options)) { try endpoint.decode($0) }
+        ValueTask(request(endpoint, options: options), decodingFor: endpoint)
     }
 
     func resolve(
@@ -76,6 +82,7 @@ extension WebService {
             }
             let versioned: Address = try RequestBuilder.join(root, endpoint.apiVersion ?? "")
             var address: Address = try RequestBuilder.join(versioned, path)
+            guard !address.hasDotSegment else { throw RequestBuilder.dotSegment }
             if endpoint.baseURL != nil {
                 address.userInfo = root.userInfo
                 address.query = [root.query, address.query].compactMap { $0 }.joined(separator: "&")

@@ -9,6 +9,7 @@ final class Pager {
     private let paging: Paging
     /// Resolves the first page's request.
     private let first: () throws -> Request
+    private let startedAt: ContinuousClock.Instant = .now
     private var last: Response?
     private var visited: Set<String> = []
     /// The number of the next page or item; nil before the first, and after an empty page.
@@ -74,7 +75,7 @@ final class Pager {
         guard visited.insert(request.url.absoluteString.cut(at: "#").head).inserted else {
             throw ServiceError(.tooManyRedirects, "The pages run in a loop", response: last).about(request)
         }
-        let page: Response = try await service.start { request }.value
+        let page: Response = try await service.start { request.continuing(from: startedAt) }.value
         last = page
         return page
     }
@@ -82,8 +83,10 @@ final class Pager {
     /// A link is a whole request URL, to which only the service's own default query is added.
     private func request(for target: Address) throws -> Request {
         var request: Request = try first()
-        if target.origin != request.origin { request.headers.removeAll { !Redirects.isHarmless($0) } }
-        let isOwnOrigin: Bool = target.origin == request.serviceOrigin
+        if !Address.origin(request.origin, covers: target.origin) {
+            request.headers.removeAll { !Redirects.isHarmless($0) }
+        }
+        let isOwnOrigin: Bool = Address.origin(request.serviceOrigin ?? "", covers: target.origin)
         let resolved: Request = try service.resolve(.GET, target.text(), nil, [])
         // A service with no base URL would add its query for any origin.
         request.url = isOwnOrigin ? resolved.url : try target.url()

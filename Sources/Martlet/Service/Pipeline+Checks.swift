@@ -59,14 +59,11 @@ extension Pipeline {
             var request: Request = original
             // The head alone would be a whole request, so a stream must first prove to be as empty as it says.
             if request.body?.knownLength == 0 { request = try await request.withWholeBody() }
-            if request.credential?.isWithdrawn() == true { throw ServiceError.signedOut }
+            try request.checkCredential()
             if let handshake = request.handshake { request = handshake.offer(request) }
             keeper?.willSend()
             backlog?.exchangeBegan(at: request.origin)
             defer { backlog?.exchangeEnded(at: request.origin) }
-            let refreshes: [Refresh] = Refresh.current
-            for refresh in refreshes { refresh.countExchange(+1) }
-            defer { for refresh in refreshes { refresh.countExchange(-1) } }
 
             var response: Response = try await transport.send(request)
             response.request = request

@@ -22,6 +22,7 @@ extension WebService {
             fileprivate let results: Results
             /// Nil once it has ended.
             fileprivate var endpoints: Endpoints.Iterator?
+            fileprivate let startedAt: ContinuousClock.Instant = .now
             fileprivate let window = RunningTasks<Endpoints.Element.Output>()
 
             public mutating func next() async throws -> Element? { try await next(isolation: nil) }
@@ -43,7 +44,10 @@ extension WebService {
                         endpoints = nil
                         return
                     }
-                    window.tasks.append(results.service.send(endpoint, options: results.options))
+                    let task: ServiceTask = results.service.start {
+                        try results.service.resolve(endpoint, results.options).continuing(from: startedAt)
+                    }
+                    window.tasks.append(ValueTask(task, decodingFor: endpoint))
                 }
             }
 

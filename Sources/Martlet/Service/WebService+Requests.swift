@@ -41,6 +41,7 @@ extension WebService {
         // Another service may have made it, and this one's credentials must not follow that one's origin.
         request.serviceOrigin = try base.get()?.origin ?? request.origin
         request.wantsStream = request.downloadDestination != nil
+        request.startedAt = nil
         if request.timeout != nil { request.deadline = nil }
         return request
     }

@@ -91,6 +91,9 @@ final class Launch: BacklogWaiter, @unchecked Sendable {  // `parked` is set bef
     private func run(leaving backlog: Backlog? = nil) async {
         defer { backlog?.leave(request.origin) }
         guard !outcome.isSettled else { return }
+        let refreshes: [Refresh] = Refresh.current
+        for refresh in refreshes { refresh.countRequest(+1) }
+        defer { for refresh in refreshes { refresh.countRequest(-1) } }
         do {
             let response: Response =
                 if plan.hasMiddleware {
@@ -109,8 +112,16 @@ final class Launch: BacklogWaiter, @unchecked Sendable {  // `parked` is set bef
 }
 
 extension Request {
-    /// Turns the timeout into a deadline, unless there is one.
+    /// The same request as a part of a sequence that began at this time.
+    func continuing(from start: ContinuousClock.Instant) -> Request {
+        var request: Request = self
+        request.startedAt = start
+        return request
+    }
+
+    /// Notes the start, and turns the timeout into a deadline, unless that has been done.
     mutating func startClock() {
+        if startedAt == nil { startedAt = .now }
         if deadline == nil, let timeout { deadline = .now + timeout.clamped }
     }
 }

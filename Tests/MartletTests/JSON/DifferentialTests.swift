@@ -85,6 +85,8 @@ import Testing
         var random = Seeded(state: 12)
         var (decoded, refused) = (0, 0)
         for _ in 0..<sized(150, long: 20_000) {
+            // Other tests' deadlines would pass while this one holds a thread.
+            await Task.yield()
             let shape = Shape.random(depth: 3, using: &random)
             let (ours, theirs) = strategy.bothEncodings(of: Written(shape: shape, seed: random.next()))
             try #require(ours.utf8.elementsEqual(theirs.utf8), "\(ours) is not \(theirs)")

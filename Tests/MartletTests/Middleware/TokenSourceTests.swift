@@ -7,6 +7,20 @@ struct TokenSourceTests {
 
     let changes = Log<String?>()
     let refreshes = Log<String?>()
+    let late = Gate()
+
+    /// Its sleeps end when a gate opens.
+    private struct GatedClock: Clock {
+        let gate: Gate
+        let instant = InstantClock()
+        var now: ContinuousClock.Instant { instant.now }
+        var minimumResolution: Duration { .zero }
+
+        func sleep(until deadline: ContinuousClock.Instant, tolerance: Duration?) async throws {
+            try await gate.wait()
+            try await instant.sleep(until: deadline)
+        }
+    }
 
     /// A service whose server accepts only token B, and answers 403 to a request with none.
     private func guarded(_ tokens: TokenSource) -> (StubTransport, WebService) {
@@ -45,16 +59,19 @@ struct TokenSourceTests {
         #expect(try JSONDecoder().decode(Token.self, from: JSONEncoder().encode(tokens.token)) == tokens.token)
     }
 
-    @Test(arguments: [20, -100]) func aShortLifeOrAWrongClockMakesNoStorm(life: Double) async throws {
+    @Test(arguments: [29, -100]) func aShortLifeOrAWrongClockMakesNoStorm(life: Double) async throws {
         let (_, service) = guarded(source(nil) { Token(value: "B", expires: Date() + life) })
+        let start = Date()
         for _ in 0..<3 { _ = try await service.GET().value }
-        #expect(refreshes.all.count == 1)
+        // On a busy machine, half of the token's life may really have passed.
+        #expect(refreshes.all.count <= 1 + Int(Date().timeIntervalSince(start) / 14))
     }
 
     @Test func aTokenThatStillWorksOutlivesAFailedRefresh() async throws {
-        let (_, service) = guarded(source(Token(value: "B", expires: Date() + 29)) { throw Oops() })
+        let expires = Date() + 29
+        let (_, service) = guarded(source(Token(value: "B", expires: expires)) { throw Oops() })
         for _ in 0..<3 { _ = try await service.GET().value }
-        #expect(refreshes.all.count == 1)
+        #expect(refreshes.all.count == 1 || Date() >= expires)
         #expect(changes.all == [])
     }
 
@@ -102,6 +119,66 @@ struct TokenSourceTests {
         }
         await expectFailure(.authentication, "signed out") { try await service.PUT().value }
         #expect(signatures(stub) == ["Bearer A"])
+    }
+
+    @Test func whatOneUserBeganIsNeverSentForTheNext() async throws {
+        let tokens = source(Token(value: "A", account: "ada"))
+        var (stub, service) = guarded(tokens)
+        let gate = Gate()
+        stub.on(.GET, "/list", reply: .json([1], headers: ["Link": "</list?page=2>; rel=next"]))
+        var pages = service.pages("/list").makeAsyncIterator()
+        _ = try await pages.next()
+        service.middleware.insert(.prepare { _ in try await gate.wait() }, at: 0)
+        let slow = service.POST()
+        tokens.signOut()
+        tokens.set(Token(value: "B", account: "bob"))
+        gate.open()
+        await expectFailure(.authentication) { try await slow.value }
+        await expectFailure(.authentication) { try await pages.next() }
+        #expect(signatures(stub) == ["Bearer A"])
+    }
+
+    @Test(arguments: Wire.allCases) func aRequestThatWaitsForAConnectionIsWithdrawn(wire: Wire) async throws {
+        var (server, service) = try wire.connect()
+        let tokens = source(Token(value: "A"))
+        let gate = Gate()
+        service.transport = wire.transport(connections: 1)
+        service.middleware = [.bearer(tokens)]
+        server.on(.GET, "/") { _ in
+            try await gate.wait()
+            return .status(200)
+        }
+        let tasks = (0..<5).map { _ in service.GET() }
+        try await eventually { server.requests.count == 1 }
+        tokens.signOut()
+        gate.open()
+        for task in tasks { await task.finished() }
+        #expect(server.requests.count == 1)
+    }
+
+    @Test func aRequestLeavesTheRateLimitWithTheTokenOfThatTime() async throws {
+        let tokens = source(Token(value: "A"))
+        var (stub, service) = guarded(tokens)
+        let waiting = Log<Bool>()
+        stub.on(.GET, "/", reply: .status(200))
+        service.networkMiddleware = [
+            .prepare { _ in waiting.add(true) }, .rateLimit(1, per: .seconds(15), clock: GatedClock(gate: late)),
+        ]
+        _ = try await service.GET().value
+        let second = service.GET()
+        try await eventually { waiting.all.count == 2 }
+        tokens.set(Token(value: "expired in the line", expires: .distantPast))
+        late.open()
+        _ = try await second.value
+        #expect(signatures(stub) == ["Bearer A", "Bearer B"])
+    }
+
+    @Test func a401LeavesTheAccountsOfflineData() async throws {
+        let (stub, service) = guarded(source(Token(value: "A", account: "ada")) { throw Oops() })
+        stub.on(.GET, "/", reply: .text("mine", headers: ["ETag": "1", "Cache-Control": "max-age=0"]), .status(401))
+        _ = try await service.GET().value
+        await #expect(throws: Oops.self) { try await service.GET().value }
+        #expect(try await service.GET(options: [.CachePolicy(.returnCacheDataDontLoad)]).value.text() == "mine")
     }
 
     @Test func changesAreReportedInOrder() async throws {

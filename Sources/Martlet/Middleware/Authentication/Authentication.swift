@@ -70,7 +70,7 @@ private final class Bearer: Sendable {
         guard request.isChallenged(by: response), let refresh else { return response }
         startRefresh(of: generation, with: refresh)
         if beganDuringRefresh {
-            guard try await generation.refresh.wait(asPossiblePart: request) else { return response }
+            guard try await generation.refresh.wait(asPossiblePart: request.method) else { return response }
         } else {
             try await generation.refresh.wait()
         }

@@ -12,8 +12,8 @@ final class Refresh: Sendable {
     private static let patience: Duration = .seconds(8)
 
     private struct State {
-        var exchanges: Int = 0
-        var lastExchange: ContinuousClock.Instant = .now
+        var requests: Int = 0
+        var lastRequest: ContinuousClock.Instant = .now
     }
 
     private let outcome = Promise<Void>()
@@ -23,7 +23,10 @@ final class Refresh: Sendable {
 
     /// In a task of its own, so that it outlives any one cancelled waiter.
     func start(_ work: @escaping @Sendable () async throws -> Void) {
+        // It is alive until it has had a chance to run.
+        countRequest(+1)
         let task = Task<Void, Never> {
+            countRequest(-1)
             outcome.settle(await Self.$current.withValue(Self.current + [self]) { await .of(work) })
         }
         outcome.observe { _ in task.cancel() }
@@ -32,11 +35,11 @@ final class Refresh: Sendable {
     /// Lets the waiters go on at once, and cancels the work.
     func abandon() { outcome.settle(.success(())) }
 
-    /// An exchange of the fetch's own task, through any service, shows that it is not waiting for another request.
-    func countExchange(_ change: Int) {
+    /// A request of the fetch's own task, through any service, shows that it is not waiting for another request.
+    func countRequest(_ change: Int) {
         state.withLock { state in
-            state.exchanges += change
-            state.lastExchange = .now
+            state.requests += change
+            state.lastRequest = .now
         }
     }
 
@@ -44,17 +47,23 @@ final class Refresh: Sendable {
     func wait() async throws { try await outcome.sharedValue(orIfCancelled: ServiceError.cancelled) }
 
     /// Waits for a request that began during the fetch, and so may be part of it. Returns false if it gives up.
-    func wait(asPossiblePart request: Request) async throws -> Bool {
+    func wait(asPossiblePart method: Request.Method) async throws -> Bool {
         let hasEnded = Promise<Bool>()
         outcome.observe { hasEnded.settle($0.map { true }) }
-        giveUp(hasEnded, after: request.method == .POST ? Self.patienceOfPost : Self.patience)
-        return try await hasEnded.value { hasEnded.settle(.failure(ServiceError.cancelled)) }
+        giveUp(hasEnded, after: method == .POST ? Self.patienceOfPost : Self.patience)
+        if try await hasEnded.value(onCancel: { hasEnded.settle(.failure(ServiceError.cancelled)) }) { return true }
+        guard outcome.isSettled else { return false }
+        try await wait()
+        return true
     }
 
     private func giveUp(_ hasEnded: Promise<Bool>, after patience: Duration) {
-        let alarm = Alarm(at: .now + patience) { [self] in
-            let isAlive: Bool = state.withLock { $0.exchanges > 0 || .now - $0.lastExchange < patience }
-            if isAlive { giveUp(hasEnded, after: patience) } else { hasEnded.settle(.success(false)) }
+        let alarm = Alarm(at: .now + patience) {
+            // As a task, this waits for its turn behind the fetch's own work, which a busy process may be holding up.
+            Task {
+                let isAlive: Bool = self.state.withLock { $0.requests > 0 || .now - $0.lastRequest < patience }
+                if isAlive { self.giveUp(hasEnded, after: patience) } else { hasEnded.settle(.success(false)) }
+            }
         }
         hasEnded.observe { _ in alarm.cancel() }
     }

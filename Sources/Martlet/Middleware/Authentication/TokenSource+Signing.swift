@@ -1,17 +1,12 @@
 import Foundation
 
 extension TokenSource {
-    /// Stands in the context of a request that `.retry` may send again, and remembers for whom it was first sent.
-    final class FirstSession: Sendable {
-        let sessions = Locked<[(source: ObjectIdentifier, session: Int)]>([])
-    }
-
     /// What `.bearer` does.
     @Sendable
     func send(_ request: Request, next: any Transport) async throws -> Response {
         let first: Lease = lease
         guard request.needsCredentials, first.refresh?.isOwnTask != true else { return try await next.send(request) }
-        try checkSession(first, of: request)
+        if let session = first.session, let start = request.startedAt, start < session { throw ServiceError.signedOut }
         guard !first.isSignedOut else { return try await next.send(request) }
 
         // What only the cache may answer needs no working token.
@@ -55,27 +50,32 @@ extension TokenSource {
     /// Returns false if the request has given up, since the refresh may be waiting for it.
     private func waitForRefresh(of stale: Lease, request: Request) async throws -> Bool {
         guard let refresh = refresh(stale) else { return true }
-        if stale.refresh != nil, !isFetchBuiltIn { return try await refresh.wait(asPossiblePart: request) }
+        if stale.refresh != nil, !isFetchBuiltIn { return try await refresh.wait(asPossiblePart: request.method) }
         try await refresh.wait()
         return true
     }
 
     private func signed(_ original: Request, with lease: Lease) -> Request {
-        guard let token = lease.token else { return original }
         var request: Request = original
-        let credential = Request.Credential(authorization: "Bearer " + token.value, account: token.account) {
-            [self, session = lease.session] in self.lease.session != session
-        }
-        request.authorize(with: credential)
+        if let credential = credential(of: lease) { request.authorize(with: credential) }
         return request
     }
 
-    private func checkSession(_ lease: Lease, of request: Request) throws {
-        let first: Int? = request.context[FirstSession.self]?.sessions.withLock { sessions in
-            if let known = sessions.first(where: { $0.source == ObjectIdentifier(self) }) { return known.session }
-            sessions.append((ObjectIdentifier(self), lease.session))
-            return lease.session
+    private func credential(of lease: Lease) -> Request.Credential? {
+        guard let token = lease.token else { return nil }
+        return Request.Credential(
+            authorization: "Bearer " + token.value, account: token.account,
+            isWithdrawn: { [session = lease.session] in self.lease.session != session },
+            renew: { [session = lease.session] in try await self.renewedCredential(in: session) })
+    }
+
+    /// For a request that has waited long beneath us. The refresh may be waiting in the same line.
+    private func renewedCredential(in session: ContinuousClock.Instant?) async throws -> Request.Credential? {
+        let stale: Lease = lease
+        if stale.session == session, stale.isDue || stale.refresh != nil {
+            _ = try await refresh(stale)?.wait(asPossiblePart: .GET)
         }
-        if let first, first != lease.session { throw ServiceError.signedOut }
+        let current: Lease = lease
+        return current.session == session ? credential(of: current) : nil
     }
 }

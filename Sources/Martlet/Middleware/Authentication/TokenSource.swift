@@ -11,8 +11,8 @@ public final class TokenSource: Sendable, CustomReflectable {
         var refreshesAt: Date?
         /// It differs for each lease.
         var number: Int = 0
-        /// It changes with the user, so that one user's request is never sent for the next.
-        var session: Int = 0
+        /// When the user before this one left. A request from before then was theirs, and is never sent for the next.
+        var session: ContinuousClock.Instant?
         var isSignedOut: Bool = false
         /// The refresh that is under way.
         var refresh: Refresh?
@@ -68,9 +68,9 @@ public final class TokenSource: Sendable, CustomReflectable {
     /// Replaces the token, as after a sign-in. A refresh that is under way is cancelled, and saves nothing.
     public func set(_ token: Token) {
         change { old in
-            let isSameUser: Bool = !old.isSignedOut && (old.token == nil || old.token?.account == token.account)
+            let isSameUser: Bool = old.token == nil || old.token?.account == token.account
             return Lease(
-                token: token, refreshesAt: Self.refreshTime(of: token), session: old.session + (isSameUser ? 0 : 1))
+                token: token, refreshesAt: Self.refreshTime(of: token), session: isSameUser ? old.session : .now)
         }
     }
 
@@ -79,7 +79,7 @@ public final class TokenSource: Sendable, CustomReflectable {
     /// Requests that were made before, and have yet to be sent or to be sent again, fail. A refresh that is under way
     /// is cancelled, and saves nothing.
     public func signOut() {
-        change { old in old.isSignedOut ? nil : Lease(session: old.session + 1, isSignedOut: true) }
+        change { old in old.isSignedOut ? nil : Lease(session: .now, isSignedOut: true) }
     }
 
     public var customMirror: Mirror { Mirror(self, children: ["token": token as Any]) }

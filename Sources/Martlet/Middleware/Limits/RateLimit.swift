@@ -34,7 +34,7 @@ private final class RateLimit: Sendable {
         /// When the requests that are still in the window started, oldest first.
         var starts: ArraySlice<Duration> = []
         var heldUntil: Duration = .zero
-        /// Whether a request is at the front, waiting for its time. Only that one uses the clock.
+        /// Whether a request is at the front, waiting for its time.
         var hasFront: Bool = false
         let behind = WaitingLine<Promise<Void>>()
     }
@@ -57,11 +57,11 @@ private final class RateLimit: Sendable {
     }
 
     @Sendable
-    func send(_ request: Request, next: any Transport) async throws -> Response {
+    func send(_ original: Request, next: any Transport) async throws -> Response {
         guard count > 0, window > .zero else {
             throw ServiceError.invalid("A rate limit's count and window must be more than zero")
         }
-        try await waitForTurn(of: request)
+        let request: Request = try await waitForTurn(of: original)
         let response: Response = try await next.send(request)
         if response.statusCode == 429, let wait = response.requestedWait {
             let now: Duration = clock.now()
@@ -73,7 +73,9 @@ private final class RateLimit: Sendable {
         return response
     }
 
-    private func waitForTurn(of request: Request) async throws {
+    private func waitForTurn(of request: Request) async throws -> Request {
+        // The requests ahead may be waiting for the token that this one fetches.
+        guard Refresh.current.isEmpty else { return try await waitForRoom(for: request) }
         let now: Duration = clock.now()
         var queued: (turn: Promise<Void>, place: WaitingLine<Promise<Void>>.Place)?
         let line: Line? = state.withLock { state in
@@ -87,26 +89,34 @@ private final class RateLimit: Sendable {
             line.hasFront = true
             return line
         }
-        guard let line else { return }
+        guard let line else { return request }
         request.waitNote?.begin(.rateLimit)
         defer { request.waitNote?.end() }
         if let (turn, place) = queued {
             try await turn.value { state.withLock { _ in place.leave() }?.settle(.failure(ServiceError.cancelled)) }
         }
-        try await wait(atFrontOf: line)
+        defer { passTurn(in: line) }
+        return try await waitForRoom(for: request)
     }
 
-    private func wait(atFrontOf line: Line) async throws {
-        defer {
-            let next: Promise<Void>? = state.withLock { _ in
-                line.hasFront = !line.behind.isEmpty
-                return line.behind.popFirst()
-            }
-            next?.settle(.success(()))
+    private func passTurn(in line: Line) {
+        let next: Promise<Void>? = state.withLock { _ in
+            line.hasFront = !line.behind.isEmpty
+            return line.behind.popFirst()
         }
+        next?.settle(.success(()))
+    }
+
+    private func waitForRoom(for original: Request) async throws -> Request {
+        var request: Request = original
         while !Task.isCancelled {
+            // Its token may have expired in the line, or its user signed out.
+            try await request.renewCredential()
             let now: Duration = clock.now()
-            guard let later = state.withLock({ _ in start(in: line, now: now) }) else { return }
+            let later: Duration? = state.withLock {
+                start(in: findLine(for: request.origin, in: &$0, now: now), now: now)
+            }
+            guard let later else { return request }
             do { try await clock.sleepUntil(later) } catch is CancellationError {}
         }
         throw ServiceError.cancelled

@@ -34,10 +34,8 @@ private struct Retry: Sendable {
     let clock: any Clock<Duration>
     let shouldRetry: (@Sendable (Request, Result<Response, any Error>) -> Bool)?
 
-    func send(_ original: Request, next: any Transport) async throws -> Response {
+    func send(_ request: Request, next: any Transport) async throws -> Response {
         guard maxAttempts >= 1 else { throw ServiceError(.invalidRequest, "Retry's maxAttempts must be at least 1") }
-        var request: Request = original
-        request.context[TokenSource.FirstSession.self] = request.context[TokenSource.FirstSession.self] ?? .init()
         var backoff: Duration = min(baseDelay, maxDelay)
         for _ in 1..<maxAttempts {
             let outcome: Result<Response, any Error> = await .of { try await next.send(request) }

@@ -18,11 +18,8 @@ struct TokenResponse {
 
     /// "invalid_grant: the description", as far as a server has given them.
     static func refusal(error: String?, description: String?, masking secrets: [String] = []) -> String {
-        var text: String = [error, description].compactMap { $0 }.joined(separator: ": ")
-        for secret in secrets where !secret.isEmpty {
-            text = text.replacingOccurrences(of: secret, with: Redaction.mask)
-        }
-        return String(text.printable.prefix(longestRefusal))
+        let lines: [String] = [error, description].compactMap { $0 }.map { Redaction.line($0, masking: secrets) }
+        return Redaction.shortened(lines.joined(separator: ": "), to: longestRefusal)
     }
 
     func token(issued: Date) throws -> TokenSource.Token {
@@ -56,6 +53,11 @@ struct TokenResponse {
         guard !response.isSuccess || error != nil else {
             return ServiceError(.decoding, "The authorization server's response has no access_token in JSON")
         }
-        return ServiceError(.status, "The authorization server answered with status \(status)", response: response)
+        // The description gives the reason for any other status.
+        let reason: String =
+            response.isSuccess
+            ? ": " + Self.refusal(error: error, description: fields["error_description"].string, masking: secrets) : ""
+        return ServiceError(
+            .status, "The authorization server answered with status \(status)\(reason)", response: response)
     }
 }

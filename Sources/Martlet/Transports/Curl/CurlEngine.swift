@@ -232,6 +232,7 @@
         private func launch(_ transfer: CurlTransfer, on connection: CurlConnection) throws {
             do {
                 guard !transfer.isFinished else { throw ServiceError.cancelled }
+                try transfer.request.checkCredential()
                 let handle: CurlHandle =
                     try spare.popLast() ?? CurlHandle(settings: settings, watcher: multi.watcher, reviews: reviews)
                 try handle.load(CurlAttempt(transfer, on: connection, clock: clock))

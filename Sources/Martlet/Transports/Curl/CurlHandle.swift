@@ -76,7 +76,13 @@
             set(M_CURLOPT_CUSTOMREQUEST, pointer: request.method.rawValue)
 
             // To libcurl, "Name;" is an empty header, and "Name:" removes one of its own.
-            for (name, value) in request.headers { try addHeader(value.isEmpty ? name + ";" : name + ": " + value) }
+            for (name, value) in request.headers {
+                if request.headers.isLatin1(value) {
+                    try addHeader((name + ": " + value).latin1.map(CChar.init(truncatingIfNeeded:)) + [0])
+                } else {
+                    try addHeader(value.isEmpty ? name + ";" : name + ": " + value)
+                }
+            }
             if request.headers["Accept-Encoding"] == nil { try addHeader(Self.acceptEncoding) }
             if sendsBody, request.headers[Request.Headers.contentType] == nil { try addHeader("Content-Type:") }
             if sendsBody, request.headers["Expect"] == nil, !attempt.expectsContinue { try addHeader("Expect:") }
@@ -153,7 +159,7 @@
             guard status == 0 else { throw ServiceError.libcurlOutOfMemory }
         }
 
-        private func addHeader(_ line: String) throws {
+        private func addHeader(_ line: UnsafePointer<CChar>) throws {
             guard let list = martlet_curl_slist_append(headerList, line) else { throw ServiceError.libcurlOutOfMemory }
             headerList = list
         }

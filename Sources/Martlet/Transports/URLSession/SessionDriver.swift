@@ -101,6 +101,10 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
             return
         }
         guard let session else { return finish(transfer, ServiceError.cancelled) }
+        do { try transfer.request.checkCredential() } catch {
+            // Ending it here would start the next in the queue, and so on, each a level deeper.
+            return queue.async { self.finish(transfer, error) }
+        }
         let task: URLSessionTask = transfer.makeTask(in: session)
         transfer.task = task
         transfer.lastActivity = .now
@@ -171,7 +175,12 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {
         // Foundation forgets the task once this returns, and a cancel that is still under way would then trap.
         guard let transfer = transfers[task.taskIdentifier] else { return cancels.sync {} }
-        if let error { return finish(transfer, ServiceError.translating(error)) }
+        let failure: (any Error)? = error.map(ServiceError.translating)
+        // Servers mislabel the bodies of redirects and failures, whose status matters more.
+        let status: Int = (task.response as? HTTPURLResponse)?.statusCode ?? 0
+        if let failure, (failure as? ServiceError)?.kind != .decoding || status < 300 {
+            return finish(transfer, failure)
+        }
         do {
             if let response = task.response { try transfer.begin(response) }
             finish(transfer, nil)
