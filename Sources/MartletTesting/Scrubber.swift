@@ -17,7 +17,7 @@ struct Scrubber: Codable, Sendable {
 
     /// A number under a name that ends so is a secret. Under `total_tokens` or `token_expiry` it is not.
     private static let numericEndings: [String] = [
-        "passcode", "password", "pwd", "secret", "token", "apikey", "sessionid",
+        "passcode", "password", "pwd", "secret", "token", "apikey", "accesskey", "authcode", "sessionid",
     ]
 
     private func isSecret(_ name: String) -> Bool {
@@ -99,8 +99,22 @@ struct Scrubber: Codable, Sendable {
             return "\(name): " + (isSecret(name) ? Redaction.mask : masked(Redaction.links(name, value, url: url)))
         }
         guard !body.isEmpty else { return }
-        guard let text = String(validUTF8: body) else { return message.base64 = body.base64EncodedString() }
-        message.text = masked(maskingNested(in: maskingFields(in: text)))
+        func scrubbed(_ text: String) -> String { masked(maskingNested(in: maskingFields(in: text))) }
+        let utf8: String? = String(validUTF8: body)
+        if looksDeep, utf8 == nil || body.contains(0), let text = Self.text(of: body, headers: headers) {
+            let clean: String = scrubbed(text)
+            // A byte-order mark wins over the charset that the headers name.
+            if clean != text { return message.text = "\u{FEFF}" + clean }
+        }
+        if let utf8 { message.text = scrubbed(utf8) } else { message.base64 = body.base64EncodedString() }
+    }
+
+    /// A body that is text, but not in UTF-8.
+    private static func text(of body: Data, headers: Request.Headers) -> String? {
+        let response = Response(headers: headers, url: URL(fileURLWithPath: "/"), data: body)
+        if let json = try? response.json() { return json.description }
+        let looksBinary: Bool = body.contains(0) && headers.mediaType?.hasPrefix("text/") != true
+        return (try? response.text()) ?? (looksBinary ? nil : try? response.text(charset: "latin1"))
     }
 
     private func maskingFields(in text: String) -> String {
@@ -144,7 +158,10 @@ struct Scrubber: Codable, Sendable {
         if let members = json.objectMembers {
             return JSON(
                 members: members.map { key, value in
-                    if value.double != nil, isSecretNumber(key) { return (key, 0) }
+                    if isSecretNumber(key) {
+                        if value.double != nil { return (key, 0) }
+                        if value[0].double != nil { return (key, JSON(value.map { _ in 0 })) }
+                    }
                     return (key, scrubbed(value, isSecret: isSecret || self.isSecret(key)))
                 })
         }

@@ -55,8 +55,11 @@ extension Request.Headers {
     /// The charset to read this body in, or this part of it.
     func charset(of data: Data) -> String? {
         let label: String? = charset
-        return label != nil && mediaType?.hasSuffix("json") == true ? Charset.label(label, forJSON: data) : label
+        return label != nil && describesJSON ? Charset.label(label, forJSON: data) : label
     }
+
+    /// One document, or one on each line.
+    var describesJSON: Bool { mediaType?.contains("json") == true }
 
     /// Many servers call a `.gz` file gzip in both headers, though it is compressed only once.
     var describesGzipFile: Bool {

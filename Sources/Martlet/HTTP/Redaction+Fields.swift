@@ -7,6 +7,8 @@ extension Redaction {
         case wide
         /// The same, but a sentence after a colon is no value.
         case prose
+        /// For a string inside a document, which is mostly data: after a colon, only what has quotes is a value.
+        case embedded
     }
 
     /// JSON, XML or form text with its secrets masked, in any other such text inside it too.
@@ -29,6 +31,7 @@ extension Redaction {
             return run
         }
         let closers: String = reading == .narrow ? "\"'" : "\"']"
+        let escapedQuote = Array(#"\""#.utf8)
         while !rest.isEmpty {
             let keyLength: Int? = reading == .narrow ? nil : lengthOfKey(atStartOf: rest)
             let name = String(
@@ -43,12 +46,21 @@ extension Redaction {
             // JSON may put the value on the next line. In a form, a line's end is the value's end.
             let isJSON: Bool = separator == UInt8(ascii: ":")
             keep { isJSON ? $0.isWhitespace : $0 == UInt8(ascii: " ") }
+            if reading != .narrow, rest.starts(with: escapedQuote) {
+                keep(limit: escapedQuote.count) { _ in true }
+                rest = rest[(rest.firstRange(of: escapedQuote)?.lowerBound ?? rest.endIndex)...]
+                output += mask.utf8
+                continue
+            }
             let quote: UInt8? = keep(limit: 1) { $0.isOne(of: "\"'") }.first
             let ends: String = isJSON || reading == .narrow ? "]}&,<\r\n" : "&<\"\r\n"
             let length: Int =
                 if let quote { lengthOfString(rest, closedBy: quote) } else { lengthOfBareValue(rest, endedBy: ends) }
             let mayBeSentence: Bool = reading == .prose && isJSON && quote == nil && closer.isEmpty && keyLength == nil
             if mayBeSentence, isSentence(rest.prefix(length)) { continue }
+            // What follows Base64's first "=" is only its second.
+            let isPadding: Bool = rest.first == UInt8(ascii: "=")
+            if reading == .embedded, quote == nil, isJSON && keyLength == nil || isPadding { continue }
             rest.removeFirst(length)
             if length > 0 { output += mask.utf8 }
         }

@@ -8,6 +8,10 @@ extension Redaction {
     package struct Nested {
         /// Each level doubles the escapes, so real text has two or three.
         private static let greatestDepth: Int = 6
+        /// The ampersand comes last, so that no text is unescaped twice.
+        private static let entities: [(escaped: String, plain: String)] = [
+            ("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&apos;", "'"), ("&amp;", "&"),
+        ]
         /// Short names for a signature, such as Azure's.
         private static let signatureNames: [String] = ["sig", "hmac"]
 
@@ -27,17 +31,20 @@ extension Redaction {
 
         package func masked(_ text: String, depth: Int = 0) -> String {
             guard depth < Self.greatestDepth else { return mask }
-            return maskingURLs(in: maskingElements(in: maskingStrings(in: maskingForm(text, depth), depth)))
+            let unescaped: String = maskingEntities(in: maskingStrings(in: maskingForm(text, depth), depth), depth)
+            return maskingURLs(in: maskingElements(in: unescaped))
         }
 
         /// Text that was escaped, and may be a document of its own.
         private func masked(inner text: String, _ depth: Int) -> String {
             let isJSON: Bool = text.trimmed.utf8.first?.isOne(of: "{[") == true
-            return masked(isJSON ? maskFields(text) : text, depth: depth + 1)
+            let clean: String =
+                isJSON ? maskFields(text) : Redaction.fields(in: text, as: .embedded, isSecret: isSecret)
+            return masked(clean, depth: depth + 1)
         }
 
         private func maskingForm(_ text: String, _ depth: Int) -> String {
-            let isForm: Bool = !text.utf8.contains { $0.isWhitespace || $0.isOne(of: "\"<") }
+            let isForm: Bool = !text.trimmed.utf8.contains { $0.isWhitespace || $0.isOne(of: "\"<") }
             guard isForm, text.utf8.contains(UInt8(ascii: "%")) else { return text }
             let fields: [String] = text.pieces(separatedBy: "&").map { field in
                 guard field.utf8.contains(UInt8(ascii: "%")), let value = field.formFields.first?.value else {
@@ -49,13 +56,13 @@ extension Redaction {
             return fields.joined(separator: "&")
         }
 
-        /// JSON's strings that have escapes. One that is cut short is closed, so that it can be read.
+        /// JSON's strings that have escapes or fields. One that is cut short is closed, so that it can be read.
         private func maskingStrings(in text: String, _ depth: Int) -> String {
             let quote = UInt8(ascii: "\"")
             return rewriting(text, at: quote) { rest in
                 let body: ArraySlice<UInt8> = rest.dropFirst().prefix(lengthOfString(rest.dropFirst(), closedBy: quote))
                 let whole: ArraySlice<UInt8> = rest.prefix(body.count + 2)
-                guard body.contains(where: { $0.isOne(of: "\\%") }) else { return (whole.count, whole) }
+                guard body.contains(where: { $0.isOne(of: "\\%=") }) else { return (whole.count, whole) }
                 let uncut: ArraySlice<UInt8> = whole.count > body.count + 1 ? body : body.dropLast("\\u0000".count)
                 guard let value = (try? JSON.parse(Data([quote] + uncut + [quote])))?.string else {
                     return (whole.count, whole)
@@ -65,19 +72,51 @@ extension Redaction {
             }
         }
 
-        /// The text of XML's elements that have secret names. S3 calls an object's name its `Key`.
+        /// XML's text that holds a document of its own.
+        private func maskingEntities(in text: String, _ depth: Int) -> String {
+            guard text.contains("&lt;") || text.contains("&quot;") else { return text }
+            return rewriting(text, at: UInt8(ascii: ">")) { rest in
+                let whole: ArraySlice<UInt8> = rest.prefix { $0 != UInt8(ascii: "<") }
+                let content = String(utf8: whole.dropFirst())
+                let value: String = Self.entities.reduce(content) {
+                    $0.replacingOccurrences(of: $1.escaped, with: $1.plain)
+                }
+                let clean: String = value == content ? value : masked(inner: value, depth)
+                guard clean != value else { return (whole.count, whole) }
+                let escaped: String = Self.entities.reversed().reduce(clean) {
+                    $0.replacingOccurrences(of: $1.plain, with: $1.escaped)
+                }
+                return (whole.count, ArraySlice((">" + escaped).utf8))
+            }
+        }
+
+        /// The text or the `value` of XML's elements that have secret names. S3 calls an object's name its `Key`.
         private func maskingElements(in text: String) -> String {
             rewriting(text, at: UInt8(ascii: "<")) { rest in
                 let tag: ArraySlice<UInt8> = rest.dropFirst().prefix { !$0.isOne(of: "<>") }
+                var opening: ArraySlice<UInt8> = rest.prefix(tag.count + 2)
+                let isOpening: Bool = tag.first?.isLetter == true && opening.last == UInt8(ascii: ">")
                 let name: String = String(utf8: tag.prefix { !$0.isWhitespace }).pieces(separatedBy: ":").last ?? ""
-                let opening: ArraySlice<UInt8> = rest.prefix(tag.count + 2)
-                let isOpening: Bool =
-                    tag.first?.isLetter == true && tag.last != UInt8(ascii: "/") && opening.last == UInt8(ascii: ">")
-                guard isOpening, name != "Key", isSecret(name) else { return (1, rest.prefix(1)) }
+                let label: String? = Self.attribute("name", in: tag).map { String(utf8: tag[$0]) }
+                guard isOpening, name != "Key" && isSecret(name) || label.map(isSecret) == true else {
+                    return (1, rest.prefix(1))
+                }
+                if let value = Self.attribute("value", in: tag) {
+                    return (opening.count, opening[..<value.lowerBound] + mask.utf8 + opening[value.upperBound...])
+                }
+                if rest[opening.endIndex...].starts(with: "<value>".utf8) {
+                    opening = rest.prefix(opening.count + "<value>".count)
+                }
                 let content: ArraySlice<UInt8> = Self.text(atStartOf: rest[opening.endIndex...])
-                guard !content.allSatisfy(\.isWhitespace) else { return (opening.count, opening) }
-                return (opening.count + content.count, opening + mask.utf8)
+                let isEmpty: Bool = tag.last == UInt8(ascii: "/") || content.allSatisfy(\.isWhitespace)
+                return isEmpty ? (opening.count, opening) : (opening.count + content.count, opening + mask.utf8)
             }
+        }
+
+        /// Where an attribute's value stands.
+        private static func attribute(_ name: String, in tag: ArraySlice<UInt8>) -> Range<Int>? {
+            guard let start = tag.firstRange(of: Array(" \(name)=\"".utf8))?.upperBound else { return nil }
+            return tag[start...].firstIndex(of: UInt8(ascii: "\"")).map { start..<$0 }
         }
 
         private static func text(atStartOf content: ArraySlice<UInt8>) -> ArraySlice<UInt8> {
@@ -86,19 +125,22 @@ extension Redaction {
             return content[..<(content.firstRange(of: Array("]]>".utf8))?.upperBound ?? content.endIndex)]
         }
 
-        /// URLs that hold a password, or a secret in their query.
-        private func maskingURLs(in text: String) -> String {
-            rewriting(text, at: UInt8(ascii: ":")) { rest in
-                guard rest.starts(with: "://".utf8) else { return (1, rest.prefix(1)) }
+        /// URLs that hold a password, or a secret in their query. A relative one is known by its question mark.
+        func maskingURLs(in text: String) -> String { maskingURLs(in: maskingURLs(in: text, from: "://"), from: "?") }
+
+        private func maskingURLs(in text: String, from start: String) -> String {
+            rewriting(text, at: start.utf8.first ?? 0) { rest in
+                guard rest.starts(with: start.utf8) else { return (1, rest.prefix(1)) }
                 let run: ArraySlice<UInt8> = rest.prefix { !$0.isWhitespace && !$0.isOne(of: "\"'<>\\") }
                 let url = String(utf8: run)
-                let names: [String] = (url.cut(at: "?").tail ?? "").formFields.map {
-                    $0.name.replacingOccurrences(of: "amp;", with: "")
+                let fields: [(name: String, value: String)] = (url.cut(at: "?").tail ?? "").formFields
+                let hasSecret: Bool = fields.contains { field in
+                    let name: String = field.name.replacingOccurrences(of: "amp;", with: "")
+                    return !field.value.isEmpty && (isSecret(name) || Self.signatureNames.contains(name))
                 }
-                let authority: ArraySlice<UInt8> = run.dropFirst("://".count).prefix { !$0.isOne(of: "/?#") }
+                let authority: ArraySlice<UInt8> = run.dropFirst(start.count).prefix { !$0.isOne(of: "/?#") }
                 let hasPassword: Bool = authority.drop { $0 != UInt8(ascii: ":") }.contains(UInt8(ascii: "@"))
-                let isSigned: Bool = hasPassword || names.contains { isSecret($0) || Self.signatureNames.contains($0) }
-                return (run.count, isSigned ? ArraySlice(maskURL(url).utf8) : run)
+                return (run.count, hasPassword || hasSecret ? ArraySlice(maskURL(url).utf8) : run)
             }
         }
 

@@ -61,10 +61,10 @@ package enum Redaction {
         return isHidden ? mask : links(name, value, url: url)
     }
 
-    /// A header's value, with every URL in it put through `url`.
-    package static func links(_ name: String, _ value: String, url: (String) -> String) -> String {
+    /// A header's value, with its links and any signed URL put through `url`.
+    package static func links(_ name: String, _ value: String, url: @escaping (String) -> String) -> String {
         if ["location", "content-location", "referer"].contains(name.lowercased()) { return url(value) }
-        guard name.equalsIgnoringCase("link") else { return value }
+        guard name.equalsIgnoringCase("link") else { return Nested(url: url).maskingURLs(in: value) }
         let pieces: [String] = value.pieces(separatedBy: "<").map { piece in
             let (target, rest) = piece.cut(at: ">")
             guard let rest else { return piece }
@@ -72,5 +72,4 @@ package enum Redaction {
         }
         return pieces.joined(separator: "<")
     }
-
 }

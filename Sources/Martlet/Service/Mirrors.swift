@@ -55,6 +55,10 @@ extension CookieJar: CustomReflectable {
     public var customMirror: Mirror { Mirror(self, children: ["all": all]) }
 }
 
+extension ResponseCache: CustomReflectable {
+    public var customMirror: Mirror { Mirror(self, children: ["memorySize": memorySize]) }
+}
+
 extension URLSessionTransport: CustomReflectable {
     public var customMirror: Mirror { .opaque(self) }
 }
@@ -74,7 +78,7 @@ extension URLSessionTransport: CustomReflectable {
             switch self {
             case .environment: "environment"
             case .direct: "direct"
-            case .proxy(let url): "proxy(\(Redaction.url(url.absoluteString)))"
+            case .proxy(let url): "proxy(\(Redaction.url(url.absoluteString).pieces(separatedBy: "@").last ?? ""))"
             case .unixSocket(let path): "unixSocket(\(path))"
             }
         }

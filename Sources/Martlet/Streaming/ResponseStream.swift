@@ -33,7 +33,7 @@ public struct ResponseStream: Sendable {
 
     /// The body's lines, without their LF, CRLF or CR. Empty lines count.
     public var lines: ServiceSequence<String> {
-        let isJSON: Bool = response.headers.mediaType?.hasSuffix("json") == true
+        let isJSON: Bool = response.headers.describesJSON
         return mappingLines { line, charset in
             guard !Charset.isWide(charset) else { throw LineReader.tooWide }
             return try Charset.decode(part: line, label: isJSON ? Charset.label(charset, forJSON: line) : charset)

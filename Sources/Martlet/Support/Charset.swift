@@ -11,19 +11,20 @@ enum Charset {
 
     /// The charsets that the web means by these labels, which are often wider than their names (WHATWG Encoding §4.2).
     private static let meanings: [String: [String]] = [
-        utf8: ["utf8", "usascii", "ascii"],
-        "windows-1252": ["iso88591", "latin1", "l1"],
+        // The web has banned UTF-7, in which markup can hide.
+        utf8: ["utf8", "usascii", "ascii", "ansix341968", "utf7"],
+        "windows-1252": ["iso88591", "latin1", "l1", "cp819", "ibm819", "csisolatin1", "isoir100"],
         "ISO-8859-2": ["latin2"],
-        "windows-1254": ["iso88599", "latin5"],
-        "windows-874": ["iso885911", "tis620"],
-        "ISO-8859-8": ["iso88598i"],
-        "GB18030": ["gb2312", "gbk", "xgbk", "euccn"],
-        "Big5-HKSCS": ["big5", "xxbig5"],
-        "windows-31j": ["shiftjis", "sjis", "xsjis", "mskanji", "windows31j"],
-        "CP949": ["euckr", "ksc56011987", "ksc5601", "windows949"],
-        "ISO-2022-JP": ["iso2022jp"],
+        "windows-1254": ["iso88599", "latin5", "l5", "csisolatin5", "isoir148"],
+        "windows-874": ["iso885911", "tis620", "dos874"],
+        "ISO-8859-8": ["iso88598i", "iso88598e"],
+        "GB18030": ["gb2312", "gbk", "xgbk", "euccn", "csgb2312", "gb231280", "chinese"],
+        "Big5-HKSCS": ["big5", "xxbig5", "csbig5", "cnbig5"],
+        "windows-31j": ["shiftjis", "sjis", "xsjis", "mskanji", "windows31j", "csshiftjis"],
+        "CP949": ["euckr", "ksc56011987", "ksc56011989", "ksc5601", "windows949", "cseuckr", "korean"],
+        "ISO-2022-JP-2": ["iso2022jp", "csiso2022jp"],
         "macintosh": ["xmacroman"],
-        SystemCharset.japaneseEUC: ["eucjp", "xeucjp"],
+        SystemCharset.japaneseEUC: ["eucjp", "xeucjp", "cseucpkdfmtjapanese"],
         SystemCharset.macCyrillic: ["xmaccyrillic", "xmacukrainian"],
         "UTF-16LE": ["utf16le"], "UTF-16BE": ["utf16be"], "UTF-32LE": ["utf32le"], "UTF-32BE": ["utf32be", "utf32"],
     ]
@@ -84,8 +85,9 @@ enum Charset {
         return nil
     }
 
+    /// A label without its case, its punctuation, or the year that IANA's names have after a colon.
     private static func key(_ label: String) -> String {
-        String(utf8: label.utf8.filter { $0.isLetter || $0.isDigit }.map(\.lowercased))
+        String(utf8: label.cut(at: ":").head.utf8.filter { $0.isLetter || $0.isDigit }.map(\.lowercased))
     }
 
     /// The system's name for a charset. One that it does not know, such as `none`, is taken to be UTF-8.
@@ -94,7 +96,8 @@ enum Charset {
         if key == "utf16" { return wideEncoding(of: data) == "utf16le" ? "UTF-16LE" : "UTF-16BE" }
         if let name = names[key] { return name }
         if let family = families.first(where: { key.begins(with: $0.label) }),
-            let number = Int(key.dropFirst(family.label.count))
+            let number = Int(key.dropFirst(family.label.count)),
+            SystemCharset.decode(Data(), from: family.name + String(number)) != nil
         {
             return family.name + String(number)
         }
