@@ -39,6 +39,9 @@ struct CacheKey: Sendable {
 
     func selects(_ stored: StoredResponse) -> Bool { stored.selector == selector(for: stored.headers) }
 
+    /// A digest of who asks. Keys that differ in it never select the same response.
+    var credentials: String { selector(for: Request.Headers()) }
+
     /// RFC 9111 §4.1. It is a digest so that it can be written to disk.
     func selector(for replyHeaders: Request.Headers) -> String {
         var headers: Request.Headers = request.headers

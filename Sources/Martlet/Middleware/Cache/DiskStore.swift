@@ -14,6 +14,8 @@ final class DiskStore: Sendable {
     private let lanes = DiskLanes()
     private let directory: String
     private let budget: DiskBudget
+    /// For each URL, the credentials of the stores that are queued. A removal concerns everybody, and stands as nil.
+    private let changes = Locked<[String: [String?]]>([:])
 
     init(directory url: URL, capacity: Int) throws {
         directory = try withServiceErrors { try File.path(of: url) }
@@ -28,7 +30,10 @@ final class DiskStore: Sendable {
 
     /// Files are opened even if the budget has not counted them, since another process may have written them.
     func lookup(_ key: CacheKey) -> Promise<StoredResponse?> {
-        lanes.enqueue(for: key.url, isWrite: false) { [self] in
+        // Another user's store of this URL cannot change what this key finds, so the lookup need not follow it.
+        let queued: [String?] = changes.withLock { $0[key.url] ?? [] }
+        let mustFollow: Bool = queued.contains(nil) || !queued.isEmpty && queued.contains(key.credentials)
+        return lanes.enqueue(for: mustFollow ? key.url : "reading " + key.url, isWrite: false) { [self] in
             guard let slot = firstSlot(of: key.url, holding: key.selects) else { return nil }
             guard let found = responses(in: slot).first(where: key.selects) else { return nil }
             budget.markUsed(slot.name)
@@ -41,7 +46,7 @@ final class DiskStore: Sendable {
     /// `used` has the URLs and selectors of responses that were served from memory, whose files are first marked as
     /// used.
     func store(_ stored: StoredResponse?, for key: CacheKey, used: [String: String]) -> Promise<Void> {
-        lanes.enqueue(for: key.url, isWrite: true) { [self] in
+        change(key.url, credentials: key.credentials) { [self] in
             for (url, selector) in used {
                 if let slot = firstSlot(of: url, holding: { $0.selector == selector }) { budget.markUsed(slot.name) }
             }
@@ -64,7 +69,7 @@ final class DiskStore: Sendable {
     }
 
     func remove(_ url: String) -> Promise<Void> {
-        lanes.enqueue(for: url, isWrite: true) { [budget] in CacheFile.names(for: url).forEach(budget.remove) }
+        change(url, credentials: nil) { [budget] in CacheFile.names(for: url).forEach(budget.remove) }
     }
 
     func removeAll() -> Promise<Void> { lanes.enqueueAlone { [budget] in budget.removeAll() } }
@@ -73,6 +78,15 @@ final class DiskStore: Sendable {
         lanes.enqueueAlone { [budget] in
             budget.scan()
             return budget.size
+        }
+    }
+
+    private func change(_ url: String, credentials: String?, _ work: @escaping @Sendable () -> Void) -> Promise<Void> {
+        changes.withLock { $0[url, default: []].append(credentials) }
+        return lanes.enqueue(for: url, isWrite: true) { [changes] in
+            work()
+            // A URL's changes run in the order in which they were queued.
+            changes.withLock { $0[url] = $0[url]?.count == 1 ? nil : $0[url].map { Array($0.dropFirst()) } }
         }
     }
 
