@@ -22,6 +22,8 @@ extension Response {
     }
 
     /// Decodes a model by the service's ``WebService/coding``. An empty body gives nil for an optional model.
+    ///
+    /// It runs where you call it. To keep a large body off the main actor, use the task's `decoded`.
     public func decode<Model: Decodable>(_ type: Model.Type = Model.self) throws -> Model {
         try reading {
             if let text = try jsonText() { return try coding.decode(type, fromUTF8: text) }

@@ -1,0 +1,80 @@
+import Foundation
+
+extension ServiceTask {
+    /// Handles, on the main actor, what your own parser makes of the response. The parser runs off the main actor.
+    ///
+    /// If the parser throws, this handler and later success handlers are skipped, and error handlers get the error.
+    @discardableResult
+    public func response<Value>(
+        decoding decode: @escaping @Sendable (Response) throws -> Value,
+        _ handler: @escaping @MainActor (Value) throws -> Void
+    ) -> Self {
+        onSuccess(.main(handler)) { response, _ in try decode(response) }
+    }
+
+    /// Handles, on a queue, what your own parser makes of the response. The parser does not run on that queue.
+    @discardableResult
+    public func response<Value>(
+        decoding decode: @escaping @Sendable (Response) throws -> Value, queue: DispatchQueue,
+        _ handler: @escaping @Sendable (Value) throws -> Void
+    ) -> Self {
+        onSuccess(.queue(queue, handler)) { response, _ in try decode(response) }
+    }
+
+    /// Handles a success or a failure on the main actor. A failure goes on to later error handlers.
+    @discardableResult
+    public func responseResult(_ handler: @escaping @MainActor (Result<Response, any Error>) throws -> Void) -> Self {
+        onOutcome(
+            .main { [self] outcome in
+                let result: Result<Response, any Error> = unlessCancelled(outcome)
+                try handler(result)
+                _ = try result.get()
+            })
+    }
+
+    /// Handles a success or a failure on a queue. A failure goes on to later error handlers.
+    @discardableResult
+    public func responseResult(
+        queue: DispatchQueue, _ handler: @escaping @Sendable (Result<Response, any Error>) throws -> Void
+    ) -> Self {
+        onOutcome(
+            .queue(queue) { [self] outcome in
+                let result: Result<Response, any Error> = unlessCancelled(outcome)
+                try handler(result)
+                _ = try result.get()
+            })
+    }
+
+    /// Awaits the response, and decodes a model from its JSON off the caller's actor.
+    ///
+    /// Cancelling the Swift task that awaits it cancels the request.
+    @concurrent
+    public func decoded<Model: Decodable & SendableMetatype>(_ type: Model.Type = Model.self) async throws
+        -> sending Model
+    {
+        try await decoded { try $0.decode(type) }
+    }
+
+    /// Awaits the response, and runs your own parser on it off the caller's actor.
+    @concurrent
+    public func decoded<Value>(_ decode: @Sendable (Response) throws -> Value) async throws -> sending Value {
+        let response: Response = try await value
+        let decoded: Value = try decode(response)
+        // A caller who cancelled meanwhile has moved on, and must not show this result over a newer one.
+        guard !Task.isCancelled else { throw ServiceError.cancelled.naming(response.request) }
+        return decoded
+    }
+
+    private func onOutcome(_ handler: Handler<Result<Response, any Error>>) -> Self {
+        enqueue { baton in try await handler.call(baton.outcome) }
+    }
+
+    /// No handler sees a success once `cancel` has returned.
+    private func unlessCancelled(_ outcome: Result<Response, any Error>) -> Result<Response, any Error> {
+        Result {
+            let response: Response = try outcome.get()
+            try checkCancellation()
+            return response
+        }
+    }
+}
