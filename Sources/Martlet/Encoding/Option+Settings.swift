@@ -1,4 +1,11 @@
 extension Request.Option {
+    var isBody: Bool {
+        switch self {
+        case .Body, .BodyJSON, .BodyText, .BodyFile, .BodyFileRange, .Multipart, .RequestBody: true
+        default: false
+        }
+    }
+
     /// Applies an option that the pipeline acts on. Those that shape the URL, headers and body are the builder's.
     func apply(to request: inout Request) throws {
         switch self {

@@ -98,7 +98,7 @@ struct RequestBuilder {
             } else {
                 query = Self.merge(query, overriddenBy: members)
             }
-        case .Body, .BodyJSON, .BodyText, .BodyFile, .BodyFileRange, .Multipart, .RequestBody: bodyOption = option
+        case _ where option.isBody: bodyOption = option
         default: break
         }
     }

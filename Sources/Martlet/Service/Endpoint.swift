@@ -2,11 +2,10 @@ import Foundation
 
 /// A request and its result, as a type. Only ``path`` has no default.
 ///
-/// Give the optional properties their full type, as in `var apiVersion: String? { "v2" }`. To Swift, a property of
-/// another type is a different property.
-public protocol Endpoint: Sendable {
-    /// The result. A `Decodable` model, ``JSON``, `Data`, `Void`, ``Response`` and ``ResponseImage`` need no
-    /// ``decode(_:)``.
+/// Declare each member with the type that is shown here, as in `var apiVersion: String? { "v2" }`.
+public protocol Endpoint: Sendable, WebService._NearMembers, WebService._OtherNearMembers {
+    /// The result. A `Decodable` model, ``JSON``, `String`, `Data`, `Void`, ``Response``, ``ResponseImage`` and a
+    /// download's `URL` need no ``decode(_:)``.
     associatedtype Output: Sendable = JSON
 
     /// Appended to the base URL and the version.
@@ -36,20 +35,37 @@ extension Endpoint {
     public var apiVersion: String? { nil }
     public var baseURL: URL? { nil }
 
-    /// Decodes a model from the JSON body. `Data` is the body itself.
+    /// Decodes a model from the JSON body. `Data` is the body itself, `String` its text, and `URL` a download's file.
     public func decode(_ response: Response) throws -> Output where Output: Decodable {
+        if let output = try decodeByLabel(response) { return output }
         if Output.self == Data.self, let data = response.data as? Output { return data }
+        if Output.self == String.self, let text = try response.jsonStringOrText() as? Output { return text }
+        if let url = response.fileURL, Output.self == URL.self || Output.self == URL?.self, let file = url as? Output {
+            return file
+        }
         return try response.decode()
     }
 
     /// Ignores the body.
-    public func decode(_ response: Response) throws -> Output where Output == Void { () }
+    public func decode(_ response: Response) throws -> Output where Output == Void { try decodeByLabel(response) ?? () }
 
     /// Reads the body as an image.
-    public func decode(_ response: Response) throws -> Output where Output == ResponseImage { try response.image() }
+    public func decode(_ response: Response) throws -> Output where Output == ResponseImage {
+        try decodeByLabel(response) ?? response.image()
+    }
 
     /// Returns the response itself.
-    public func decode(_ response: Response) throws -> Output where Output == Response { response }
+    public func decode(_ response: Response) throws -> Output where Output == Response {
+        try decodeByLabel(response) ?? response
+    }
+}
+
+extension Response {
+    /// A body that is one JSON string loses its quotes and escapes.
+    fileprivate func jsonStringOrText() throws -> String {
+        let text: String = try text()
+        return text.trimmed.begins(with: "\"") ? (try? decode(String.self)) ?? text : text
+    }
 }
 
 extension ValueTask {
@@ -68,13 +84,17 @@ extension WebService {
     /// Starts an endpoint's request, for its typed result. `options` win over its own.
     @discardableResult
     public func send<Target: Endpoint>(_ endpoint: Target, options: [Request.Option] = []) -> ValueTask<Target.Output> {
-        ValueTask(request(endpoint, options: options), decodingFor: endpoint)
+        let task: ServiceTask = start {
+            try endpoint.checkOutput()
+            return try resolve(endpoint, options)
+        }
+        return ValueTask(task, decodingFor: endpoint)
     }
 
     func resolve(
         _ endpoint: some Endpoint, _ options: [Request.Option], rewritingURLs rewrite: (String) -> String = { $0 }
     ) throws -> Request {
-        try checkTypes(of: endpoint)
+        try endpoint.checkTypes()
         var path: String = rewrite(endpoint.path)
         if endpoint.baseURL != nil || endpoint.apiVersion != nil, !RequestBuilder.isWholeURL(path) {
             guard let root = try endpoint.baseURL.map({ try Address(rewrite($0.absoluteString)) }) ?? base.get() else {
@@ -89,35 +109,9 @@ extension WebService {
             }
             path = address.text(withUserInfo: true)
         }
-        let headers: [Request.Option] = endpoint.headers.sorted { $0.key < $1.key }.map { .Header($0.key, $0.value) }
-        return try resolve(endpoint.method, path, endpoint.parameters, headers + endpoint.options + options)
-    }
-
-    /// `let apiVersion = "v2"` compiles and is then ignored, which would send the request somewhere else unnoticed.
-    private func checkTypes(of endpoint: some Endpoint) throws {
-        let mirror = Mirror(reflecting: endpoint)
-        for case (let name?, let value) in mirror.children where mirror.displayStyle != .enum {
-            guard let wanted = Self.neededType(ofIgnored: name, value, in: endpoint) else { continue }
-            throw ServiceError.invalid("Declare \(type(of: endpoint)).\(name) as \(wanted), or Endpoint cannot see it")
+        let headers: [Request.Option] = endpoint.givenHeaders.sorted { $0.key < $1.key }.map {
+            .Header($0.key, $0.value)
         }
-    }
-
-    /// The type that a stored property must have to count; nil if it counts already, or means something else.
-    private static func neededType(ofIgnored name: String, _ value: Any, in endpoint: some Endpoint) -> String? {
-        switch name {
-        case "apiVersion" where endpoint.apiVersion == nil:
-            return value is String ? "String?" : nil
-        case "baseURL" where endpoint.baseURL == nil:
-            return value is URL || value is String ? "URL?" : nil
-        case "parameters" where endpoint.parameters == nil:
-            return value is [String: Any] ? "[String: Any]?" : nil
-        case "headers" where endpoint.headers.isEmpty:
-            let count: Int = (value as? Request.Headers)?.count ?? (value as? [String: String])?.count ?? 0
-            return count > 0 ? "[String: String]" : nil
-        case "method" where endpoint.method == .GET:
-            let verb: String? = (value as? Request.Method)?.rawValue ?? value as? String
-            return ["HEAD", "POST", "PUT", "PATCH", "DELETE"].contains(verb) ? "Request.Method" : nil
-        default: return nil
-        }
+        return try resolve(endpoint.method, path, endpoint.givenParameters, headers + endpoint.options + options)
     }
 }

@@ -45,7 +45,8 @@ extension WebService {
                         return
                     }
                     let task: ServiceTask = results.service.start {
-                        try results.service.resolve(endpoint, results.options).continuing(from: startedAt)
+                        try endpoint.checkOutput()
+                        return try results.service.resolve(endpoint, results.options).continuing(from: startedAt)
                     }
                     window.tasks.append(ValueTask(task, decodingFor: endpoint))
                 }
