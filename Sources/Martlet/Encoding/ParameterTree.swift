@@ -117,7 +117,9 @@ struct ParameterTree {
         if let text = value as? any StringProtocol { return JSON(String(text)) }
         if let text = value as? String { return JSON(text) }
         if let named = value as? any RawRepresentable { return try visit(named.rawValue) }
-        throw ServiceError.invalid("Cannot encode the value at \(PathStep.text(path)): \(type) is not Encodable")
+        throw ServiceError.invalid(
+            "Cannot encode the value at \(PathStep.text(path)): \(type) is not Encodable. "
+                + "If it is, and its target's default isolation is the main actor, write nonisolated before it")
     }
 
     private mutating func push(_ container: Container) throws -> JSON? {

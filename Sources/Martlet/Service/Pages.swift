@@ -6,8 +6,9 @@ extension WebService {
         _ path: String = "", parameters: [String: Any?]? = nil, options: [Request.Option] = [],
         by paging: Paging = .link
     ) -> ServiceSequence<Response> {
-        let payload: Request.Payload? = parameters.map(Request.Payload.init)
-        return pages(by: paging) { try resolve(.GET, path, payload?.value, options) }
+        // A model of a main-actor target is `Encodable` only on the caller's actor.
+        let request = Result { try resolve(.GET, path, parameters, options) }
+        return pages(by: paging) { try request.get() }
     }
 
     /// The pages of a list, with a model as the parameters.
@@ -25,7 +26,7 @@ extension WebService {
         pages(by: paging) { try resolve(endpoint, options) }
     }
 
-    /// `first` resolves the first page's request. It is called anew for each page, which so gets its own deadline.
+    /// `first` gives the first page's request, from which each later one is made.
     private func pages(by paging: Paging, first: @escaping @Sendable () throws -> Request)
         -> ServiceSequence<Response>
     {

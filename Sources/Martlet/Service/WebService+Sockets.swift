@@ -6,7 +6,7 @@ extension WebService {
     /// The path may be a `ws://` or `wss://` URL, and so may the service's base. `.Timeout` covers the handshake only.
     ///
     /// - Throws: A ``ServiceError`` of kind `status`, with the response, if the server refuses.
-    public func webSocket(
+    public nonisolated(nonsending) func webSocket(
         _ path: String = "", parameters: [String: Any?]? = nil, protocols: [String] = [], options: [Request.Option] = []
     ) async throws -> ServiceSocket {
         try await connect(resolveHandshake(path, parameters, options), protocols: protocols)
@@ -14,14 +14,16 @@ extension WebService {
 
     /// Opens a WebSocket, with a model as the parameters.
     @_disfavoredOverload
-    public func webSocket(
+    public nonisolated(nonsending) func webSocket(
         _ path: String = "", parameters: some Encodable, protocols: [String] = [], options: [Request.Option] = []
     ) async throws -> ServiceSocket {
         try await connect(resolveHandshake(path, parameters, options), protocols: protocols)
     }
 
     /// Opens a WebSocket at an endpoint.
-    public func webSocket(_ endpoint: some Endpoint, protocols: [String] = [], options: [Request.Option] = [])
+    public nonisolated(nonsending) func webSocket(
+        _ endpoint: some Endpoint, protocols: [String] = [], options: [Request.Option] = []
+    )
         async throws -> ServiceSocket
     {
         try await connect(resolveHandshake(endpoint, options), protocols: protocols)
@@ -37,8 +39,8 @@ extension WebService {
         options: [Request.Option] = [],
         clock: any Clock<Duration> = ContinuousClock()
     ) -> ServiceSequence<ServiceSocket> {
-        let payload: Request.Payload? = parameters.map(Request.Payload.init)
-        return reconnecting(protocols: protocols, clock: clock) { try resolveHandshake(path, payload?.value, options) }
+        let request = Result { try resolveHandshake(path, parameters, options) }
+        return reconnecting(protocols: protocols, clock: clock) { try request.get() }
     }
 
     /// One WebSocket after another at an endpoint, whose request is made anew for each.

@@ -1,10 +1,12 @@
 import Foundation
 
+// Requests are resolved on the caller's actor. A model of a main-actor target is `Encodable` only there.
+
 extension WebService {
     /// Starts a request, and returns when the head of an accepted response has arrived.
     ///
     /// Any other status throws, with the body. ``Request/Option/Timeout(_:)`` covers the whole stream.
-    public func stream(
+    public nonisolated(nonsending) func stream(
         _ method: Request.Method = .GET, _ path: String = "", parameters: [String: Any?]? = nil,
         options: [Request.Option] = []
     ) async throws -> ResponseStream {
@@ -13,14 +15,16 @@ extension WebService {
 
     /// Starts a stream, with a model as the parameters.
     @_disfavoredOverload
-    public func stream(
+    public nonisolated(nonsending) func stream(
         _ method: Request.Method = .GET, _ path: String = "", parameters: some Encodable, options: [Request.Option] = []
     ) async throws -> ResponseStream {
         try await open(resolve(method, path, parameters, options))
     }
 
     /// Starts an endpoint's request as a stream.
-    public func stream(_ endpoint: some Endpoint, options: [Request.Option] = []) async throws -> ResponseStream {
+    public nonisolated(nonsending) func stream(_ endpoint: some Endpoint, options: [Request.Option] = []) async throws
+        -> ResponseStream
+    {
         try await open(resolve(endpoint, options))
     }
 
@@ -33,11 +37,8 @@ extension WebService {
         _ path: String = "", parameters: [String: Any?]? = nil, options: [Request.Option] = [],
         clock: any Clock<Duration> = ContinuousClock()
     ) -> ServiceSequence<ServerSentEvent> {
-        let payload: Request.Payload? = parameters.map(Request.Payload.init)
-        return ServiceSequence {
-            let request = Result { try resolve(.GET, path, payload?.value, options) }
-            return EventSource(service: self, request: request, clock: clock).next
-        }
+        let request = Result { try resolve(.GET, path, parameters, options) }
+        return ServiceSequence { EventSource(service: self, request: request, clock: clock).next }
     }
 
     /// Server-sent events from an endpoint, whose request is made again to reconnect.

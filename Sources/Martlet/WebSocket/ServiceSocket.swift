@@ -42,11 +42,15 @@ public final class ServiceSocket: Sendable {
     public func send(_ data: Data) async throws { try await send(Message(data: data, isText: false)) }
 
     /// Sends a dictionary as a text message of JSON.
-    public func send(json object: [String: Any?]) async throws { try await send(encoding: object) }
+    public nonisolated(nonsending) func send(json object: [String: Any?]) async throws {
+        try await send(encoding: object)
+    }
 
     /// Sends a model or a ``JSON`` as a text message, by the service's ``WebService/coding``.
     @_disfavoredOverload
-    public func send(json model: some Encodable) async throws { try await send(encoding: model) }
+    public nonisolated(nonsending) func send(json model: some Encodable) async throws {
+        try await send(encoding: model)
+    }
 
     /// Sends on a message that was received, as text or as binary like the original.
     public func send(_ message: Message) async throws {
@@ -73,7 +77,8 @@ public final class ServiceSocket: Sendable {
         await channel.waitUntilClosed()
     }
 
-    private func send(encoding value: Any) async throws {
+    /// A model of a main-actor target is `Encodable` only on the caller's actor.
+    private nonisolated(nonsending) func send(encoding value: Any) async throws {
         let data: Data = try withServiceErrors { try ParameterTree.data(from: value, coding: response.coding) }
         try await send(Message(data: data, isText: true))
     }
