@@ -4,7 +4,7 @@ import Foundation
 struct ImageScanner {
     typealias Size = (width: Int, height: Int)
 
-    private struct Damaged: Error {}
+    struct Damaged: Error {}
 
     /// The byte that follows FF.
     private enum JPEGMarker {
@@ -29,7 +29,7 @@ struct ImageScanner {
     private static let pngSignature: [UInt8] = [0x89, 0x50, 0x4E, 0x47, 0x0D, 0x0A, 0x1A, 0x0A]
     private static let jpegSignature: [UInt8] = [0xFF, 0xD8, 0xFF]
 
-    private let bytes: [UInt8]
+    let bytes: [UInt8]
 
     init(_ data: Data) { bytes = Array(data) }
 
@@ -37,7 +37,8 @@ struct ImageScanner {
         if bytes.starts(with: Self.pngSignature) { return .png }
         if bytes.starts(with: Self.jpegSignature) { return .jpeg }
         if has("GIF87a", at: 0) || has("GIF89a", at: 0) { return .gif }
-        return has("RIFF", at: 0) && has("WEBP", at: 8) ? .webp : nil
+        if has("RIFF", at: 0), has("WEBP", at: 8) { return .webp }
+        return heifFormat ?? windowsFormat
     }
 
     func size(as format: ResponseImage.Format) throws -> Size {
@@ -46,6 +47,9 @@ struct ImageScanner {
         case .jpeg: try jpeg()
         case .gif: try gif()
         case .webp: try webP()
+        case .heic, .avif: try heif()
+        case .bmp: try bmp()
+        case .ico: try ico()
         }
     }
 
@@ -163,24 +167,24 @@ struct ImageScanner {
         return (width, height)
     }
 
-    private func has(_ tag: String, at offset: Int) -> Bool { bytes.dropFirst(offset).starts(with: tag.utf8) }
+    func has(_ tag: String, at offset: Int) -> Bool { bytes.dropFirst(offset).starts(with: tag.utf8) }
 
     /// Refuses a length that the file cannot hold, so that adding it to an offset cannot overflow.
-    private func checkedLength(_ value: Int) throws -> Int {
+    func checkedLength(_ value: Int) throws -> Int {
         guard (0...bytes.count).contains(value) else { throw Damaged() }
         return value
     }
 
-    private func byte(at offset: Int) throws -> UInt8 {
+    func byte(at offset: Int) throws -> UInt8 {
         guard offset < bytes.count else { throw Damaged() }
         return bytes[offset]
     }
 
-    private func bigEndian(at offset: Int, count: Int) throws -> Int {
+    func bigEndian(at offset: Int, count: Int) throws -> Int {
         try slice(at: offset, count: count).reduce(0) { $0 << 8 | Int($1) }
     }
 
-    private func littleEndian(at offset: Int, count: Int) throws -> Int {
+    func littleEndian(at offset: Int, count: Int) throws -> Int {
         try slice(at: offset, count: count).reversed().reduce(0) { $0 << 8 | Int($1) }
     }
 

@@ -15,24 +15,32 @@ public struct ResponseImage: Sendable, Hashable {
         case gif
         /// WebP: lossy, lossless or extended.
         case webp
+        /// HEIC, as an iPhone's camera writes it.
+        case heic
+        /// AVIF, animated or not.
+        case avif
+        /// A Windows bitmap.
+        case bmp
+        /// A Windows icon, such as a favicon. The size is that of its largest image.
+        case ico
     }
 
     /// The format, whatever the content type said.
     public let format: Format
-    /// The width in pixels, before any EXIF rotation.
+    /// The width in pixels, before any rotation that the file asks for.
     public let width: Int
-    /// The height in pixels, before any EXIF rotation.
+    /// The height in pixels, before any rotation that the file asks for.
     public let height: Int
     /// The file's bytes.
     public let data: Data
 
     /// Reads a file's structure from start to end.
     ///
-    /// - Throws: A ``ServiceError`` of kind `decoding` if it is no PNG, JPEG, GIF or WebP, or is cut short.
+    /// - Throws: A ``ServiceError`` of kind `decoding` if it is in no known ``Format``, or is cut short.
     public init(data: Data) throws {
         let scanner = ImageScanner(data)
         guard let format = scanner.format else {
-            throw ServiceError(.decoding, "The body is not a PNG, JPEG, GIF or WebP image")
+            throw ServiceError(.decoding, "The body is not a PNG, JPEG, GIF or WebP image, nor HEIC, AVIF, BMP or ICO")
         }
         guard let (width, height) = try? scanner.size(as: format), width > 0, height > 0 else {
             throw ServiceError(.decoding, "The \(format.rawValue.uppercased()) image is cut short or damaged")

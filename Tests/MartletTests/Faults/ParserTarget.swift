@@ -46,7 +46,7 @@ enum ParserTarget: String, CaseIterable {
             case .resume: [#""length":10,"validator":"\"v1\"","version":1}"# + "\nbytes 5-9/10"]
             }
         if self == .frames { return ScriptedPeer.samples }
-        return self == .image ? sampleImages.map(\.data) : texts.map { Data($0.utf8) }
+        return self == .image ? (sampleImages + [sampleIcon]).map(\.data) : texts.map { Data($0.utf8) }
     }
 
     /// Throws `Broken`, or any error that is not a `ServiceError`.

@@ -14,6 +14,27 @@ struct ImageTests {
         for length in 0..<data.count { await expectFailure(.decoding) { try ResponseImage(data: data.prefix(length)) } }
     }
 
+    @Test func anIconHasTheSizeOfItsLargestImage() async throws {
+        let icon = try ResponseImage(data: sampleIcon.data)
+        #expect(icon.format == .ico)
+        #expect(icon.width == 256)
+        #expect(icon.height == 256)
+        for length in 0..<icon.data.count {
+            await expectFailure(.decoding) { try ResponseImage(data: icon.data.prefix(length)) }
+        }
+    }
+
+    @Test func aBitmapMayStartAtTheTop() throws {
+        var data = try #require(sampleImages.first { $0.format == .bmp }).data
+        data.replaceSubrange(22..<26, with: [0xF9, 0xFF, 0xFF, 0xFF])
+        #expect(try ResponseImage(data: data).height == 7)
+    }
+
+    @Test(arguments: ["BMW makes cars, and this is no bitmap", "\0\0\0\u{10}ftypisom\0\0\0\0"])
+    func aLookAlikeIsNoImage(text: String) async {
+        await expectFailure(.decoding, "not a PNG") { try ResponseImage(data: text.data) }
+    }
+
     @Test func aBadImageDoesNotStayInTheCache() async throws {
         var ((stub, service), scratch, log) = (stubbed(), try Scratch(), Log<String>())
         service.cache = try ResponseCache(memoryCapacity: 4 << 20, diskCapacity: 20 << 20, directory: scratch.url)
