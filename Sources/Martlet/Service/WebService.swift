@@ -68,9 +68,7 @@ public struct WebService: Sendable {
         #if os(Linux)
             if CurlTransport.isAvailable { return CurlTransport() }
         #endif
-        let configuration: URLSessionConfiguration = .default
-        configuration.httpMaximumConnectionsPerHost = ConnectionLimit.standard
-        return URLSessionTransport(configuration: configuration)
+        return URLSessionTransport()
     }()
 
     /// A service at an http or https URL. If the URL cannot be used, each request fails and says why.

@@ -10,9 +10,10 @@ struct RealServerHabitTests {
         let (server, service) = try wire.connect()
         server.on(
             .GET, "/old", reply: .text("Moved", status: 302, headers: ["Content-Encoding": coding, "Location": "/new"]))
-        server.on(.GET, "/new", reply: .text("Bad gateway", status: 502, headers: ["Content-Encoding": coding]))
+        server.on(
+            .GET, "/new", reply: .text("<html>Bad gateway</html>", status: 502, headers: ["Content-Encoding": coding]))
         let error = await expectFailure(.status, "502") { try await service.GET("/old").value }
-        if !wire.isLimited { #expect(try error?.response?.text() == "Bad gateway") }
+        if !wire.isLimited { #expect(try error?.response?.text() == "<html>Bad gateway</html>") }
     }
 
     @Test func dotsAreResolvedOnlyWhereThereIsNoBaseToLeave() async throws {

@@ -2,14 +2,12 @@ import Foundation
 
 /// Reads a request's body for `URLSession`, which asks from a thread that can only block.
 final class BlockingUpload: @unchecked Sendable {  // One thread at a time reads, and the rest is locked.
-    let inMemory: Data?
     private let reader: any UploadReader
     private let feed: BodyFeed?
     private let ready = DispatchSemaphore(value: 0)
 
     init(_ request: Request) {
         let body: Request.Body = request.body ?? Request.Body(Data())
-        inMemory = body.inMemory
         if let segments = body.segments {
             reader = BodyReader(segments)
             feed = nil

@@ -14,7 +14,11 @@ extension URLRequest {
         #endif
         self.init(url: url)
         httpMethod = request.method.rawValue
-        for (name, _) in request.headers { setValue(request.headers[name], forHTTPHeaderField: name) }
+        for (name, _) in request.headers {
+            var value: String? = request.headers[name]
+            if SessionHabits.hasLatin1Headers { value = value.map { String(latin1: request.headers.bytes(of: $0)) } }
+            setValue(value, forHTTPHeaderField: name)
+        }
     }
 }
 
@@ -32,7 +36,11 @@ extension Response {
         var headers = Request.Headers()
         for (name, value) in fields.sorted(by: { $0.0 < $1.0 }) {
             for value in name.equalsIgnoringCase("Set-Cookie") ? Self.cookies(in: value) : [value] {
-                headers.add(name, value)
+                if SessionHabits.hasLatin1Headers {
+                    headers.add(name, bytes: value.latin1)
+                } else {
+                    headers.add(name, value)
+                }
             }
         }
         self.init(statusCode: http.statusCode, headers: headers, url: request.url)
@@ -53,19 +61,27 @@ extension Response {
 }
 
 extension ServiceError {
-    /// Foundation's network errors by kind. Any other error is the user's own, and stays as it is.
+    /// How the names of the system's error domains begin: CFNetwork's and the Network framework's are several each.
+    private static let systemDomains: [String] = [
+        NSURLErrorDomain, NSPOSIXErrorDomain, NSOSStatusErrorDomain, "kCF", "kNW", "Network.NWError",
+    ]
+    /// Secure Transport's codes, in `NSOSStatusErrorDomain`.
+    private static let tlsStatuses: ClosedRange<Int> = (-9899)...(-9800)
+
+    /// The system's network errors by kind. Any other error is the user's own, and stays as it is.
     static func translating(_ error: any Error) -> any Error {
         let native: NSError = error as NSError
-        guard native.domain == NSURLErrorDomain || native.domain == NSPOSIXErrorDomain else { return error }
+        guard systemDomains.contains(where: { native.domain.begins(with: $0) }) else { return error }
         let message: String = native.localizedDescription.printable
         var kind: Kind
+        // CFNetwork's domain shares these codes, and the other domains have none of them.
         switch native.code {
         case NSURLErrorCancelled: kind = .cancelled
         case NSURLErrorResourceUnavailable: kind = .notCached
         case NSURLErrorTimedOut: kind = .timedOut
         case NSURLErrorBadURL, NSURLErrorUnsupportedURL, NSURLErrorAppTransportSecurityRequiresSecureConnection:
             kind = .invalidRequest
-        case NSURLErrorClientCertificateRequired...NSURLErrorSecureConnectionFailed: kind = .tls
+        case NSURLErrorClientCertificateRequired...NSURLErrorSecureConnectionFailed, tlsStatuses: kind = .tls
         case NSURLErrorDataLengthExceedsMaximum: kind = .tooLarge
         case NSURLErrorCannotDecodeContentData: kind = .decoding
         default: kind = .connection
@@ -75,11 +91,11 @@ extension ServiceError {
             // URL.
             if message.begins(with: "Too large response headers") { return headTooLarge }
             if kind == .invalidRequest { kind = .connection }
-            if ["content unencoding", "content encoding", "Content or Transfer-Encoding"].contains(where: {
-                message.contains($0)
-            }) {
-                kind = .decoding
-            }
+            // The last is how libcurl reports a body that is not Brotli.
+            let unpackingFaults: [String] = [
+                "content unencoding", "content encoding", "Content or Transfer-Encoding", "Failed writing received",
+            ]
+            if unpackingFaults.contains(where: { message.contains($0) }) { kind = .decoding }
             if ["SSL", "TLS", "certificate"].contains(where: { message.contains($0) }) { kind = .tls }
         #endif
         return ServiceError(kind, message, underlyingError: error)

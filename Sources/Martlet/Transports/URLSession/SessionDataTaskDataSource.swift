@@ -16,7 +16,12 @@ extension URLSession: SessionDataTaskDataSource {
     public func dataTaskWithRequest(
         _ request: URLRequest, completion: @escaping @Sendable (Data?, URLResponse?, (any Error)?) -> Void
     ) -> URLSessionDataTask? {
-        dataTask(with: request, completionHandler: completion)
+        // Such a session raises an exception when it is given a completion handler.
+        guard configuration.identifier == nil else {
+            completion(nil, nil, ServiceError.backgroundSession)
+            return nil
+        }
+        return dataTask(with: request, completionHandler: completion)
     }
 }
 

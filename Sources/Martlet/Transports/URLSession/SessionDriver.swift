@@ -12,6 +12,8 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         static let never: TimeInterval = Duration.forever.timeInterval
     #endif
 
+    private static let mostOriginsRemembered: Int = 1024
+
     private let queue = DispatchQueue(label: "martlet.session")
     /// A cancel can wait long for Foundation's own queue. On ours, bodies would pile up unread meanwhile.
     private let cancels = DispatchQueue(label: "martlet.session.cancel")
@@ -23,6 +25,8 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     private let held = WaitingLine<SessionTransfer>()
     private var gate: HostGate<SessionTransfer>
     private let countsOpenStreams: Bool
+    /// The gate forgets an origin that has no work, so this remembers which ones speak HTTP/2 or later.
+    private var multiplexedOrigins: Set<String> = []
     private var transfers: [Int: SessionTransfer] = [:]
     /// Transfers whose body may be sent. It has a lock because Linux asks for a body off the delegate queue.
     private let uploads = Locked<[Int: SessionTransfer]>([:])
@@ -49,6 +53,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
 
     func start(_ transfer: SessionTransfer) {
         let begin: @Sendable () -> Void = { [self] in
+            if multiplexedOrigins.contains(transfer.origin) { gate.widen(transfer.origin, to: ConnectionLimit.streams) }
             transfer.place = gate.enter(transfer, for: transfer.origin)
             if transfer.place == nil { return launch(transfer) }
             transfer.request.waitNote?.begin(ConnectionLimit.sessionSetting)
@@ -60,6 +65,8 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     func stop(_ transfer: SessionTransfer) {
         queue.async { [self] in abort(transfer, ServiceError.cancelled) }
     }
+
+    func resume(_ transfer: SessionTransfer) { queue.async { transfer.resume() } }
 
     /// The session lives on until the task has ended. Nil once the driver is closed.
     func makeWebSocketTask(_ request: URLRequest) -> URLSessionWebSocketTask? {
@@ -116,7 +123,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
 
     private func watchForSilence(_ transfer: SessionTransfer) {
         guard !transfer.isFinished else { return }
-        if transfer.waitsForItsStream { transfer.lastActivity = .now }
+        if transfer.waitsForItsUser { transfer.lastActivity = .now }
         let due: ContinuousClock.Instant = transfer.lastActivity + transfer.request.idleTimeout
         guard due > .now else { return abort(transfer, ServiceError.silence(transfer.request.idleTimeout)) }
         transfer.alarm = Alarm(at: due) { [self] in queue.async { self.watchForSilence(transfer) } }
@@ -140,13 +147,20 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         defer { addWork(-1) }
         transfer.alarm?.cancel()
         defer { transfer.closeBody() }
-        transfer.receiver.finish(error)
+        transfer.receiver.finish(error, metrics: transfer.metrics)
         transfer.transport = nil
         transfer.place.taken()?.leave()
         defer { stopCounting(transfer) }
         guard let task = transfer.task.taken() else { return }
         transfers[task.taskIdentifier] = nil
         if transfer.isUpload { uploads.withLock { $0[task.taskIdentifier] = nil } }
+    }
+
+    /// A body that cannot be sent a second time leaves the 401 as the response, so that middleware sees it.
+    private func giveUpBody(of transfer: SessionTransfer, after error: any Error) throws {
+        guard let refusal = transfer.refusal, transfer.request.body?.isSpent == true else { throw error }
+        try transfer.begin(refusal)
+        abort(transfer, nil)
     }
 
     /// Runs a step of a transfer that has not ended, and ends it if the step throws.
@@ -170,6 +184,16 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
             if let response = dataTask.response { try transfer.begin(response) }
             try transfer.append(data)
         }
+    }
+
+    func urlSession(_ session: URLSession, task: URLSessionTask, didFinishCollecting native: URLSessionTaskMetrics) {
+        guard let transfer = transfers[task.taskIdentifier], let last = native.transactionMetrics.last else { return }
+        let metrics = Response.Metrics(last)
+        transfer.metrics = metrics
+        guard metrics.isMultiplexed else { return }
+        if multiplexedOrigins.count >= Self.mostOriginsRemembered { multiplexedOrigins.removeAll() }
+        multiplexedOrigins.insert(transfer.origin)
+        gate.widen(transfer.origin, to: ConnectionLimit.streams)
     }
 
     func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {
@@ -204,7 +228,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         needNewBodyStream completionHandler: @escaping @Sendable (InputStream?) -> Void
     ) {
         let fail: @Sendable (any Error) -> Void = { [self] error in
-            queue.async { self.advance(task) { _ in throw error } }
+            queue.async { self.advance(task) { try self.giveUpBody(of: $0, after: error) } }
         }
         var upload: BlockingUpload?
         do { upload = try uploads.withLock { $0[task.taskIdentifier] }?.openBody() } catch { fail(error) }
@@ -235,6 +259,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
                 abort(transfer, nil)
             }
         #else
+            transfers[task.taskIdentifier]?.refusal = challenge.failureResponse
             let methods: [String] = [NSURLAuthenticationMethodServerTrust, NSURLAuthenticationMethodClientCertificate]
             guard let challengeHandler, methods.contains(challenge.protectionSpace.authenticationMethod) else {
                 return completionHandler(.performDefaultHandling, nil)

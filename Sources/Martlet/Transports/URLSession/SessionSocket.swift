@@ -88,6 +88,11 @@ import Foundation
             answer.settle(.success(response))
         }
 
+        func urlSession(
+            _ session: URLSession, webSocketTask: URLSessionWebSocketTask,
+            didCloseWith closeCode: URLSessionWebSocketTask.CloseCode, reason: Data?
+        ) { noteEnd(ServiceError.socketLost) }
+
         func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {
             let head: Response? = task.response.flatMap { try? Response($0, to: request) }
             if let head, head.statusCode >= 200 { answer.settle(.success(head)) }

@@ -14,6 +14,11 @@ final class SessionTransfer: @unchecked Sendable {
     var alarm: Alarm?
     var lastActivity: ContinuousClock.Instant = .now
     var isFinished: Bool = false
+    /// Whether the task is suspended until a stream's reader catches up.
+    var isPaused: Bool = false
+    var metrics: Response.Metrics?
+    /// The 401 or 407 that Foundation is about to answer by sending the request again.
+    var refusal: URLResponse?
     /// What reads the body now. It has a lock because Linux asks for a body off the delegate queue.
     private let upload = Locked<BlockingUpload?>(nil)
     private var unpackingCheck: UnpackingCheck?
@@ -25,15 +30,22 @@ final class SessionTransfer: @unchecked Sendable {
         receiver = Receiver(request, outcome: outcome)
     }
 
-    /// Only a streamed body, even an empty one, shows when Foundation sends a request for a second time.
-    var isUpload: Bool { request.body != nil || !request.method.isIdempotent }
+    /// Whether Foundation reads the body from a stream.
+    var isUpload: Bool {
+        guard SessionHabits.resendsAnyRequest else { return request.body != nil && request.body?.inMemory == nil }
+        // Only a streamed body, even an empty one, shows when a request is sent for a second time.
+        return request.body != nil || !request.method.isIdempotent
+    }
 
     func makeTask(in session: URLSession) -> URLSessionTask {
         var native = URLRequest(request)
         native.timeoutInterval = SessionDriver.never
         native.cachePolicy = .reloadIgnoringLocalCacheData
         native.httpShouldHandleCookies = false
-        guard isUpload else { return session.dataTask(with: native) }
+        guard isUpload else {
+            native.httpBody = request.body?.inMemory
+            return session.dataTask(with: native)
+        }
         let length: Int64? = request.body == nil ? 0 : request.body?.knownLength
         native.setValue(length.map(String.init), forHTTPHeaderField: Request.Headers.contentLength)
         #if canImport(FoundationNetworking)
@@ -46,11 +58,10 @@ final class SessionTransfer: @unchecked Sendable {
         return session.uploadTask(withStreamedRequest: native)
     }
 
-    /// Whether the request's own stream is why nothing moves.
-    var waitsForItsStream: Bool { !receiver.hasHead && upload.current?.isStarved == true }
+    /// Whether the response's reader, or the request's own stream, is why nothing moves.
+    var waitsForItsUser: Bool { isPaused || !receiver.hasHead && upload.current?.isStarved == true }
 
-    /// Starts to read the body. After a dead connection Foundation asks again, to resend what the server may have acted
-    /// on.
+    /// Starts to read the body. Foundation asks again when it resends the request.
     func openBody() throws -> BlockingUpload {
         let fresh = BlockingUpload(request)
         let old: BlockingUpload? = upload.withLock { upload in
@@ -60,7 +71,7 @@ final class SessionTransfer: @unchecked Sendable {
         guard let old else { return fresh }
         old.stop()
         guard request.body?.isSpent != true else { throw ServiceError.lostWithItsStream }
-        guard request.method.isIdempotent else { throw ServiceError.lostBeforeReply }
+        if SessionHabits.resendsAnyRequest, !request.method.isIdempotent { throw ServiceError.lostBeforeReply }
         return fresh
     }
 
@@ -77,5 +88,15 @@ final class SessionTransfer: @unchecked Sendable {
     func append(_ data: Data) throws {
         if !data.isEmpty { try unpackingCheck.taken()?.check(start: data) }
         try data.withUnsafeBytes(receiver.append)
+        guard SessionHabits.canSuspend, receiver.pauseIfFull(), !isPaused else { return }
+        isPaused = true
+        task?.suspend()
+    }
+
+    func resume() {
+        guard isPaused else { return }
+        isPaused = false
+        lastActivity = .now
+        task?.resume()
     }
 }

@@ -6,37 +6,62 @@ public final class URLSessionTransport: Transport, BuiltIn {
     public typealias ChallengeHandler =
         @Sendable (URLAuthenticationChallenge) async -> (URLSession.AuthChallengeDisposition, URLCredential?)
 
-    /// The configuration's own headers, which are added beneath the cache. They may be credentials, so do not log it.
+    /// What sets this transport's responses apart in a cache: the configuration's headers, and its challenge handler.
+    ///
+    /// The headers may be credentials, so do not log it.
     public let cacheIdentity: String
     let backlog: Backlog
     private let driver: SessionDriver
     /// Linux resends a POST with no body when a reused connection dies, and gives no sign. This one reuses none.
     private let oneShotDriver: SessionDriver?
     private let answersChallenges: Bool
+    private let isBackground: Bool
     #if os(Linux)
         private let detour: SessionDetour?
     #endif
+
+    /// Foundation's default allows only a few connections to a host.
+    @usableFromInline static var standardConfiguration: URLSessionConfiguration {
+        let configuration: URLSessionConfiguration = .default
+        configuration.httpMaximumConnectionsPerHost = ConnectionLimit.standard
+        return configuration
+    }
 
     /// A transport with a session of its own.
     ///
     /// - Parameters:
     ///   - configuration: It is copied. Its cache, cookies, stored credentials and timeouts give way to Martlet's own.
-    ///   - challengeHandler: Linux's URLSession never asks, so there an https request with one is refused.
-    public init(configuration: URLSessionConfiguration = .default, challengeHandler: ChallengeHandler? = nil) {
+    ///     By default it allows 64 connections to a host.
+    ///   - challengeHandler: It may present a client certificate, so what this transport fetches is cached for it
+    ///     alone. Linux's URLSession never asks, so there an https request with one is refused.
+    public convenience init(
+        configuration: URLSessionConfiguration = standardConfiguration, challengeHandler: ChallengeHandler? = nil
+    ) {
+        let identity: String = challengeHandler == nil ? "" : UUID().uuidString
+        self.init(configuration: configuration, cacheIdentity: identity, challengeHandler: challengeHandler)
+    }
+
+    /// A transport whose cached responses outlast it, although it has a challenge handler.
+    ///
+    /// `identity` names the client certificate that the handler presents. It is empty if the handler presents none.
+    public init(
+        configuration given: URLSessionConfiguration = standardConfiguration, cacheIdentity identity: String,
+        challengeHandler: ChallengeHandler?
+    ) {
+        isBackground = given.identifier != nil
+        // Merely making a background session would take over the app's transfers.
+        let configuration: URLSessionConfiguration = isBackground ? .ephemeral : given
         driver = SessionDriver(configuration: configuration, challengeHandler: challengeHandler)
         answersChallenges = challengeHandler != nil
         backlog = Backlog(
             connections: configuration.httpMaximumConnectionsPerHost, cause: ConnectionLimit.sessionSetting)
         let headers: [String] = (configuration.httpAdditionalHeaders ?? [:]).map { "\($0.key.base):\($0.value)" }
-        cacheIdentity = headers.sorted().joined(separator: "\n")
+        cacheIdentity = (headers.sorted() + [identity]).filter { !$0.isEmpty }.joined(separator: "\n")
         #if os(Linux)
             detour = SessionDetour(configuration)
         #endif
-        #if canImport(FoundationNetworking)
-            oneShotDriver = SessionDriver(configuration: configuration, challengeHandler: nil)
-        #else
-            oneShotDriver = nil
-        #endif
+        oneShotDriver =
+            SessionHabits.resendsAnyRequest ? SessionDriver(configuration: configuration, challengeHandler: nil) : nil
     }
 
     deinit {
@@ -46,6 +71,7 @@ public final class URLSessionTransport: Transport, BuiltIn {
 
     public func send(_ original: Request) async throws -> Response {
         let request: Request = try accept(original)
+        guard !isBackground else { throw ServiceError.backgroundSession }
         guard request.method != .GET || request.body == nil else {
             throw ServiceError.invalid("URLSession cannot send a body with GET")
         }
@@ -53,8 +79,6 @@ public final class URLSessionTransport: Transport, BuiltIn {
             if answersChallenges, request.url.scheme == "https" {
                 throw ServiceError.invalid("URLSession on Linux never asks about TLS; use CurlTransport(tls:)")
             }
-        #endif
-        #if canImport(FoundationNetworking)
             try request.refuseHandshake("URLSession has no WebSockets on Linux; use CurlTransport")
         #else
             if let handshake = request.handshake { return try await SessionSocket.open(request, handshake, on: driver) }
@@ -67,15 +91,24 @@ public final class URLSessionTransport: Transport, BuiltIn {
 
     private func sendBySession(_ original: Request) async throws -> Response {
         var request: Request = original
-        if !UploadStream.canWait, request.sendsStream { request = try await request.withWholeBody() }
+        if !SessionHabits.canWaitForBody, request.sendsStream { request = try await request.withWholeBody() }
         let hasNoBody: Bool = (request.body?.length ?? 0) == 0
         let oneShot: SessionDriver? = hasNoBody && !request.method.isIdempotent ? oneShotDriver : nil
         if oneShot != nil { request.headers["Connection"] = "close" }
         let driver: SessionDriver = oneShot ?? driver
         let outcome = Promise<Response>()
         let transfer = SessionTransfer(request, outcome: outcome, transport: self)
-        if request.wantsStream { transfer.receiver.setFlow(resume: nil) { driver.stop(transfer) } }
+        if request.wantsStream {
+            let resume: @Sendable () -> Void = { driver.resume(transfer) }
+            transfer.receiver.setFlow(resume: SessionHabits.canSuspend ? resume : nil) { driver.stop(transfer) }
+        }
         driver.start(transfer)
         return try await outcome.value { driver.stop(transfer) }
     }
+}
+
+extension ServiceError {
+    static let backgroundSession: ServiceError = .invalid(
+        "A background session follows redirects unasked, and runs no data tasks while the app is suspended; "
+            + "use a default or an ephemeral configuration")
 }

@@ -3,9 +3,6 @@ import Foundation
 #if canImport(FoundationNetworking)
     /// A request's body in the form that `URLSession` reads.
     final class UploadStream: InputStream {
-        /// A read that waited would hold up every session in the process.
-        static let canWait: Bool = false
-
         private let upload: BlockingUpload?
         private let onError: @Sendable (any Error) -> Void
 
@@ -35,13 +32,11 @@ import Foundation
 #else
     /// A request's body in the form that `URLSession` reads. Apple's takes no subclass, so a thread feeds a bound pair.
     enum UploadStream {
-        static let canWait: Bool = true
         private static let bufferSize: Int = 256 << 10
 
         /// With no upload there is no stream. `onError` learns why a body could not be read.
         static func make(_ upload: BlockingUpload?, onError: @escaping @Sendable (any Error) -> Void) -> InputStream? {
             guard let upload else { return nil }
-            if let data = upload.inMemory { return InputStream(data: data) }
             var input: InputStream?
             var output: OutputStream?
             Stream.getBoundStreams(withBufferSize: bufferSize, inputStream: &input, outputStream: &output)
