@@ -23,7 +23,9 @@ let package = Package(
             name: "Martlet", dependencies: [.target(name: "CCurlShim", condition: .when(platforms: [.linux]))],
             exclude: excluded, resources: resources),
         .target(name: "MartletTesting", dependencies: ["Martlet"]),
-        .executableTarget(name: "Playground", dependencies: ["Martlet", "MartletTesting"], path: "Playground"),
+        .executableTarget(
+            name: "Playground", dependencies: ["Martlet", "MartletTesting"], path: "Playground",
+            exclude: ["Martlet.playground"]),
         .executableTarget(
             name: "Benchmarks", dependencies: ["Martlet", "MartletTesting"], path: "Tests/Benchmarks",
             exclude: ["websocket-client.py"]),

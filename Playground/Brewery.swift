@@ -7,6 +7,10 @@ struct Brewer: Codable {
     let state: String
 }
 
+private struct BrewerList: Decodable {
+    let brewers: [Brewer]
+}
+
 extension WebService {
     func brewers(in state: String) -> ServiceTask { GET("/brewers", parameters: ["state": state]) }
 
@@ -17,6 +21,7 @@ extension WebService {
 
 extension ServiceTask {
     func responseAsBrewers(_ handler: @escaping @MainActor ([Brewer]) -> Void) -> Self {
-        responseJSON { json in handler(try json["brewers"].decode()) }
+        // The first closure runs off the main actor, and the handler on it.
+        response(decoding: { try $0.decode(BrewerList.self).brewers }, handler)
     }
 }

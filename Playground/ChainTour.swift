@@ -13,20 +13,25 @@ func chainTour() async throws {
     server.on(.GET, "/api/brewers/*", reply: .json(["message": "No such brewer"], status: 404))
     let brews = WebService(baseURLString: "\(server.url)/api")
 
-    heading("Handlers run in order")
-    await brews.brewers(in: "New York")
-        .response { data, response in print("Status \(response.statusCode), \(data.count) bytes") }
-        .responseJSON { json in print("First name: \(json["brewers"][0]["name"].string ?? "none")") }
-        .responseAsBrewers { brewers in print("Models: \(brewers.map(\.name))") }
-        .finished()
-
-    heading("Or await the outcome")
-    let added: Brewer = try await brews.add(Brewer(name: "Swift & Sons", state: "Vermont")).value.decode()
-    print("Added \(added.name) of \(added.state)")
-
-    heading("A failure skips to the error handlers")
-    await brews.brewer(named: "Nobody/Here")
-        .responseJSON { json in print("Found \(json)") }
-        .responseError { error in print(error) }
-        .finished()
+    try await stop("Handlers run in order") {
+        await brews.GET("/brewers", parameters: ["state": "New York"])
+            .response { data, response in print("Status \(response.statusCode), \(data.count) bytes") }
+            .responseJSON { json in print("First name: \(json["brewers"][0]["name"].string ?? "none")") }
+            .finished()
+    }
+    try await stop("Extensions make it your own client") {
+        await brews.brewers(in: "Vermont")
+            .responseAsBrewers { brewers in print(brewers.map(\.name)) }
+            .finished()
+    }
+    try await stop("Or await a model") {
+        let added: Brewer = try await brews.add(Brewer(name: "Swift & Sons", state: "Vermont")).decoded()
+        print("Added \(added.name) of \(added.state)")
+    }
+    try await stop("A failure skips to the error handlers") {
+        await brews.brewer(named: "Nobody/Here")
+            .responseJSON { json in print("Found \(json)") }
+            .responseError { error in print(error) }
+            .finished()
+    }
 }

@@ -22,19 +22,16 @@ func feedTour() async throws {
     server.on(.GET, "/icons/*", reply: .data(Data(base64Encoded: icon) ?? Data()))
     let store = WebService(baseURL: server.url)
 
-    heading("A feed whose icons come from the cache the second time")
-    let feed: JSON = try await store.send(AppStore.topFree).value
-    for pass in ["First", "Second"] {
-        let before: Int = server.requests.count
-        for app in feed["feed"]["entry"].array ?? [] {
-            let name: String = app["name"]["label"].string ?? ""
-            let iconURL: String = app["images"][0]["label"].string ?? ""
-            await store.GET(iconURL, options: [.CacheFor(.seconds(3600)), .ShareTransfer(true)])
-                .responseImage { image in print("\(name): \(image.format), \(image.width) by \(image.height)") }
-                .responseError { error in print(error) }
-                .finished()
+    try await stop("A feed whose icons come from the cache the second time") {
+        let feed: JSON = try await store.send(AppStore.topFree).value
+        for _ in 1...2 {
+            for app in feed["feed"]["entry"] {
+                let iconURL: String = app["images"][0]["label"].string ?? ""
+                let response: Response = try await store.GET(iconURL, options: [.CacheFor(.seconds(3600))]).value
+                let icon: ResponseImage = try response.image()
+                print(app["name"]["label"], "has a", icon.format, "from the", response.source)
+            }
         }
-        print("\(pass) time: \(server.requests.count - before) requests")
     }
     // One request for the feed, and one for each icon.
     try expect(server.requests.count == 1 + entries.count)

@@ -49,11 +49,3 @@ struct Playground {
         exit(code)
     }
 }
-
-func heading(_ title: String) { print("\n== \(title) ==") }
-
-/// Fails the tour when a stop does not show what it claims, so that CI notices.
-func expect(_ condition: Bool, file: String = #fileID, line: Int = #line) throws {
-    struct UnexpectedResult: Error { let place: String }
-    if !condition { throw UnexpectedResult(place: "\(file):\(line)") }
-}

@@ -22,27 +22,37 @@ func sdkTour() async throws {
         let isLastPage: Bool = ids.upperBound == repoCount
         return .json(JSON(repos), headers: isLastPage ? [:] : ["Link": "</repos?page=\(page + 1)>; rel=\"next\""])
     }
-    let hub = Hub(baseURL: server.url, token: TokenSource.Token(value: "first", refreshToken: "again"))
+    let oauth = OAuth2Client(tokenURL: server.url.appendingPathComponent("token"), clientID: "tour")
+    let tokens = TokenSource(oauth, token: TokenSource.Token(value: "first", refreshToken: "again"))
+    var service = WebService(baseURL: server.url)
+    service.coding = .snakeCase
+    var repos: [Repo] = []
 
-    heading("One call pages past an expired token and a rate limit")
-    let repos: [Repo] = try await hub.repos()
-    for request in server.requests {
-        print(request.method, request.path, request.query["page"].map { "page \($0)" } ?? "")
+    try await stop("One loop pages past an expired token (401) and a rate limit (429)") {
+        service.middleware = [.retry(), .bearer(tokens)]
+        service.networkMiddleware = [.process { print($0.statusCode, "for", $0.url.query ?? "page=1") }]
+        for try await repo in service.pages("/repos").items(Repo.self) { repos.append(repo) }
+        print(repos.count, "repositories")
     }
-    let refreshes: Int = server.requests.count { $0.path == "/token" }
-    print("\(repos.count) repositories, \(refreshes) refresh")
     try expect(repos.map(\.id) == Array(0..<repoCount))
-    try expect(refreshes == 1)
+    try expect(server.requests.count { $0.path == "/token" } == 1)
 
-    heading("Many at once, where one failure does not end the rest")
-    for try await result in hub.repos([999, 7]) {
-        do { print(try result.get().fullName) } catch { print(error) }
+    let hub = Hub(baseURL: server.url, token: tokens.token)
+    try await stop("The same as an SDK, from HubSDK.swift") {
+        repos = try await hub.repos()
+        print(repos.count, "repositories")
     }
-
-    heading("Promises, and the API's own error model")
-    _ = try? await hub.repo(999)
-        .then { repo in print(repo.fullName) }
-        .catch { error in print(error.responseBody(as: HubProblem.self)?.message ?? "\(error)") }
-        .finally { print("Done either way") }
-        .value
+    try expect(repos.count == repoCount)
+    try await stop("Many at once, where one failure does not end the rest") {
+        for try await result in hub.repos([999, 7]) {
+            do { print(try result.get().fullName) } catch { print(error) }
+        }
+    }
+    try await stop("Promises, and the API's own error model") {
+        _ = try? await hub.repo(999)
+            .then { repo in print(repo.fullName) }
+            .catch { error in print(error.responseBody(as: HubProblem.self)?.message ?? "\(error)") }
+            .finally { print("Done either way") }
+            .value
+    }
 }

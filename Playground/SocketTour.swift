@@ -16,24 +16,26 @@ func socketTour() async throws {
     server.on(.GET, "/taps", reply: pouring("Heron", closingWith: 1012), pouring("Plover", closingWith: 1000))
     let taproom = WebService(baseURL: server.url)
 
-    heading("A WebSocket")
-    let chat: ServiceSocket = try await taproom.webSocket("/chat")
-    try await chat.send("Cheers")
-    for try await message in chat.messages {
-        print(message.text ?? "")
-        await chat.close()
-    }
-    try expect(chat.closeCode == 1000)
-
-    heading("A feed that reconnects when its server restarts")
-    var beers: [String] = []
-    for try await socket in taproom.webSockets("/taps") {
-        for try await message in socket.messages {
-            let pour: Pour = try message.decode()
-            print("Tap \(pour.tap) pours \(pour.beer)")
-            beers.append(pour.beer)
+    try await stop("A WebSocket") {
+        let chat: ServiceSocket = try await taproom.webSocket("/chat")
+        try await chat.send("Cheers")
+        for try await message in chat.messages {
+            print(message.text ?? "")
+            await chat.close()
         }
-        print("Closed with code \(socket.closeCode ?? 0)")
+        try expect(chat.closeCode == 1000)
+    }
+
+    var beers: [String] = []
+    try await stop("A feed that reconnects when its server restarts") {
+        for try await socket in taproom.webSockets("/taps") {
+            for try await message in socket.messages {
+                let pour: Pour = try message.decode()
+                print("Tap \(pour.tap) pours \(pour.beer)")
+                beers.append(pour.beer)
+            }
+            print("Closed with code \(socket.closeCode ?? 0)")
+        }
     }
     try expect(beers == ["Heron", "Plover"])
 }

@@ -16,23 +16,24 @@ func transferTour() async throws {
     defer { try? FileManager.default.removeItem(at: folder) }
     let movie: URL = folder.appendingPathComponent("tour.mov")
 
-    heading("A download with progress")
-    await service.GET("/tour.mov", options: [.Download(to: movie)])
-        .downloadProgress { progress in drawBar(progress.fraction ?? 0) }
-        .responseFile { url, _ in print("Saved \(url.lastPathComponent)") }
-        .responseError { error in print(error) }
-        .finished()
-
-    heading("A multipart upload, read from disk as it is sent")
-    var form = MultipartForm()
-    form.append("Pale ale", name: "title")
-    form.append(file: movie, name: "tour")
-    print(try await service.POST("/upload", options: [.Multipart(form)]).value.text())
-
-    heading("Events as they arrive")
-    let stream: ResponseStream = try await service.stream(
-        .POST, "/chat", options: [.BodyJSON(["ask": "What is good?"])])
-    for try await event in stream.events { print(event.data) }
+    try await stop("A download with progress") {
+        await service.GET("/tour.mov", options: [.Download(to: movie)])
+            .downloadProgress { progress in drawBar(progress.fraction ?? 0) }
+            .responseFile { url, _ in print("Saved \(url.lastPathComponent)") }
+            .responseError { error in print(error) }
+            .finished()
+    }
+    try await stop("A multipart upload, read from disk as it is sent") {
+        var form = MultipartForm()
+        form.append("Pale ale", name: "title")
+        form.append(file: movie, name: "tour")
+        print(try await service.POST("/upload", options: [.Multipart(form)]).value.text())
+    }
+    try await stop("Events as they arrive") {
+        let stream: ResponseStream = try await service.stream(
+            .POST, "/chat", options: [.BodyJSON(["ask": "What is good?"])])
+        for try await event in stream.events { print(event.data) }
+    }
 }
 
 /// Redraws one line on a terminal. Anywhere else, only the full bar is written.
