@@ -24,3 +24,10 @@ jobs:
       - uses: actions/checkout@v4
       - run: swift test
       - run: swift run Playground
+
+  ios:
+    runs-on: macos-26
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: xcodebuild build -scheme MartletTesting -destination 'generic/platform=iOS' CODE_SIGNING_ALLOWED=NO
