@@ -176,7 +176,6 @@ struct Samples {
         service.POST("/upload", options: [.Multipart(form)]).uploadProgress { progress in print(progress.fraction ?? 0)
         }
         service.PUT("/backup", options: [.BodyFile(fileURL)])
-        service.PUT("/part", options: [.BodyFile(fileURL, range: 0..<5_000_000)])
     }
 
     func filesAndStreams2() async throws {
@@ -222,16 +221,6 @@ struct Samples {
         print(name ?? "none", brewers.count, json["total"].int ?? 0)
     }
 
-    func workingWithJSON() async throws {
-        let service = base
-        var json = try await service.GET("/feed").value.json()
-        for entry in json["entries"] { print(entry["id"].int64 ?? 0) }
-        for (name, count) in json["counts"].members { print(name, count) }
-        json["entries"][0]["name"] = "Heron"
-        let author = json["author"].detached()
-        print(author)
-    }
-
     func handlersAndAwait1() async throws {
         let service = base
         service.GET("/brewers")
@@ -263,7 +252,6 @@ struct Samples {
     func requests2() async throws {
         var service = base
         service.coding = .snakeCase
-        service.coding = .snakeCase.readingDates(.localTime(in: .gmt)).writingDates(.day(), forKeys: ["birthday"])
         service.coding = JSONCoding(decoder: { $0.dateDecodingStrategy = .secondsSince1970 })
     }
 
@@ -301,11 +289,6 @@ struct Samples {
     }
 
     #if os(Linux)
-        func connections() {
-            var service = base
-            service.transport = CurlTransport(maxConnectionsPerHost: 8)
-        }
-
         func transportsAndTLS1() async throws {
             var service = base
             service.transport = CurlTransport(
