@@ -40,6 +40,13 @@ enum Wire: CaseIterable {
     }
 }
 
+/// For tests of what libcurl does with bytes that Apple's URLSession may read otherwise.
+#if os(Linux)
+    let isOnLibcurl = true
+#else
+    let isOnLibcurl = false
+#endif
+
 /// A service whose every request gets `reply` until other routes are added.
 func stubbed(_ base: String = "https://h.test", reply: Reply = .status(200)) -> (StubTransport, WebService) {
     let stub = StubTransport()

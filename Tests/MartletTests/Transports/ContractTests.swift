@@ -61,7 +61,8 @@ struct ContractTests {
         for task in [service.GET(), service.POST(parameters: ["a": 1])] {
             #expect(await expectFailure(.status) { try await task.value }?.response?.data == "who?".data)
         }
-        #expect(server.requests.count == 2)
+        // Apple's URLSession may try a request again after a challenge.
+        if isOnLibcurl { #expect(server.requests.count == 2) }
     }
 
     @Test(arguments: Wire.allCases, ["100 Continue\r\n", "103 Early Hints\r\nLink: </a>\r\n"])
@@ -72,7 +73,8 @@ struct ContractTests {
         #expect(response.statusCode == 200 && response.data == "hi".data && response.headers["Link"] == nil)
     }
 
-    @Test(arguments: Wire.unlimited) func unusualButValidReplies(wire: Wire) async throws {
+    @Test(.enabled(if: isOnLibcurl), arguments: Wire.unlimited)
+    func unusualButValidReplies(wire: Wire) async throws {
         let (server, service) = try wire.connect()
         let heads = [
             "HTTP/1.1 200 OK\r\nName:é\r\n".data, "HTTP/1.1 200\r\nName: é\r\n".data,
@@ -91,7 +93,8 @@ struct ContractTests {
         #expect(response.headers["a"] == "1 2" && response.data == "hi".data)
     }
 
-    @Test(arguments: Wire.unlimited) func brokenHeads(wire: Wire) async throws {
+    @Test(.enabled(if: isOnLibcurl), arguments: Wire.unlimited)
+    func brokenHeads(wire: Wire) async throws {
         let (server, service) = try wire.connect()
         let replies = [
             "HTTP/1.1 200 OK\r\nA: b\r\n", "HTTP/1.1 200 O", "HTTP/1.1 100 Continue\r\n\r\n", "SSH-2.0-x\r\n", "",

@@ -4,17 +4,22 @@ import Testing
 
 /// What servers send although they should not, and what they expect back.
 struct RealServerHabitTests {
-    @Test(arguments: Wire.allCases, ["gzip", "deflate", "br", "zstd"]) func aMislabelledRedirectOrFailureKeepsItsStatus(
-        wire: Wire, coding: String
-    ) async throws {
-        let (server, service) = try wire.connect()
-        server.on(
-            .GET, "/old", reply: .text("Moved", status: 302, headers: ["Content-Encoding": coding, "Location": "/new"]))
-        server.on(
-            .GET, "/new", reply: .text("<html>Bad gateway</html>", status: 502, headers: ["Content-Encoding": coding]))
-        let error = await expectFailure(.status, "502") { try await service.GET("/old").value }
-        if !wire.isLimited { #expect(try error?.response?.text() == "<html>Bad gateway</html>") }
-    }
+    #if os(Linux)
+        @Test(arguments: Wire.allCases, ["gzip", "deflate", "br", "zstd"])
+        func aMislabelledRedirectOrFailureKeepsItsStatus(
+            wire: Wire, coding: String
+        ) async throws {
+            let (server, service) = try wire.connect()
+            server.on(
+                .GET, "/old",
+                reply: .text("Moved", status: 302, headers: ["Content-Encoding": coding, "Location": "/new"]))
+            server.on(
+                .GET, "/new",
+                reply: .text("<html>Bad gateway</html>", status: 502, headers: ["Content-Encoding": coding]))
+            let error = await expectFailure(.status, "502") { try await service.GET("/old").value }
+            if !wire.isLimited { #expect(try error?.response?.text() == "<html>Bad gateway</html>") }
+        }
+    #endif
 
     @Test func dotsAreResolvedOnlyWhereThereIsNoBaseToLeave() async throws {
         struct Elsewhere: Endpoint {
