@@ -40,6 +40,11 @@ extension Endpoint {
         if let output = try decodeByLabel(response) { return output }
         if Output.self == Data.self, let data = response.data as? Output { return data }
         if Output.self == String.self, let text = try response.jsonStringOrText() as? Output { return text }
+        if Output.self == String?.self, !response.data.isEmpty, (try? response.json())?.isNull != true,
+            let text = try response.jsonStringOrText() as? Output
+        {
+            return text
+        }
         if let url = response.fileURL, Output.self == URL.self || Output.self == URL?.self, let file = url as? Output {
             return file
         }
@@ -112,6 +117,6 @@ extension WebService {
         let headers: [Request.Option] = endpoint.givenHeaders.sorted { $0.key < $1.key }.map {
             .Header($0.key, $0.value)
         }
-        return try resolve(endpoint.method, path, endpoint.givenParameters, headers + endpoint.options + options)
+        return try resolve(endpoint.method, path, endpoint.givenParameters, headers + endpoint.givenOptions + options)
     }
 }

@@ -59,10 +59,10 @@ extension ServiceTask {
     @concurrent
     public func decoded<Value>(_ decode: @Sendable (Response) throws -> Value) async throws -> sending Value {
         let response: Response = try await value
-        let decoded: Value = try decode(response)
-        // A caller who cancelled meanwhile has moved on, and must not show this result over a newer one.
+        let outcome = Result { try decode(response) }
+        // A caller who cancelled meanwhile has moved on, and must not show this outcome over a newer one.
         guard !Task.isCancelled else { throw ServiceError.cancelled.naming(response.request) }
-        return decoded
+        return try outcome.get()
     }
 
     private func onOutcome(_ handler: Handler<Result<Response, any Error>>) -> Self {

@@ -21,7 +21,7 @@ public final class ValueTask<Value: Sendable>: Sendable {
 
     /// A request's response, decoded off the main queue.
     convenience init(_ request: ServiceTask, decode: @escaping @Sendable (Response) throws -> Value) {
-        self.init { try await decode(request.value) }
+        self.init { try await request.decoded(decode) }
         chain.onCancel(request.cancel)
     }
 

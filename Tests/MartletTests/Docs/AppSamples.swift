@@ -32,6 +32,7 @@ final class LabelModel {
 
     func show(_ beer: Beer, from service: WebService) {
         task?.cancel()
+        image = nil
         task = service.GET(beer.label, options: [.CacheFor(.seconds(3600)), .ShareTransfer(true)])
             .responseImage { [weak self] image in self?.image = image }
     }

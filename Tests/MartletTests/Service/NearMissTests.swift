@@ -22,6 +22,13 @@ extension Signed {
     var parameters: [String: String] { ["a": "1"] }
 }
 
+private protocol Team: Get {}
+
+extension Team {
+    var headers: [String: String] { ["X-Team": "t"] }
+    var parameters: [String: Any]? { ["page": 1] }
+}
+
 /// Endpoints whose members have nearly the types that the protocol asks for.
 struct NearMissTests {
     @Test func anyDictionaryIsSentAsParameters() async throws {
@@ -40,6 +47,15 @@ struct NearMissTests {
         let request = try await sent { $0.request(Me()) }
         #expect(request.headers["Authorization"] == "Bearer t")
         #expect(request.query == ["a": "1"])
+
+        struct Mine: Team {
+            var headers: [String: String]? { ["X-Me": "m"] }
+            var parameters: [String: Any] { ["a": 1] }
+            var options: [Request.Option]? { [.Header("X-Option", "o")] }
+        }
+        let merged = try await sent { $0.request(Mine()) }
+        #expect(merged.headers == ["X-Me": "m", "X-Team": "t", "X-Option": "o"])
+        #expect(merged.query == ["a": "1", "page": "1"])
     }
 
     @Test func aNameThatMeansSomethingElseIsLeftAlone() async throws {
@@ -52,6 +68,20 @@ struct NearMissTests {
             private let parameters = Brewer(name: "a")
             private let headers = ["name", "state"]
         }
+        struct OwnQuery: Post {
+            var parameters: [String: String] { ["a": "1"] }
+            var options: [Request.Option] { [.Query(parameters)] }
+        }
+        struct OwnUses: Endpoint {
+            var apiVersion: String { "2024-06-20" }
+            var baseURL: String { "https://h.test" }
+            let method = "delete"
+            var path: String { baseURL + "/b" }
+            var headers: [String: String] { ["Version": apiVersion] }
+            var parameters: [String: Any]? { ["method": method] }
+        }
+        #expect(try await sent { $0.request(OwnQuery()) }.body == nil)
+        #expect(try await sent { $0.request(OwnUses()) }.url.absoluteString == "https://h.test/b?method=delete")
         #expect(try await sent { $0.request(OwnBody()) }.bodyText == #"{"a":1}"#)
         #expect(try await sent { $0.request(Call()) }.url.absoluteString == "https://h.test/a")
     }
@@ -61,11 +91,13 @@ struct NearMissTests {
         struct Base: Get { var baseURL: URL { URL(string: "https://other.test")! } }
         struct BaseText: Get { var baseURL: String { "https://other.test" } }
         struct Verb: Get { var method: String { "post" } }
+        struct MaybeVerb: Get { var method: Request.Method? { .PUT } }
         struct Fields: Get { var headers: Request.Headers { ["A": "1"] } }
         let (stub, service) = stubbed()
         let cases: [(any Endpoint, String)] = [
             (Version(), "apiVersion as String?"), (Base(), "baseURL as URL?"), (BaseText(), "baseURL as URL?"),
-            (Verb(), "method as Request.Method"), (Fields(), "headers as [String: String]"),
+            (Verb(), "method as Request.Method"), (MaybeVerb(), "method as Request.Method"),
+            (Fields(), "headers as [String: String]"),
         ]
         for (endpoint, advice) in cases {
             await expectFailure(.invalidRequest, advice) { try await service.request(endpoint).value }
@@ -117,6 +149,8 @@ struct NearMissTests {
     func aStringIsTheText(body: String, expected: String) async throws {
         struct Ping: Get { typealias Output = String }
         #expect(try await stubbed(reply: .text(body)).1.send(Ping()).value == expected)
+        struct MaybePing: Get { typealias Output = String? }
+        #expect(try await stubbed(reply: .text(body)).1.send(MaybePing()).value == (body.isEmpty ? nil : expected))
     }
 
     @Test func aURLIsTheDownloadedFile() async throws {

@@ -88,9 +88,19 @@ struct TypedHandlerTests {
         await expectFailure(.decoding) { try await task.decoded(Int.self) }
     }
 
-    @Test func aCancelDuringDecodingGivesNoStaleResult() async {
-        let service = stubbed().1
-        let search = Task { try await service.GET().decoded { _ in withUnsafeCurrentTask { $0?.cancel() } } }
-        await expectFailure(.cancelled) { try await search.value }
+    @Test(arguments: [true, false]) func aCancelDuringDecodingGivesNoStaleOutcome(fails: Bool) async {
+        struct Search: Endpoint {
+            let path = "/"
+            let fails: Bool
+
+            func decode(_ response: Response) throws {
+                withUnsafeCurrentTask { $0?.cancel() }
+                if fails { throw Oops() }
+            }
+        }
+        let (service, search) = (stubbed().1, Search(fails: fails))
+        let typed = Task { try await service.GET().decoded { try search.decode($0) } }
+        await expectFailure(.cancelled) { try await typed.value }
+        await expectFailure(.cancelled) { try await service.send(search).value }
     }
 }

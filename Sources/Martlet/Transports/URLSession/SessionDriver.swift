@@ -269,7 +269,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
                 if answer.0 == .cancelAuthenticationChallenge {
                     // Foundation would report this as a cancellation, which callers tend to ignore.
                     queue.async {
-                        self.advance(task) { _ in throw ServiceError(.tls, "The TLS challenge was refused") }
+                        self.advance(task) { _ in throw ServiceError.challengeRefused }
                     }
                 }
                 completionHandler(answer.0, answer.1)

@@ -112,7 +112,9 @@ import Foundation
 
         private func noteEnd(_ error: any Error) {
             guard task.closeCode != .invalid, task.closeCode != .abnormalClosure else {
-                return lose(ServiceError.translating(error) as? ServiceError ?? .socketLost)
+                let failure: ServiceError = ServiceError.translating(error) as? ServiceError ?? .socketLost
+                // A cancel of ours has ended the socket by now, so this one is the challenge handler's.
+                return lose(failure.kind == .cancelled ? .challengeRefused : failure)
             }
             let status = CloseStatus(code: task.closeCode.rawValue, reason: String(utf8: task.closeReason ?? Data()))
             end(SocketEnding(status: status, cause: .closedThere))

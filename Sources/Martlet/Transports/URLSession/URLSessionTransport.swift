@@ -108,6 +108,7 @@ public final class URLSessionTransport: Transport, BuiltIn {
 }
 
 extension ServiceError {
+    static let challengeRefused = ServiceError(.tls, "The TLS challenge was refused")
     static let backgroundSession: ServiceError = .invalid(
         "A background session follows redirects unasked, and runs no data tasks while the app is suspended; "
             + "use a default or an ephemeral configuration")
