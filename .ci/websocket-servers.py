@@ -43,8 +43,11 @@ async def websockets_routes(socket):
     query = dict(parse_qsl(url.query))
     try:
         if url.path == "/flood":
-            for message in flood(query):
+            for index, message in enumerate(flood(query)):
                 await socket.send(message)
+                # A send that finds room does not yield, and every other socket would wait for the whole flood.
+                if index % 100 == 99:
+                    await asyncio.sleep(0)
         elif url.path == "/close":
             await socket.send("bye")
             await socket.close(int(query["code"]), "done")
