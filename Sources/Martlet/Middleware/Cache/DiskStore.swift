@@ -52,18 +52,24 @@ final class DiskStore: Sendable {
             }
             let names: [String] = CacheFile.names(for: key.url)
             var kept: [Slot] = []
+            var replaced: [String] = []
             var moved: [StoredResponse] = []
             for slot in names.compactMap(open) {
                 let stays: Bool = slot.heads.count == 1 && !slot.heads.contains(where: key.selects)
-                if stays { kept.append(slot) } else { budget.remove(slot.name) }
+                if stays { kept.append(slot) } else { replaced.append(slot.name) }
                 // A file that holds several is split, so that no later store has to copy it.
                 if slot.heads.count > 1 { moved = responses(in: slot).filter { !key.selects($0) } }
             }
             let storable: StoredResponse? = stored.flatMap { CacheFile.withoutSecrets($0, key: key) }
-            let free: [String] = names.filter { name in !kept.contains { $0.name == name } }
+            // An old file stays until the new one takes its name, so that a crash leaves one of them.
+            let unused: [String] = names.filter { name in !replaced.contains(name) && !kept.contains { $0.name == name }
+            }
+            let free: [String] = replaced + unused
             let oldest: [String] = kept.sorted { $0.modified < $1.modified }.map(\.name)
             let placed: [(StoredResponse, String)] = Array(zip((storable.map { [$0] } ?? []) + moved, free + oldest))
-            for (response, name) in placed.reversed() { write(response, name: name) }
+            var written: [String] = []
+            for (response, name) in placed.reversed() where write(response, name: name) { written.append(name) }
+            for name in replaced where !written.contains(name) { budget.remove(name) }
             budget.scanIfDue()
         }
     }
@@ -109,11 +115,11 @@ final class DiskStore: Sendable {
         return CacheFile.decode(data, name: slot.name) ?? []
     }
 
-    /// Writes under a temporary name first, so that no reader sees half a file.
-    private func write(_ response: StoredResponse, name: String) {
-        guard response.data.count <= budget.capacity else { return }
+    /// Writes under a temporary name first, so that no reader sees half a file. Returns false if it could not.
+    private func write(_ response: StoredResponse, name: String) -> Bool {
+        guard response.data.count <= budget.capacity else { return false }
         let head: Data = CacheFile.head(for: response, name: name)
-        guard budget.makeRoom(for: name, size: head.count + response.data.count) else { return }
+        guard budget.makeRoom(for: name, size: head.count + response.data.count) else { return false }
         let temporary: String = budget.path(UUID().uuidString + DiskBudget.temporarySuffix)
         do {
             // The system may have purged the directory.
@@ -123,9 +129,11 @@ final class DiskStore: Sendable {
             try response.data.withUnsafeBytes { try file.write($0, at: Int64(head.count)) }
             guard rename(temporary, budget.path(name)) == 0 else { throw File.failure("rename", temporary) }
             budget.markUsed(name)
+            return true
         } catch {
             unlink(temporary)
             budget.remove(name)
+            return false
         }
     }
 
