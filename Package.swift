@@ -29,8 +29,9 @@ let package = Package(
         .executableTarget(
             name: "Benchmarks", dependencies: ["Martlet", "MartletTesting"], path: "Tests/Benchmarks",
             exclude: ["websocket-client.py"]),
-        .testTarget(name: "MartletTests", dependencies: ["Martlet", "MartletTesting"]),
-        .testTarget(name: "InteropTests", dependencies: ["Martlet", "MartletTesting"]),
+        .target(name: "TestWidth", path: "Tests/TestWidth"),
+        .testTarget(name: "MartletTests", dependencies: ["Martlet", "MartletTesting", "TestWidth"]),
+        .testTarget(name: "InteropTests", dependencies: ["Martlet", "MartletTesting", "TestWidth"]),
     ],
     swiftLanguageModes: [.v6]
 )

@@ -1,0 +1,1 @@
+// Linking this target is all that it takes. See width.c.
