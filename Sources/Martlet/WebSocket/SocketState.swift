@@ -26,6 +26,8 @@ struct SocketState {
     private(set) var ending: SocketEnding?
     /// Whether the connection has taken all that it was given, and waits to hear of more.
     private var isFlushed: Bool = false
+    /// Whether the connection has a piece that it has not yet written.
+    private var isWriting: Bool = false
     private var canWrite: Bool = true
     private var hasSentClose: Bool = false
     /// Whether the connection is gone, or should be.
@@ -102,6 +104,7 @@ struct SocketState {
         if outbox.isInsideFrame { noteLife() }
         let piece: ArraySlice<UInt8>? = canWrite && !isOver ? outbox.popFirst() : nil
         isFlushed = piece == nil
+        isWriting = piece != nil
         delivery.written += Int64(piece?.count ?? 0)
         if ending != nil, !hasSentClose, canWrite, !isOver {
             lastClosingStep = .now
@@ -165,6 +168,8 @@ struct SocketState {
         if ending != nil {
             // A test's server waits for as long as its client takes to read.
             guard isClient else { return nil }
+            // Until our own side has come for the output, a delay shows a busy process and not a dead peer.
+            if canWrite, !isWriting, !outbox.isEmpty { return (.hangUp, lastClosingStep + idleTimeout) }
             return (.hangUp, lastClosingStep + min(isClosed ? Self.hangUpWait : Self.closeWait, idleTimeout))
         }
         // Counting from the ping gives the other end its time even after this process has been suspended.
