@@ -9,7 +9,7 @@ struct App {
         let service = WebService(baseURL: server.url)
         try await searchAsYouType(service)
         try await showLabels(service, server)
-        try await sendPlainModels(service, server)
+        try await sendPlainModels()
         try await signInAndGoOffline(server)
     }
 
@@ -63,8 +63,10 @@ struct App {
         var parameters: [String: Any] { ["q": "ale"] }
     }
 
-    static func sendPlainModels(_ service: WebService, _ server: TestServer) async throws {
-        let before = server.requests.count
+    static func sendPlainModels() async throws {
+        // A request that an earlier step gave up may still be on its way to the other server.
+        let server = try Brewery.server()
+        let service = WebService(baseURL: server.url)
         _ = try await service.GET("/beers", parameters: Filter()).value
         _ = try await service.send(Search()).value
         _ = try await service.stream(.GET, "/beers", parameters: Filter()).data()
@@ -73,7 +75,7 @@ struct App {
         let socket = try await service.webSocket("/chat", parameters: Filter())
         try await socket.send(json: Filter())
         for try await _ in socket.messages { await socket.close() }
-        let queries = server.requests.dropFirst(before).map(\.query)
+        let queries = server.requests.map(\.query)
         check("a plain model is sent", queries == Array(repeating: ["q": "ale"], count: 6))
 
         // An endpoint's pages are resolved later, off the main actor.
@@ -82,6 +84,7 @@ struct App {
         } catch {
             check("or the error says what to write", "\(error)".contains("write nonisolated"))
         }
+        server.stop()
     }
 
     static func signInAndGoOffline(_ server: TestServer) async throws {
