@@ -29,10 +29,11 @@ struct Record: Codable {
     }
 }
 
+/// It has no default values, since Swift would compute those in each decode too.
 struct Page: Codable {
-    var totalCount = 3
-    var nextCursor = String(repeating: "c", count: 100)
-    var items = (1...3).map(Record.init)
+    let totalCount: Int
+    let nextCursor: String
+    let items: [Record]
 }
 
 struct Message: Codable {
@@ -51,7 +52,8 @@ struct Message: Codable {
 
 /// Generated documents of four shapes.
 enum Documents {
-    static let small = Page()
+    static let small = Page(
+        totalCount: 3, nextCursor: String(repeating: "c", count: 100), items: (1...3).map(Record.init))
     static let records = (0..<3600).map(Record.init)
     static let text = (0..<950).map(Message.init)
     static let numbers = (0..<2600).map { row in (0..<20).map { sin(Double(row * 20 + $0)) * 180 } }
