@@ -10,40 +10,35 @@ enum SnakeCase {
         return key[..<first.startIndex] + middle + key[last.endIndex...]
     }
 
-    /// Converts a key in ASCII where it stands, and returns its new length, which is no greater.
+    /// Writes a key in ASCII, converted, to the same place in a copy of its text. Returns its new length, which is no
+    /// greater.
     @inline(__always)
-    static func decode(_ range: Range<Int>, in text: JSONText) -> Int {
-        var hasUnderscore: Bool = false
-        var isSimple: Bool = true
-        var previous = UInt8(ascii: "_")
+    static func decode(_ range: Range<Int>, of text: JSONText, into copy: JSONText) -> Int {
+        let underscore = UInt8(ascii: "_")
+        guard text.holds(underscore, in: range) else { return range.count }
+        var end: Int = range.lowerBound
+        var previous: UInt8 = underscore
         // Small words that may end in digits are the common case, and any other takes the long way.
         for index in range {
             let byte: UInt8 = text[index]
-            if byte == UInt8(ascii: "_") {
-                hasUnderscore = true
-                if previous == byte { isSimple = false }
-            } else if !byte.isDigit, !byte.isLetter || byte != byte.lowercased || previous.isDigit {
-                isSimple = false
+            defer { previous = byte }
+            if byte.isSmallLetter, !previous.isDigit {
+                let startsLaterWord: Bool = previous == underscore && index > range.lowerBound
+                copy[end] = startsLaterWord ? byte &- UInt8(ascii: "a") &+ UInt8(ascii: "A") : byte
+                end &+= 1
+            } else if byte.isDigit {
+                copy[end] = byte
+                end &+= 1
+            } else if byte != underscore || previous == underscore || index == range.upperBound - 1 {
+                return decodeSlowly(range, of: text, into: copy)
             }
-            previous = byte
-        }
-        guard hasUnderscore else { return range.count }
-        guard isSimple, previous != UInt8(ascii: "_") else { return decodeSlowly(range, in: text) }
-        var end: Int = range.lowerBound
-        var startsWord: Bool = false
-        for index in range {
-            let byte: UInt8 = text[index]
-            defer { startsWord = byte == UInt8(ascii: "_") }
-            guard byte != UInt8(ascii: "_") else { continue }
-            text[end] = startsWord && byte.isLetter ? byte - UInt8(ascii: "a") + UInt8(ascii: "A") : byte
-            end += 1
         }
         return end - range.lowerBound
     }
 
-    private static func decodeSlowly(_ range: Range<Int>, in text: JSONText) -> Int {
+    private static func decodeSlowly(_ range: Range<Int>, of text: JSONText, into copy: JSONText) -> Int {
         let converted: String.UTF8View = decode(text.string(in: range)).utf8
-        for (index, byte) in zip(range, converted) { text[index] = byte }
+        for (index, byte) in zip(range, converted) { copy[index] = byte }
         return min(converted.count, range.count)
     }
 

@@ -7,11 +7,13 @@ extension Date {
     /// time must have an offset.
     init?(rfc3339 text: String, zone: TimeZone? = nil) {
         var text: String = text
-        let reading: RFC3339Reader.Reading? = text.withUTF8 { bytes in
-            var reader = RFC3339Reader(bytes: bytes)
-            return reader.read()
-        }
-        guard let reading, let clock = reading.time.date else { return nil }
+        guard let date = text.withUTF8({ Date(rfc3339: UnsafeRawBufferPointer($0), zone: zone) }) else { return nil }
+        self = date
+    }
+
+    init?(rfc3339 bytes: UnsafeRawBufferPointer, zone: TimeZone?) {
+        var reader = RFC3339Reader(bytes: bytes)
+        guard let reading = reader.read(), let clock = reading.time.date else { return nil }
         if let offset = reading.offset {
             self = clock.addingTimeInterval(reading.fraction - offset)
         } else if let zone {
@@ -86,7 +88,7 @@ private struct RFC3339Reader {
     /// Ten to this power is still exact in a `Double`, and a date has no use for more.
     private static let maxFractionDigits: Int = 15
 
-    let bytes: UnsafeBufferPointer<UInt8>
+    let bytes: UnsafeRawBufferPointer
     var index: Int = 0
 
     private var isAtEnd: Bool { index == bytes.count }

@@ -12,9 +12,11 @@ struct ObjectReader {
 
     @inline(never)
     private func token(of name: String) -> Int? {
-        let document: ModelDocument = decoder.document
-        return isIndexed ? document.indexes[decoder.token]?[name] : document.names.member(name, of: decoder.token)
+        isIndexed ? indexedToken(of: name) : decoder.document.names.member(name, of: decoder.token)
     }
+
+    @inline(never)
+    private func indexedToken(of name: String) -> Int? { decoder.document.indexes[decoder.token]?[name] }
 
     /// Each key once.
     var names: [String] {

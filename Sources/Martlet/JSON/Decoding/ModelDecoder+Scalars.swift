@@ -11,11 +11,13 @@ struct UnfitNumber: Error {
 extension ModelDecoder: SingleValueDecodingContainer {
     func decodeNil() -> Bool { kind == .null }
 
+    @inline(__always)
     func decode(_ type: Bool.Type) throws -> Bool {
         guard kind == .true || kind == .false else { throw mismatch(type, nullIsMissing: false) }
         return kind == .true
     }
 
+    @inline(__always)
     func decode(_ type: String.Type) throws -> String {
         guard kind.isString else { throw mismatch(type) }
         return document.tape.string(at: token)
@@ -51,10 +53,7 @@ extension ModelDecoder {
     func date() throws -> Date {
         guard kind != .null else { throw mismatch(Date.self) }
         if let read = document.rules.date { return try read(self) }
-        guard kind.isString, let date = Date(rfc3339: document.tape.string(at: token)) else {
-            return try JSONCoding.DateFormat.rfc3339.read(from: self)
-        }
-        return date
+        return try document.tape.date(at: token) ?? JSONCoding.DateFormat.rfc3339.read(from: self)
     }
 
     func data() throws -> Data {

@@ -119,6 +119,7 @@ final class ModelDraft {
     }
 
     /// Gives a blank node the text from `start` on. Returns what kind the node was.
+    @inline(__always)
     func setText(of node: Int, from start: Int) -> Kind {
         let earlier: Kind = nodes[node].kind
         guard earlier == .blank else { return earlier }

@@ -60,6 +60,7 @@ struct ModelEncoder: Encoder {
     }
 
     /// A container that is here already wins, as in Foundation.
+    @inline(__always)
     private func setText(from start: Int) {
         let earlier: ModelDraft.Kind = draft.setText(of: node, from: start)
         if earlier == .text || earlier == .json { fail("two values were encoded in one place") }
@@ -137,6 +138,7 @@ struct ModelEncoder: Encoder {
         return ModelEncoder(draft: draft, node: draft.nodes.count - 1)
     }
 
+    @inline(never)
     private func fail(_ cause: String) {
         if draft.failure == nil { draft.failure = .invalid(cause, cause, at: codingPath) }
     }

@@ -26,51 +26,55 @@ struct JSONScanner {
         var scanner = JSONScanner(text: .copy(of: data), allowsTrailingCommas: allowingTrailingCommas)
         scanner.tokens.reserveCapacity(data.count / bytesPerToken + 1)
         do { try scanner.document() } catch {
-            scanner.text.free()
-            throw error
+            defer { scanner.text.free() }
+            throw error.problem(in: scanner.text)
         }
         return JSONTape(owning: scanner.text, tokens: scanner.tokens, depth: scanner.greatestDepth)
     }
 
     private var current: UInt8 { text[index] }
 
-    private mutating func document() throws {
+    @inline(__always)
+    private mutating func document() throws(SyntaxFault) {
         while true {
             skipWhitespace()
-            if current == UInt8(ascii: "[") || current == UInt8(ascii: "{") {
-                try openContainer()
-                guard takeCloser() else {
-                    try beginChild()
-                    continue
-                }
-            } else {
-                try scalar()
-            }
-            guard try findNextChild() else { break }
+            let isWhole: Bool = try beginValue()
+            if isWhole, try !findNextChild() { break }
+            try beginChild()
         }
         skipWhitespace()
-        guard index == text.count else { throw failure("more text after the value") }
+        guard index == text.count else { throw fault("more text after the value") }
+    }
+
+    /// Reads a scalar, or opens a container. Returns false if that has children, which come next.
+    @inline(__always)
+    private mutating func beginValue() throws(SyntaxFault) -> Bool {
+        guard current == UInt8(ascii: "[") || current == UInt8(ascii: "{") else {
+            try scalar()
+            return true
+        }
+        try openContainer()
+        return takeCloser()
     }
 
     /// Closes the containers that end after a value. Returns false once the outermost has.
     @inline(__always)
-    private mutating func findNextChild() throws -> Bool {
+    private mutating func findNextChild() throws(SyntaxFault) -> Bool {
         while open >= 0 {
             if take(",") {
                 if allowsTrailingCommas, takeCloser() { continue }
-                try beginChild()
                 return true
             }
             guard takeCloser() else {
-                throw failure(isInObject ? "expected ',' or '}'" : "expected ',' or ']'")
+                throw fault(isInObject ? "expected ',' or '}'" : "expected ',' or ']'")
             }
         }
         return false
     }
 
     @inline(__always)
-    private mutating func openContainer() throws {
-        guard depth < JSON.maxDepth else { throw failure("nesting deeper than \(JSON.maxDepth) levels") }
+    private mutating func openContainer() throws(SyntaxFault) {
+        guard depth < JSON.maxDepth else { throw fault("nesting deeper than \(JSON.maxDepth) levels") }
         depth += 1
         greatestDepth = max(greatestDepth, depth)
         if open >= 0 { tokens[open].offset = childCount }
@@ -99,97 +103,41 @@ struct JSONScanner {
 
     /// Counts a child, and reads its key if it has one.
     @inline(__always)
-    private mutating func beginChild() throws {
+    private mutating func beginChild() throws(SyntaxFault) {
         childCount &+= 1
         guard isInObject else { return }
         skipWhitespace()
-        guard current == UInt8(ascii: "\"") else { throw failure("expected a key in double quotes") }
+        guard current == UInt8(ascii: "\"") else { throw fault("expected a key in double quotes") }
         if try string() != .ascii { tokens[open].kind = .oddObject }
-        guard take(":") else { throw failure("expected ':'") }
+        guard take(":") else { throw fault("expected ':'") }
     }
 
     @inline(__always)
-    private mutating func scalar() throws {
+    private mutating func scalar() throws(SyntaxFault) {
         if current == UInt8(ascii: "\"") {
             _ = try string()
         } else if current.isDigit || current == UInt8(ascii: "-") {
-            try number()
-        } else if !take(word: "true", as: .true), !take(word: "false", as: .false), !take(word: "null", as: .null) {
-            throw failure("expected a value")
+            add(try text.extentOfNumber(from: index))
+        } else {
+            add(try text.extentOfLiteral(from: index))
         }
-    }
-
-    private mutating func number() throws {
-        let start: Int = index
-        var kind: JSONTape.Kind = .integer
-        if current == UInt8(ascii: "-") { index &+= 1 }
-        if current == UInt8(ascii: "0") { index &+= 1 } else { try digits() }
-        if current == UInt8(ascii: ".") {
-            kind = .real
-            index &+= 1
-            try digits()
-        }
-        if current.lowercased == UInt8(ascii: "e") {
-            kind = .real
-            index &+= 1
-            if current == UInt8(ascii: "+") || current == UInt8(ascii: "-") { index &+= 1 }
-            try digits()
-        }
-        add(kind, from: start)
     }
 
     @inline(__always)
-    private mutating func digits() throws {
-        guard current.isDigit else { throw failure("expected a digit") }
-        var end: Int = index &+ 1
-        while text[end].isDigit { end &+= 1 }
-        index = end
-    }
-
-    @inline(__always)
-    private mutating func string() throws -> JSONTape.Kind {
-        let start: Int = index &+ 1
-        var isASCII: Bool = true
-        index = text.nextSpecial(from: start, isASCII: &isASCII)
-        let isPlain: Bool = isASCII && current == UInt8(ascii: "\"")
-        let kind: JSONTape.Kind = isPlain ? .ascii : try restOfString(from: start, isASCII: isASCII)
-        add(kind, from: start)
+    private mutating func string() throws(SyntaxFault) -> JSONTape.Kind {
         index &+= 1
-        return kind
+        let extent: JSONText.Extent = try text.extentOfString(from: index)
+        add(extent)
+        index &+= 1
+        return extent.kind
     }
 
-    /// Goes on to the closing quote of a string that has escapes, or characters beyond ASCII.
-    private mutating func restOfString(from start: Int, isASCII: Bool) throws -> JSONTape.Kind {
-        var kind: JSONTape.Kind = .unicode
-        var isASCII: Bool = isASCII
-        while current != UInt8(ascii: "\"") {
-            guard current == UInt8(ascii: "\\") else { throw failure("a control character in a string") }
-            kind = .escaped
-            try skipEscape()
-            index = text.nextSpecial(from: index, isASCII: &isASCII)
-        }
-        guard isASCII || text.isUTF8(in: start..<index) else { throw failure("a string that is not valid UTF-8") }
-        return kind
-    }
-
-    private mutating func skipEscape() throws {
-        switch Unicode.Scalar(text[index + 1]) {
-        case "\"", "\\", "/", "b", "f", "n", "r", "t": index += 2
-        case "u" where text.codeUnit(at: index) != nil: index += JSONText.unicodeEscapeLength
-        case "u":
-            index += 2
-            while current.hexValue != nil { index &+= 1 }
-            throw failure("expected four hex digits")
-        default:
-            index &+= 1
-            throw failure("an unknown escape")
-        }
-    }
-
+    /// Makes a token of the scalar that starts here, and moves on to its end.
     @inline(__always)
-    private mutating func add(_ kind: JSONTape.Kind, from start: Int) {
-        let length = UInt32(truncatingIfNeeded: index &- start)
-        tokens.append(Token(offset: UInt32(truncatingIfNeeded: start), length: length, kind: kind))
+    private mutating func add(_ extent: JSONText.Extent) {
+        let length = UInt32(truncatingIfNeeded: extent.end &- index)
+        tokens.append(Token(offset: UInt32(truncatingIfNeeded: index), length: length, kind: extent.kind))
+        index = extent.end
     }
 
     @inline(__always)
@@ -199,36 +147,12 @@ struct JSONScanner {
 
     @inline(__always)
     private mutating func take(_ mark: Unicode.Scalar) -> Bool {
-        skipWhitespace()
+        if current != UInt8(ascii: mark) { skipWhitespace() }
         guard current == UInt8(ascii: mark) else { return false }
         index &+= 1
         return true
     }
 
     @inline(__always)
-    private mutating func take(word: String, as kind: JSONTape.Kind) -> Bool {
-        guard has(word) else { return false }
-        index += word.utf8.count
-        add(kind, from: index - word.utf8.count)
-        return true
-    }
-
-    @inline(__always)
-    private func has(_ word: String) -> Bool {
-        JSONText.reading(word) { text.holds($0, at: index) }
-    }
-
-    @inline(never)
-    private func failure(_ expectation: String) -> Problem {
-        let before: [UInt8] = text.array(in: 0..<min(index, text.count))
-        let line: Int = before.count { $0 == UInt8(ascii: "\n") } + 1
-        let lineSoFar: [UInt8] = before.reversed().prefix { $0 != UInt8(ascii: "\n") }
-        let column: Int = lineSoFar.count { !UTF8.isContinuation($0) } + 1
-        var cause: String = index < text.count ? expectation : "the text ends too soon"
-        if has("NaN") || has("Infinity") {
-            cause =
-                "NaN and Infinity are not JSON; JSONCoding(decoder: { $0.allowsJSON5 = true }) reads them into a model"
-        }
-        return Problem(.undecodable, "Invalid JSON at line \(line), column \(column): \(cause)")
-    }
+    private func fault(_ expectation: String) -> SyntaxFault { SyntaxFault(expectation, at: index) }
 }

@@ -1,3 +1,5 @@
+import Foundation
+
 /// A valid document as a flat list of tokens, in the order of its text. Values are converted when they are asked for.
 ///
 /// An object's token is followed by a key and a value for each member, and an array's by its elements.
@@ -87,7 +89,11 @@ final class JSONTape: @unchecked Sendable {  // Its text does not change once it
         return token.kind == .escaped ? text.unescapedString(in: token.range) : text.string(in: token.range)
     }
 
+    /// The RFC 3339 date in a string that has no escapes; nil for any other value.
+    func date(at index: Int) -> Date? { tokens[index].kind == .ascii ? text.date(in: tokens[index].range) : nil }
+
     /// The value of the first member with this key, or of the last, in an object whose keys are all plain.
+    @inline(__always)
     func member(_ name: String, of object: Int, isLast: Bool = false) -> Int? {
         JSONText.reading(name) { name in
             let end: Int = end(of: object)
@@ -111,7 +117,9 @@ final class JSONTape: @unchecked Sendable {  // Its text does not change once it
         var converted: [Token] = tokens
         for object in tokens.indices where tokens[object].kind == .object {
             for value in children(of: object) {
-                converted[value - 1].length = UInt32(SnakeCase.decode(tokens[value - 1].range, in: copy))
+                let key: Token = tokens[value - 1]
+                let length: Int = SnakeCase.decode(key.range, of: text, into: copy)
+                if length != key.length { converted[value - 1].length = UInt32(length) }
             }
         }
         return JSONTape(owning: copy, tokens: converted, depth: depth)

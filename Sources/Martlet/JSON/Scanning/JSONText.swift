@@ -51,10 +51,7 @@ struct JSONText {
     /// Eight bytes, the first of them lowest.
     @inline(__always)
     func word(at offset: Int) -> UInt64 {
-        guard contains(offset) else { return 0 }
-        let last: Int = count &- Self.wordSize
-        if offset <= last { return load(at: offset) }
-        return last >= 0 ? load(at: last) &>> UInt64(truncatingIfNeeded: 8 &* (offset &- last)) : shortWord(at: offset)
+        offset >= 0 && offset <= count &- Self.wordSize ? load(at: offset) : partialWord(at: offset)
     }
 
     @inline(__always)
@@ -63,6 +60,8 @@ struct JSONText {
     }
 
     func string(in range: Range<Int>) -> String { String(decoding: slice(range), as: UTF8.self) }
+
+    func date(in range: Range<Int>) -> Date? { Date(rfc3339: slice(range), zone: nil) }
 
     func array(in range: Range<Int>) -> [UInt8] { Array(slice(range)) }
 
@@ -74,6 +73,12 @@ struct JSONText {
     func holds(_ other: JSONText, at offset: Int) -> Bool {
         guard offset >= 0, other.count <= count &- offset else { return false }
         return other.count == 0 || self[offset] == other[0] && memcmp(start + offset, other.start, other.count) == 0
+    }
+
+    @inline(__always)
+    func holds(_ byte: UInt8, in range: Range<Int>) -> Bool {
+        let part: UnsafeRawBufferPointer = slice(range)
+        return memchr(part.baseAddress ?? start, Int32(byte), part.count) != nil
     }
 
     /// The text of a string whose escapes are known to be well formed.
@@ -117,8 +122,12 @@ struct JSONText {
         return UnsafeRawBufferPointer(start: start + range.lowerBound, count: range.upperBound &- range.lowerBound)
     }
 
-    /// For a text of fewer than eight bytes.
-    private func shortWord(at offset: Int) -> UInt64 {
+    /// For a word that reaches past the end. Inlined, it would crowd the registers of every loop over words.
+    @inline(never)
+    private func partialWord(at offset: Int) -> UInt64 {
+        guard contains(offset) else { return 0 }
+        let last: Int = count &- Self.wordSize
+        if last >= 0 { return load(at: last) &>> UInt64(truncatingIfNeeded: 8 &* (offset &- last)) }
         let half: Int = Self.wordSize / 2
         if count &- offset >= half {
             // Two halves that overlap cover any length from four to seven.
