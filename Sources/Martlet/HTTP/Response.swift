@@ -52,7 +52,8 @@ public struct Response: Sendable {
         _modify { yield &fields.context }
     }
 
-    /// Timings, from a transport that measures them: `CurlTransport` does, and ``URLSessionTransport`` does not.
+    /// Timings, from a transport that measures them: `CurlTransport` does, and so does ``URLSessionTransport`` on
+    /// Apple's platforms.
     public var metrics: Metrics? {
         get { fields.metrics }
         set { fields.metrics = newValue }

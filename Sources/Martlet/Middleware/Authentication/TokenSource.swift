@@ -43,7 +43,7 @@ public final class TokenSource: Sendable, CustomReflectable {
     ///   - token: The one that you have saved, if any.
     ///   - onChange: Gets each new token in order, and nil at a sign-out. It may be called on any thread.
     ///   - refresh: Gets the old token, or nil if there is none yet. If the token that it returns has no refresh token
-    ///   or   no account, it keeps the old one's. Requests that the closure makes through the service carry no token.
+    ///   or no account, it keeps the old one's. Requests that the closure makes through the service carry no token.
     public convenience init(
         token: Token? = nil, onChange: @escaping @Sendable (Token?) -> Void = { _ in },
         refresh: @escaping @Sendable (_ old: Token?) async throws -> Token
