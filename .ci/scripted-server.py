@@ -177,6 +177,16 @@ class HTTP2:
     async def read_and_reset_stream(self, stream, query):
         self.h2.reset_stream(stream, int(query["code"]))
 
+    async def cut(self, stream, query):
+        """Ends the connection in the middle of so many responses with this id, and then answers whole."""
+        self.h2.send_headers(stream, [(":status", "200")])
+        self.h2.send_data(stream, b"first half, ")
+        if seen[query["id"]] > int(query["times"]):
+            return self.h2.send_data(stream, b"second half", end_stream=True)
+        self.flush()
+        await asyncio.sleep(0.1)
+        await getattr(self, "read_and_" + query["by"])(stream, query)
+
     async def mute(self, stream, query):
         """The whole connection falls silent for good."""
         self.is_mute = True

@@ -104,6 +104,30 @@
             #expect(try await !connections(of: gets).contains(first))
         }
 
+        static let cuts = ["close", "reset", "go_away"]
+
+        @Test(arguments: cuts) func aGetThatIsCutShortStartsOver(cut: String) async throws {
+            let response = try await Server.scripted.secure().GET("/cut?times=1&by=\(cut)&id=\(id)").value
+            #expect(try response.text() == "first half, second half")
+            #expect(try await Server.timesSeen(id) == 2)
+        }
+
+        @Test(arguments: cuts, [Request.Method.GET, .POST])
+        func aGetStartsOverOnceAndAPostNever(cut: String, method: Request.Method) async throws {
+            let error = await failure(of: Server.scripted.secure().request(method, "/cut?times=9&by=\(cut)&id=\(id)"))
+            #expect(error?.kind == .connection)
+            #expect(try await Server.timesSeen(id) == (method == .GET ? 2 : 1))
+        }
+
+        @Test(arguments: cuts) func aStreamThatIsCutShortFails(cut: String) async throws {
+            let service = Server.scripted.secure()
+            let error = await #expect(throws: ServiceError.self) {
+                for try await _ in try await service.stream(.GET, "/cut?times=1&by=\(cut)&id=\(id)").lines {}
+            }
+            #expect(error?.kind == .connection)
+            #expect(try await Server.timesSeen(id) == 1)
+        }
+
         @Test(arguments: [(Request.Method.GET, 2), (.GET, 64), (.POST, 1)])
         func aServerThatAllowsFewStreams(method: Request.Method, limit: Int) async throws {
             let service = Server.narrow.secure(connections: limit)

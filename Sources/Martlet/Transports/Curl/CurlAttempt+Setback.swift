@@ -12,6 +12,8 @@
             case refused
             /// The connection died, perhaps after the server had read the request.
             case lost
+            /// The connection died in the middle of a response, none of which has been passed on.
+            case cutShort
             case needsHTTP1
             case expectationFailed
             case outOfDescriptors
@@ -32,7 +34,7 @@
         func setback(_ code: Int32) -> Setback? {
             let wasStopped: Bool = failure is Stop
             guard failure == nil || wasStopped else { return nil }
-            if transfer.receiver.hasHead { return mayStartOver(code) ? .lost : nil }
+            if transfer.receiver.hasHead { return mayStartOver(code) ? .cutShort : nil }
             let brokeWhenReused: Bool = (!isFirstOnConnection || connection.hasAnswered) && Self.isBreak(code)
             guard wasSent else {
                 if wasStopped || brokeWhenReused { return .unsent }
@@ -60,10 +62,13 @@
                 return transfer.countResend(isFailure: isFirstOnConnection) ? nil : .refusedAgainAndAgain
             case .lost, .needsHTTP1:
                 pool.retire(connection)
-                transfer.receiver.startOver()
                 if setback == .needsHTTP1 { transfer.needsHTTP1 = true }
                 let mayResend: Bool = transfer.request.method.isIdempotent && transfer.countResend(isFailure: true)
                 return mayResend ? nil : .lostBeforeReply
+            case .cutShort:
+                pool.retire(connection)
+                transfer.startOver()
+                return nil
             case .expectationFailed:
                 transfer.mayExpectContinue = false
                 return nil
@@ -72,11 +77,10 @@
             }
         }
 
-        /// When a closing HTTP/2 connection cannot be written to, libcurl drops responses that have arrived or soon
-        /// will.
+        /// Once a write to a closing HTTP/2 connection has failed, libcurl drops responses that the server sent whole.
+        /// Each of them may then end with another error.
         private func mayStartOver(_ code: Int32) -> Bool {
-            code == M_CURLE_SEND_ERROR && connection.kind == .http2 && transfer.isRepeatable
-                && transfer.receiver.canStartOver
+            connection.kind == .http2 && Self.isBreak(code) && transfer.canStartOver
         }
 
         private func ranOutOfDescriptors(_ code: Int32) -> Bool {

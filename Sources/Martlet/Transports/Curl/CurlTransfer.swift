@@ -34,6 +34,7 @@
         var mayExpectContinue: Bool = true
         private var failures: Int = 0
         private var resends: Int = 0
+        private var hasStartedOver: Bool = false
 
         init(_ request: Request, outcome: Promise<Response>) {
             self.request = request
@@ -60,6 +61,16 @@
 
         /// Not every refusal can be told from a loss, after which only an idempotent request is sent again.
         var mustNotBeRefused: Bool { !isRepeatable || resends > 0 }
+
+        /// Only once, since a server that cuts every response would have it all fetched again and again.
+        var canStartOver: Bool { isRepeatable && receiver.canStartOver && !hasStartedOver }
+
+        /// Forgets the part of the response that has come.
+        func startOver() {
+            hasStartedOver = true
+            resends += 1
+            receiver.startOver()
+        }
 
         /// Counts one more sending. Returns false once there have been too many.
         func countResend(isFailure: Bool) -> Bool {
