@@ -152,6 +152,15 @@ import Testing
         }
     }
 
+    @Test func everyShortKeyIsConvertedFromSnakeCase() throws {
+        let agreement = Agreement { Strategy.snakeCase.setUp($0) }
+        var keys = [""]
+        for _ in 1...5 {
+            keys = keys.flatMap { key in ["a", "B", "1", "_"].map { key + $0 } }
+            for key in keys { #expect(try agreement.check(Explorer.self, "{\"\(key)\":1,\"z_z\":2}".data), "\(key)") }
+        }
+    }
+
     @Test(arguments: Strategy.allCases) func containersUsedOutOfOrder(strategy: Strategy) {
         struct Untidy: Encodable {
             func encode(to encoder: any Encoder) throws {
