@@ -85,7 +85,8 @@ extension Request {
             let start = String(utf8: name.utf8.prefix(while: \.isTokenByte).prefix(40))
             throw ServiceError.invalid("The header name that starts \"\(start)\" is not a valid HTTP token")
         }
-        guard !value.utf8.contains(where: { $0.isControl && $0 != UInt8(ascii: "\t") }) else {
+        let hasControl: Bool = value.withBytes { $0.contains { $0.isControl && $0 != UInt8(ascii: "\t") } }
+        guard !hasControl else {
             throw ServiceError.invalid("The value of the header \(name) holds a line break or a control character")
         }
     }

@@ -62,7 +62,14 @@ extension String {
         return bytes.count == unicodeScalars.count ? bytes : Array(utf8)
     }
 
-    var isToken: Bool { !isEmpty && utf8.allSatisfy(\.isTokenByte) }
+    /// A loop over `utf8` asks anew for each byte how the string is stored.
+    @inline(__always)
+    func withBytes<Value>(_ read: (UnsafeBufferPointer<UInt8>) -> Value) -> Value {
+        var text: String = self
+        return text.withUTF8(read)
+    }
+
+    var isToken: Bool { !isEmpty && withBytes { $0.allSatisfy(\.isTokenByte) } }
 
     /// Without ASCII white space at either end.
     package var trimmed: String {
@@ -73,15 +80,15 @@ extension String {
     }
 
     package func equalsIgnoringCase(_ other: String) -> Bool {
-        utf8.count == other.utf8.count && utf8.elementsEqual(other.utf8) { $0.lowercased == $1.lowercased }
+        guard utf8.count == other.utf8.count else { return false }
+        return withBytes { own in other.withBytes { own.elementsEqual($0) { $0.lowercased == $1.lowercased } } }
     }
 
-    func begins(with prefix: String) -> Bool { utf8.starts(with: prefix.utf8) }
+    func begins(with prefix: String) -> Bool { withBytes { own in prefix.withBytes { own.starts(with: $0) } } }
 
     /// The text before the first `separator`, and the text after it if there is one.
     package func cut(at separator: Unicode.Scalar) -> (head: String, tail: String?) {
-        var text: String = self
-        return text.withUTF8 { bytes in
+        withBytes { bytes in
             // `memchr` passes over a long query many times faster than `firstIndex`.
             guard let start = bytes.baseAddress, let found = memchr(start, Int32(separator.value), bytes.count) else {
                 return (self, nil)

@@ -6,8 +6,7 @@ extension Date {
     /// With a `zone`, a day or a time that has no offset is on that zone's clocks. Without one, a day is in UTC and a
     /// time must have an offset.
     init?(rfc3339 text: String, zone: TimeZone? = nil) {
-        var text: String = text
-        guard let date = text.withUTF8({ Date(rfc3339: UnsafeRawBufferPointer($0), zone: zone) }) else { return nil }
+        guard let date = text.withBytes({ Date(rfc3339: UnsafeRawBufferPointer($0), zone: zone) }) else { return nil }
         self = date
     }
 

@@ -21,8 +21,7 @@ struct JSONText {
 
     @inline(__always)
     static func reading<Value>(_ string: String, _ read: (JSONText) -> Value) -> Value {
-        var string: String = string
-        return string.withUTF8 { read(JSONText(bytes: UnsafeRawBufferPointer($0))) }
+        string.withBytes { read(JSONText(bytes: UnsafeRawBufferPointer($0))) }
     }
 
     /// A copy, which its owner may change and must `free`.
