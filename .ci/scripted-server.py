@@ -133,10 +133,16 @@ class HTTP2:
             await asyncio.sleep(0)
 
     def early(self, stream, query):
-        """Answers before the body, and asks the client to stop sending it (RFC 9113 §8.1)."""
+        """Answers before the body, and asks the client to stop sending it (RFC 9113 §8.1), or reads on."""
+        if "cut" in query:
+            self.h2.send_headers(stream, [(":status", query["status"])])
+            self.h2.send_data(stream, b"ear")
+            self.h2.reset_stream(stream, int(query["cut"]))
+            return
         self.respond(stream, "early", int(query["status"]))
         self.flush()
-        self.h2.reset_stream(stream, ErrorCodes.NO_ERROR)
+        if "reads" not in query:
+            self.h2.reset_stream(stream, ErrorCodes.NO_ERROR)
 
     async def echo(self, stream, query):
         """Sends each piece of the body back as it comes, and takes more only then."""

@@ -62,6 +62,12 @@
             return CurlLibrary.mishandlesEarlyAnswers && connection.kind == .http2
         }
 
+        /// If the response has ended before the upload does, libcurl before 8.1 notices only when it next reads.
+        var mayHaveEndedUnnoticed: Bool {
+            guard CurlLibrary.mishandlesEarlyAnswers, connection.kind == .http2 else { return false }
+            return transfer.request.body != nil && bodies.lacksLength && !bodies.isUploading
+        }
+
         /// True once. libcurl stops an upload that the server refuses, but ends its transfer only if it is not paused.
         func takeRefusalOfPausedUpload() -> Bool {
             guard isStarved, bodies.isRefused, !hasTakenRefusal else { return false }
@@ -91,6 +97,7 @@
             isStarved = count == nil
             if isStarved { needsReview = true }
             if count == 0, transfer.length == nil { bodies.uploadLength = 0 }
+            if mayHaveEndedUnnoticed { needsReview = true }
             return count
         }
 
@@ -118,6 +125,7 @@
             guard reader != nil, count != bodies.sent else { return }
             bodies.sent = count
             transfer.lastActivity = clock.now
+            if mayHaveEndedUnnoticed { needsReview = true }
             // A stream reports by itself, since libcurl's count includes the framing of chunks.
             guard !transfer.sendsStream else { return }
             transfer.request.context[TransferProgress.Reporter.self]?.report(
@@ -127,6 +135,7 @@
         func traced(_ line: UnsafeRawBufferPointer) {
             switch CurlTrace(line) {
             case .opened(let stream): self.stream = stream
+            case .closed: bodies.closedInAWrite = !isPaused
             case .refused: serverSaid = .refused
             case .needsHTTP1: serverSaid = .needsHTTP1
             case .goAway(let lastStream):
@@ -147,7 +156,7 @@
                 throw Stop()
             }
             bodies.noteHead(response, method: transfer.request.method)
-            if mayBeStuck || transfer.sendsStream { needsReview = true }
+            if mayBeStuck || mayHaveEndedUnnoticed || transfer.sendsStream { needsReview = true }
             if transfer.request.wantsStream { response.metrics = metrics() }
             let codings: [String] = transfer.request.decompresses(response) ? response.headers.contentCodings : []
             offer { try transfer.receiver.begin(response, decoder: .decoding(codings)) }

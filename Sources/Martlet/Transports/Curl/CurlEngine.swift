@@ -67,6 +67,14 @@
             noteActivity(on: attempt.connection)
         }
 
+        /// The end of a pause is the only way to make one of a connection's transfers read.
+        private func forceRead(_ transfer: CurlTransfer) {
+            guard let handle = transfer.handle, handle.attempt?.isPaused == false else { return }
+            _ = martlet_curl_easy_pause(handle.easy, M_CURLPAUSE_RECV)
+            _ = martlet_curl_easy_pause(handle.easy, M_CURLPAUSE_CONT)
+            multi.runTimers()
+        }
+
         func cancel(_ transfer: CurlTransfer) {
             // Requests that all give up before their idle timeout would otherwise keep a dead connection for ever.
             if let connection = transfer.handle?.attempt?.connection, let since = connection.unansweredSince {
@@ -139,7 +147,7 @@
             noteActivity(on: connection)
             if transfer.receiver.isOpenStream { noteOpenEnded(transfer) }
             if transfer.receiver.needsDecoding { queueDecoding(transfer) }
-            if attempt.mayBeStuck || attempt.isStarved { watchUpload(attempt) }
+            if attempt.mayBeStuck || attempt.mayHaveEndedUnnoticed || attempt.isStarved { watchUpload(attempt) }
             if transfer.sendsStream { reviewUpload(attempt) }
             if attempt.isPaused {
                 scheduler.silence.forget(transfer)
@@ -213,6 +221,7 @@
             for (transfer, finding) in uploads.findings(now: now, sockets: multi.watcher) {
                 switch finding {
                 case .answered: complete(transfer, reusingHandle: false)
+                case .perhapsAnswered: forceRead(transfer)
                 case .lost:
                     finish(transfer, ServiceError(.connection, "The server closed the connection during the upload"))
                 case .waitingForItsStream: noteOpenEnded(transfer)

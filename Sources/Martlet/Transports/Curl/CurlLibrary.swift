@@ -18,6 +18,9 @@
         /// it.
         static let mishandlesEarlyAnswers: Bool = isBefore(8, 1)
 
+        /// Whether an HTTP/2 body is passed on as it is read, with no buffer between.
+        static let deliversOnArrival: Bool = !isBefore(8, 8)
+
         /// Whether an HTTP/2 response is left unread while its upload is paused.
         static let sleepsOnPausedUploads: Bool = !isBefore(8, 0) && isBefore(8, 9)
 

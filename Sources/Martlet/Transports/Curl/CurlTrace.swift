@@ -5,6 +5,7 @@
     enum CurlTrace {
         case opened(stream: Int)
         case goAway(lastStream: Int)
+        case closed
         case refused
         case needsHTTP1
 
@@ -13,6 +14,8 @@
                 ?? Self.number(in: line, after: "[HTTP/2] [", before: "] OPENED stream")
             {
                 self = .opened(stream: stream)
+            } else if Self.number(in: line, after: "stream ", before: " closed") != nil {
+                self = .closed
             } else if line.begins(with: "received GOAWAY, ") || line.begins(with: "recveived GOAWAY, ") {
                 // The second spelling is libcurl 7.88's.
                 let lastField = UnsafeRawBufferPointer(rebasing: line[(line.lastIndex(of: UInt8(ascii: ",")) ?? 0)...])

@@ -6,9 +6,14 @@
         /// What HTTP/2 sends of a body before it has to hear from the other end.
         static let firstWindow: Int64 = 65_535
 
+        /// What libcurl reads at once, at the least.
+        private static let oneRead: Int64 = 16 << 10
+
         /// Nil when there is no body, or libcurl has its own copy of a small one. The greatest while it is not known.
         var uploadLength: Int64?
         var sent: Int64 = 0
+        /// Whether libcurl found the HTTP/2 stream closed after a write to it, with the response not paused.
+        var closedInAWrite: Bool = false
         private var status: Int?
         private var statedLength: Int64?
         private var received: Int64 = 0
@@ -17,6 +22,9 @@
 
         /// Whether the response is whole though the upload is not.
         var isOvertaken: Bool { isUploading && received == statedLength }
+
+        /// Whether a response has begun that does not say how long it is.
+        var lacksLength: Bool { status != nil && statedLength == nil }
 
         var isRefused: Bool { (status ?? 0) >= 300 }
 
@@ -48,6 +56,9 @@
             let endedCleanly: Bool =
                 CurlLibrary.mishandlesEarlyAnswers && code == M_CURLE_HTTP2_STREAM && errorText.isEmpty
             if received == statedLength || statedLength == nil && endedCleanly { return true }
+            // The last write closes a stream whose response has ended. A reset would have been read, and named, before.
+            let holdsNothingBack: Bool = CurlLibrary.deliversOnArrival || received < Self.oneRead
+            if lacksLength, closedInAWrite, errorText.isEmpty, holdsNothingBack { return true }
             // The body may be cut, but a refusal's status is worth more than the broken connection.
             return status >= 400 && isUploading
         }

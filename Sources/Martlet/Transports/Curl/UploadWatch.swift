@@ -6,6 +6,8 @@
         enum Finding {
             /// The response is whole, and the rest of the upload will not be sent.
             case answered
+            /// The upload is whole, and libcurl must read to learn whether the response is.
+            case perhapsAnswered
             /// The connection has closed before the response was whole.
             case lost
             /// The request's stream has nothing to send, and may not have for days.
@@ -31,6 +33,7 @@
                 if let finding = Self.finding(about: attempt, quiet: quiet, sockets: sockets) {
                     findings.append((attempt.transfer, finding))
                 }
+                if attempt.mayHaveEndedUnnoticed { return quiet < Self.stuckAfter }
                 return attempt.mayBeStuck || attempt.isStarved && quiet < Self.patienceAfterSuccess
             }
             return findings
@@ -39,7 +42,9 @@
         private static func finding(about attempt: CurlAttempt, quiet: Duration, sockets: SocketWatcher) -> Finding? {
             guard quiet >= stuckAfter else { return nil }
             if attempt.mayBeStuck { return .answered }
-            guard attempt.isStarved, !attempt.isPaused else { return nil }
+            guard !attempt.isPaused else { return nil }
+            if attempt.mayHaveEndedUnnoticed { return .perhapsAnswered }
+            guard attempt.isStarved else { return nil }
             // Over HTTP/1.1, libcurl stops listening at the end of the response or of the connection, and tells of
             // neither.
             let hasStoppedListening: Bool = attempt.connection.kind == .http1 && sockets.isIgnored(attempt.connection)
