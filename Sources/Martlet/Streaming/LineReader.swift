@@ -7,6 +7,8 @@ final class LineReader {
 
     static let tooWide = ServiceError(.decoding, "The stream is in UTF-16 or UTF-32, which cannot be read by lines")
 
+    private static let lineFeed = UInt8(ascii: "\n")
+    private static let carriageReturn = UInt8(ascii: "\r")
     private static let utf8Mark: [UInt8] = [0xEF, 0xBB, 0xBF]
     private static let utf16Marks: [[UInt8]] = [[0xFF, 0xFE], [0xFE, 0xFF]]
 
@@ -28,11 +30,10 @@ final class LineReader {
     /// The next line without its ending; nil once the bytes at hand hold no further whole one.
     func nextAtHand() throws -> ArraySlice<UInt8>? {
         if endedWithCR, position < piece.count {
-            if piece[position] == UInt8(ascii: "\n") { position += 1 }
+            if piece[position] == Self.lineFeed { position += 1 }
             endedWithCR = false
         }
-        let end: Int =
-            piece[position...].firstIndex { $0 == UInt8(ascii: "\n") || $0 == UInt8(ascii: "\r") } ?? piece.count
+        let end: Int = endOfLine()
         var line: ArraySlice<UInt8> = piece[position..<end]
         guard partial.count + line.count <= Self.limit else {
             throw ServiceError(.tooLarge, "A line of the stream is longer than 16 MiB")
@@ -42,7 +43,7 @@ final class LineReader {
             partial += line
             return nil
         }
-        endedWithCR = piece[end] == UInt8(ascii: "\r")
+        endedWithCR = piece[end] == Self.carriageReturn
         if !partial.isEmpty { line = takePartial(adding: line) }
         return try counted(line)
     }
@@ -64,6 +65,17 @@ final class LineReader {
             if let line = try nextAtHand() { return line }
         } while try await fill()
         return partial.isEmpty ? nil : try counted(takePartial(adding: []))
+    }
+
+    /// A plain loop, since in a debug build `firstIndex` allocates for every byte.
+    private func endOfLine() -> Int {
+        var index: Int = position
+        while index < piece.count {
+            let byte: UInt8 = piece[index]
+            if byte == Self.lineFeed || byte == Self.carriageReturn { break }
+            index += 1
+        }
+        return index
     }
 
     private func takePartial(adding rest: ArraySlice<UInt8>) -> ArraySlice<UInt8> {
