@@ -58,7 +58,7 @@ private func postPage(_ service: WebService) -> Work {
     { try check(await !service.POST("/method", options: [.BodyJSON(Documents.small)]).value.data.isEmpty) }
 }
 
-/// For `Benchmarks --child NAME` under a counter of allocations, such as valgrind.
+/// For `Benchmarks --child NAME` under a counter of allocations, such as heaptrack.
 let countedWork: [String: Work] = Dictionary(
     uniqueKeysWithValues: [1000, 2000].flatMap { count -> [(String, Work)] in
         let service = WebService(baseURLString: Nginx.plain)
