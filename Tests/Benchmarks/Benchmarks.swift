@@ -28,7 +28,11 @@ struct Benchmarks {
 
     /// Work whose peak memory matters runs in a process of its own.
     static func runChild(_ name: String) async throws {
-        let cost = try await measure { try await isolatedWork[name]?() }
+        guard let work = isolatedWork[name] else {
+            print("The children are: \(isolatedWork.keys.sorted().joined(separator: "; "))")
+            exit(2)
+        }
+        let cost = try await measure(work)
         print(cost.cpu, cost.wall, peakMegabytes())
     }
 }

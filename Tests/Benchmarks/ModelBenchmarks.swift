@@ -61,9 +61,8 @@ private func postPage(_ service: WebService) -> Work {
 /// For `Benchmarks --child NAME` under a counter of allocations, such as heaptrack.
 let countedWork: [String: Work] = Dictionary(
     uniqueKeysWithValues: [1000, 2000].flatMap { count -> [(String, Work)] in
-        let service = WebService(baseURLString: Nginx.plain)
-        return [
-            ("\(count) GETs", { try await repeating(count, get1K(service)) }),
-            ("\(count) POSTs", { try await repeating(count, postPage(service)) }),
+        [
+            ("\(count) GETs", { try await repeating(count, get1K(WebService(baseURLString: Nginx.plain))) }),
+            ("\(count) POSTs", { try await repeating(count, postPage(WebService(baseURLString: Nginx.plain))) }),
         ]
     })
