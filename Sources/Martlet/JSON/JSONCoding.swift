@@ -25,10 +25,10 @@ public struct JSONCoding: Sendable {
     }
 
     /// The defaults.
-    public static let standard: JSONCoding = JSONCoding().withFixedRules()
+    public static let standard = JSONCoding().withFixedRules()
 
     /// The defaults, with `snake_case` keys on the wire for `camelCase` properties.
-    public static let snakeCase: JSONCoding = JSONCoding(
+    public static let snakeCase = JSONCoding(
         decoder: { $0.keyDecodingStrategy = .convertFromSnakeCase },
         encoder: { $0.keyEncodingStrategy = .convertToSnakeCase }
     ).withFixedRules()

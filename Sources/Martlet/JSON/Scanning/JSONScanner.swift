@@ -90,7 +90,7 @@ struct JSONScanner {
     @inline(__always)
     private mutating func takeCloser() -> Bool {
         guard take(isInObject ? "}" : "]") else { return false }
-        let parent: Int = Int(tokens[open].length) - 1
+        let parent = Int(tokens[open].length) - 1
         tokens[open].length = UInt32(truncatingIfNeeded: tokens.count - open - 1)
         tokens[open].offset = childCount
         open = parent
