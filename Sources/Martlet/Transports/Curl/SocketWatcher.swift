@@ -15,6 +15,8 @@
         private struct Entry {
             /// Nil for a descriptor of libcurl's own, such as a name lookup's.
             weak var connection: CurlConnection?
+            /// Tells a connection's socket from whatever gets its number next.
+            var inode: ino_t?
             var wanted: Int32 = 0
             var registered: Int32 = 0
         }
@@ -40,7 +42,8 @@
         func openSocket(_ kind: UnsafePointer<martlet_socket_kind>?, for connection: CurlConnection) -> Int32 {
             let socket: Int32 = martlet_make_socket(kind)
             guard socket >= 0 else { return socket }
-            entries[socket] = Entry(connection: connection)
+            forget(socket)
+            entries[socket] = Entry(connection: connection, inode: Self.inode(of: socket))
             connection.sockets.append(socket)
             connection.watcher = self
             return socket
@@ -48,12 +51,13 @@
 
         func closeSocket(_ socket: Int32) -> Int32 {
             register(socket, for: 0)
-            entries.removeValue(forKey: socket)?.connection?.sockets.removeAll { $0 == socket }
+            forget(socket)
             return close(socket)
         }
 
         /// Takes libcurl's word on what it waits for: a `CURL_POLL_` value.
         func watch(_ socket: Int32, for what: Int32) {
+            if let connection = entries[socket]?.connection { forgetClosedSockets(of: connection) }
             let wanted: Int32 =
                 (what & M_CURL_POLL_IN != 0 ? Self.reading : 0) | (what & M_CURL_POLL_OUT != 0 ? M_EPOLLOUT : 0)
             let entry: Entry = entries[socket] ?? Entry()
@@ -101,6 +105,21 @@
                 if hasHungUp, let connection = entry.connection { return .hungUp(connection) }
             }
             return nil
+        }
+
+        /// From 7.88 until 8.2, libcurl does not tell when it closes a socket that was still connecting.
+        private func forgetClosedSockets(of connection: CurlConnection) {
+            guard !connection.isEstablished || connection.sockets.count > 1 else { return }
+            for socket in connection.sockets where Self.inode(of: socket) != entries[socket]?.inode { forget(socket) }
+        }
+
+        private func forget(_ socket: Int32) {
+            entries.removeValue(forKey: socket)?.connection?.sockets.removeAll { $0 == socket }
+        }
+
+        private static func inode(of descriptor: Int32) -> ino_t? {
+            var status = stat()
+            return fstat(descriptor, &status) == 0 ? status.st_ino : nil
         }
 
         private func register(_ socket: Int32, for events: Int32) {
