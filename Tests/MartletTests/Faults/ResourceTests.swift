@@ -103,5 +103,19 @@
                 }
             }
         }
+
+        @Test(arguments: Wire.allCases.indices) func aRefusedFloodDoesNotPileUpBehindTheNextRequest(index: Int) async {
+            await #expect(processExitsWith: .success) { [index = index as Int] in
+                let (server, service) = try Wire.allCases[index].connect()
+                var cap = rlimit(rlim_cur: 1536 << 20, rlim_max: 1536 << 20)
+                try #require(setrlimit(__rlimit_resource_t(RLIMIT_DATA.rawValue), &cap) == 0)
+                server.on(.GET, "/", reply: .chunks(repeatElement(Data(count: 65536), count: 30_000)))
+                for _ in 0..<10 {
+                    await expectFailure(.tooLarge) {
+                        try await service.GET(options: [.MaxResponseSize(8 << 20)]).value
+                    }
+                }
+            }
+        }
     }
 #endif

@@ -135,6 +135,8 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
             addWork(1)
             cancels.async { [self] in
                 task.cancel()
+                // On Linux that only queues the stop, and the body flows on. A second call waits behind the stop.
+                task.cancel()
                 queue.async { self.didCancel() }
             }
         }
