@@ -33,15 +33,12 @@ struct RateLimitTests {
         @Test func theFirstToComeIsServedFirstAndACancelTakesNoTurn() async throws {
             var (server, service) = try Wire.curl.connect()
             server.on(.GET, "/*", reply: .status(200))
-            let order = Log<String>()
-            service.networkMiddleware = [
-                .rateLimit(1, per: .milliseconds(400)),
-                .log(keeping: []) { if $0.hasPrefix("-->") { order.add(String($0.suffix(1))) } },
-            ]
+            // A log, or a middleware of the user's, would move each start to another thread.
+            service.networkMiddleware = [.rateLimit(1, per: .milliseconds(400))]
             let tasks = (0..<6).map { service.GET("/\($0)") }
             for index in [2, 4] { tasks[index].cancel() }
             for task in tasks { await task.finished() }
-            #expect(order.all.filter { $0 != "2" && $0 != "4" } == ["0", "1", "3", "5"])
+            #expect(server.requests.map(\.path).filter { $0 != "/2" && $0 != "/4" } == ["/0", "/1", "/3", "/5"])
         }
     #endif
 
