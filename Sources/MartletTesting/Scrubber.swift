@@ -136,7 +136,7 @@ struct Scrubber: Codable, Sendable {
         while let mark = rest.range(of: Data("--\(boundary)".utf8)) {
             var part: Data = rest[..<mark.lowerBound]
             if let gap = part.range(of: Data("\r\n\r\n".utf8)) {
-                let disposition: String = String(utf8: part[..<gap.lowerBound]).trimmed.cut(at: "\r").head
+                let disposition = String(utf8: part[..<gap.lowerBound]).trimmed.cut(at: "\r").head
                 let name: String? = disposition.fieldParameters()["name"]
                 let content: Data = part[gap.upperBound...]
                 let clean: String? =

@@ -89,7 +89,7 @@ extension Request {
         mutating func add(_ name: String, bytes: some Collection<UInt8>) {
             if bytes.allSatisfy({ $0.isASCII }) { return add(name, String(utf8: bytes)) }
             if let text = String(validUTF8: bytes) { return add(name, text) }
-            let value: String = String(latin1: bytes).trimmed
+            let value = String(latin1: bytes).trimmed
             add(name, value)
             rawValues[value] = value.latin1
         }

@@ -96,7 +96,7 @@ extension Redaction {
                 let tag: ArraySlice<UInt8> = rest.dropFirst().prefix { !$0.isOne(of: "<>") }
                 var opening: ArraySlice<UInt8> = rest.prefix(tag.count + 2)
                 let isOpening: Bool = tag.first?.isLetter == true && opening.last == UInt8(ascii: ">")
-                let name: String = String(utf8: tag.prefix { !$0.isWhitespace }).pieces(separatedBy: ":").last ?? ""
+                let name = String(utf8: tag.prefix { !$0.isWhitespace }).pieces(separatedBy: ":").last ?? ""
                 let label: String? = Self.attribute("name", in: tag).map { String(utf8: tag[$0]) }
                 guard isOpening, name != "Key" && isSecret(name) || label.map(isSecret) == true else {
                     return (1, rest.prefix(1))

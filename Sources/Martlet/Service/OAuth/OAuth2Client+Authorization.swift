@@ -70,7 +70,7 @@ extension OAuth2Client {
             field.formFields.contains { fields[$0.name] == nil }
         }
         let added: [String] = fields.map { "\($0.key.percentEncoded)=\($0.value.percentEncoded)" }.sorted()
-        let url: URL = URL(string: page + "?" + (kept + added).joined(separator: "&")) ?? endpoint
+        let url = URL(string: page + "?" + (kept + added).joined(separator: "&")) ?? endpoint
         return Authorization(url: url, state: state, client: self, redirectURL: redirectURL, verifier: verifier)
     }
 
