@@ -13,6 +13,7 @@ struct Benchmarks {
     static func main() async throws {
         let arguments = Array(CommandLine.arguments.dropFirst())
         if arguments.first == "--child" { return try await Task.detached { try await runChild(arguments[1]) }.value }
+        if arguments.count == 2, arguments[0] == "--json-suite" { return try scoreJSONSuite(at: arguments[1]) }
         guard Set(arguments).isSubset(of: groups.map(\.name)) else {
             print("The groups are: \(groups.map(\.name).joined(separator: ", "))")
             exit(2)

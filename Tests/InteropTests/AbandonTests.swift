@@ -3,7 +3,7 @@
     import Testing
 
     /// Giving up a large HTTP/2 response, of which megabytes are already on their way, harms no other request.
-    @Suite(.serialized, .needs(.tls, .files)) struct AbandonTests {
+    @Suite(.bounded, .serialized, .needs(.tls, .files)) struct AbandonTests {
         enum Way: CaseIterable { case leftStream, cancelled, tooLarge }
 
         func abandon(_ way: Way, on service: WebService) async throws {

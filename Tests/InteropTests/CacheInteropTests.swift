@@ -1,7 +1,7 @@
 import Martlet
 import Testing
 
-@Suite(.needs(.httpbin, .nginx, .files)) struct CacheInteropTests {
+@Suite(.bounded, .needs(.httpbin, .nginx, .files)) struct CacheInteropTests {
     @Test(arguments: transports) func nginxRevalidatesAndExpires(transport: any Transport) async throws {
         let (service, name) = (Server.nginx.service(transport), "cached-\(UUID())")
         func get(_ place: String) async throws -> String {

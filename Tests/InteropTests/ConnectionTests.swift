@@ -3,7 +3,7 @@
     import Testing
 
     /// Which connection a request takes over TLS, and what it never has to wait for.
-    @Suite(.serialized, .needs(.tls, .tlsHTTP1, .scripted, .files)) struct ConnectionTests {
+    @Suite(.bounded, .serialized, .needs(.tls, .tlsHTTP1, .scripted, .files)) struct ConnectionTests {
         let id = UUID().uuidString
 
         @Test(arguments: [2, 20]) func batchesNeverStall(size: Int) async throws {

@@ -2,7 +2,7 @@
     import Martlet
     import Testing
 
-    @Suite(.needs(.nginx, .tls, .mutual, .selfSigned, .files)) struct CurlInteropTests {
+    @Suite(.bounded, .needs(.nginx, .tls, .mutual, .selfSigned, .files)) struct CurlInteropTests {
         let ca = Server.file("ca.pem")
 
         @Test func aPrivateAuthorityAndHTTP2() async throws {

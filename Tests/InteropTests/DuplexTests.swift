@@ -23,7 +23,7 @@
     }
 
     /// Streamed uploads against servers that answer while they are open, over HTTP/2 and HTTP/1.1.
-    @Suite(.needs(.scripted, .scriptedPlain, .tls), .serialized) struct DuplexTests {
+    @Suite(.bounded, .needs(.scripted, .scriptedPlain, .tls), .serialized) struct DuplexTests {
         static let servers: [Server] = [.scripted, .scriptedPlain]
 
         /// libcurl 8.5 listens on after a response has ended, so nothing shows that it has.

@@ -3,7 +3,7 @@
     import Testing
 
     /// Uploads that the server answers before it has read them.
-    @Suite(.serialized, .needs(.nginx, .tls, .scripted, .scriptedPlain, .files)) struct EarlyAnswerTests {
+    @Suite(.bounded, .serialized, .needs(.nginx, .tls, .scripted, .scriptedPlain, .files)) struct EarlyAnswerTests {
         static let body = Request.Option.Body(Data(count: 20_000_000))
 
         @Test(arguments: [

@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-@Suite(.needs(.httpbin)) struct HttpbinTests {
+@Suite(.bounded, .needs(.httpbin)) struct HttpbinTests {
     @Test(arguments: transports) func queriesFormsAndJSON(transport: any Transport) async throws {
         let service = Server.httpbin.service(transport)
         let parameters: [String: Any] = ["q": "C++ & Go = é?", "t": ["a", "b"]]
@@ -20,7 +20,12 @@ import Testing
         #expect(try await kept.value.json()["json"] == ["a": 1])
     }
 
-    @Test(arguments: transports, [("/gzip", "gzipped"), ("/deflate", "deflated"), ("/brotli", "brotli")])
+    /// On the further libcurls that CI installs, Foundation has no Brotli.
+    static let decompressing = transports.filter {
+        ProcessInfo.processInfo.environment["MARTLET_OTHER_LIBCURL"] == nil || !($0 is URLSessionTransport)
+    }
+
+    @Test(arguments: decompressing, [("/gzip", "gzipped"), ("/deflate", "deflated"), ("/brotli", "brotli")])
     func compression(transport: any Transport, example: (path: String, flag: String)) async throws {
         #expect(try await Server.httpbin.service(transport).GET(example.path).value.json()[example.flag] == true)
     }

@@ -1,7 +1,7 @@
 import Martlet
 import Testing
 
-@Suite(.needs(.nginx, .files)) struct NginxTests {
+@Suite(.bounded, .needs(.nginx, .files)) struct NginxTests {
     @Test(arguments: transports) func gzipIsDecodedAndCountedAfterwards(transport: any Transport) async throws {
         let (service, plain) = (Server.nginx.service(transport), try Data(contentsOf: Server.file("www/numbers.txt")))
         let response = try await service.GET("/gzip/numbers.txt").value

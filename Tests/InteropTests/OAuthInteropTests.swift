@@ -2,7 +2,7 @@ import Martlet
 import Testing
 
 /// Against Django OAuth Toolkit and Django REST Framework.
-@Suite(.needs(.oauth), .serialized)
+@Suite(.bounded, .needs(.oauth), .serialized)
 struct OAuthInteropTests {
     private struct Number: Decodable { let id: Int }
 

@@ -3,7 +3,7 @@
     import Testing
 
     /// What the server refused is sent again. What it may have read is not, unless that is harmless.
-    @Suite(.serialized, .needs(.tls, .scripted, .narrow, .files)) struct ResendTests {
+    @Suite(.bounded, .serialized, .needs(.tls, .scripted, .narrow, .files)) struct ResendTests {
         let id = UUID().uuidString
 
         @Test(arguments: [8, 64]) func nginxGoesAwayAndNoPostIsLostOrDoubled(inFlight: Int) async throws {

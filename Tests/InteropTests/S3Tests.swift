@@ -36,7 +36,7 @@
     }
 
     /// Each upload runs in a process of its own, whose peak memory is so its own.
-    @Suite(.needs(.s3), .serialized) struct S3Tests {
+    @Suite(.bounded, .needs(.s3), .serialized) struct S3Tests {
         @Test func aWrongSignatureIsRefused() async {
             let error = await #expect(throws: ServiceError.self) { try await Bucket(secret: "wrong") }
             #expect(error?.response?.statusCode == 403)

@@ -41,6 +41,11 @@ extension Trait where Self == ConditionTrait {
     }
 }
 
+extension Trait where Self == TimeLimitTrait {
+    /// Every suite has it, so that a test which hangs fails under its own name.
+    static var bounded: Self { .timeLimit(.minutes(5)) }
+}
+
 #if os(Linux)
     let transports: [any Transport] = [CurlTransport(), URLSessionTransport()]
 #else

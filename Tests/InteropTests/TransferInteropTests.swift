@@ -1,7 +1,7 @@
 import Martlet
 import Testing
 
-@Suite(.needs(.httpbin, .nginx, .files)) struct TransferInteropTests {
+@Suite(.bounded, .needs(.httpbin, .nginx, .files)) struct TransferInteropTests {
     let target = Server.file("download-\(UUID())")
 
     @Test(arguments: transports) func httpbinParsesOurForms(transport: any Transport) async throws {

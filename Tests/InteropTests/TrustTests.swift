@@ -17,7 +17,7 @@
         }
     }
 
-    @Suite(.serialized, .needs(.nginx, .tls, .files)) struct TrustTests {
+    @Suite(.bounded, .serialized, .needs(.nginx, .tls, .files)) struct TrustTests {
         @Test func theVariablesAreTheDefault() async {
             await #expect(processExitsWith: .success) { try await Self.tryEachVariable() }
         }

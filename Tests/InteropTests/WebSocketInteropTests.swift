@@ -2,7 +2,7 @@
     import Martlet
     import Testing
 
-    @Suite(.needs(.websockets, .aiohttp, .tls, .proxy))
+    @Suite(.bounded, .needs(.websockets, .aiohttp, .tls, .proxy))
     struct WebSocketInteropTests {
         enum Way: CaseIterable {
             case websockets, aiohttp, nginxTLS, proxy, proxyTLS, unixSocket

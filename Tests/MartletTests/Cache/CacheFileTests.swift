@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct CacheFileTests {
+@Suite(.bounded) struct CacheFileTests {
     let scratch = try! Scratch()
 
     private func open(capacity: Int = 1 << 20) throws -> WebService {

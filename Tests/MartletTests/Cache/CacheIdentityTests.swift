@@ -21,7 +21,7 @@ private struct Account: Transport {
 }
 
 /// Services that share a cache, and are different people to the server.
-@Suite(.serialized) struct CacheIdentityTests {
+@Suite(.bounded, .serialized) struct CacheIdentityTests {
     let server = try! TestServer()
     let scratch = try! Scratch()
 

@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct CacheOptionTests {
+@Suite(.bounded) struct CacheOptionTests {
     @Test(arguments: [
         (URLRequest.CachePolicy.useProtocolCachePolicy, [Response.Source.cache, .revalidated]),
         (.reloadIgnoringLocalCacheData, [.network, .network]),

@@ -17,7 +17,7 @@ private func fields(_ text: String) -> Request.Headers {
 private func options(_ text: String) -> [Request.Option] { fields(text).map { .Header($0.name, $0.value) } }
 
 /// RFC 9111, by section. Headers are written "Name: value|Name: value", with CC for Cache-Control.
-struct CacheRuleTests {
+@Suite(.bounded) struct CacheRuleTests {
     func isReused(_ reply: String, status: Int = 200, first: String = "", second: String = "") async throws -> Bool {
         var (stub, service) = stubbed(reply: .text("body", status: status, headers: fields(reply)))
         service.options = [.AcceptStatus(0...), .FollowRedirects(false)]

@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct CacheStorageTests {
+@Suite(.bounded) struct CacheStorageTests {
     let scratch = try! Scratch()
 
     /// A service with a cache of its own on the shared directory, as another process would have.

@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct CookieTests {
+@Suite(.bounded) struct CookieTests {
     let jar = CookieJar()
 
     func header(_ url: String, _ jar: CookieJar? = nil) -> String {

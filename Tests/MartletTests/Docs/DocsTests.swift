@@ -1,7 +1,7 @@
 import Martlet
 import Testing
 
-struct DocsTests {
+@Suite(.bounded) struct DocsTests {
     @Test func everySampleIsCompiled() throws {
         let here = URL(fileURLWithPath: #filePath).deletingLastPathComponent()
         let root = here.appendingPathComponent("../../..").standardized

@@ -115,7 +115,7 @@ private func ownClient(service: WebService) {
         .responseError { error in print(error) }
 }
 
-struct StubSamples {
+@Suite(.bounded) struct StubSamples {
     @Test func aStub() async throws {
         let stub = StubTransport()
         stub.on(.GET, "/api/brewers", reply: .status(503), .json([["name": "Heron"]]))

@@ -58,7 +58,7 @@ struct Signer: Middleware {
     }
 }
 
-struct Samples {
+@Suite(.bounded) struct Samples {
     let base = WebService(baseURLString: "https://brew.example")
     let key = "", name = "", savedToken = "", iconURLString = ""
     let jpeg = Data()

@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct DownloadLimitTests {
+@Suite(.bounded) struct DownloadLimitTests {
     @Test(arguments: Wire.allCases) func aLimitHoldsWithOrWithoutALength(wire: Wire) async throws {
         let ((server, service), scratch) = (try wire.connect(), try Scratch())
         server.on(.GET, "/known", reply: .data(Data(count: 1000), headers: ["ETag": "\"a\""]))

@@ -3,7 +3,7 @@ import MartletTesting
 import Testing
 
 /// Whatever middleware does, the file holds the body of the response that was returned, or is untouched.
-struct DownloadMiddlewareTests {
+@Suite(.bounded) struct DownloadMiddlewareTests {
     let scratch = try! Scratch()
     let stub: StubTransport
     let base: WebService

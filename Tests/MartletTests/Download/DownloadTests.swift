@@ -13,7 +13,7 @@ private func part(_ text: String, _ range: String?, tag: String? = "\"v1\"", sta
     return chunked ? .chunks([text], status: status, headers: headers) : .text(text, status: status, headers: headers)
 }
 
-struct DownloadTests {
+@Suite(.bounded) struct DownloadTests {
     let scratch = try! Scratch()
     var target: URL { scratch["file"] }
     var saved: String? { try? String(contentsOf: target, encoding: .utf8) }

@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct ParameterTests {
+@Suite(.bounded) struct ParameterTests {
     func query(_ parameters: [String: Any?], _ options: Request.Option...) async throws -> String? {
         try await sent { $0.GET(parameters: parameters, options: options) }.url.query(percentEncoded: true)
     }

@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct URLTests {
+@Suite(.bounded) struct URLTests {
     @Test(arguments: [
         ("https://h.test/api/v2", "/users", "https://h.test/api/v2/users"),
         ("https://h.test/api/v2/", "/users", "https://h.test/api/v2/users"),

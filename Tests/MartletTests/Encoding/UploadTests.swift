@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct UploadTests {
+@Suite(.bounded) struct UploadTests {
     let scratch = try! Scratch()
 
     @Test func theFormOnTheWire() async throws {

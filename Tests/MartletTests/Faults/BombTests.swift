@@ -4,7 +4,7 @@
     import Testing
 
     /// Small bodies that take minutes to decode.
-    @Suite(.serialized) struct BombTests {
+    @Suite(.bounded, .serialized) struct BombTests {
         /// 16 MiB of zeros, gzipped twice by Python's gzip module. Copies of it can be joined.
         static let member = Data(
             base64Encoded:

@@ -23,7 +23,7 @@
     }
 
     /// Each runs in a process of its own. The servers are in this one, where their sockets do not count.
-    @Suite(.serialized) struct DescriptorTests {
+    @Suite(.bounded, .serialized) struct DescriptorTests {
         func servers(_ count: Int, reply: Reply) throws -> (servers: [TestServer], urls: [URL]) {
             let servers = try (0..<count).map { _ in try TestServer() }
             for server in servers {

@@ -2,15 +2,16 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct FaultTests {
+@Suite(.bounded) struct FaultTests {
     static let replies = [
         "HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nhello",
         "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhe\r\n3\r\nllo\r\n0\r\n\r\n",
     ]
 
-    @Test(arguments: Wire.allCases, ["cut", "reset", "stall"]) func aReplyBrokenAtEveryByte(wire: Wire, fault: String)
-        async throws
-    {
+    /// A reset can leave Linux's Dispatch deaf to a descriptor, and so stall every later URLSession of the process.
+    static let faults = Wire.allCases.flatMap { [($0, "cut"), ($0, "stall")] } + Wire.unlimited.map { ($0, "reset") }
+
+    @Test(arguments: faults) func aReplyBrokenAtEveryByte(wire: Wire, fault: String) async throws {
         let ((server, service), scratch) = (try wire.connect(), try Scratch())
         for (kind, text) in Self.replies.enumerated() {
             let (whole, headLength) = (Reply.raw(text), text.data.range(of: "\r\n\r\n".data)?.upperBound ?? 0)

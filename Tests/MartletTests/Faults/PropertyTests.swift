@@ -1,7 +1,7 @@
 import Martlet
 import Testing
 
-struct PropertyTests {
+@Suite(.bounded) struct PropertyTests {
     private static let fragments = [
         "\"", "\\", "%", "/", "..", ":", ";", ",", "=", "\r", "\n", "\0", " ", "-", "[", "{", "<", "@", "\u{301}", "é",
         "1e999",

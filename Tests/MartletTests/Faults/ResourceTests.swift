@@ -24,7 +24,7 @@
     }
 
     /// Each runs in a process of its own, so that other tests do not count.
-    @Suite(.disabled(if: isSanitized, "A sanitizer changes what memory is held")) struct ResourceTests {
+    @Suite(.bounded, .disabled(if: isSanitized, "A sanitizer changes what memory is held")) struct ResourceTests {
         @Test(arguments: Wire.allCases.indices) func aLongRunStaysFlat(index: Int) async {
             await #expect(processExitsWith: .success) { [index = index as Int] in
                 let server = try TestServer()

@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct CharsetTests {
+@Suite(.bounded) struct CharsetTests {
     /// The bytes are those of Python's codecs.
     static let samples: [(label: String, bytes: [UInt8], text: String)] = [
         ("GBK", [0xC4, 0xA3, 0xCA, 0xBD], "模式"),

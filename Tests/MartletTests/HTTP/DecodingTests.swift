@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct DecodingTests {
+@Suite(.bounded) struct DecodingTests {
     func response(_ data: Data, type: String = "application/json") -> Response {
         Response(headers: ["Content-Type": type], url: URL(string: "https://h.test")!, data: data)
     }

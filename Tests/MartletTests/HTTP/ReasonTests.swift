@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct ReasonTests {
+@Suite(.bounded) struct ReasonTests {
     static let bodies: [(String, String)] = [
         (#"{"type":"x","title":"No credit","detail":"You have 30."}"#, ": No credit: You have 30."),
         (#"{"message":"Not Found","url":"x"}"#, ": Not Found"),

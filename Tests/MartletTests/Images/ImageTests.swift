@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct ImageTests {
+@Suite(.bounded) struct ImageTests {
     @Test(arguments: sampleImages.indices) func knownByItsBytesAndOnlyWhenWhole(index: Int) async throws {
         let (format, data) = sampleImages[index]
         let log = Log<ResponseImage>()

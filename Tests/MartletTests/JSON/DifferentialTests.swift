@@ -2,7 +2,7 @@ import Martlet
 import Testing
 
 /// Martlet's coders against Foundation's, from seeds.
-@Suite(.serialized) struct DifferentialTests {
+@Suite(.bounded, .serialized) struct DifferentialTests {
     enum Strategy: CaseIterable {
         case plain, snakeCase, seconds, custom
 

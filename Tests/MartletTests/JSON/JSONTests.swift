@@ -1,23 +1,7 @@
 import Martlet
 import Testing
 
-private let suite = URL(
-    fileURLWithPath: ProcessInfo.processInfo.environment["MARTLET_JSON_SUITE"]
-        ?? "\(URL(fileURLWithPath: #filePath).deletingLastPathComponent().path)/../../../../shared/data/JSONTestSuite"
-).appendingPathComponent("test_parsing").standardized
-
-struct JSONTests {
-    @Test(.enabled(if: FileManager.default.fileExists(atPath: suite.path), "MARTLET_JSON_SUITE names no JSONTestSuite"))
-    func passesJSONTestSuite() throws {
-        let names = try FileManager.default.contentsOfDirectory(atPath: suite.path)
-        #expect(names.count > 300)
-        for name in names {
-            let json = try? JSON(data: Data(contentsOf: suite.appendingPathComponent(name)))
-            if !name.hasPrefix("i_") { #expect((json != .none) == name.hasPrefix("y_"), "\(name)") }
-            if let json { #expect(try JSON(data: json.data()) == json, "\(name)") }
-        }
-    }
-
+@Suite(.bounded) struct JSONTests {
     @Test func typesDigitsAndOrderSurvive() throws {
         let text = #"{"n":1,"b":true,"id":9007199254740993,"x":0.30000000000000004,"big":123456789012345678901.50}"#
         let json = try JSON(data: text.data)

@@ -17,7 +17,7 @@ private func decode<Model: Decodable>(_ text: String, as type: Model.Type, codin
 }
 
 /// Where Martlet's coders do more than Foundation's.
-struct ModelTests {
+@Suite(.bounded) struct ModelTests {
     @Test func aJSONValueInAModelKeepsItsOrderAndDigits() throws {
         struct Tool: Codable { let inputSchema: JSON }
         let text = #"{"input_schema":{"z":1.0,"m":1.10,"someKey":[2e0]}}"#

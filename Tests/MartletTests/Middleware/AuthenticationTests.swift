@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct AuthenticationTests {
+@Suite(.bounded) struct AuthenticationTests {
     let refreshes = Log<String>()
 
     /// A service whose server accepts only token B.

@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct MiddlewareTests {
+@Suite(.bounded) struct MiddlewareTests {
     @Test func theDesignsStack() async throws {
         struct Teapot: Error {}
         @Sendable func fetchNewToken() async throws -> String { "new" }

@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct OAuthTests {
+@Suite(.bounded) struct OAuthTests {
     let stub = StubTransport()
     let saved = TokenSource.Token(value: "old", refreshToken: "refresh-secret", account: "ada")
 

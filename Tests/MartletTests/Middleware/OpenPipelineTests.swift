@@ -7,7 +7,7 @@ private struct TraceID: Equatable {
 }
 
 /// What middleware and users' transports can see and do.
-struct OpenPipelineTests {
+@Suite(.bounded) struct OpenPipelineTests {
     @Test func networkMiddlewareSeesEachHopAndNoHit() async throws {
         var (stub, service) = stubbed(reply: .text("hi", headers: ["Cache-Control": "max-age=60"]))
         stub.on(.GET, "/moved", reply: .redirect(to: "/here"))

@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct RateLimitTests {
+@Suite(.bounded) struct RateLimitTests {
     @Test func noWindowHoldsMoreThanTheLimit() async throws {
         let clock = InstantClock()
         let start = clock.now

@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct RetryTests {
+@Suite(.bounded) struct RetryTests {
     let clock = InstantClock()
 
     /// How many requests it takes when the first gets `reply` and the rest succeed.

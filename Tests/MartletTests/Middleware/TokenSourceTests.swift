@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct TokenSourceTests {
+@Suite(.bounded) struct TokenSourceTests {
     typealias Token = TokenSource.Token
 
     let changes = Log<String?>()

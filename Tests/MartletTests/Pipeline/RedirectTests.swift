@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct RedirectTests {
+@Suite(.bounded) struct RedirectTests {
     @Test(arguments: [
         ("c?x=1%202", "/a/c?x=1%202"), ("../c", "/c"), ("../../../c/./d/..", "/c/"), ("?y", "/a/b?y"),
         ("/é d", "/%C3%A9%20d"),

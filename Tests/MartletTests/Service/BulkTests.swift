@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct BulkTests {
+@Suite(.bounded) struct BulkTests {
     struct Item: Endpoint {
         typealias Output = Int
         let id: Int

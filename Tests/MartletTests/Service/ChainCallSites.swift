@@ -36,7 +36,7 @@ private struct MySource: SessionDataTaskDataSource {
     }
 }
 
-@MainActor struct ChainCallSites {
+@Suite(.bounded) @MainActor struct ChainCallSites {
     static let kept: [Request.Option] = [
         .IdleTimeout(.seconds(5)), .AcceptStatus(200..<600), .FollowRedirects(false), .MaxResponseSize(1 << 20),
     ]

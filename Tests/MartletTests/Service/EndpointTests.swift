@@ -33,7 +33,7 @@ extension Billing {
     var headers: [String: String] { ["X-Team": "billing"] }
 }
 
-@MainActor struct EndpointTests {
+@Suite(.bounded) @MainActor struct EndpointTests {
     let stub: StubTransport
     let service: WebService
     let log = Log<String>()
@@ -155,7 +155,7 @@ extension Billing {
 
 }
 
-struct EnvironmentTests {
+@Suite(.bounded) struct EnvironmentTests {
     @Test func environments() async throws {
         let stub = stubbed().0
         var service = WebService(environment: .production("https://h.test/v1", headers: ["X-Env": "prod"]))

@@ -30,7 +30,7 @@ extension Team {
 }
 
 /// Endpoints whose members have nearly the types that the protocol asks for.
-struct NearMissTests {
+@Suite(.bounded) struct NearMissTests {
     @Test func anyDictionaryIsSentAsParameters() async throws {
         struct Plain: Post { var parameters: [String: Any] { ["a": 1] } }
         struct WithNil: Post { var parameters: [String: Any?]? { ["a": 1, "b": nil] } }

@@ -6,7 +6,7 @@ extension AsyncSequence {
     func collected() async throws -> [Element] { try await reduce(into: []) { $0.append($1) } }
 }
 
-struct PageTests {
+@Suite(.bounded) struct PageTests {
     @Test(arguments: [
         "<?page=2>; rel=\"next\"", "<https://h.test/repos?page=2>;REL=NEXT",
         "</a,b>; rel=prev, <repos?page=2>; rel=\"last next\"",

@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct PagingKindTests {
+@Suite(.bounded) struct PagingKindTests {
     static let count: @Sendable (Response) throws -> Int = { try $0.json()["items"].array?.count ?? 0 }
     let next = Paging.nextURL { try $0.json()["next"].string }
 

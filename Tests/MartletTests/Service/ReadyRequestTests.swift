@@ -3,7 +3,7 @@ import MartletTesting
 import Testing
 
 /// Requests that are made first and sent later.
-struct ReadyRequestTests {
+@Suite(.bounded) struct ReadyRequestTests {
     @Test func aRequestIsResolvedOnceAndSentAnyNumberOfTimes() async throws {
         var (stub, service) = stubbed("https://h.test/v2", reply: .text("hi"))
         service.options = [.Header("A", "default"), .Timeout(.seconds(100))]

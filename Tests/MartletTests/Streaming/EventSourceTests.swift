@@ -6,7 +6,7 @@ private func feed(_ text: String) -> Reply {
     .chunks([text], headers: ["Content-Type": "text/event-stream; charset=utf-8"])
 }
 
-struct EventSourceTests {
+@Suite(.bounded) struct EventSourceTests {
     let clock = InstantClock()
 
     @Test(arguments: Wire.allCases) func reconnectsWithTheLastWholeID(wire: Wire) async throws {

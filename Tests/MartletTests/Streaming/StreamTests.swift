@@ -15,7 +15,7 @@ private struct Counted: Sequence, IteratorProtocol, Sendable {
     }
 }
 
-struct StreamTests {
+@Suite(.bounded) struct StreamTests {
     func stream(_ pieces: [Data], headers: Request.Headers = [:]) async throws -> ResponseStream {
         // The pause lets the reader take each piece by itself.
         try await stubbed(reply: .chunks(pieces, every: .microseconds(100), headers: headers)).1.stream()

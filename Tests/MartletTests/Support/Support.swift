@@ -136,6 +136,11 @@ final class Scratch: Sendable {
     }
 }
 
+extension Trait where Self == TimeLimitTrait {
+    /// Every suite has it, so that a test which hangs fails under its own name.
+    static var bounded: Self { .timeLimit(.minutes(sized(5, long: 50))) }
+}
+
 /// The size of a stress test: small by default, and full under `.ci/stress long`.
 func sized(_ short: Int, long: Int) -> Int {
     ProcessInfo.processInfo.environment["MARTLET_STRESS"] == "long" ? long : short

@@ -7,7 +7,7 @@ private enum Caller {
 }
 
 /// More requests than the pipeline takes at once.
-@Suite(.serialized) struct BacklogTests {
+@Suite(.bounded, .serialized) struct BacklogTests {
     static let count = 1300
 
     func connect() throws -> (TestServer, WebService) {

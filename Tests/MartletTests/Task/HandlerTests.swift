@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct HandlerTests {
+@Suite(.bounded) struct HandlerTests {
     let service = stubbed(reply: .json(["name": "a"])).1
     let log = Log<String>()
 

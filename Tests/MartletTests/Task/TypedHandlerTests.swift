@@ -34,7 +34,7 @@ extension ServiceTask {
 }
 
 @MainActor
-struct TypedHandlerTests {
+@Suite(.bounded) struct TypedHandlerTests {
     let log = Log<String>()
 
     @Test func aParserRunsOffTheMainActorAndItsHandlerOnItInOrder() async {

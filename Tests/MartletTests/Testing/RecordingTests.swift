@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct RecordingTests {
+@Suite(.bounded) struct RecordingTests {
     let scratch = try! Scratch()
 
     func session(_ service: WebService, secret: String) async throws -> [String] {

@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct RoutesTests {
+@Suite(.bounded) struct RoutesTests {
     @Test func anUnmatchedRequestSaysWhatWasExpected() async throws {
         let stub = StubTransport()
         stub.on(.POST, "/brewers", reply: .status(201))

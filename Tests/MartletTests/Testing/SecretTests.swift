@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct SecretTests {
+@Suite(.bounded) struct SecretTests {
     static let bodies: [String] = [
         #"{"url":"https://b.test/o?X-Amz-Credential=a&X-Amz-Signature=sesame"}"#,
         #"{"url":"https:\/\/b.test\/o?se=1\u0026sig=sesame"}"#, #"{"dsn":"postgres://u:sesame@db.test/x"}"#,

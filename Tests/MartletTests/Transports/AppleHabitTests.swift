@@ -3,7 +3,7 @@ import MartletTesting
 import Testing
 
 /// What matters on Apple's platforms, as far as it can be tried on any.
-struct AppleHabitTests {
+@Suite(.bounded) struct AppleHabitTests {
     struct Failing: SessionDataTaskDataSource {
         let error: NSError
 

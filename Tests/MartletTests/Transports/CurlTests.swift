@@ -3,7 +3,7 @@
     import MartletTesting
     import Testing
 
-    struct CurlTests {
+    @Suite(.bounded) struct CurlTests {
         @Test func isTheSharedDefault() {
             let transports = (0..<2).map { _ in WebService(baseURLString: "https://h.test").transport as? CurlTransport
             }

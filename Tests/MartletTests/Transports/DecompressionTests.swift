@@ -3,7 +3,7 @@ import MartletTesting
 import Testing
 
 /// Bodies that must stay compressed.
-@Suite(.serialized) struct DecompressionTests {
+@Suite(.bounded, .serialized) struct DecompressionTests {
     let scratch = try! Scratch()
     let gzip = Compressed.samples[0].data
     var archive: Reply { .data(gzip, headers: ["Content-Encoding": "gzip", "Content-Type": "application/x-gzip"]) }

@@ -3,7 +3,7 @@ import MartletTesting
 import Testing
 
 /// The wait for a connection to a host.
-@Suite(.serialized) struct QueueTests {
+@Suite(.bounded, .serialized) struct QueueTests {
     static let openStream = Reply.chunks(["one\n", "two\n"]).stalled(after: 4)
 
     /// A body that says when it is freed.

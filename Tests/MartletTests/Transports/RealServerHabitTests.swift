@@ -3,7 +3,7 @@ import MartletTesting
 import Testing
 
 /// What servers send although they should not, and what they expect back.
-struct RealServerHabitTests {
+@Suite(.bounded) struct RealServerHabitTests {
     #if os(Linux)
         @Test(arguments: Wire.allCases, ["gzip", "deflate", "br", "zstd"])
         func aMislabelledRedirectOrFailureKeepsItsStatus(

@@ -3,7 +3,7 @@ import MartletTesting
 import Testing
 
 /// What must hold for a request's body on every transport, a user's own included.
-@Suite(.serialized) struct RequestBodyContractTests {
+@Suite(.bounded, .serialized) struct RequestBodyContractTests {
     let scratch = try! Scratch()
 
     func connect(_ carrier: Carrier) throws -> (Routes, WebService) {

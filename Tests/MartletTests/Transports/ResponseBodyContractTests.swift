@@ -3,7 +3,7 @@ import MartletTesting
 import Testing
 
 /// What must hold for a response's body on every transport, a user's own included.
-@Suite(.serialized) struct ResponseBodyContractTests {
+@Suite(.bounded, .serialized) struct ResponseBodyContractTests {
     let scratch = try! Scratch()
     var file: URL { scratch["file"] }
 

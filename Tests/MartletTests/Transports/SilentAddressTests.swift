@@ -4,7 +4,7 @@
     import Testing
 
     /// A host with two addresses, of which one never answers, as on a network with broken IPv6.
-    @Suite(.enabled(if: (try? TestServer(ipv6: true)) != nil, "Needs an IPv6 loopback"))
+    @Suite(.bounded, .enabled(if: (try? TestServer(ipv6: true)) != nil, "Needs an IPv6 loopback"))
     struct SilentAddressTests {
         /// Which address libcurl tries first depends on its version.
         @Test(arguments: [true, false]) func anUploadLearnsThatItsServerHasGone(serverIsIPv6: Bool) async throws {

@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct URLSessionTests {
+@Suite(.bounded) struct URLSessionTests {
     struct Scripted: SessionDataTaskDataSource {
         let script: @Sendable (URLResponse?, @escaping @Sendable (Data?, URLResponse?, (any Error)?) -> Void) -> Void
 

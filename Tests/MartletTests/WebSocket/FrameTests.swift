@@ -2,7 +2,7 @@ import Martlet
 import Testing
 
 /// RFC 6455 and RFC 7692, on bytes that are written out.
-struct FrameTests {
+@Suite(.bounded) struct FrameTests {
     static let before = frame(0x81, "before".utf8)
 
     static let faults: [(name: String, bytes: Data, code: Int)] = [
@@ -131,7 +131,7 @@ struct FrameTests {
 }
 
 #if os(Linux)
-    struct CompressedFrameTests {
+    @Suite(.bounded) struct CompressedFrameTests {
         private func converse(_ frames: Data..., limit: Int = 16 << 20) async throws -> ScriptedPeer.Conversation {
             let peer = ScriptedPeer(
                 pieces: frames + [closeFrame(1000)], extensions: "permessage-deflate", staysOpen: true)

@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct HandshakeTests {
+@Suite(.bounded) struct HandshakeTests {
     @Test(arguments: Carrier.withSockets) func itPassesThroughTheWholePipeline(carrier: Carrier) async throws {
         var (server, service) = try carrier.connect()
         let lines = Log<String>()

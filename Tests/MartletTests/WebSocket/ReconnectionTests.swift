@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct ReconnectionTests {
+@Suite(.bounded) struct ReconnectionTests {
     private static func saying(_ text: String, closingWith code: Int) -> Reply {
         .webSocket { socket in
             _ = try await socket.next()

@@ -2,7 +2,7 @@ import Martlet
 import MartletTesting
 import Testing
 
-struct SocketTests {
+@Suite(.bounded) struct SocketTests {
     struct Order: Codable, Equatable { var beerName: String }
 
     @Test(arguments: Carrier.withSockets) func messagesGoBothWays(carrier: Carrier) async throws {
