@@ -8,13 +8,21 @@ on:
 jobs:
   linux:
     runs-on: ubuntu-latest
-    container: swift:6.3-bookworm
+    container:
+      image: swift:6.3-bookworm
+      # Some tests need an IPv6 loopback, and a skipped test is a failure.
+      options: --sysctl net.ipv6.conf.all.disable_ipv6=0
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0
       - run: git config --global --add safe.directory '*'
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
+          init-shell: none
+          generate-run-shell: false
       - run: bash .ci/run
 
   macos:
@@ -22,7 +30,8 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
-      - run: swift test
+      # The servers that InteropTests needs are set up for Debian, so the Linux job runs those.
+      - run: swift test --filter '^MartletTests'
       - run: swift run Playground
 
   ios:
