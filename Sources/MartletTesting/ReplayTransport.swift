@@ -5,6 +5,9 @@ import Martlet
 /// A request matches by method, path, query and body, and by host unless that is loopback. Equal requests get their
 /// replies in the recorded order, and then the last again. Any other request fails with the nearest match.
 public final class ReplayTransport: Transport {
+    /// Empty, since a recording adds no credentials.
+    public let cacheIdentity = ""
+
     private let recording: Recording
     private let known: [[String]]
     /// For each request, the exchanges that have yet to be played. The last one stays.

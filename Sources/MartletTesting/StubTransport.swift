@@ -5,6 +5,9 @@ import Martlet
 /// A request that matches no route fails with the routes that were expected. A body stream is read to its end
 /// before a route is chosen, as a ``TestServer`` reads it.
 public final class StubTransport: Routes, Transport, @unchecked Sendable {
+    /// Empty, since a stub adds no credentials.
+    public let cacheIdentity = ""
+
     /// A stub with no routes.
     public override init() { super.init() }
 

@@ -6,21 +6,22 @@ public protocol Transport: Sendable {
     /// If the request ``Request/wantsStream``, it may return at the head, with the body in ``Response/stream``.
     func send(_ request: Request) async throws -> Response
 
-    /// What tells this transport's responses from another's in a shared cache, such as the name of an account.
+    /// Who this transport is to a server, such as the name of an account; empty if it adds no credentials.
     ///
-    /// It must be the same after a restart. By default it is that of the transports which a struct holds, or empty.
+    /// Responses are cached and shared only above a transport that declares it. It must be the same after a restart.
     var cacheIdentity: String { get }
 }
 
 extension Transport {
-    public var cacheIdentity: String {
-        // Another thread may be changing a class's properties, so those cannot be looked at.
-        guard !(Self.self is AnyClass) else { return "" }
-        let held: [any Transport] = Mirror(reflecting: self).children.flatMap { _, value in
-            (value as? any Transport).map { [$0] } ?? value as? [any Transport] ?? []
-        }
-        return held.map(\.cacheIdentity).filter { !$0.isEmpty }.joined(separator: "\n")
+    public var cacheIdentity: String { Self.undeclaredIdentity }
+
+    /// Nil unless the transport, or the one whose identity it passes on, has declared one.
+    var declaredIdentity: String? {
+        let identity: String = cacheIdentity
+        return identity == Self.undeclaredIdentity ? nil : identity
     }
+
+    private static var undeclaredIdentity: String { "(undeclared)" }
 }
 
 /// A step that sees each request on its way out, and its response on the way back.

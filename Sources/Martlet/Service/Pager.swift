@@ -84,7 +84,7 @@ final class Pager {
     private func request(for target: Address) throws -> Request {
         var request: Request = try first()
         if !Address.origin(request.origin, covers: target.origin) {
-            request.headers.removeAll { !Redirects.isHarmless($0) }
+            request.headers.removeAll { !HarmlessHeaders.acrossOrigins.contains($0) }
         }
         let isOwnOrigin: Bool = Address.origin(request.serviceOrigin ?? "", covers: target.origin)
         let resolved: Request = try service.resolve(.GET, target.text(), nil, [])

@@ -36,12 +36,22 @@ extension Pipeline {
         }
     }
 
-    /// Lies above the network middleware, so that the cache and redirects get no live body that was not asked for.
-    struct NetworkBoundary: Middleware {
+    /// Runs the network middleware. The stages above learn what it sent, and get no live body that was not asked for.
+    struct NetworkStages: Middleware {
+        let stages: [any Middleware]
+        let keeper: LiveBodyKeeper?
         let coding: JSONCoding
 
         func send(_ request: Request, next: any Transport) async throws -> Response {
-            var response: Response = try await next.send(request)
+            let sent = Locked<[Request]>([])
+            let witness = ClosureMiddleware { request, next in
+                sent.withLock { $0.append(request) }
+                return try await next.send(request)
+            }
+            let all: [any Middleware] = stages + [Entrance(coding: coding), witness]
+            let top: any Transport = all.reversed().reduce(next) { Layer(middleware: $1, next: $0, keeper: keeper) }
+            var response: Response = try await top.send(request)
+            response.context[Response.Sent.self] = Response.Sent(requests: sent.current)
             response.label(request: request, coding: coding)
             return response.mustBeCollected(for: request) ? try await response.collected() : response
         }

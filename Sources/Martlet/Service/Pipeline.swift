@@ -6,9 +6,10 @@ struct Pipeline: Sendable {
     let middleware: [any Middleware]
     let networkMiddleware: [any Middleware]
     let cookies: CookieJar?
-    let sharing: Sharing
+    let flights: Sharing.Flights
     /// Nil leaves out the cache's stage altogether.
     let caching: Caching?
+    let keys: KeyRule
     let transport: any Transport
     /// That of a transport of ours.
     let backlog: Backlog?
@@ -35,7 +36,9 @@ struct Pipeline: Sendable {
     @Sendable
     private func runLive(_ request: Request) async throws -> Response {
         guard let destination = request.downloadDestination else { return try await exchange(request, download: nil) }
-        return try await Download.run(request, to: destination) { try await exchange(request, download: $0) }
+        return try await Download.run(request, to: destination, keys: keys) {
+            try await exchange(request, download: $0)
+        }
     }
 
     private func exchange(_ original: Request, download: Download?) async throws -> Response {
@@ -70,12 +73,10 @@ struct Pipeline: Sendable {
         if !networkMiddleware.isEmpty {
             if isLive { add(LiveBodies()) }
             if download != nil { add(WireMeter()) }
-            add(Entrance(coding: coding))
-            for stage in networkMiddleware.reversed() { add(stage) }
-            add(NetworkBoundary(coding: coding))
+            add(NetworkStages(stages: networkMiddleware, keeper: keeper, coding: coding))
         }
         if let caching { add(caching) }
-        add(sharing)
+        add(Sharing(flights: flights, keys: keys, hasNetworkMiddleware: !networkMiddleware.isEmpty))
         if let cookies { add(CookieHandling(jar: cookies)) }
         add(Redirects())
         if let download {

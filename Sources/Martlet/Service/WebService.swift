@@ -20,7 +20,6 @@ public struct WebService: Sendable {
     /// What performs each exchange. Services share the default one, and its connections.
     public var transport: any Transport = WebService.defaultTransport {
         didSet {
-            findings = transport is any BuiltIn ? nil : CachePartition.Findings()
             backlog = (transport as? any BuiltIn)?.backlog
             forgetResponses()
         }
@@ -28,10 +27,7 @@ public struct WebService: Sendable {
 
     /// A source of `URLSession` data tasks. When set, it is used in place of ``transport`` and ``cache``.
     public var dataTaskSource: (any SessionDataTaskDataSource)? {
-        didSet {
-            sharing = Sharing()
-            forgetPlan()
-        }
+        didSet { forgetPlan() }
     }
 
     /// The HTTP cache: 4 MiB in memory by default, shared by copies of this service. Nil turns caching off.
@@ -56,9 +52,8 @@ public struct WebService: Sendable {
     /// Stands in for a base that cannot be used otherwise, as a `ws` or `wss` URL cannot.
     private var socketBase: Result<Address?, any Error>?
     private var backlog: Backlog? = WebService.builtInTransport.backlog
-    private var findings: CachePartition.Findings?
     private var hasDefaultCache: Bool = true
-    private var sharing = Sharing()
+    private var flights = Sharing.Flights()
     /// How a request runs that has no stream, file or middleware of its own. It is worked out for the first such.
     private var usualPlan = Locked<Launch.Plan?>(nil)
 
@@ -121,7 +116,7 @@ public struct WebService: Sendable {
 
     /// What lies beneath the cache may be another identity now, so nothing that was fetched before is carried over.
     private mutating func forgetResponses() {
-        sharing = Sharing()
+        flights = Sharing.Flights()
         forgetPlan()
         guard hasDefaultCache else { return }
         cache = ResponseCache()
@@ -132,14 +127,12 @@ public struct WebService: Sendable {
         var middleware: [any Middleware] = middleware
         if !request.middleware.isEmpty { middleware += request.middleware }
         if let logger = environment?.logger { middleware.append(logger) }
-        let caching = Caching(
-            cache: cache, partition: CachePartition(transport: transport, findings: findings),
-            hasNetworkMiddleware: !networkMiddleware.isEmpty)
         let source: DataSourceTransport? = dataTaskSource.map(DataSourceTransport.init)
-        // A user's session adds its own cookies beneath us, so we could not tell whose response we were storing.
+        let keys = KeyRule(transport: source ?? transport, ignoredHeaders: cache?.ignoredHeaders ?? [])
+        // A user's session has its own cache, which also answers to the cache policy.
         return Pipeline(
-            middleware: middleware, networkMiddleware: networkMiddleware, cookies: cookies, sharing: sharing,
-            caching: source == nil ? caching : nil, transport: source ?? transport,
+            middleware: middleware, networkMiddleware: networkMiddleware, cookies: cookies, flights: flights,
+            caching: source == nil ? Caching(cache: cache, keys: keys) : nil, keys: keys, transport: keys.transport,
             backlog: source == nil ? backlog : nil, coding: coding)
     }
 

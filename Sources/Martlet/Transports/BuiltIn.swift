@@ -3,14 +3,6 @@ protocol BuiltIn: Transport {
     var backlog: Backlog { get }
 }
 
-extension BuiltIn {
-    /// Checks a request, and tells the cache whose it is.
-    func accept(_ request: Request) throws -> Request {
-        if !cacheIdentity.isEmpty { IdentityNote.current?.sign(cacheIdentity) }
-        return try request.validated()
-    }
-}
-
 extension Request {
     /// Whether the body of its response may stay unread for days. A download's is taken as fast as it comes.
     var isOpenEnded: Bool { wantsStream && downloadDestination == nil }

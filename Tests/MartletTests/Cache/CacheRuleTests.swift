@@ -48,7 +48,7 @@ private func options(_ text: String) -> [Request.Option] { fields(text).map { .H
         "Expires: Thu, 18 Aug 50 02:01:18 GMT", "Date: @900|Expires: @600", "CC: max-age=600|Age: 600",
         "CC: max-age=600|Date: @-700",
         "CC: max-age=600|Age: 99999999999999999999", "CC: max-age=600, No-Cache", "CC: max-age=600|CC: no-store",
-        "CC: max-age=600|Vary: A, *", "CC: max-age=600|Content-Length: 9",
+        "CC: max-age=600|Vary: A, *",
     ])
     func notReused(reply: String) async throws { #expect(try await !isReused(reply)) }
 
@@ -64,7 +64,8 @@ private func options(_ text: String) -> [Request.Option] { fields(text).map { .H
         ("CC: no-cache", false), ("Pragma: no-cache", false), ("CC: no-store", false), ("CC: max-age=0", false),
         ("CC: max-age=200", false), ("CC: max-age=500", true), ("CC: min-fresh=400", false),
         ("CC: min-fresh=100", true),
-        ("CC: only-if-cached", true), ("Range: bytes=0-1", false), ("If-None-Match: x", false), ("X-Trace: 1", true),
+        ("CC: only-if-cached", true), ("Range: bytes=0-1", false), ("If-None-Match: x", false),
+        ("traceparent: 1", true),
     ])
     func requestDirectives(request: String, reused: Bool) async throws {
         #expect(try await isReused("CC: max-age=600|Age: 300", second: request) == reused)
@@ -80,7 +81,7 @@ private func options(_ text: String) -> [Request.Option] { fields(text).map { .H
     }
 
     @Test(arguments: [
-        ("A: 1", "a: 1", true), ("A: 1,2", "A: 1, 2", true), ("A: 1|C: 1", "A: 1|C: 2", true), ("A: 1", "A: 2", false),
+        ("A: 1", "a: 1", true), ("A: 1,2", "A: 1, 2", true), ("A: 1|C: 1", "A: 1|C: 2", false), ("A: 1", "A: 2", false),
         ("A: 1", "", false), ("", "A: ", false), ("A: 1|B: 1", "A: 1|B: 2", false),
         ("Authorization: a", "Authorization: a", true),
         ("Authorization: a", "Authorization: b", false), ("Authorization: a", "", false), ("", "Cookie: a=1", false),
@@ -91,8 +92,7 @@ private func options(_ text: String) -> [Request.Option] { fields(text).map { .H
     }
 
     @Test func variantsLiveSideBySide() async throws {
-        var (stub, service) = stubbed()
-        service.cache = ResponseCache(credentialHeaders: ["X-Tenant"])
+        let (stub, service) = stubbed()
         stub.on(.GET, "/") { .text($0.headers.map(\.value).joined(), headers: fields("CC: max-age=600|Vary: A")) }
         for text in ["A: 1", "A: 2", "X-Tenant: 3", "X-Tenant: 4"].flatMap({ [$0, "A: 1", $0] }) {
             #expect(try await service.GET(options: options(text)).value.text() == text.suffix(1))

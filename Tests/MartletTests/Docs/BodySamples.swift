@@ -44,7 +44,7 @@ private func writingYourOwn(service: inout WebService) {
     service.networkMiddleware = [
         .process { response in if let stream = response.stream { response.stream = BodyStream(stream.map(decrypt)) } }
     ]
-    service.middleware = [.prepare { request in request.headers["X-Trace"] = request.context[TraceID.self]?.text }]
+    service.middleware = [.prepare { request in request.headers["X-Request-ID"] = request.context[TraceID.self]?.text }]
     service.GET("/brewers", options: [.Context(TraceID(text: "a1"))])
 }
 

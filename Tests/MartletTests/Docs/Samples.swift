@@ -323,7 +323,7 @@ struct Signer: Middleware {
         service.middleware = [
             .retry(maxAttempts: 3),
             .bearer(token: savedToken) { expired in try await fetchToken(replacing: expired) },
-            .prepare { request in request.headers["X-Trace"] = UUID().uuidString },
+            .prepare { request in request.headers["X-Request-ID"] = UUID().uuidString },
             .process { response in if response.statusCode == 418 { throw Teapot() } },
             .log(),
         ]

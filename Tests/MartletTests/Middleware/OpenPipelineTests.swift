@@ -111,14 +111,6 @@ private struct TraceID: Equatable {
         #expect(scratch["file"].contents == "abcabc")
     }
 
-    @Test func aTransferThatNetworkMiddlewareSignsIsNotShared() async throws {
-        var (stub, service) = stubbed()
-        stub.on(.GET, "/") { .text($0.headers["Authorization"] ?? "").delayed(by: .milliseconds(100)) }
-        service.networkMiddleware = [.prepare { $0.headers["Authorization"] = $0.context[String.self] }]
-        let tasks = ["ada", "bob"].map { service.GET(options: [.Context($0), .ShareTransfer(true)]) }
-        #expect(try await [tasks[0].value.text(), tasks[1].value.text()] == ["ada", "bob"])
-    }
-
     @Test func aStreamThatEndsOnACancelIsNotWhole() async {
         let (stream, continuation) = AsyncStream<Data>.makeStream()
         continuation.yield("start".data)

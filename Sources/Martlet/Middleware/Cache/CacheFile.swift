@@ -9,6 +9,7 @@ enum CacheFile {
     /// How many responses one URL may have, for different credentials or `Vary` headers.
     static let slots: Int = 16
 
+    private static let version = 3
     private static let maxFirstLineLength: Int = 64
     /// How much of a file is read to find its index, and how much if that was not enough.
     private static let indexSizes: [Int] = [4 << 10, 32 << 20]
@@ -16,21 +17,6 @@ enum CacheFile {
     static func names(for url: String) -> [String] {
         let digest: String = SHA256.hex(of: url.utf8)
         return (0..<slots).map { $0 == 0 ? digest + suffix : "\(digest).\($0)\(suffix)" }
-    }
-
-    /// The response as it may go to disk, without its cookies. Nil if it holds any other secret, or repeats one of the
-    /// request's.
-    static func withoutSecrets(_ stored: StoredResponse, key: CacheKey) -> StoredResponse? {
-        var headers: Request.Headers = stored.headers
-        headers.removeAll { $0 == "set-cookie" || $0 == "authentication-info" }
-        let headerValues = Data(headers.map(\.value).joined(separator: "\n").utf8)
-        let repeatsSecret: Bool = key.secrets.map { Data($0.utf8) }.contains { secret in
-            headerValues.range(of: secret) != nil || stored.data.range(of: secret) != nil
-        }
-        guard !repeatsSecret, !headers.contains(where: { key.isSecret($0.name) }) else { return nil }
-        return StoredResponse(
-            statusCode: stored.statusCode, headers: headers, data: stored.data, selector: stored.selector,
-            requested: stored.requested, received: stored.received)
     }
 
     /// What comes before the body.
@@ -47,8 +33,7 @@ enum CacheFile {
             "length": JSON(response.data.count),
         ]
         let index = Data("\(["name": JSON(name), "replies": [record]] as JSON)\n".utf8)
-        return firstLine(for: [response], name: name, checksum: checksum([index, response.data])) + [UInt8(ascii: "\n")]
-            + index
+        return firstLine(version: version, checksum: checksum([index, response.data])) + [UInt8(ascii: "\n")] + index
     }
 
     /// A file's responses without their bodies, and unchecked. It has none if it is not ours.
@@ -76,16 +61,12 @@ enum CacheFile {
         }
         let given: Data = file.prefix { $0 != UInt8(ascii: "\n") }
         let sum: UInt32 = checksum([file.dropFirst(given.count + 1)])
-        return bodies.isEmpty && given == firstLine(for: responses, name: name, checksum: sum) ? responses : nil
+        let isKnown: Bool = (1...version).contains { given == firstLine(version: $0, checksum: sum) }
+        return bodies.isEmpty && isKnown ? responses : nil
     }
 
-    /// A file has version 2 only if version 1 could not have written it.
-    private static func firstLine(for responses: [StoredResponse], name: String, checksum: UInt32) -> Data {
-        let isLaterSlot: Bool = name.pieces(separatedBy: ".").count > 2
-        let hasLatin1: Bool = responses.contains { response in
-            response.headers.contains { response.headers.isLatin1($0.value) }
-        }
-        return Data("martlet-cache \(isLaterSlot || hasLatin1 ? 2 : 1) \(checksum)".utf8)
+    private static func firstLine(version: Int, checksum: UInt32) -> Data {
+        Data("martlet-cache \(version) \(checksum)".utf8)
     }
 
     private static func index(in file: Data, name: String) -> (records: ArraySlice<JSON>, rest: Data)? {

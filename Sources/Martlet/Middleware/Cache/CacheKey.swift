@@ -1,69 +1,45 @@
 import Foundation
 
-/// Finds a request's responses: all for its URL, and among them those fetched with its credentials and varying headers.
+/// Finds a request's responses: all for its URL, and among them those that were fetched with its key.
 struct CacheKey: Sendable {
-    let url: String
-    private let request: Request
-    private let extraSecrets: [String]
-    /// What the transport adds to the caller's identity, such as a client certificate.
-    private(set) var partition: String
+    let owner: RequestKey
+    /// Further headers whose values must not reach the disk.
+    let credentialHeaders: [String]
 
-    init(_ request: Request, extraSecrets: [String], partition: String) {
-        url = Self.text(of: request.url)
-        self.request = request
-        self.extraSecrets = extraSecrets
-        self.partition = partition
+    var url: String { owner.url }
+
+    /// A digest of who asks.
+    var credentials: String { owner.digest() }
+
+    func selector(for responseHeaders: Request.Headers) -> String { owner.digest(varying: responseHeaders.varyNames) }
+
+    func selects(_ stored: StoredResponse) -> Bool {
+        let varying: [String] = stored.headers.varyNames
+        if stored.selector == owner.digest(varying: varying) { return true }
+        // Files before version 3 spell the same key another way: they list a varying header twice if it looks secret.
+        let repeated: [String] = varying.filter(isSecret)
+        return !repeated.isEmpty && stored.selector == owner.digest(varying: varying, repeating: repeated)
     }
 
-    /// A normalised URL, without its fragment and with a path.
-    static func text(of url: URL) -> String {
-        let text: String = url.absoluteString.cut(at: "#").head
-        let afterHost: UInt8? = text.utf8.dropFirst("https://".utf8.count).first { $0.isOne(of: "/?") }
-        if afterHost == UInt8(ascii: "/") { return text }
-        let (head, query) = text.cut(at: "?")
-        return head + "/" + (query.map { "?" + $0 } ?? "")
-    }
-
-    func `in`(partition: String) -> CacheKey {
-        var key: CacheKey = self
-        key.partition = partition
-        return key
-    }
-
-    /// Whether the request that was really sent has this one's URL, credentials and varying headers.
-    func describes(_ response: Response) -> Bool {
-        guard let request = response.request else { return true }
-        let sent = CacheKey(request, extraSecrets: extraSecrets, partition: partition)
-        return sent.url == url && sent.selector(for: response.headers) == selector(for: response.headers)
-    }
-
-    func selects(_ stored: StoredResponse) -> Bool { stored.selector == selector(for: stored.headers) }
-
-    /// A digest of who asks. Keys that differ in it never select the same response.
-    var credentials: String { selector(for: Request.Headers()) }
-
-    /// RFC 9111 §4.1. It is a digest so that it can be written to disk.
-    func selector(for replyHeaders: Request.Headers) -> String {
-        var headers: Request.Headers = request.headers
-        // No header that is sent can have a line break, so none can pass for an account.
-        if let account = request.credential?.account, !account.isEmpty {
-            headers[Request.Headers.authorization] = "account\n" + account.percentEncoded
+    /// The response as it may go to disk, without its cookies. Nil if it holds any other credential.
+    func withoutSecrets(_ stored: StoredResponse) -> StoredResponse? {
+        var headers: Request.Headers = stored.headers
+        headers.removeAll { $0 == "set-cookie" || $0 == "authentication-info" }
+        let headerValues = Data(headers.map(\.value).joined(separator: "\n").utf8)
+        let repeatsSecret: Bool = owner.request.secrets(isSecret: isSecret).map { Data($0.utf8) }.contains { secret in
+            headerValues.range(of: secret) != nil || stored.data.range(of: secret) != nil
         }
-        let varying: [String] = StoredResponse.varyNames(replyHeaders).map { name in
-            let value: String? = headers[name]?.listItems().joined(separator: ",")
-            let ignoresCase: Bool = name == "accept-language" || name == "accept-encoding"
-            return value.map { "\(name):\(ignoresCase ? $0.lowercased() : $0)" } ?? name
-        }
-        let credentials: [Request.Headers.Field] = headers.filter { isSecret($0.name) }
-        let lines: [String] = credentials.map { "\($0.name.lowercased())=\($0.value)" }.sorted() + varying
-        return lines.isEmpty && partition.isEmpty
-            ? "" : SHA256.hex(of: (lines + [partition]).joined(separator: "\n").utf8)
+        // What any proxy may keep and hand to others has no secret of its own, whatever its headers are called.
+        let control = CacheControl(headers)
+        let isPublic: Bool = !control.has("private") && (control.has("public") || credentials.isEmpty)
+        let hasOwnSecret: Bool = headers.contains { isPublic ? isListed($0.name) : isSecret($0.name) }
+        guard !repeatsSecret, !hasOwnSecret else { return nil }
+        return StoredResponse(
+            statusCode: stored.statusCode, headers: headers, data: stored.data, selector: stored.selector,
+            requested: stored.requested, received: stored.received)
     }
 
-    /// The request's secrets, which a response that goes to disk must not repeat.
-    var secrets: [String] { request.secrets(isSecret: isSecret) }
+    private func isListed(_ name: String) -> Bool { credentialHeaders.contains(where: name.equalsIgnoringCase) }
 
-    func isSecret(_ name: String) -> Bool {
-        Redaction.isSecret(name) || extraSecrets.contains(where: name.equalsIgnoringCase)
-    }
+    private func isSecret(_ name: String) -> Bool { Redaction.isSecret(name) || isListed(name) }
 }

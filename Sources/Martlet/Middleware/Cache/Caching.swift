@@ -3,9 +3,7 @@ import Foundation
 /// Decides, by the request's policy and RFC 9111 §4, between the cache and the network.
 struct Caching: Middleware {
     let cache: ResponseCache?
-    let partition: CachePartition
-    /// Whether middleware lies beneath, which may add credentials that the cache would not tell apart.
-    let hasNetworkMiddleware: Bool
+    let keys: KeyRule
 
     /// What a response from the network does to the one that is stored.
     private enum Change {
@@ -32,13 +30,13 @@ struct Caching: Middleware {
         if request.cachePolicy == .reloadRevalidatingCacheData, request.headers[Request.Headers.cacheControl] == nil {
             request.headers[Request.Headers.cacheControl] = "max-age=0"
         }
-        guard let cache, Self.isCacheable(request), !asked.has("no-store") else {
-            if let refusal = try Self.refusal(of: request, asked: asked) { return refusal }
+        guard let cache, Self.isCacheable(request), !asked.has("no-store"), let owner = keys.key(for: request) else {
+            if let refusal = try refusal(of: request, asked: asked) { return refusal }
             let response: Response = try await next.send(request)
             if !request.method.isSafe, response.statusCode < 400 { await invalidate(after: response, to: request) }
             return response
         }
-        let key = CacheKey(request, extraSecrets: cache.credentialHeaders, partition: partition.expected)
+        let key = CacheKey(owner: owner, credentialHeaders: cache.credentialHeaders)
         var response: Response = try await answer(request, asked: asked, key: key, from: cache, next: next)
         response.context[CacheEviction.self] = CacheEviction { [url = key.url, weak cache] in cache?.evict(url) }
         return response
@@ -56,35 +54,34 @@ struct Caching: Middleware {
         if let stored, Self.canServe(stored, to: request, asked: asked) {
             return stored.response(to: request, at: Date())
         }
-        if let refusal = try Self.refusal(of: request, asked: asked) { return refusal }
+        if let refusal = try refusal(of: request, asked: asked) { return refusal }
 
         let requested = Date()
-        let (outcome, signed) = await partition.observe {
-            try await fetch(request, validating: stored, next: next)
+        let outcome: Result<Response, any Error> = await .of {
+            try await fetch(key.owner, validating: stored, next: next)
         }
+        if case .success(let response) = outcome, !keys.isFetched(response, with: key.owner) { return response }
         if let stored, Self.isServerFailure(outcome), stored.mayStandInForError(at: Date(), asked: asked) {
             return stored.response(to: request, at: Date())
         }
         let response: Response = try outcome.get()
-        // The transport may have turned out to be someone in particular.
-        let owner: CacheKey = key.in(partition: signed ?? key.partition)
         switch Self.change(to: known, after: response, to: request) {
         case .keep: break
-        case .remove: await cache.store(nil, for: owner, since: generation)
-        case .replace(let new) where hasNetworkMiddleware && !key.describes(new): break
+        case .remove: await cache.store(nil, for: key, since: generation)
         case .replace(let new):
             let replacement = StoredResponse(
                 statusCode: new.statusCode, headers: new.headers, data: new.data,
-                selector: owner.selector(for: new.headers), requested: requested, received: Date())
-            await cache.store(replacement, for: owner, since: generation)
+                selector: key.selector(for: new.headers), requested: requested, received: Date())
+            await cache.store(replacement, for: key, since: generation)
         }
         return response
     }
 
-    /// §4.3. A 304 about some other version proves nothing, so the request is then made in full.
-    private func fetch(_ request: Request, validating stored: StoredResponse?, next: any Transport) async throws
+    /// §4.3. A 304 about another version, or to another caller, proves nothing, so the request is then made in full.
+    private func fetch(_ key: RequestKey, validating stored: StoredResponse?, next: any Transport) async throws
         -> Response
     {
+        let request: Request = key.request
         guard let stored, request.method == .GET, !stored.conditions.isEmpty else {
             return try await next.send(request)
         }
@@ -94,7 +91,9 @@ struct Caching: Middleware {
         // The conditions were ours, and whoever sends this request again has nothing stored to match them.
         for (name, _) in stored.conditions { response.request?.headers[name] = nil }
         guard response.statusCode == 304 else { return response }
-        return stored.isConfirmed(by: response.headers) ? stored.updated(by: response) : try await next.send(request)
+        let updated: Response = stored.updated(by: response)
+        let isConfirmed: Bool = stored.isConfirmed(by: response.headers) && keys.isFetched(updated, with: key)
+        return isConfirmed ? updated : try await next.send(request)
     }
 
     private static func change(to known: StoredResponse?, after response: Response, to request: Request) -> Change {
@@ -134,9 +133,13 @@ struct Caching: Middleware {
     }
 
     /// The answer when the cache has nothing to give and the network is forbidden (§5.2.1.7).
-    private static func refusal(of request: Request, asked: CacheControl) throws -> Response? {
+    private func refusal(of request: Request, asked: CacheControl) throws -> Response? {
         guard request.cachePolicy != .returnCacheDataDontLoad else {
-            throw ServiceError(.notCached, "The cache has no reply, and the cache policy forbids loading one")
+            let cause: String =
+                keys.transport.declaredIdentity == nil
+                ? "Nothing is cached, since \(type(of: keys.transport)) declares no cacheIdentity"
+                : "The cache has no response"
+            throw ServiceError(.notCached, "\(cause), and the cache policy forbids the network")
         }
         guard asked.has("only-if-cached") else { return nil }
         var response = Response(statusCode: 504, url: request.url)
@@ -153,7 +156,7 @@ struct Caching: Middleware {
 
     /// §4.4.
     private func invalidate(after response: Response, to request: Request) async {
-        await cache?.remove(CacheKey.text(of: request.url))
+        await cache?.remove(RequestKey.text(of: request.url))
         for reference in response.headers.references(for: "Location")
             + response.headers.references(for: "Content-Location")
         {
@@ -161,7 +164,7 @@ struct Caching: Middleware {
                 target.origin == request.origin,
                 let url = try? target.url()
             else { continue }
-            await cache?.remove(CacheKey.text(of: url))
+            await cache?.remove(RequestKey.text(of: url))
         }
     }
 }

@@ -60,7 +60,7 @@ final class DiskStore: Sendable {
                 // A file that holds several is split, so that no later store has to copy it.
                 if slot.heads.count > 1 { moved = responses(in: slot).filter { !key.selects($0) } }
             }
-            let storable: StoredResponse? = stored.flatMap { CacheFile.withoutSecrets($0, key: key) }
+            let storable: StoredResponse? = stored.flatMap(key.withoutSecrets)
             // An old file stays until the new one takes its name, so that a crash leaves one of them.
             let unused: [String] = names.filter { name in !replaced.contains(name) && !kept.contains { $0.name == name }
             }

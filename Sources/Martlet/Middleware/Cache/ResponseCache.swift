@@ -2,8 +2,8 @@ import Foundation
 
 /// A private HTTP cache by RFC 9111, in memory and optionally on disk. Services may share one.
 ///
-/// A response is served only to requests with the credentials that fetched it. Those are `Authorization`, `Cookie`, any
-/// header whose name suggests a key, token or session, and the `credentialHeaders` that you name.
+/// A response is served only to requests with the headers that fetched it. Every header counts, but for those of content
+/// negotiation, conditions and tracing, and the `ignoringHeaders` that you name.
 public final class ResponseCache: Sendable {
     private static let maxRememberedRemovals: Int = 1024
 
@@ -35,28 +35,47 @@ public final class ResponseCache: Sendable {
     }
 
     let credentialHeaders: [String]
+    /// In lower case.
+    let ignoredHeaders: Set<String>
     private let state: Locked<State>
     private let disk: DiskStore?
 
     /// A cache that holds up to this many bytes in memory.
-    public convenience init(memoryCapacity: Int = 4 << 20, credentialHeaders: [String] = []) {
-        self.init(memoryCapacity: memoryCapacity, disk: nil, credentialHeaders: credentialHeaders)
+    ///
+    /// - Parameters:
+    ///   - memoryCapacity: In bytes.
+    ///   - credentialHeaders: They matter only to a cache that has a directory.
+    ///   - ignoringHeaders: Request headers that do not say who is asking, such as a nonce. The service's shared
+    ///     transfers and resumed downloads ignore them too.
+    public convenience init(
+        memoryCapacity: Int = 4 << 20, credentialHeaders: [String] = [], ignoringHeaders: [String] = []
+    ) {
+        self.init(memoryCapacity, disk: nil, credentialHeaders: credentialHeaders, ignoring: ignoringHeaders)
     }
 
     /// A cache that also holds up to `diskCapacity` bytes in a directory, which other files and processes may share.
     ///
+    /// - Parameters:
+    ///   - memoryCapacity: In bytes.
+    ///   - diskCapacity: In bytes.
+    ///   - directory: It is made if need be.
+    ///   - credentialHeaders: A response that has one of these, or repeats the request's value of one, stays off the disk.
+    ///   - ignoringHeaders: Request headers that do not say who is asking, such as a nonce. The service's shared
+    ///     transfers and resumed downloads ignore them too.
     /// - Throws: A ``ServiceError`` if the directory does not exist and cannot be made.
     public convenience init(
-        memoryCapacity: Int = 4 << 20, diskCapacity: Int, directory: URL, credentialHeaders: [String] = []
+        memoryCapacity: Int = 4 << 20, diskCapacity: Int, directory: URL, credentialHeaders: [String] = [],
+        ignoringHeaders: [String] = []
     ) throws {
         let disk = try DiskStore(directory: directory, capacity: max(diskCapacity, 0))
-        self.init(memoryCapacity: memoryCapacity, disk: disk, credentialHeaders: credentialHeaders)
+        self.init(memoryCapacity, disk: disk, credentialHeaders: credentialHeaders, ignoring: ignoringHeaders)
     }
 
-    private init(memoryCapacity: Int, disk: DiskStore?, credentialHeaders: [String]) {
+    private init(_ memoryCapacity: Int, disk: DiskStore?, credentialHeaders: [String], ignoring ignored: [String]) {
         state = Locked(State(memory: LRU(capacity: max(memoryCapacity, 0))))
         self.disk = disk
         self.credentialHeaders = credentialHeaders
+        ignoredHeaders = Set(ignored.map { $0.lowercased() })
     }
 
     /// The bytes held in memory.
@@ -70,7 +89,7 @@ public final class ResponseCache: Sendable {
     /// Removes every response for a URL, query included, such as a ``Response/url``.
     public func remove(_ url: URL) async {
         guard let normal = try? Address(url.absoluteString).url() else { return }
-        await remove(CacheKey.text(of: normal))
+        await remove(RequestKey.text(of: normal))
     }
 
     /// Removes every response.

@@ -5,7 +5,7 @@ struct StoredResponse: Sendable {
     let statusCode: Int
     let headers: Request.Headers
     let data: Data
-    /// A digest of the credentials and the varying headers of the request that fetched it.
+    /// The digest of the key of the request that fetched it.
     let selector: String
     let requested: Date
     let received: Date
@@ -63,13 +63,7 @@ struct StoredResponse: Sendable {
         let isUnderstood: Bool = storableByDefault.contains(status) || status == 302 || status == 307
         let isAllowed: Bool = control.has("must-understand") ? isUnderstood : !control.has("no-store")
         guard (200..<600).contains(status), !neverStored.contains(status) else { return false }
-        guard isAllowed, !varyNames(headers).contains("*") else { return false }
-        // A transport of the user's own may pass on a short body.
-        if let length = headers[Request.Headers.contentLength]?.wholeNumber, length > response.data.count,
-            status != 204, headers.contentCodings.isEmpty, headers["Transfer-Encoding"] == nil
-        {
-            return false
-        }
+        guard isAllowed, !headers.varyNames.contains("*") else { return false }
         if storableByDefault.contains(status) { return true }
         if status < 400 {
             return headers["Expires"] != nil || ["max-age", "public", "private"].contains(where: control.has)
@@ -77,10 +71,6 @@ struct StoredResponse: Sendable {
         // A failure with no lifetime could never be used, and would only displace a good response.
         let lifetime: TimeInterval? = control.seconds("max-age") ?? headers.date(for: "Expires")?.timeIntervalSinceNow
         return (lifetime ?? 0) > 0
-    }
-
-    static func varyNames(_ headers: Request.Headers) -> [String] {
-        headers["Vary"]?.lowercased().listItems().sorted() ?? []
     }
 
     /// About how many bytes it holds in memory.

@@ -22,24 +22,28 @@ final class Download: Middleware {
 
     private let id = UUID()
     private let request: Request
+    private let caller: ResumeRecord.Caller
     private let files: DownloadFiles
     /// Nil once the task has ended.
     private let saved = Locked<[Saved]?>([])
 
     /// Runs a download. `exchange` passes the request through a pipeline that has the given stage.
-    static func run(_ request: Request, to destination: URL, exchange: (Download) async throws -> Response) async throws
+    static func run(
+        _ request: Request, to destination: URL, keys: KeyRule, exchange: (Download) async throws -> Response
+    ) async throws
         -> Response
     {
         guard request.method != .HEAD else { throw ServiceError.invalid("A HEAD request has nothing to download") }
         return try await DownloadTurns.run(request) {
             try Task.checkCancellation()
-            let download = Download(request, files: try await DownloadFiles(for: destination))
+            let download = Download(request, keys: keys, files: try await DownloadFiles(for: destination))
             return try await download.run(to: destination, exchange: exchange)
         }
     }
 
-    private init(_ request: Request, files: DownloadFiles) {
+    private init(_ request: Request, keys: KeyRule, files: DownloadFiles) {
         self.request = request
+        caller = ResumeRecord.Caller(keys: keys)
         self.files = files
     }
 
@@ -54,7 +58,7 @@ final class Download: Middleware {
         var isWhole: Bool = false
         defer { if !isWhole { files.giveBack(file) } }
 
-        var response: Response = try await Resumption(file: file, next: next).fetch(request)
+        var response: Response = try await Resumption(file: file, caller: caller, next: next).fetch(request)
         guard response.isSuccess else { return response }
         isWhole = true
         let fileURL = URL(fileURLWithPath: file.path)

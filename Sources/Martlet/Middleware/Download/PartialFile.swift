@@ -12,7 +12,7 @@ final class PartialFile: Sendable {
     /// One exchange's work on the file.
     private struct Attempt {
         /// Nil when the request is not one that can be resumed.
-        var url: URL?
+        var asked: (request: Request, caller: ResumeRecord.Caller)?
         var record: ResumeRecord?
         var size: Int64 = 0
         var isResuming: Bool = false
@@ -59,15 +59,18 @@ final class PartialFile: Sendable {
     // MARK: One exchange
 
     /// Starts an exchange. Returns the headers that resume it, if it can be resumed.
-    func beginAttempt(_ request: Request) throws -> Request.Headers {
+    func beginAttempt(_ request: Request, from caller: ResumeRecord.Caller) throws -> Request.Headers {
         try update { attempt in
             let size: Int64 = try file.status().size
             let managesRanges: Bool = request.headers["Range"] == nil
             attempt = Attempt(size: size, managesRanges: managesRanges)
             guard request.method == .GET, managesRanges else { return [:] }
-            attempt.url = request.url
-            attempt.record = ResumeRecord(contentsOf: recordPath, requested: request.url)
-            guard let record = attempt.record, size > 0, size <= (record.length ?? .max) else { return [:] }
+            attempt.asked = (request, caller)
+            guard let record = ResumeRecord(contentsOf: recordPath), record.resumes(request, from: caller) else {
+                return [:]
+            }
+            attempt.record = record
+            guard size > 0, size <= (record.length ?? .max) else { return [:] }
             attempt.isResuming = true
             // With every byte at hand, asking for the last again still shows whether the file has changed.
             let first: Int64 = size == record.length ? size - 1 : size
@@ -97,7 +100,8 @@ final class PartialFile: Sendable {
                 return
             }
             try clear(&attempt)
-            guard let url = attempt.url, let record = ResumeRecord(response, requested: url, length: attempt.total)
+            guard let (request, caller) = attempt.asked,
+                let record = ResumeRecord(response, to: request, from: caller, length: attempt.total)
             else { return }
             attempt.record = record
             try JSONCoding.standard.encode(record).withUnsafeBytes {
@@ -176,7 +180,9 @@ final class PartialFile: Sendable {
     }
 
     private static func continues(_ attempt: Attempt, with response: Response, _ range: ContentRange) -> Bool {
-        guard attempt.isResuming, let record = attempt.record, record.describes(response) else { return false }
+        guard attempt.isResuming, let record = attempt.record, let caller = attempt.asked?.caller,
+            record.describes(response, from: caller)
+        else { return false }
         if let length = record.length, length != range.total { return false }
         return range.bytes.lowerBound <= attempt.size
     }

@@ -1,22 +1,43 @@
 import Foundation
 
-/// What the bytes of a partial download belong to. It is stored as JSON beside them.
+/// What the bytes of a partial download belong to, and whose they are. It is stored as JSON beside them.
 struct ResumeRecord: Codable, Sendable {
-    private static let sizeLimit: Int64 = 1 << 20
+    /// Tells one download's caller from others.
+    struct Caller: Sendable {
+        let keys: KeyRule
+        /// Stands in for the identity of a transport that declares none, so that only this task can resume.
+        private let task = UUID()
 
-    /// It is 2 only where `latin1` is needed.
-    private var version: Int = 1
+        init(keys: KeyRule) { self.keys = keys }
+
+        /// Empty if nothing tells these requests from anybody's.
+        fileprivate func digest(of requests: [Request], varying: [String]) -> String {
+            let identity: String = keys.transport.declaredIdentity ?? task.uuidString
+            let digests: [String] = requests.map { keys.key(for: $0, identity: identity).digest(varying: varying) }
+            return Set(digests).sorted().joined(separator: " ")
+        }
+    }
+
+    private static let sizeLimit: Int64 = 1 << 20
+    private static let currentVersion = 3
+
+    private var version: Int = currentVersion
     /// Digests, since a URL may hold a key: of the URL asked for, and of the one that answered less its query.
-    private let requested: String
-    private let answered: String
+    private var requested = ""
+    private var answered = ""
+    /// Digests of the keys of those two requests, with the headers that the response varies by. Versions 1 and 2 have
+    /// none, and so count as those of a request with no credentials.
+    private var requestedBy: String?
+    private var answeredFor: String?
+    private var vary: [String]?
     /// A strong `ETag`, or else a `Last-Modified` date that is safe to use as one.
-    let validator: String
+    private(set) var validator = ""
     /// Set if the validator came in bytes that are not UTF-8.
     private var latin1: Bool?
-    let length: Int64?
+    private(set) var length: Int64?
 
     /// Nil when nothing would tell a changed file from the same one (RFC 9110 §8.8.2.2, §13.1.5).
-    init?(_ response: Response, requested url: URL, length: Int64?) {
+    init?(_ response: Response, to request: Request, from caller: Caller, length: Int64?) {
         let headers: Request.Headers = response.headers
         guard headers.contentCodings.isEmpty else { return nil }
         if let tag = headers["ETag"] {
@@ -28,33 +49,41 @@ struct ResumeRecord: Codable, Sendable {
             else { return nil }
             validator = text
         }
-        requested = SHA256.hex(of: url.absoluteString.utf8)
+        requested = SHA256.hex(of: request.url.absoluteString.utf8)
         answered = Self.place(of: response)
+        // A resumed request differs from the first in these, and must.
+        let varying: [String] = headers.varyNames.filter { $0 != "range" && $0 != "if-range" }
+        vary = varying
+        requestedBy = caller.digest(of: [request], varying: varying)
+        answeredFor = caller.digest(of: response.sentRequests, varying: varying)
         self.length = length
-        if headers.isLatin1(validator) {
-            latin1 = true
-            version = 2
-        }
+        if headers.isLatin1(validator) { latin1 = true }
     }
 
-    var validatorBytes: [UInt8] { latin1 == true ? validator.latin1 : Array(validator.utf8) }
-
-    /// Nil for a record that is missing, damaged, of an unknown version or for another URL.
-    init?(contentsOf path: String, requested url: URL) {
+    /// Nil for a file that is missing, or is no record.
+    init?(contentsOf path: String) {
         guard let status = File.Status(path: path), status.isRegular, status.size < Self.sizeLimit,
             let data = FileManager.default.contents(atPath: path),
-            let record: ResumeRecord = try? JSON(data: data).decode(),
-            record.version == (record.latin1 == true ? 2 : 1),
-            record.requested == SHA256.hex(of: url.absoluteString.utf8),
-            !record.validator.utf8.contains(where: \.isControl), (record.length ?? 0) >= 0
+            let record: ResumeRecord = try? JSON(data: data).decode()
         else { return nil }
         self = record
     }
 
-    /// Whether a response is of the same version of the same file.
-    func describes(_ response: Response) -> Bool {
+    var validatorBytes: [UInt8] { latin1 == true ? validator.latin1 : Array(validator.utf8) }
+
+    /// Whether it is sound, and is of this caller's request for this URL.
+    func resumes(_ request: Request, from caller: Caller) -> Bool {
+        let isKnownVersion: Bool = version == Self.currentVersion || version == (latin1 == true ? 2 : 1)
+        guard isKnownVersion, !validator.utf8.contains(where: \.isControl), (length ?? 0) >= 0 else { return false }
+        return requested == SHA256.hex(of: request.url.absoluteString.utf8)
+            && requestedBy ?? "" == caller.digest(of: [request], varying: vary ?? [])
+    }
+
+    /// Whether a response is of the same version of the same file, for the same caller.
+    func describes(_ response: Response, from caller: Caller) -> Bool {
         let given: String? = response.headers["ETag"] ?? response.headers["Last-Modified"]
         return given == validator && answered == Self.place(of: response) && response.headers.contentCodings.isEmpty
+            && answeredFor ?? "" == caller.digest(of: response.sentRequests, varying: vary ?? [])
     }
 
     /// A signed URL's query differs each time.

@@ -3,6 +3,7 @@ import Foundation
 /// Fetches one body into a partial file. It asks only for the rest, and starts afresh when the answer does not fit.
 struct Resumption {
     let file: PartialFile
+    let caller: ResumeRecord.Caller
     let next: any Transport
 
     /// Returns a successful response once the file holds its whole body, and any other as it is.
@@ -26,11 +27,11 @@ struct Resumption {
     }
 
     private func attempt(_ original: Request) async throws -> Response {
-        let resuming: Request.Headers = try file.beginAttempt(original)
         var request: Request = original
-        request.headers.replace(with: resuming)
         // Ranges count the bytes as they are sent, so a compressed response cannot be resumed.
         request.headers["Accept-Encoding"] = request.headers["Accept-Encoding"] ?? "identity"
+        let resuming: Request.Headers = try file.beginAttempt(request, from: caller)
+        request.headers.replace(with: resuming)
         let meter = WireMeter.Reading()
         request.context[WireMeter.Reading.self] = meter
 

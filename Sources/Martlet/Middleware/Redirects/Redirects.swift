@@ -4,20 +4,6 @@ import Foundation
 struct Redirects: Middleware {
     private static let limit: Int = 20
 
-    private static let bodyHeaders: Set<String> = [
-        "content-type", "content-encoding", "content-language", "content-location", "content-disposition",
-        "content-range", "content-md5", "content-digest", "digest", "expect",
-    ]
-
-    /// Any other header may be a credential.
-    private static let harmlessHeaders: Set<String> = bodyHeaders.union([
-        "accept", "accept-charset", "accept-encoding", "accept-language", "cache-control", "if-range", "last-event-id",
-        "pragma", "range", "user-agent",
-    ])
-
-    /// Whether a header may go along to another origin.
-    static func isHarmless(_ name: String) -> Bool { harmlessHeaders.contains(name.lowercased()) }
-
     func send(_ request: Request, next: any Transport) async throws -> Response {
         var request: Request = request
         var hops: Int = 0
@@ -53,12 +39,14 @@ struct Redirects: Middleware {
     private static func redirect(_ request: inout Request, to location: String, after response: Response) throws {
         let reference: String = request.handshake == nil ? location : Address.handshakeURL(location)
         let target: Address = try target(reference, of: response, called: "redirect")
-        if !Address.origin(request.origin, covers: target.origin) { request.headers.removeAll { !isHarmless($0) } }
+        if !Address.origin(request.origin, covers: target.origin) {
+            request.headers.removeAll { !HarmlessHeaders.acrossOrigins.contains($0) }
+        }
         let turnsPostIntoGet: Bool = response.statusCode <= 302 && request.method == .POST
         if response.statusCode == 303 || turnsPostIntoGet {
             if request.method != .HEAD { request.method = .GET }
             request.body = nil
-            request.headers.removeAll(where: bodyHeaders.contains)
+            request.headers.removeAll(where: HarmlessHeaders.ofBody.contains)
         }
         guard request.body?.isSpent != true else {
             let message: String = "The redirect was not followed. The body is a stream, which cannot be sent again"

@@ -95,7 +95,7 @@
         deinit { running.current?.loop.post(.close) }
 
         public func send(_ original: Request) async throws -> Response {
-            let request: Request = try accept(original)
+            let request: Request = try original.validated()
             if let handshake = request.handshake { return try await upgrade(request, handshake: handshake) }
             let outcome = Promise<Response>()
             let transfer = CurlTransfer(request, outcome: outcome)

@@ -70,7 +70,7 @@ public final class URLSessionTransport: Transport, BuiltIn {
     }
 
     public func send(_ original: Request) async throws -> Response {
-        let request: Request = try accept(original)
+        let request: Request = try original.validated()
         guard !isBackground else { throw ServiceError.backgroundSession }
         guard request.method != .GET || request.body == nil else {
             throw ServiceError.invalid("URLSession cannot send a body with GET")

@@ -1,0 +1,31 @@
+/// The request headers that are known not to say who is asking, in lower case. Any other may be a credential.
+package enum HarmlessHeaders {
+    /// They choose among the forms of a resource, and a response's `Vary` names those that mattered.
+    private static let negotiation: Set<String> = [
+        "accept", "accept-charset", "accept-encoding", "accept-language", "user-agent",
+    ]
+
+    private static let conditions: Set<String> = [
+        "cache-control", "if-match", "if-modified-since", "if-none-match", "if-range", "if-unmodified-since", "pragma",
+        "range",
+    ]
+
+    /// They name one exchange, and change nothing in its response.
+    static let tracing: Set<String> = [
+        "b3", "sentry-trace", "traceparent", "tracestate", "x-amzn-trace-id", "x-b3-parentspanid", "x-b3-sampled",
+        "x-b3-spanid", "x-b3-traceid", "x-cloud-trace-context", "x-correlation-id", "x-request-id",
+    ]
+
+    static let ofBody: Set<String> = [
+        "content-digest", "content-disposition", "content-encoding", "content-language", "content-location",
+        "content-md5", "content-range", "content-type", "digest", "expect",
+    ]
+
+    /// Requests that differ only in these come from the same caller.
+    static let inKey: Set<String> = negotiation.union(conditions).union(tracing)
+
+    /// These go along to another origin.
+    static let acrossOrigins: Set<String> = negotiation.union(ofBody).union([
+        "cache-control", "if-range", "last-event-id", "pragma", "range",
+    ])
+}

@@ -1,0 +1,65 @@
+import Foundation
+
+/// What a request asks for, and who asks: its URL, every header that may be a credential, and the transport's identity.
+struct RequestKey: Sendable {
+    let url: String
+    let request: Request
+    let identity: String
+    /// Names are in lower case, and an account stands in for its token.
+    private let fields: [Request.Headers.Field]
+    private let ignored: Set<String>
+
+    init(_ request: Request, identity: String, ignoring ignored: Set<String>) {
+        url = Self.text(of: request.url)
+        self.request = request
+        self.identity = identity
+        self.ignored = ignored
+        var headers: Request.Headers = request.headers
+        // No header that is sent can have a line break, so none can pass for an account.
+        if let account = request.credential?.account, !account.isEmpty {
+            headers[Request.Headers.authorization] = "account\n" + account.percentEncoded
+        }
+        fields = headers.map { ($0.name.lowercased(), $0.value) }
+    }
+
+    /// A normalised URL, without its fragment and with a path.
+    static func text(of url: URL) -> String {
+        let text: String = url.absoluteString.cut(at: "#").head
+        let afterHost: UInt8? = text.utf8.dropFirst("https://".utf8.count).first { $0.isOne(of: "/?") }
+        if afterHost == UInt8(ascii: "/") { return text }
+        let (head, query) = text.cut(at: "?")
+        return head + "/" + (query.map { "?" + $0 } ?? "")
+    }
+
+    func equals(_ other: RequestKey, varying: [String]) -> Bool {
+        url == other.url && lines(varying: varying) == other.lines(varying: varying)
+    }
+
+    /// All but the URL, as it may be written to disk. It is empty if nothing tells this caller from another.
+    ///
+    /// - Parameters:
+    ///   - varying: The names in a response's `Vary`, which count even if they are harmless (RFC 9111 §4.1).
+    ///   - repeated: Those of them to list among the credentials as well.
+    func digest(varying: [String] = [], repeating repeated: [String] = []) -> String {
+        let lines: [String] = lines(varying: varying, repeating: repeated)
+        return lines == [""] ? "" : SHA256.hex(of: lines.joined(separator: "\n").utf8)
+    }
+
+    private func lines(varying: [String], repeating repeated: [String] = []) -> [String] {
+        let credentials: [Request.Headers.Field] = fields.filter { name, _ in
+            let counts: Bool = !HarmlessHeaders.inKey.contains(name) && !ignored.contains(name)
+            return counts && (!varying.contains(name) || repeated.contains(name))
+        }
+        let variants: [String] = varying.map { name in
+            let values: [String] = fields.filter { $0.name == name }.map(\.value)
+            guard !values.isEmpty else { return name }
+            let value: String = values.joined(separator: ", ").listItems().joined(separator: ",")
+            let ignoresCase: Bool = name == "accept-language" || name == "accept-encoding"
+            return "\(name):\(ignoresCase ? value.lowercased() : value)"
+        }
+        // The sort is stable, so the values of one name keep their order.
+        return credentials.sorted { $0.name + "=" < $1.name + "=" }.map { "\($0.name)=\($0.value)" } + variants + [
+            identity
+        ]
+    }
+}
