@@ -28,11 +28,12 @@ final class EventSource {
             do {
                 guard let reader = try await connected(request) else { return nil }
                 if let event = try await reader.next() { return event }
-            } catch let error as ServiceError where lastID != nil && Self.mayPass(error) {
+            } catch let error as ServiceError where lastID != nil && request.isSafeToRepeat && Self.isTransient(error) {
                 if reader == nil { failures += 1 }
             } catch {
                 throw error.naming(request)
             }
+            guard request.isSafeToRepeat else { return nil }
             if let ended = reader.taken() {
                 lastID = ended.lastID
                 delay = ended.reconnectionDelay ?? delay
@@ -48,7 +49,7 @@ final class EventSource {
     }
 
     /// Behind a gateway, a server that is restarting shows as 502, 503 or 504.
-    private static func mayPass(_ error: ServiceError) -> Bool {
+    private static func isTransient(_ error: ServiceError) -> Bool {
         if error.kind == .status { return [502, 503, 504].contains(error.response?.statusCode) }
         return error.kind == .connection || error.kind == .timedOut
     }

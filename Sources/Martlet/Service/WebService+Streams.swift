@@ -42,6 +42,9 @@ extension WebService {
     }
 
     /// Server-sent events from an endpoint, whose request is made again to reconnect.
+    ///
+    /// Only a request that `.retry` would resend reconnects. The events of any other, such as a POST, end with its
+    /// response.
     public func events(
         _ endpoint: some Endpoint, options: [Request.Option] = [], clock: any Clock<Duration> = ContinuousClock()
     ) -> ServiceSequence<ServerSentEvent> {

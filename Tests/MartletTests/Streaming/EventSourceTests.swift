@@ -53,4 +53,19 @@ private func feed(_ text: String) -> Reply {
         reader.cancel()
         await expectFailure(.cancelled) { try await reader.value }
     }
+
+    @Test func onlyWhatRetryWouldResendReconnects() async throws {
+        struct Chat: Endpoint {
+            let path = "/"
+            let method = Request.Method.POST
+        }
+        let (stub, service) = stubbed()
+        let event = feed("data: a\n\n")
+        stub.on(.POST, "/", reply: event, event.cut(after: 9), event, .status(204))
+        #expect(try await service.events(Chat(), clock: clock).collected().count == 1)
+        await expectFailure(.connection) { try await service.events(Chat(), clock: clock).collected() }
+        #expect(stub.requests.count == 2)
+        _ = try await service.events(Chat(), options: [.Header("Idempotency-Key", "1")], clock: clock).collected()
+        #expect(stub.requests.count == 4)
+    }
 }

@@ -2,22 +2,45 @@ import Foundation
 
 /// Follows redirects by RFC 9110 §15.4, the same way on every transport.
 struct Redirects: Middleware {
-    private static let limit: Int = 20
+    /// What one redirect does to a request.
+    struct Hop: Sendable {
+        let target: Address
+        let becomesGet: Bool
 
-    func send(_ request: Request, next: any Transport) async throws -> Response {
-        var request: Request = request
-        var hops: Int = 0
+        fileprivate func apply(to request: inout Request) throws {
+            if !Address.origin(request.origin, covers: target.origin) {
+                request.headers.removeAll { !HarmlessHeaders.acrossOrigins.contains($0) }
+            }
+            if becomesGet {
+                if request.method != .HEAD { request.method = .GET }
+                request.body = nil
+                request.headers.removeAll(where: HarmlessHeaders.ofBody.contains)
+            }
+            try request.setURL(target)
+        }
+    }
+
+    private static let limit = 20
+
+    func send(_ original: Request, next: any Transport) async throws -> Response {
+        var request: Request = original
+        let trail: RedirectTrail? = original.context[RedirectTrail.self]
+        request.context[RedirectTrail.self] = nil
+        var hops: [Hop] = trail?.begin(original) ?? []
+        for hop in hops { try hop.apply(to: &request) }
         while true {
             let response: Response = try await next.send(request)
             guard request.followsRedirects, [301, 302, 303, 307, 308].contains(response.statusCode),
                 let location = response.headers.references(for: "Location").first
             else { return response }
-            guard hops < Self.limit else {
+            guard hops.count < Self.limit else {
                 let message: String = "The server redirected more than \(Self.limit) times"
                 throw ServiceError(.tooManyRedirects, message, response: response)
             }
-            hops += 1
-            try Self.redirect(&request, to: location, after: response)
+            let hop: Hop = try Self.hop(of: request, to: location, after: response)
+            try hop.apply(to: &request)
+            hops.append(hop)
+            trail?.note(hops, of: original)
         }
     }
 
@@ -36,22 +59,24 @@ struct Redirects: Middleware {
         }
     }
 
-    private static func redirect(_ request: inout Request, to location: String, after response: Response) throws {
+    private static func hop(of request: Request, to location: String, after response: Response) throws -> Hop {
         let reference: String = request.handshake == nil ? location : Address.handshakeURL(location)
         let target: Address = try target(reference, of: response, called: "redirect")
-        if !Address.origin(request.origin, covers: target.origin) {
-            request.headers.removeAll { !HarmlessHeaders.acrossOrigins.contains($0) }
+        func refusal(_ reason: String) -> ServiceError {
+            let message: String = "The redirect to \(Redaction.url(target.text())) was not followed. \(reason)"
+            return ServiceError(.status, message, response: response)
         }
-        let turnsPostIntoGet: Bool = response.statusCode <= 302 && request.method == .POST
-        if response.statusCode == 303 || turnsPostIntoGet {
-            if request.method != .HEAD { request.method = .GET }
-            request.body = nil
-            request.headers.removeAll(where: HarmlessHeaders.ofBody.contains)
+        let status: Int = response.statusCode
+        // Servers use these both for "done, now look there" and for "not done, try there". Only a POST's 302 and the
+        // other methods' 301 have one usual meaning.
+        let isAmbiguous: Bool = request.method == .POST ? status == 301 : status == 302 && !request.method.isSafe
+        guard !isAmbiguous else {
+            throw refusal("Status \(status) does not say whether to send the \(request.method.rawValue) again")
         }
-        guard request.body?.isSpent != true else {
-            let message: String = "The redirect was not followed. The body is a stream, which cannot be sent again"
-            throw ServiceError(.status, message, response: response)
+        let becomesGet: Bool = status == 303 || status == 302 && request.method == .POST
+        guard becomesGet || request.body?.isSpent != true else {
+            throw refusal("The body is a stream, which cannot be sent again")
         }
-        try request.setURL(target)
+        return Hop(target: target, becomesGet: becomesGet)
     }
 }

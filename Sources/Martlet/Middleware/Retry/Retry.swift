@@ -34,13 +34,17 @@ private struct Retry: Sendable {
     let clock: any Clock<Duration>
     let shouldRetry: (@Sendable (Request, Result<Response, any Error>) -> Bool)?
 
-    func send(_ request: Request, next: any Transport) async throws -> Response {
+    func send(_ original: Request, next: any Transport) async throws -> Response {
         guard maxAttempts >= 1 else { throw ServiceError(.invalidRequest, "Retry's maxAttempts must be at least 1") }
+        var request: Request = original
+        // A POST that has been redirected is not repeated for a later hop's sake. Any other request starts afresh, since
+        // it may be sent somewhere better.
+        let trail: RedirectTrail? = request.method.isIdempotent ? nil : request.keepRedirectTrail()
         var backoff: Duration = min(baseDelay, maxDelay)
         for _ in 1..<maxAttempts {
             let outcome: Result<Response, any Error> = await .of { try await next.send(request) }
             guard !Task.isCancelled, request.body?.isSpent != true,
-                shouldRetry?(request, outcome) ?? Self.mayPass(request, outcome)
+                shouldRetry?(request, outcome) ?? Self.isWorthRetrying(request, outcome)
             else {
                 return try outcome.get()
             }
@@ -49,17 +53,18 @@ private struct Retry: Sendable {
             let outlastsDeadline: Bool = request.deadline.map { $0 <= .now + wait } ?? false
             guard wait <= maxDelay, !outlastsDeadline else { return try outcome.get() }
             try await clock.sleep(for: wait)
+            trail?.resumeAtLastHop()
             backoff = min(backoff * 2, maxDelay)
         }
         return try await next.send(request)
     }
 
-    private static func mayPass(_ request: Request, _ outcome: Result<Response, any Error>) -> Bool {
+    private static func isWorthRetrying(_ request: Request, _ outcome: Result<Response, any Error>) -> Bool {
         let isTransient: Bool =
             switch outcome {
             case .success(let response): response.isPassingFailure
             case .failure(let error): [.connection, .timedOut].contains((error as? ServiceError)?.kind)
             }
-        return isTransient && (request.method.isIdempotent || request.headers["Idempotency-Key"] != nil)
+        return isTransient && request.isSafeToRepeat
     }
 }
