@@ -53,5 +53,6 @@ extension Request {
 }
 
 extension ServiceError {
-    static let signedOut = ServiceError(.authentication, "The user signed out before the request could be sent")
+    static let signedOut = ServiceError(
+        .authentication, "The user signed out, or another signed in, before the request could be sent")
 }

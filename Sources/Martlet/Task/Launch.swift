@@ -91,9 +91,6 @@ final class Launch: BacklogWaiter, @unchecked Sendable {  // `parked` is set bef
     private func run(leaving backlog: Backlog? = nil) async {
         defer { backlog?.leave(request.origin) }
         guard !outcome.isSettled else { return }
-        let refreshes: [Refresh] = Refresh.current
-        for refresh in refreshes { refresh.countRequest(+1) }
-        defer { for refresh in refreshes { refresh.countRequest(-1) } }
         do {
             let response: Response =
                 if plan.hasMiddleware {

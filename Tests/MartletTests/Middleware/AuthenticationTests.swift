@@ -14,9 +14,9 @@ import Testing
 
     @Test func fiftyRequestsShareOneRefresh() async throws {
         var (stub, service) = guarded()
-        let (late, issue) = (Gate(), Gate())
-        stub.on(.GET, "/?late=true") { request in
-            try await late.wait()
+        let (early, late, issue) = (Gate(), Gate(), Gate())
+        stub.on(.GET, "/") { request in
+            try await (request.query["late"] == "true" ? late : early).wait()
             return .status(request.headers["Authorization"] == "Bearer B" ? 200 : 401)
         }
         service.middleware = [
@@ -27,7 +27,9 @@ import Testing
             }
         ]
         let tasks = (0..<50).map { service.GET(parameters: ["late": $0 >= 25]) }
-        try await eventually { stub.requests.count == 50 && refreshes.all.count == 1 }
+        try await eventually { stub.requests.count == 50 }
+        early.open()
+        try await eventually { refreshes.all.count == 1 }
         tasks[0].cancel()
         issue.open()
         for task in tasks[1..<25] { #expect(try await task.value.statusCode == 200) }
@@ -57,10 +59,13 @@ import Testing
     @Test func aFailedRefreshReachesAllAndIsTriedAgain() async throws {
         var (stub, service) = guarded()
         let gate = Gate()
+        stub.on(.GET, "/") { request in
+            try await gate.wait()
+            return .status(request.headers["Authorization"] == "Bearer B" ? 200 : 401)
+        }
         service.middleware = [
             .bearer(token: "A") { expired in
                 refreshes.add(expired)
-                try await gate.wait()
                 if refreshes.all.count == 1 { throw Oops() }
                 return "B"
             }
@@ -81,6 +86,13 @@ import Testing
         }
         await expectFailure(.status) { try await service.GET(options: [.Header("Authorization", "mine")]).value }
         #expect(stub.requests.map { $0.headers["Authorization"] } == [nil, nil, "Bearer A", nil, "mine"])
+    }
+
+    @Test func aPlainTokenWithNoRefreshGetsIts401() async {
+        var (stub, service) = guarded()
+        service.middleware = [.bearer(token: "A")]
+        await expectFailure(.status, "401") { try await service.GET().value }
+        #expect(stub.requests.count == 1)
     }
 
     @Test func basic() async throws {

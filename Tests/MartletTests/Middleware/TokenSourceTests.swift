@@ -157,7 +157,7 @@ import Testing
     }
 
     @Test func aRequestLeavesTheRateLimitWithTheTokenOfThatTime() async throws {
-        let tokens = source(Token(value: "A"))
+        let tokens = source(Token(value: "A", account: "ada"))
         var (stub, service) = guarded(tokens)
         let waiting = Log<Bool>()
         stub.on(.GET, "/", reply: .status(200))
@@ -167,7 +167,7 @@ import Testing
         _ = try await service.GET().value
         let second = service.GET()
         try await eventually { waiting.all.count == 2 }
-        tokens.set(Token(value: "expired in the line", expires: .distantPast))
+        tokens.set(Token(value: "expired in the line", expires: .distantPast, account: "ada"))
         late.open()
         _ = try await second.value
         #expect(signatures(stub) == ["Bearer A", "Bearer B"])
@@ -218,28 +218,74 @@ import Testing
         #expect(refreshes.all == [])
     }
 
-    @Test(arguments: [true, false], [true, false]) func aRefreshFromADetachedTaskNeverHangs(
-        isSource: Bool, isRefused: Bool
-    ) async throws {
-        let same = Log<WebService>()
-        @Sendable func fetch() async throws -> String {
-            try await Task.detached { try await same.all[0].POST("/token").value.text() }.value
+    @Test(
+        arguments: [(nil, nil), ("ada", nil), (nil, "bob"), ("ada", "bob"), ("", ""), ("ada", "ada")]
+            as [(String?, String?)])
+    func a401IsResentOnlyForTheSameAccount(old: String?, new: String?) async throws {
+        let tokens = source(Token(value: "A", account: old))
+        let (stub, service) = guarded(tokens)
+        stub.on(.POST, "/") { request in
+            guard request.headers["Authorization"] == "Bearer A" else { return .status(200) }
+            tokens.set(Token(value: "B", account: new))
+            return .status(401)
         }
-        var (stub, service) = guarded(source(nil) { Token(value: try await fetch()) })
-        if !isSource { service.middleware = [.bearer(token: "A") { _ in try await fetch() }] }
-        stub.on(.POST, "/token", reply: isRefused ? .status(401) : .text("B"))
-        same.add(service)
-        guard isRefused else { return #expect(try await service.GET().value.statusCode == 200) }
-        await expectFailure(.status, "/token") { try await service.GET().value }
+        let isSame = old == "ada" && new == "ada"
+        #expect(try await service.POST(options: [.AcceptStatus(0...)]).value.statusCode == (isSame ? 200 : 401))
+        #expect(signatures(stub) == (isSame ? ["Bearer A", "Bearer B"] : ["Bearer A"]))
     }
 
-    @Test func aSlowRefreshKeepsThoseWhoCameLater() async throws {
-        let (_, issuer) = stubbed(reply: .text("B").delayed(by: .seconds(4)))
-        let (stub, service) = guarded(source(nil) { Token(value: try await issuer.POST().value.text()) })
+    @Test func norWhenTheRefreshGivesAnotherAccount() async throws {
+        let (stub, service) = guarded(source(Token(value: "A", account: "ada")) { Token(value: "B", account: "bob") })
+        await expectFailure(.status, "401") { try await service.POST().value }
+        #expect(try await service.POST().value.statusCode == 200)
+        #expect(signatures(stub) == ["Bearer A", "Bearer B"])
+    }
+
+    @Test(arguments: [true, false]) func aRequestWaitsForARefreshUntilItsIdleTimeout(isSource: Bool) async throws {
+        @Sendable func fetch() async throws -> String {
+            try await late.wait()
+            return "B"
+        }
+        var (stub, service) = guarded(source(Token(value: "A")) { Token(value: try await fetch()) })
+        if !isSource {
+            service.middleware = [
+                .bearer(token: "A") { old in
+                    refreshes.add(old)
+                    return try await fetch()
+                }
+            ]
+        }
         let first = service.POST()
         try await eventually { refreshes.all.count == 1 }
-        _ = try await (service.POST().value, first.value)
-        #expect(signatures(stub) == ["Bearer B", "Bearer B"])
+        let patient = service.POST()
+        await expectFailure(.timedOut, ".Authenticate(false)") {
+            try await service.POST(options: [.IdleTimeout(.milliseconds(30))]).value
+        }
+        late.open()
+        _ = try await (first.value, patient.value)
+        #expect(signatures(stub) == ["Bearer A", "Bearer B", "Bearer B"])
+    }
+
+    @Test func aDetachedRefreshPassesThoseWhoWaitForItInARateLimit() async throws {
+        let same = Log<WebService>()
+        let tokens = source(Token(value: "A", account: "ada")) {
+            let call = Task.detached { try await same.all[0].POST("/token", options: [.Authenticate(false)]).value }
+            return Token(value: try await call.value.text())
+        }
+        var (stub, service) = guarded(tokens)
+        let waiting = Log<Bool>()
+        stub.on(.POST, "/token", reply: .text("B"))
+        service.networkMiddleware = [
+            .prepare { _ in waiting.add(true) }, .rateLimit(1, per: .seconds(15), clock: GatedClock(gate: late)),
+        ]
+        same.add(service)
+        _ = try await service.GET("/first").value
+        let second = service.GET()
+        try await eventually { waiting.all.count == 2 }
+        tokens.set(Token(value: "expired in the line", expires: .distantPast, account: "ada"))
+        late.open()
+        _ = try await second.value
+        #expect(signatures(stub) == ["Bearer A", nil, "Bearer B"])
     }
 
     @Test func nothingPrintsASecret() {

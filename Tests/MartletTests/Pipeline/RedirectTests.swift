@@ -19,7 +19,8 @@ import Testing
         let (server, service) = try wire.connect()
         server.on(nil, "/to", reply: .status(200))
         let cases = [
-            (301, "POST", "GET"), (302, "POST", "GET"), (303, "PUT", "GET"), (302, "PUT", "PUT"), (307, "POST", "POST"),
+            (302, "POST", "GET"), (303, "PUT", "GET"), (301, "PUT", "PUT"), (302, "PROPFIND", "PROPFIND"),
+            (307, "POST", "POST"),
             (308, "PATCH", "PATCH"), (303, "HEAD", "HEAD"),
         ]
         for (status, method, expected) in cases {
@@ -55,5 +56,45 @@ import Testing
         await expectFailure(.tooManyRedirects, "20") { try await service.GET().value }
         #expect(stub.requests.count == 21)
         #expect(try await service.GET(options: [.FollowRedirects(false)]).value.statusCode == 302)
+    }
+
+    @Test(arguments: [(302, "DELETE"), (302, "PUT"), (302, "PATCH"), (302, "MOVE"), (301, "POST")])
+    func anAmbiguousRedirectOfAWriteIsAnError(status: Int, method: String) async {
+        let (stub, service) = stubbed(reply: .redirect(to: "/parent?key=sesame", status: status))
+        let error = await expectFailure(.status, "https://h.test/parent?key=REDACTED") {
+            try await service.request(.init(method), "/parent/child").value
+        }
+        #expect(error?.statusCode == status)
+        #expect(stub.requests.count == 1)
+    }
+
+    @Test(arguments: [302, 303, 307], [false, true]) func onlyTheRefusedHopIsResent(status: Int, isRebuilt: Bool)
+        async throws
+    {
+        var (stub, service) = stubbed()
+        stub.on(.POST, "/orders", reply: .redirect(to: "/orders/1", status: status))
+        stub.on(nil, "/orders/1") { .status($0.headers["Authorization"] == "Bearer B" ? 200 : 401) }
+        service.middleware = [
+            .retry(), .bearer(token: "A") { _ in "B" }, .process { if isRebuilt { $0 = $0.rebuilt } },
+        ]
+        #expect(try await service.POST("/orders", parameters: ["a": 1]).value.url.path == "/orders/1")
+        #expect(stub.requests.map(\.path) == ["/orders", "/orders/1", "/orders/1"])
+        #expect(stub.requests[2].method == (status == 307 ? .POST : .GET))
+        #expect(stub.requests[2].bodyText == (status == 307 ? "a=1" : ""))
+    }
+
+    @Test func aRetryRepeatsNoRedirectedPostAndLeaksNothing() async throws {
+        var (stub, service) = stubbed()
+        stub.on(nil, "/orders", reply: .redirect(to: "https://cdn.test/receipt", status: 303))
+        stub.on(.GET, "/receipt", reply: .status(503), .status(200), .status(503), .status(200))
+        service.middleware = [
+            .retry(clock: InstantClock()) { _, outcome in (try? outcome.get())?.statusCode == 503 },
+            .prepare { $0.headers["X-Key"] = "k" },
+        ]
+        _ = try await service.POST("/orders").value
+        #expect(stub.requests.map(\.path) == ["/orders", "/receipt", "/receipt"])
+        #expect(stub.requests.map { $0.headers["X-Key"] } == ["k", nil, nil])
+        _ = try await service.GET("/orders").value
+        #expect(stub.requests.dropFirst(3).map(\.path) == ["/orders", "/receipt", "/orders", "/receipt"])
     }
 }

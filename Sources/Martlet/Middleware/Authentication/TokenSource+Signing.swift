@@ -4,9 +4,11 @@ extension TokenSource {
     /// What `.bearer` does.
     @Sendable
     func send(_ request: Request, next: any Transport) async throws -> Response {
-        let first: Lease = lease
+        let first: CurrentToken = current
         guard request.needsCredentials, first.refresh?.isOwnTask != true else { return try await next.send(request) }
-        if let session = first.session, let start = request.startedAt, start < session { throw ServiceError.signedOut }
+        if let change = first.lastUserChange, let start = request.startedAt, start < change {
+            throw ServiceError.signedOut
+        }
         guard !first.isSignedOut else { return try await next.send(request) }
 
         // What only the cache may answer needs no working token.
@@ -14,68 +16,68 @@ extension TokenSource {
         guard mustRefresh, request.cachePolicy != .returnCacheDataDontLoad else {
             return try await send(request, with: first, next: next)
         }
-        guard try await waitForRefresh(of: first, request: request) else {
-            return try await next.send(signed(request, with: first))
-        }
-        let renewed: Lease = lease
-        guard renewed.session == first.session else { throw ServiceError.signedOut }
+        try await refresh(first)?.wait(atMost: request.idleTimeout)
+        let renewed: CurrentToken = current
+        guard renewed.lastUserChange == first.lastUserChange else { throw ServiceError.signedOut }
         guard let failure = renewed.failure else { return try await send(request, with: renewed, next: next) }
         return try await send(request, with: renewed, despite: failure, next: next)
     }
 
-    /// Sends a request, and after a 401 sends it once more with the next token.
-    private func send(_ request: Request, with used: Lease, next: any Transport) async throws -> Response {
+    /// Sends a request, and after a 401 sends the refused hop once more with the next token.
+    private func send(_ original: Request, with used: CurrentToken, next: any Transport) async throws -> Response {
+        guard canRefresh else { return try await next.send(signed(original, with: used)) }
+        var request: Request = original
+        let trail: RedirectTrail = request.keepRedirectTrail()
         let response: Response = try await next.send(signed(request, with: used))
         guard request.isChallenged(by: response) else { return response }
-        try await refresh(used)?.wait()
-        let renewed: Lease = lease
-        guard renewed.session == used.session else { return response }
+        try await refresh(used)?.wait(atMost: request.idleTimeout)
+        let renewed: CurrentToken = current
+        guard renewed.lastUserChange == used.lastUserChange else { return response }
         if let failure = renewed.failure, renewed.token == used.token { throw failure }
         // A body stream cannot be sent again, but the caller's next try will have the new token.
         guard request.body?.isSpent != true else { return response }
+        trail.resumeAtLastHop()
         return try await next.send(signed(request, with: renewed))
     }
 
     /// The old token may still work, and while the device is offline it finds the account's responses in the cache.
-    private func send(_ request: Request, with old: Lease, despite failure: any Error, next: any Transport) async throws
+    private func send(_ request: Request, with old: CurrentToken, despite failure: any Error, next: any Transport)
+        async throws
         -> Response
     {
-        guard old.token != nil else { throw failure }
+        guard old.token?.value.isEmpty == false else { throw failure }
         let response: Response = try await next.send(signed(request, with: old))
         let hasExpired: Bool = old.token?.expires.map { $0 <= Date() } ?? false
         if request.isChallenged(by: response) || hasExpired && response.statusCode == 403 { throw failure }
         return response
     }
 
-    /// Returns false if the request has given up, since the refresh may be waiting for it.
-    private func waitForRefresh(of stale: Lease, request: Request) async throws -> Bool {
-        guard let refresh = refresh(stale) else { return true }
-        if stale.refresh != nil, !isFetchBuiltIn { return try await refresh.wait(asPossiblePart: request.method) }
-        try await refresh.wait()
-        return true
-    }
-
-    private func signed(_ original: Request, with lease: Lease) -> Request {
+    private func signed(_ original: Request, with used: CurrentToken) -> Request {
         var request: Request = original
-        if let credential = credential(of: lease) { request.authorize(with: credential) }
+        if let credential = credential(of: used, idleTimeout: request.idleTimeout) {
+            request.authorize(with: credential)
+        }
         return request
     }
 
-    private func credential(of lease: Lease) -> Request.Credential? {
-        guard let token = lease.token else { return nil }
+    private func credential(of used: CurrentToken, idleTimeout: Duration) -> Request.Credential? {
+        guard let token = used.token, !token.value.isEmpty else { return nil }
+        let change: ContinuousClock.Instant? = used.lastUserChange
         return Request.Credential(
             authorization: "Bearer " + token.value, account: token.account,
-            isWithdrawn: { [session = lease.session] in self.lease.session != session },
-            renew: { [session = lease.session] in try await self.renewedCredential(in: session) })
+            isWithdrawn: { self.current.lastUserChange != change },
+            renew: { try await self.renewedCredential(since: change, idleTimeout: idleTimeout) })
     }
 
-    /// For a request that has waited long beneath us. The refresh may be waiting in the same line.
-    private func renewedCredential(in session: ContinuousClock.Instant?) async throws -> Request.Credential? {
-        let stale: Lease = lease
-        if stale.session == session, stale.isDue || stale.refresh != nil {
-            _ = try await refresh(stale)?.wait(asPossiblePart: .GET)
+    /// For a request that has waited long beneath us.
+    private func renewedCredential(since change: ContinuousClock.Instant?, idleTimeout: Duration) async throws
+        -> Request.Credential?
+    {
+        let stale: CurrentToken = current
+        if stale.lastUserChange == change, stale.isDue || stale.refresh != nil {
+            try await refresh(stale)?.wait(atMost: idleTimeout)
         }
-        let current: Lease = lease
-        return current.session == session ? credential(of: current) : nil
+        let renewed: CurrentToken = current
+        return renewed.lastUserChange == change ? credential(of: renewed, idleTimeout: idleTimeout) : nil
     }
 }

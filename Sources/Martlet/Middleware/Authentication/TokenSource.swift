@@ -4,36 +4,37 @@ import Foundation
 ///
 /// It fetches a token when it has none, and refreshes it once for all the requests that need a new one.
 public final class TokenSource: Sendable, CustomReflectable {
+    typealias Fetch = @Sendable (Token?) async throws -> Token
+
     /// One token, from when it is stored until it is replaced or its refresh fails.
-    struct Lease: Sendable {
+    struct CurrentToken: Sendable {
         /// Nil before the first fetch, and after a sign-out.
         var token: Token?
         var refreshesAt: Date?
-        /// It differs for each lease.
-        var number: Int = 0
+        /// It differs for each token.
+        var number = 0
         /// When the user before this one left. A request from before then was theirs, and is never sent for the next.
-        var session: ContinuousClock.Instant?
-        var isSignedOut: Bool = false
+        var lastUserChange: ContinuousClock.Instant?
+        var isSignedOut = false
         /// The refresh that is under way.
         var refresh: Refresh?
-        /// Why the refresh of the lease before this one failed, if this is the same token again.
+        /// Why the refresh of the one before failed, if this is the same token again.
         var failure: (any Error)?
 
         var isDue: Bool { !isSignedOut && (token == nil || refreshesAt.map { $0 <= Date() } == true) }
     }
 
     private struct State {
-        var lease: Lease
+        var current: CurrentToken
         var unreported: [Token?] = []
-        var isReporting: Bool = false
+        var isReporting = false
     }
 
     /// How long before its end a token is refreshed, unless that is over half of its life.
     private static let margin: TimeInterval = 30
 
-    /// Whether the fetch is ours, and so cannot be waiting for one of the requests that wait for it.
-    let isFetchBuiltIn: Bool
-    private let fetch: @Sendable (Token?) async throws -> Token
+    /// Nil for a token that is never refreshed.
+    private let fetch: Fetch?
     private let onChange: @Sendable (Token?) -> Void
     private let state: Locked<State>
 
@@ -48,29 +49,33 @@ public final class TokenSource: Sendable, CustomReflectable {
         token: Token? = nil, onChange: @escaping @Sendable (Token?) -> Void = { _ in },
         refresh: @escaping @Sendable (_ old: Token?) async throws -> Token
     ) {
-        self.init(token: token, isFetchBuiltIn: false, onChange: onChange, fetch: refresh)
+        self.init(token: token, isSignedOut: false, onChange: onChange, fetch: refresh)
     }
 
     init(
-        token: Token?, isSignedOut: Bool = false, isFetchBuiltIn: Bool, onChange: @escaping @Sendable (Token?) -> Void,
-        fetch: @escaping @Sendable (Token?) async throws -> Token
+        token: Token?, isSignedOut: Bool, onChange: @escaping @Sendable (Token?) -> Void, fetch: Fetch?
     ) {
-        self.isFetchBuiltIn = isFetchBuiltIn
         self.fetch = fetch
         self.onChange = onChange
         state = Locked(
-            State(lease: Lease(token: token, refreshesAt: token.flatMap(Self.refreshTime), isSignedOut: isSignedOut)))
+            State(
+                current: CurrentToken(
+                    token: token, refreshesAt: token.flatMap(Self.refreshTime), isSignedOut: isSignedOut)))
     }
 
     /// The token as it is now, which may have expired.
-    public var token: Token? { lease.token }
+    public var token: Token? { current.token }
 
     /// Replaces the token, as after a sign-in. A refresh that is under way is cancelled, and saves nothing.
+    ///
+    /// Unless the old token and the new name the same ``Token/account``, requests that were made before are another
+    /// user's. They fail as after ``signOut()``.
     public func set(_ token: Token) {
         change { old in
-            let isSameUser: Bool = old.token == nil || old.token?.account == token.account
-            return Lease(
-                token: token, refreshesAt: Self.refreshTime(of: token), session: isSameUser ? old.session : .now)
+            let isSameUser: Bool = token.account?.isEmpty == false && token.account == old.token?.account
+            return CurrentToken(
+                token: token, refreshesAt: Self.refreshTime(of: token),
+                lastUserChange: isSameUser ? old.lastUserChange : .now)
         }
     }
 
@@ -79,33 +84,38 @@ public final class TokenSource: Sendable, CustomReflectable {
     /// Requests that were made before, and have yet to be sent or to be sent again, fail. A refresh that is under way
     /// is cancelled, and saves nothing.
     public func signOut() {
-        change { old in old.isSignedOut ? nil : Lease(session: .now, isSignedOut: true) }
+        change { old in old.isSignedOut ? nil : CurrentToken(lastUserChange: .now, isSignedOut: true) }
     }
 
     public var customMirror: Mirror { Mirror(self, children: ["token": token as Any]) }
 
-    var lease: Lease { state.withLock { $0.lease } }
+    var current: CurrentToken { state.withLock { $0.current } }
 
-    /// The refresh that replaces a lease, which is started unless it has been. Nil if the lease has been replaced.
-    func refresh(_ stale: Lease) -> Refresh? {
+    var canRefresh: Bool { fetch != nil }
+
+    /// The refresh that replaces a token, which is started unless it has been. Nil if the token has been replaced.
+    func refresh(_ stale: CurrentToken) -> Refresh? {
+        guard let fetch else { return nil }
         let new = Refresh()
         let running: Refresh? = state.withLock { state in
-            guard state.lease.number == stale.number else { return nil }
-            state.lease.refresh = state.lease.refresh ?? new
-            return state.lease.refresh
+            guard state.current.number == stale.number else { return nil }
+            state.current.refresh = state.current.refresh ?? new
+            return state.current.refresh
         }
         guard running === new else { return running }
         new.start { [self] in
             let began = Date()
             let outcome: Result<Token, any Error> = await .of { try await fetch(stale.token) }
             change(byRefresh: true) {
-                $0.number == stale.number ? Self.lease(after: $0, outcome, fetchedAt: began) : nil
+                $0.number == stale.number ? Self.next(after: $0, outcome, fetchedAt: began) : nil
             }
         }
         return new
     }
 
-    private static func lease(after old: Lease, _ outcome: Result<Token, any Error>, fetchedAt: Date) -> Lease {
+    private static func next(after old: CurrentToken, _ outcome: Result<Token, any Error>, fetchedAt: Date)
+        -> CurrentToken
+    {
         do {
             var token: Token = try outcome.get()
             guard !token.value.isEmpty else { throw ServiceError.invalid("The refresh returned an empty token") }
@@ -114,11 +124,15 @@ public final class TokenSource: Sendable, CustomReflectable {
             token.issued = fetchedAt
             // A new token that has expired shows a wrong clock, by which every request would refresh.
             let hasExpired: Bool = token.expires.map { $0 <= fetchedAt } ?? false
-            return Lease(token: token, refreshesAt: hasExpired ? nil : refreshTime(of: token), session: old.session)
+            let isAnotherUser: Bool = old.token?.account != nil && token.account != old.token?.account
+            return CurrentToken(
+                token: token, refreshesAt: hasExpired ? nil : refreshTime(of: token),
+                lastUserChange: isAnotherUser ? .now : old.lastUserChange)
         } catch {
             // A token that still works is used until it expires, and not refreshed anew for each request.
             let refreshesAt: Date? = old.isDue ? old.token?.expires : old.refreshesAt
-            return Lease(token: old.token, refreshesAt: refreshesAt, session: old.session, failure: error)
+            return CurrentToken(
+                token: old.token, refreshesAt: refreshesAt, lastUserChange: old.lastUserChange, failure: error)
         }
     }
 
@@ -128,13 +142,13 @@ public final class TokenSource: Sendable, CustomReflectable {
         return expires - min(margin, max(life, 0) / 2)
     }
 
-    /// Replaces the lease with what `next` makes of it, unless that is nil.
-    private func change(byRefresh: Bool = false, _ next: (Lease) -> Lease?) {
+    /// Replaces the current token with what `next` makes of it, unless that is nil.
+    private func change(byRefresh: Bool = false, _ next: (CurrentToken) -> CurrentToken?) {
         let overtaken: Refresh? = state.withLock { state in
-            let old: Lease = state.lease
+            let old: CurrentToken = state.current
             guard var new = next(old) else { return nil }
             new.number = old.number + 1
-            state.lease = new
+            state.current = new
             if new.failure == nil { state.unreported.append(new.token) }
             return byRefresh ? nil : old.refresh
         }
@@ -144,7 +158,7 @@ public final class TokenSource: Sendable, CustomReflectable {
 
     /// One thread at a time calls `onChange`, which so sees the changes in order and may itself make one.
     private func report() {
-        var isReporter: Bool = false
+        var isReporter = false
         while true {
             let change: [Token?] = state.withLock { state in
                 guard isReporter || !state.isReporting else { return [] }

@@ -34,8 +34,15 @@ private final class RateLimit: Sendable {
         /// When the requests that are still in the window started, oldest first.
         var starts: ArraySlice<Duration> = []
         var heldUntil: Duration = .zero
+        /// A request at the front may be waiting for a token. One that may be fetching that token has a queue apart.
+        let signed = Queue()
+        let unsigned = Queue()
+    }
+
+    /// Requests that wait in order. The lock guards it.
+    private final class Queue: @unchecked Sendable {
         /// Whether a request is at the front, waiting for its time.
-        var hasFront: Bool = false
+        var hasFront = false
         let behind = WaitingLine<Promise<Void>>()
     }
 
@@ -74,35 +81,35 @@ private final class RateLimit: Sendable {
     }
 
     private func waitForTurn(of request: Request) async throws -> Request {
-        // The requests ahead may be waiting for the token that this one fetches.
-        guard Refresh.current.isEmpty else { return try await waitForRoom(for: request) }
+        let mayFetchToken: Bool = !request.authenticates || !Refresh.current.isEmpty
         let now: Duration = clock.now()
         var queued: (turn: Promise<Void>, place: WaitingLine<Promise<Void>>.Place)?
-        let line: Line? = state.withLock { state in
+        let queue: Queue? = state.withLock { state in
             let line: Line = findLine(for: request.origin, in: &state, now: now)
-            if line.hasFront {
+            let queue: Queue = mayFetchToken ? line.unsigned : line.signed
+            if queue.hasFront {
                 let turn = Promise<Void>()
-                queued = (turn, line.behind.append(turn))
+                queued = (turn, queue.behind.append(turn))
             } else if start(in: line, now: now) == nil {
                 return nil
             }
-            line.hasFront = true
-            return line
+            queue.hasFront = true
+            return queue
         }
-        guard let line else { return request }
+        guard let queue else { return request }
         request.waitNote?.begin(.rateLimit)
         defer { request.waitNote?.end() }
         if let (turn, place) = queued {
             try await turn.value { state.withLock { _ in place.leave() }?.settle(.failure(ServiceError.cancelled)) }
         }
-        defer { passTurn(in: line) }
+        defer { passTurn(in: queue) }
         return try await waitForRoom(for: request)
     }
 
-    private func passTurn(in line: Line) {
+    private func passTurn(in queue: Queue) {
         let next: Promise<Void>? = state.withLock { _ in
-            line.hasFront = !line.behind.isEmpty
-            return line.behind.popFirst()
+            queue.hasFront = !queue.behind.isEmpty
+            return queue.behind.popFirst()
         }
         next?.settle(.success(()))
     }
@@ -135,7 +142,8 @@ private final class RateLimit: Sendable {
         if let line = state.lines[origin] { return line }
         if state.lines.count >= state.sweepsAt {
             state.lines = state.lines.filter { _, line in
-                line.hasFront || line.heldUntil > now || line.starts.last.map { $0 + window > now } == true
+                line.signed.hasFront || line.unsigned.hasFront || line.heldUntil > now
+                    || line.starts.last.map { $0 + window > now } == true
             }
             state.sweepsAt = max(state.sweepsAt, 2 * state.lines.count)
         }
