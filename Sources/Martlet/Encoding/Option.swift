@@ -6,7 +6,8 @@ extension Request {
         @nonexhaustive
     #endif
     public enum Option: Sendable {
-        /// How parameters are written into a body. GET and HEAD always put them in the query.
+        /// How parameters are written into a body. GET and HEAD always put them in the query, and so does DELETE
+        /// unless the request itself has this option.
         case ParameterEncoding(Request.ParameterEncoding)
         /// How arrays are written in a query or a form.
         case ArrayEncoding(Request.ArrayEncoding)
@@ -49,7 +50,7 @@ extension Request {
         case Timeout(Duration)
         /// A limit on silence from the connection; 60 seconds by default.
         case IdleTimeout(Duration)
-        /// Which statuses count as success; those below 400 by default.
+        /// Which statuses count as success. By default a 2xx does, and a 304, a 206 or a redirect if it was asked for.
         case AcceptStatus(@Sendable (Int) -> Bool)
         /// Whether `.bearer` and `.basic` sign the request, as they do by default. If not, a 401 starts no refresh.
         case Authenticate(Bool)

@@ -14,8 +14,9 @@ struct RequestBuilder {
     private var defaultQuery: [JSONObject.Member] = []
     private var query: [JSONObject.Member] = []
     private var bodyOption: Request.Option?
-    private var hasOwnContentType: Bool = false
-    private var compressesBody: Bool = false
+    private var hasOwnContentType = false
+    private var hasOwnEncoding = false
+    private var compressesBody = false
 
     /// The service's headers, query and credentials go to its own origin only.
     private let isOwnOrigin: Bool
@@ -45,10 +46,9 @@ struct RequestBuilder {
         if isWholeURL(path) { return try Address(path) }
         var address: Address = base
         address.userInfo = nil
-        let parts = Address.split(path)
-        address.path = parts.path
-        address.query = parts.query
-        address.fragment = parts.fragment
+        // A fragment is never sent, so a "#" here can only be somebody's text.
+        (address.path, address.query) = try Address.split(path)
+        address.fragment = nil
         if address.path.isEmpty {
             address.path = base.path
         } else {
@@ -83,7 +83,9 @@ struct RequestBuilder {
     /// Takes in the options that shape the URL, headers and body.
     private mutating func collect(_ option: Request.Option, isDefault: Bool) throws {
         switch option {
-        case .ParameterEncoding(let value): encoding = value
+        case .ParameterEncoding(let value):
+            encoding = value
+            if !isDefault { hasOwnEncoding = true }
         case .ArrayEncoding(let value): arrays = value
         case .CompressBody(let value): compressesBody = value
         case _ where isDefault && !isOwnOrigin: break
@@ -107,7 +109,8 @@ struct RequestBuilder {
     private mutating func place(_ parameters: Any, for method: Request.Method) throws -> (
         body: Request.Body, type: String
     )? {
-        let isForQuery: Bool = method == .GET || method == .HEAD
+        // Many servers ignore a DELETE's body, and would delete without the filter that it holds.
+        let isForQuery: Bool = method == .GET || method == .HEAD || method == .DELETE && !hasOwnEncoding
         if !isForQuery, bodyOption == nil, encoding == .JSON {
             let data: Data = try ParameterTree.data(from: parameters, coding: coding)
             return data.elementsEqual("null".utf8) ? nil : (Request.Body(data), Request.ContentType.json)

@@ -33,7 +33,7 @@ struct Address: Sendable {
         let authority: Substring.UTF8View = rest.utf8.dropFirst(2).prefix { !$0.isOne(of: "/?#") }
         try setAuthority(String(utf8: authority))
         origin = port.map { "\(scheme)://\(host):\($0)" } ?? scheme + "://" + host
-        setPathQueryAndFragment(String(utf8: rest.utf8[authority.endIndex...]))
+        try setPathQueryAndFragment(String(utf8: rest.utf8[authority.endIndex...]))
     }
 
     var authorization: String? {
@@ -66,7 +66,7 @@ struct Address: Sendable {
         } else if reference.begins(with: "//") {
             target = try Address(scheme + ":" + reference)
         } else {
-            target.setPathQueryAndFragment(reference)
+            try target.setPathQueryAndFragment(reference)
             if target.path.isEmpty {
                 target.path = path
                 target.query = target.query ?? query
@@ -109,13 +109,6 @@ struct Address: Sendable {
         return text.utf8[name.endIndex...].first == UInt8(ascii: ":") ? String(utf8: name).lowercased() : nil
     }
 
-    /// Cuts what follows the host into its parts, with illegal bytes escaped and valid escapes left alone.
-    static func split(_ text: String) -> (path: String, query: String?, fragment: String?) {
-        let (rest, fragment) = text.cut(at: "#")
-        let (path, query) = rest.cut(at: "?")
-        return (path.escapingIllegalBytes, query?.escapingIllegalBytes, fragment?.escapingIllegalBytes)
-    }
-
     /// 1 for ".", 2 for "..", plain or escaped, and otherwise 0.
     private static func dots(in segment: String) -> Int {
         guard segment.utf8.count <= "%2E%2E".utf8.count else { return 0 }
@@ -138,11 +131,10 @@ struct Address: Sendable {
         path = "/" + kept.joined(separator: "/")
     }
 
-    private mutating func setPathQueryAndFragment(_ text: String) {
-        let parts = Self.split(text)
-        path = parts.path
-        query = parts.query
-        fragment = parts.fragment
+    private mutating func setPathQueryAndFragment(_ text: String) throws {
+        let parts = text.cut(at: "#")
+        (path, query) = try Self.split(parts.head)
+        fragment = parts.tail?.escapingIllegalBytes
     }
 
     private mutating func setAuthority(_ authority: String) throws {

@@ -87,12 +87,3 @@ extension String {
         }
     }
 }
-
-extension DefaultStringInterpolation {
-    /// Escapes a value so that it stays one segment of a path: `"/brewers/\(segment: name)"`.
-    public mutating func appendInterpolation(segment value: some CustomStringConvertible) {
-        let text: String = value.description.percentEncoded
-        // Marked as text, these are refused in any URL. Plain, they could be taken for a step up the path.
-        appendLiteral(text == "." || text == ".." ? String(repeating: "%2E", count: text.count) : text)
-    }
-}

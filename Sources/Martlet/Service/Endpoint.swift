@@ -12,7 +12,7 @@ public protocol Endpoint: Sendable, WebService._NearMembers, WebService._OtherNe
     var path: String { get }
     /// GET by default.
     var method: Request.Method { get }
-    /// Sent in the query for GET and HEAD, and in the body for every other verb.
+    /// Sent in the query for GET, HEAD and DELETE, and in the body for every other verb.
     var parameters: [String: Any]? { get }
     /// Headers. They stand apart from ``options`` so that a refining protocol can give one and an endpoint the other.
     var headers: [String: String] { get }

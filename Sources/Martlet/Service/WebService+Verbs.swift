@@ -6,8 +6,8 @@ extension WebService {
     ///
     /// - Parameters:
     ///   - method: The verb.
-    ///   - path: Appended to the base URL's path; it may have a query. A whole URL is used as it is.
-    ///   - parameters: Sent in the query for GET and HEAD, and in the body for every other verb.
+    ///   - path: Appended to the base URL's path; it may have a query, and a `#` in it is text. A whole URL is used as it is.
+    ///   - parameters: Sent in the query for GET, HEAD and DELETE, and in the body for every other verb.
     ///   - options: Settings that win over the service's own.
     @discardableResult
     public func request(
@@ -80,13 +80,13 @@ extension WebService {
         _ path: String = "", parameters: some Encodable, options: [Request.Option] = []
     ) -> ServiceTask { start(.PATCH, path, parameters, options) }
 
-    /// Starts a DELETE request, with the parameters in its body.
+    /// Starts a DELETE request, with the parameters in its query, or in its body if it has a `.ParameterEncoding`.
     @discardableResult
     public func DELETE(
         _ path: String = "", parameters: [String: Any?]? = nil, options: [Request.Option] = []
     ) -> ServiceTask { start(.DELETE, path, parameters, options) }
 
-    /// Starts a DELETE request, with a model in its body.
+    /// Starts a DELETE request, with a model in its query, or in its body if it has a `.ParameterEncoding`.
     @discardableResult @_disfavoredOverload
     public func DELETE(
         _ path: String = "", parameters: some Encodable, options: [Request.Option] = []

@@ -104,7 +104,7 @@ private func options(_ text: String) -> [Request.Option] { fields(text).map { .H
         let service = stubbed(
             reply: .text("body", headers: fields("CC: max-age=600|Age: 100|Connection: X-Hop|X-Hop: 1|X-End: 1"))
         ).1
-        _ = try await service.GET("/#a").value
+        _ = try await service.GET("https://h.test/#a").value
         let (hit, head) = try await (service.GET().value, service.HEAD().value)
         #expect((100..<200).contains(Int(hit.headers["Age"] ?? "") ?? 0))
         #expect(hit.headers["X-Hop"] == nil && hit.headers["Connection"] == nil && hit.headers["X-End"] == "1")

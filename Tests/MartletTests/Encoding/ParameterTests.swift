@@ -14,7 +14,7 @@ import Testing
             _ = try await task.value
         }
         #expect(stub.requests.allSatisfy { $0.url.query == "a=1" && $0.body == nil && $0.headers.isEmpty })
-        for method in [Request.Method.POST, .PUT, .PATCH, .DELETE, .OPTIONS, Request.Method("PROPFIND")] {
+        for method in [Request.Method.POST, .PUT, .PATCH, .OPTIONS, Request.Method("PROPFIND")] {
             let form = try await sent { $0.request(method, parameters: ["a": "b c"], options: [.Query(["q": 2])]) }
             #expect(form.method == method && form.bodyText == "a=b%20c" && form.url.query == "q=2")
             #expect(form.headers["content-type"] == Request.ContentType.formEncoded)
@@ -22,6 +22,23 @@ import Testing
         let post = try await sent { $0.POST(parameters: ["b": nil, "a": [true, 1], "c": NSNull()], options: json) }
         #expect(post.bodyText == #"{"a":[true,1],"b":null,"c":null}"#)
         #expect(post.headers["content-type"] == "application/json")
+    }
+
+    @Test func aDeleteHasABodyOnlyIfItsOwnOptionsSaySo() async throws {
+        let json = Request.Option.ParameterEncoding(.JSON)
+        for defaults in [[], [json]] {
+            let request = try await sent(defaults: defaults) { $0.DELETE(parameters: ["label": "x"]) }
+            #expect(request.url.query == "label=x")
+            #expect(request.body == nil)
+        }
+        for (option, body) in [(json, #"{"label":"x"}"#), (.ParameterEncoding(.Percent), "label=x")] {
+            let request = try await sent { $0.DELETE(parameters: ["label": "x"], options: [option]) }
+            #expect(request.url.query == nil)
+            #expect(request.bodyText == body)
+        }
+        let both = try await sent { $0.DELETE(parameters: Brewer(name: "a"), options: [.BodyText("why")]) }
+        #expect(both.url.query == "name=a")
+        #expect(both.bodyText == "why")
     }
 
     @Test func onlyUnreservedBytesStayAndKeysAreSorted() async throws {

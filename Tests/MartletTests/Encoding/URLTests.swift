@@ -19,6 +19,11 @@ import Testing
         ("https://h.test", "@other.test", "https://h.test/@other.test"),
         ("https://h.test/v1", "models:list", "https://h.test/v1/models:list"),
         ("https://h.test", "/u/\(segment: "a/b?c")", "https://h.test/u/a%2Fb%3Fc"),
+        ("https://h.test", "/dav/C# notes?q=#1", "https://h.test/dav/C%23%20notes?q=%231"),
+        ("https://h.test", "https://h.test/a#b", "https://h.test/a#b"),
+        ("https://h.test", "/f/\(path: "Notes/C# & more?.txt")", "https://h.test/f/Notes/C%23%20%26%20more%3F.txt"),
+        ("https://h.test", "\(path: "https://cdn.test/100%41/")", "https://h.test/https%3A//cdn.test/100%2541/"),
+        ("https://h.test", "/s?q=\(segment: "")&n=1", "https://h.test/s?q=&n=1"),
         ("https://h.test", "/a..b/...", "https://h.test/a..b/..."),
         ("  HTTP://H.test:80/A \n", "/b", "http://h.test/A/b"),
         ("http://[::1]:8080", "/b", "http://[::1]:8080/b"),
@@ -33,10 +38,29 @@ import Testing
         #expect(request.url.absoluteString == "https://h.test/s?k=1&cursor=a%2Bb&n=5")
     }
 
-    @Test(arguments: ["/a/../b", ".", "/%2e%2E/b", "/a/.%2e", "/u/\(segment: "..")", "https://h.test/./x"])
+    @Test(arguments: [
+        "/a/../b", ".", "/%2e%2E/b", "/a/.%2e", "/u/\(segment: "..")", "https://h.test/./x", "/f/\(path: "a/../b")",
+        "https://cdn.test/\(path: "../b")",
+    ])
     func dotSegmentsAreInvalid(path: String) async {
         let (stub, service) = stubbed()
         await expectFailure(.invalidRequest, "segment") { try await service.GET(path).value }
+        #expect(stub.requests.isEmpty)
+    }
+
+    @Test(arguments: [
+        "/users/\(segment: "")", "/users/\(segment: "")/keys", "/users/\(segment: "").json", "\(segment: "")",
+        "/files/\(path: "")", "/files/\(path: "/")", "https://cdn.test/\(segment: "")",
+    ])
+    func anEmptyValueIsRefused(path: String) async {
+        struct Versioned: Endpoint {
+            let path: String
+            var apiVersion: String? { "v2" }
+        }
+        let (stub, service) = stubbed()
+        await expectFailure(.invalidRequest, "is empty") { try await service.DELETE(path).value }
+        await expectFailure(.invalidRequest, "is empty") { try await service.send(Versioned(path: path)).value }
+        await expectFailure(.invalidRequest, "is empty") { try await sent("https://h.test/" + path) { $0.DELETE() } }
         #expect(stub.requests.isEmpty)
     }
 

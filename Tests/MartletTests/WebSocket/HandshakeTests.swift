@@ -27,7 +27,7 @@ import Testing
         #expect(last.headers["X-Hop"] == "1")
         #expect(last.headers["Cookie"] == "a=1")
         #expect(service.cookies?.cookies(for: last.url).count == 2)
-        #expect(Set(server.requests.map { $0.headers["Sec-WebSocket-Key"] }).count == 5)
+        #expect(Set(server.requests.map { $0.headers["Sec-WebSocket-Key"] }).count == 4)
         #expect(lines.all.last?.hasPrefix("<-- 101") == true)
         #expect(!lines.all.joined().contains("sesame"))
     }
