@@ -1,14 +1,17 @@
 import Foundation
 
 extension Request {
-    /// The method, URL, headers, body, cache policy and idle timeout of a `URLRequest`.
+    /// The method, URL, headers, body, cache policy, idle timeout and use of cookies of a `URLRequest`.
     ///
     /// Its `httpBodyStream` can be sent once. With no URL, the request fails when it is sent.
     public init(_ native: URLRequest) {
         let url: URL = native.url ?? URL(fileURLWithPath: "/")
         self.init(Method(native.httpMethod ?? "GET"), url: url, headers: Headers(native.allHTTPHeaderFields ?? [:]))
-        cachePolicy = native.cachePolicy
-        if native.timeoutInterval > 0 {
+        handlesCookies = native.httpShouldHandleCookies
+        // A `URLRequest` cannot leave these unset, so its defaults give way to a service's.
+        let standard = URLRequest(url: url)
+        if native.cachePolicy != standard.cachePolicy { cachePolicy = native.cachePolicy }
+        if native.timeoutInterval > 0, native.timeoutInterval != standard.timeoutInterval {
             idleTimeout = .seconds(min(native.timeoutInterval, Duration.forever.timeInterval))
         }
         if let data = native.httpBody {

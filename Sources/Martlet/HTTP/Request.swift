@@ -57,7 +57,7 @@ public struct Request: Sendable {
 
     /// How the cache is used.
     public var cachePolicy: URLRequest.CachePolicy {
-        get { fields.cachePolicy }
+        get { fields.cachePolicy ?? .useProtocolCachePolicy }
         set { fields.cachePolicy = newValue }
     }
 
@@ -69,19 +69,19 @@ public struct Request: Sendable {
 
     /// Whether it may share one transfer with identical GETs in flight.
     public var sharesTransfer: Bool {
-        get { fields.sharesTransfer }
+        get { fields.sharesTransfer ?? false }
         set { fields.sharesTransfer = newValue }
     }
 
     /// How long the connection may stay silent.
     public var idleTimeout: Duration {
-        get { fields.idleTimeout }
+        get { fields.idleTimeout ?? .seconds(60) }
         set { fields.idleTimeout = newValue }
     }
 
     /// How many bytes of the response's body may be held in memory, after decompression.
     public var maxResponseSize: Int {
-        get { fields.maxResponseSize }
+        get { fields.maxResponseSize ?? Self.standardSizeLimit }
         set { fields.maxResponseSize = newValue }
     }
 
@@ -93,20 +93,26 @@ public struct Request: Sendable {
 
     /// How many bytes a WebSocket's message may have, after decompression.
     public var maxMessageSize: Int {
-        get { fields.maxMessageSize }
+        get { fields.maxMessageSize ?? 16 << 20 }
         set { fields.maxMessageSize = newValue }
     }
 
     /// Whether middleware may add credentials. ``Option/Authenticate(_:)`` sets it.
     public var authenticates: Bool {
-        get { fields.authenticates }
+        get { fields.authenticates ?? true }
         set { fields.authenticates = newValue }
     }
 
     /// Whether redirects are followed.
     public var followsRedirects: Bool {
-        get { fields.followsRedirects }
+        get { fields.followsRedirects ?? true }
         set { fields.followsRedirects = newValue }
+    }
+
+    /// Whether the service's cookie jar adds to the request, and stores from its response.
+    public var handlesCookies: Bool {
+        get { fields.handlesCookies }
+        set { fields.handlesCookies = newValue }
     }
 
     /// The limit on the whole task, if ``Option/Timeout(_:)`` was given.
@@ -148,24 +154,26 @@ public struct Request: Sendable {
     /// The scheme, host and any port of the URL, such as `https://brew.example`; empty if the URL cannot be used.
     public var origin: String { fields.checkedOrigin ?? (try? Address(url.absoluteString).origin) ?? "" }
 
+    /// A setting is nil until somebody makes it, so that a service can tell which to give its default.
     private struct Fields: Sendable {
         var method: Method
         var url: URL
         var headers: Headers
         var body: Body?
         var context = Context()
-        var wantsStream: Bool = false
+        var wantsStream = false
+        var handlesCookies = true
         var downloadDestination: URL?
         var decompression: Bool?
-        var cachePolicy: URLRequest.CachePolicy = .useProtocolCachePolicy
+        var cachePolicy: URLRequest.CachePolicy?
         var cacheLifetime: Duration?
-        var sharesTransfer: Bool = false
-        var idleTimeout: Duration = .seconds(60)
-        var maxResponseSize: Int = Request.standardSizeLimit
+        var sharesTransfer: Bool?
+        var idleTimeout: Duration?
+        var maxResponseSize: Int?
         var maxDownloadSize: Int?
-        var maxMessageSize: Int = 16 << 20
-        var authenticates: Bool = true
-        var followsRedirects: Bool = true
+        var maxMessageSize: Int?
+        var authenticates: Bool?
+        var followsRedirects: Bool?
         var timeout: Duration?
         var deadline: ContinuousClock.Instant?
         var startedAt: ContinuousClock.Instant?
@@ -195,6 +203,31 @@ public struct Request: Sendable {
     mutating func setURL(_ address: Address) throws {
         fields.url = try address.url()
         fields.checkedOrigin = address.origin
+    }
+
+    /// Takes the URL of a request that has a service's defaults, and whatever else this one has left unset.
+    mutating func fillGaps(from defaults: Request) {
+        url = defaults.url
+        let own: Headers = headers
+        for (name, value) in defaults.headers where own[name] == nil { headers.add(name, value) }
+        context.fillGaps(from: defaults.context)
+
+        func fill<Value>(_ setting: WritableKeyPath<Fields, Value?>) {
+            fields[keyPath: setting] = fields[keyPath: setting] ?? defaults.fields[keyPath: setting]
+        }
+        fill(\.decompression)
+        fill(\.cachePolicy)
+        fill(\.cacheLifetime)
+        fill(\.sharesTransfer)
+        fill(\.idleTimeout)
+        fill(\.maxResponseSize)
+        fill(\.maxDownloadSize)
+        fill(\.maxMessageSize)
+        fill(\.followsRedirects)
+        fill(\.authenticates)
+        fill(\.timeout)
+        fill(\.acceptsStatus)
+        middleware = defaults.middleware
     }
 }
 

@@ -46,31 +46,3 @@ extension WebService {
         return request
     }
 }
-
-extension Request {
-    /// Takes the URL of a request that has a service's defaults, and whatever else this one has left as it was made.
-    fileprivate mutating func fillGaps(from defaults: Request) {
-        url = defaults.url
-        let own: Headers = headers
-        for (name, value) in defaults.headers where own[name] == nil { headers.add(name, value) }
-        context.fillGaps(from: defaults.context)
-
-        let pristine = Request(url: url)
-        func fill(_ setting: WritableKeyPath<Request, some Equatable>) {
-            if self[keyPath: setting] == pristine[keyPath: setting] {
-                self[keyPath: setting] = defaults[keyPath: setting]
-            }
-        }
-        fill(\.decompression)
-        fill(\.cachePolicy)
-        fill(\.cacheLifetime)
-        fill(\.sharesTransfer)
-        fill(\.idleTimeout)
-        fill(\.maxResponseSize)
-        fill(\.followsRedirects)
-        fill(\.authenticates)
-        timeout = defaults.timeout
-        acceptsStatus = defaults.acceptsStatus
-        middleware = defaults.middleware
-    }
-}

@@ -3,6 +3,7 @@ struct CookieHandling: Middleware {
     let jar: CookieJar
 
     func send(_ original: Request, next: any Transport) async throws -> Response {
+        guard original.handlesCookies else { return try await next.send(original) }
         var request: Request = original
         // A cookie that the caller sets by hand wins over the jar's of that name.
         let own: [String] = request.headers.values(for: "Cookie")
