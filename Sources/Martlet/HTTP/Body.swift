@@ -110,6 +110,11 @@ extension Request {
             guard status.isRegular else {
                 throw ServiceError.invalid("Cannot upload \(path.printable): it is a directory, a pipe or a device")
             }
+            // Files under /proc are made as they are read.
+            guard status.size > 0 || (try? File(path, flags: O_RDONLY).isEmpty()) == true else {
+                throw ServiceError.invalid(
+                    "Cannot upload \(path.printable): its size is not known; read it, and send .Body")
+            }
             if let range, range.lowerBound < 0 || range.upperBound > status.size {
                 throw ServiceError.invalid("Cannot upload bytes \(range) of \(path.printable): it has \(status.size)")
             }

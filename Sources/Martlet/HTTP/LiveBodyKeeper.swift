@@ -39,13 +39,11 @@ package final class LiveBodyKeeper: Sendable {
     }
 
     /// A transport's response, with the body of the one that it wraps if it has left that behind.
-    func receiving(_ original: Response, to request: Request) -> Response {
-        guard request.wantsStream else { return original }
+    func receiving(_ original: Response) -> Response {
         var response: Response = original
         if response.lacksItsBody, let stream = state.current.latest?.stream, !stream.isSpent {
             response.stream = stream
         }
-        keep(response, to: request)
         return response
     }
 

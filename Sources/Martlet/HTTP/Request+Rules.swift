@@ -53,6 +53,7 @@ extension Request {
             }
             request.headers[name] = nil
         }
+        request.dropTunnelledProxyCredentials()
         if idleTimeout > .forever { request.idleTimeout = .forever }
         return request
     }
@@ -65,6 +66,13 @@ extension Request {
         var request: Request = self
         request.body = Body(data)
         return request
+    }
+
+    /// Inside TLS or a WebSocket's tunnel, no proxy sees the headers, and so the origin would get this one.
+    mutating func dropTunnelledProxyCredentials() {
+        let name = "Proxy-Authorization"
+        guard headers[name] != nil else { return }
+        if origin.begins(with: "https:") || headers["Upgrade"] != nil { headers[name] = nil }
     }
 
     /// Whether a server that has acted on it may get it again.

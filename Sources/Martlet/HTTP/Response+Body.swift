@@ -35,13 +35,8 @@ extension Response {
         ["Content-Length", "Transfer-Encoding", "Content-Encoding", "Date", "ETag"].contains { headers[$0] != nil }
     }
 
-    /// How long the body is, by the head; nil if that does not say, or counts bytes that are then decompressed.
-    var statedLength: Int64? {
-        guard request?.method != .HEAD, statusCode != 204, statusCode != 304 else { return nil }
-        guard headers["Transfer-Encoding"] == nil else { return nil }
-        guard headers.contentCodings.isEmpty || request?.decompresses(self) == false else { return nil }
-        return headers[Request.Headers.contentLength]?.wholeNumber
-    }
+    /// Whether its body is the file that a download asked for. A 202 is a promise of it, and the others have no body.
+    var bringsFile: Bool { isSuccess && statusCode != 202 && statusCode != 204 && statusCode != 205 }
 
     /// The body as a stream, wherever it is.
     func pieces() throws -> BodyStream {
@@ -55,3 +50,6 @@ extension Response {
 struct CacheEviction: Sendable {
     let perform: @Sendable () -> Void
 }
+
+/// Stands in the context of a redirect that a session's delegate has refused to follow.
+struct RefusedRedirect: Sendable {}

@@ -67,17 +67,22 @@ extension Pipeline {
         func send(_ original: Request) async throws -> Response {
             if Task.isCancelled { throw ServiceError.cancelled }
             var request: Request = original
-            // The head alone would be a whole request, so a stream must first prove to be as empty as it says.
-            if request.body?.knownLength == 0 { request = try await request.withWholeBody() }
+            // The head alone would be a whole request, so a stream or a file must first prove to be as empty as it says.
+            if let body = request.body, body.knownLength == 0 { request.body = .init(try await body.pieces.data()) }
             try request.checkCredential()
             if let handshake = request.handshake { request = handshake.offer(request) }
-            keeper?.willSend()
+            request.dropTunnelledProxyCredentials()
+            self.keeper?.willSend()
             backlog?.exchangeBegan(at: request.origin)
             defer { backlog?.exchangeEnded(at: request.origin) }
 
             var response: Response = try await transport.send(request)
+            if response.context[RefusedRedirect.self] != nil { request.followsRedirects = false }
             response.request = request
-            if let keeper { response = keeper.receiving(response, to: request) }
+            let keeper: LiveBodyKeeper? = request.wantsStream ? keeper : nil
+            if let keeper { response = keeper.receiving(response) }
+            try response.holdToStatedLength()
+            keeper?.keep(response, to: request)
             if response.mustBeCollected(for: request) { response = try await response.collected() }
             if response.isSuccess, let length = request.body?.knownLength {
                 request.context[TransferProgress.Reporter.self]?.report(.up, completed: length, total: length)

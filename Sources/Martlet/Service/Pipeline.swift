@@ -57,10 +57,7 @@ struct Pipeline: Sendable {
         var response: Response = received
         response.label(request: request, coding: coding)
         if response.mustBeCollected(for: request) { response = try await response.collected() }
-        guard request.acceptsStatus?(response.statusCode) ?? (response.statusCode < 400) else {
-            response.stream = nil
-            throw ServiceError(.status, "The server answered with status \(response.statusCode)", response: response)
-        }
+        try response.checkStatus(for: request)
         return response
     }
 

@@ -70,6 +70,11 @@ final class File: Sendable {
         try retrying("read") { pread(descriptor, buffer.baseAddress, buffer.count, off_t(offset)) }
     }
 
+    /// By reading, and not by its size.
+    func isEmpty() throws -> Bool {
+        try withUnsafeTemporaryAllocation(byteCount: 1, alignment: 1) { try read(into: $0, at: 0) == 0 }
+    }
+
     func contents(upTo limit: Int) throws -> Data {
         var data = Data(count: min(Int(clamping: try status().size), limit))
         var done: Int = 0

@@ -97,4 +97,17 @@ import Testing
         _ = try await service.GET("/orders").value
         #expect(stub.requests.dropFirst(3).map(\.path) == ["/orders", "/receipt", "/orders", "/receipt"])
     }
+
+    @Test func aProxysCredentialsGoOnlyWhereAProxyCanReadThem() async throws {
+        var (stub, service) = stubbed("http://h.test")
+        let seen = Log<String?>()
+        stub.on(.GET, "/", reply: .redirect(to: "https://h.test/secure"))
+        service.transport = Wrapper(inner: stub)
+        service.options = [.Header("Proxy-Authorization", "Basic c2VzYW1l")]
+        service.networkMiddleware = [.process { seen.add($0.request?.headers["Proxy-Authorization"]) }]
+        _ = try await service.GET().value
+        _ = try await service.GET("https://h.test/secure").value
+        _ = try? await service.webSocket("/socket")
+        #expect(seen.all == ["Basic c2VzYW1l", nil, nil, nil])
+    }
 }

@@ -30,7 +30,8 @@ struct Redirects: Middleware {
         for hop in hops { try hop.apply(to: &request) }
         while true {
             let response: Response = try await next.send(request)
-            guard request.followsRedirects, [301, 302, 303, 307, 308].contains(response.statusCode),
+            guard request.followsRedirects, response.context[RefusedRedirect.self] == nil,
+                [301, 302, 303, 307, 308].contains(response.statusCode),
                 let location = response.headers.references(for: "Location").first
             else { return response }
             guard hops.count < Self.limit else {

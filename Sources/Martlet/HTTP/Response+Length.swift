@@ -1,0 +1,53 @@
+import Foundation
+
+extension Response {
+    /// How long the body is, by the head; nil if that does not say, or counts bytes that are then decompressed.
+    var statedLength: Int64? {
+        guard request?.method != .HEAD, statusCode >= 200, statusCode != 204, statusCode != 304 else { return nil }
+        guard headers["Transfer-Encoding"] == nil else { return nil }
+        guard headers.contentCodings.isEmpty || request?.decompresses(self) == false else { return nil }
+        return headers[Request.Headers.contentLength]?.wholeNumber
+    }
+
+    /// Throws if a transport's body is shorter than its head says, or has a live one throw at its end.
+    mutating func holdToStatedLength() throws {
+        guard let length = statedLength else { return }
+        if let stream { return self.stream = stream.adapted { StatedLengthSource($0, length: length) } }
+        let fileSize: Int64? = fileURL.flatMap { File.Status(path: $0.path)?.size }
+        try StatedLengthSource.check(fileSize ?? Int64(data.count), reaches: length)
+    }
+}
+
+private final class StatedLengthSource: BodySource {
+    private let source: any BodySource
+    private let length: Int64
+    private let count = Locked<Int64>(0)
+
+    init(_ source: any BodySource, length: Int64) {
+        self.source = source
+        self.length = length
+    }
+
+    static func check(_ count: Int64, reaches length: Int64) throws {
+        guard count < length else { return }
+        throw ServiceError(.connection, "The body ended after \(count) of the \(length) bytes in its Content-Length")
+    }
+
+    func next() async throws -> Data? {
+        let piece: Data? = try await source.next()
+        if let piece {
+            count.withLock { $0 += Int64(piece.count) }
+        } else {
+            try Self.check(count.current, reaches: length)
+        }
+        return piece
+    }
+
+    func drain(into sink: @escaping Sink) async throws {
+        try await source.drain { [count] bytes in
+            count.withLock { $0 += Int64(bytes.count) }
+            try sink(bytes)
+        }
+        try Self.check(count.current, reaches: length)
+    }
+}

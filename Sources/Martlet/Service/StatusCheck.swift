@@ -1,0 +1,35 @@
+extension Response {
+    /// Throws unless the status is one that the request accepts. By default that is a whole answer to what was sent.
+    func checkStatus(for request: Request) throws {
+        let shortfall: String? = request.acceptsStatus.map { $0(statusCode) ? nil : "" } ?? shortfall(for: request)
+        guard let shortfall else { return }
+        var refused: Response = self
+        refused.stream = nil
+        throw ServiceError(.status, "The server answered with status \(statusCode)\(shortfall)", response: refused)
+    }
+
+    /// The end of the error's sentence; nil for a success.
+    private func shortfall(for request: Request) -> String? {
+        // Middleware may have added a condition or a range.
+        let sent: Request = self.request ?? request
+        switch statusCode {
+        case 206 where sent.headers["Range"] == nil && !isWholePart:
+            return ", and only a part of the body, though no Range was asked for"
+        case 200..<300:
+            return request.downloadDestination == nil || bringsFile ? nil : ", which brings no file"
+        case 304:
+            let hasCondition: Bool = sent.headers["If-None-Match"] != nil || sent.headers["If-Modified-Since"] != nil
+            return hasCondition ? nil : ", though the request had no condition"
+        case 300..<400:
+            return sent.followsRedirects && request.followsRedirects
+                ? ", which is no redirect that can be followed" : nil
+        default: return ""
+        }
+    }
+
+    /// Some APIs number a page's items in `Content-Range`, and all of that page has then come.
+    private var isWholePart: Bool {
+        guard let range = headers["Content-Range"] else { return false }
+        return !range.lowercased().begins(with: "bytes") || ContentRange(self)?.isWhole == true
+    }
+}
