@@ -64,4 +64,48 @@ import Testing
         #expect(service.baseURL == nil)
         await expectFailure(.invalidRequest, "no base URL") { try await service.GET("/x").value }
     }
+
+    @Test func aHandMadeRequestKeepsWhatItSetsAndGetsTheRest() async throws {
+        var (stub, service) = stubbed()
+        service.options = [
+            .MaxDownloadSize(1), .MaxMessageSize(2), .MaxResponseSize(3), .FollowRedirects(false), .Authenticate(false),
+            .IdleTimeout(.seconds(4)),
+        ]
+        let url = URL(string: "https://h.test")!
+        for request in [Request(url: url), Request(URLRequest(url: url))] {
+            let seen = try #require(try await service.request(request).value.request)
+            #expect([seen.maxDownloadSize, seen.maxMessageSize, seen.maxResponseSize] == [1, 2, 3])
+            #expect(!seen.followsRedirects)
+            #expect(seen.idleTimeout == .seconds(4))
+        }
+        var request = Request(url: url)
+        (request.followsRedirects, request.authenticates, request.idleTimeout) = (true, true, .seconds(60))
+        stub.on(.GET, "/", reply: .redirect(to: "/there"))
+        let seen = try #require(try await service.request(request).value.request)
+        #expect(seen.path == "/there")
+        #expect(seen.authenticates)
+        #expect(seen.idleTimeout == .seconds(60))
+    }
+
+    @Test(arguments: [false, true]) func aURLRequestMayRefuseCookies(usesSession: Bool) async throws {
+        var (server, service) = try Wire.session.connect()
+        server.on(.GET, "/*") {
+            .text($0.headers["Cookie"] ?? "none", headers: ["Set-Cookie": "a=\($0.path.dropFirst())"])
+        }
+        if usesSession {
+            service.dataTaskSource = URLSession(configuration: .ephemeral)
+        } else {
+            service.cookies = CookieJar()
+        }
+        _ = try await service.GET("/1").value
+        var native = URLRequest(url: server.url.appendingPathComponent("2"))
+        native.httpShouldHandleCookies = false
+        if usesSession, Wire.session.isLimited {
+            await expectFailure(.invalidRequest, "adds cookies") { try await service.request(Request(native)).value }
+        } else {
+            #expect(try await service.request(Request(native)).value.text() == "none")
+        }
+        // Whether a session stores them is its own affair.
+        if !usesSession { #expect(try await service.GET("/3").value.text() == "a=1") }
+    }
 }

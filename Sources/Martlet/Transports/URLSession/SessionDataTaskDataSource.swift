@@ -2,7 +2,7 @@ import Foundation
 
 /// Makes the data tasks for a service, so that a session of your own does the networking.
 ///
-/// Responses arrive whole, and the session's own rules for redirects, cookies and caching apply first.
+/// Responses arrive whole, and the session's own rules for cookies and caching apply first. Martlet follows redirects.
 public protocol SessionDataTaskDataSource: Sendable {
     /// Returns a task for Martlet to resume, which calls `completion` once.
     ///
@@ -33,6 +33,7 @@ struct DataSourceTransport: Transport {
         try request.refuseHandshake("A dataTaskSource has no WebSockets; use a service without one")
         var native = URLRequest(request)
         native.httpBody = try await request.withWholeBody().body?.data()
+        native.httpShouldHandleCookies = request.handlesCookies
         native.cachePolicy = request.cachePolicy
         native.timeoutInterval = request.idleTimeout.timeInterval.rounded(.up) + 1
         let sentURL: URL? = native.url
@@ -51,15 +52,35 @@ struct DataSourceTransport: Transport {
                     return response
                 })
         }
+        var stopper: RedirectStopper?
         if let task {
+            // Linux's session adds its cookies as it makes the task, whatever the request says.
+            guard
+                request.handlesCookies
+                    || task.originalRequest?.value(forHTTPHeaderField: "Cookie") == request.headers["Cookie"]
+            else {
+                task.cancel()
+                throw ServiceError.invalid("The data source adds cookies, although httpShouldHandleCookies is false")
+            }
             // Resuming a task that the source has started would send it again on Linux.
-            if task.state == .suspended, !outcome.isSettled { task.resume() }
+            if task.state == .suspended, !outcome.isSettled {
+                stopper = RedirectStopper(before: task.delegate, outcome: outcome)
+                task.delegate = stopper
+                task.resume()
+            }
             watch(task, of: request, moved: 0, outcome: outcome)
         } else if !outcome.isSettled {
             let silent: ServiceError = .invalid("The data source returned no task and did not complete")
             Alarm(at: .now + .seconds(1)) { outcome.settle(.failure(silent)) }
         }
-        return try await outcome.value { abandon(task, ServiceError.cancelled, outcome: outcome) }
+        var response: Response = try await outcome.value { abandon(task, ServiceError.cancelled, outcome: outcome) }
+        if stopper?.wasRefused == true { response.context[RefusedRedirect.self] = RefusedRedirect() }
+        guard stopper != nil || task?.currentRequest?.url == task?.originalRequest?.url else {
+            throw ServiceError.invalid(
+                "The data source started its task, so the session followed a redirect by its own rules; return it suspended"
+            )
+        }
+        return response
     }
 
     /// The session may never time out, as Linux's does not after a Basic challenge.
