@@ -87,6 +87,7 @@
         func release(_ connection: CurlConnection, from transfer: CurlTransfer, now: Duration) {
             if transfer.readsFile { fileCount -= 1 }
             connection.users -= 1
+            connection.isExclusive = false
             if !connection.isOpen { retire(connection) }
             guard connection.users == 0 else { return }
             if connection.isStreaming { streamingCount -= 1 } else { busyCount -= 1 }
@@ -189,6 +190,7 @@
         private func join(_ connection: CurlConnection, _ transfer: CurlTransfer) -> Placement {
             if transfer.readsFile { fileCount += 1 }
             connection.users += 1
+            connection.isExclusive = transfer.mustBeAlone
             return .connection(connection)
         }
 

@@ -44,6 +44,8 @@
         var users: Int = 0
         var pausedUsers: Int = 0
         var capacity: Int = ConnectionLimit.streams
+        /// Whether the transfer that is on it must be alone.
+        var isExclusive = false
         /// Whether it takes no more transfers.
         var isRetired: Bool = false
         /// Whether it was given to a stream that has its head.
@@ -82,7 +84,7 @@
 
         /// Whether a transfer can join those that it has right now.
         func accepts(_ transfer: CurlTransfer, now: Duration) -> Bool {
-            guard kind == .http2, hasRoom else { return false }
+            guard kind == .http2, hasRoom, !isExclusive, !transfer.mustBeAlone else { return false }
             if hasAnswered { return true }
             if CurlLibrary.joinsOnlyAfterAResponse { return false }
             // The server's settings may allow fewer streams than libcurl assumes until it has read them.

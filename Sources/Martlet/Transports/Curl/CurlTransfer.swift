@@ -52,11 +52,13 @@
         /// Whether it can be sent again after a server may have read it.
         var isRepeatable: Bool { request.method.isIdempotent && request.body?.isRepeatable != false }
 
+        /// An answer that overtakes a body can make such a libcurl corrupt the other responses on the connection.
+        var mustBeAlone: Bool { CurlLibrary.mishandlesEarlyAnswers && request.body != nil }
+
         var sharesConnection: Bool {
-            let mayBeOvertaken: Bool = CurlLibrary.mishandlesEarlyAnswers && (length ?? 0) > ExchangeWatch.firstWindow
             // On a connection of its own, a body stream is not refused for another's sake, and its pauses disturb
             // nobody.
-            return !request.isOpenEnded && !sendsStream && !needsNewConnection && !mayBeOvertaken
+            return !request.isOpenEnded && !sendsStream && !needsNewConnection && !mustBeAlone
         }
 
         /// Not every refusal can be told from a loss, after which only an idempotent request is sent again.

@@ -4,7 +4,7 @@
     /// Counts the bodies of a request and its response, since either may be cut off while the other is whole.
     struct ExchangeWatch {
         /// What HTTP/2 sends of a body before it has to hear from the other end.
-        static let firstWindow: Int64 = 65_535
+        private static let firstWindow: Int64 = 65_535
 
         /// What libcurl reads at once, at the least.
         private static let oneRead: Int64 = 16 << 10
