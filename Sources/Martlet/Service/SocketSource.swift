@@ -29,7 +29,7 @@ final class SocketSource {
                 let socket: ServiceSocket = try await connect()
                 latest = (socket, .now)
                 return socket
-            } catch let error as ServiceError where Self.mayPass(error) {
+            } catch let error as ServiceError where Self.isTransient(error) {
                 try await backOff(atLeast: error.response?.requestedWait)
             }
         }
@@ -42,7 +42,7 @@ final class SocketSource {
     }
 
     /// A `connection` error that has a response is a handshake which the server got wrong, and will again.
-    private static func mayPass(_ error: ServiceError) -> Bool {
+    private static func isTransient(_ error: ServiceError) -> Bool {
         guard let response = error.response else { return error.kind == .connection || error.kind == .timedOut }
         return error.kind == .status && response.isPassingFailure
     }

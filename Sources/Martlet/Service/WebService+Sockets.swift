@@ -31,9 +31,9 @@ extension WebService {
 
     /// One WebSocket after another: when a socket ends, a new one is opened after a jittered backoff.
     ///
-    /// A lost connection ends a socket's ``ServiceSocket/messages`` without an error. The sequence itself ends when you
-    /// close a socket, or the server closes one normally. It throws when it is cancelled, and on a refusal or a failure
-    /// that will not pass.
+    /// A lost connection ends a socket's ``ServiceSocket/messages`` without an error, but its `send` throws; catch
+    /// that to get the next socket. The sequence itself ends when you close a socket, or the server closes one
+    /// normally. It throws when it is cancelled, and on a refusal or a failure that will not pass.
     public func webSockets(
         _ path: String = "", parameters: [String: Any?]? = nil, protocols: [String] = [],
         options: [Request.Option] = [],

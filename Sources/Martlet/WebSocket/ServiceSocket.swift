@@ -8,13 +8,13 @@ public final class ServiceSocket: Sendable {
     public let response: Response
 
     let channel: any SocketChannel
-    /// Set when a new socket follows a lost one.
-    private let succession: Succession?
+    /// Whether a new socket follows a lost one.
+    private let isReplaced: Bool
 
     init(channel: any SocketChannel, response: Response, isReplaced: Bool = false) {
         self.channel = channel
         self.response = response
-        succession = isReplaced ? Succession() : nil
+        self.isReplaced = isReplaced
     }
 
     deinit { channel.close(.goingAway) }
@@ -54,14 +54,7 @@ public final class ServiceSocket: Sendable {
 
     /// Sends on a message that was received, as text or as binary like the original.
     public func send(_ message: Message) async throws {
-        do {
-            try await channel.send(message)
-        } catch {
-            if !Task.isCancelled, succession?.hidesFailedSend(after: channel.ending) == true {
-                return await Task.yield()
-            }
-            throw error.naming(response.request)
-        }
+        do { try await channel.send(message) } catch { throw error.naming(response.request) }
     }
 
     /// Closes the socket behind the messages that are queued, and waits for the server's answer.
@@ -86,7 +79,6 @@ public final class ServiceSocket: Sendable {
     private func nextMessage() async throws -> Message? {
         do {
             if var message = try await channel.receive() {
-                succession?.noteMessage()
                 message.coding = response.coding
                 return message
             }
@@ -94,37 +86,8 @@ public final class ServiceSocket: Sendable {
             channel.close(.goingAway)
             throw error.naming(response.request)
         }
-        succession?.noteEndOfMessages()
-        if succession != nil, case .lost = channel.ending?.cause { return nil }
+        if isReplaced, case .lost = channel.ending?.cause { return nil }
         if let error = channel.ending?.error { throw error.about(response.request) }
         return nil
-    }
-}
-
-/// Keeps a send that races the loss of its connection from ending a loop over `webSockets`.
-///
-/// Such a message is lost like one that was sent a moment earlier. Sends throw once the user can know of the loss.
-private struct Succession: Sendable {
-    /// How long sends may fail unnoticed. Each message that is read gives that time anew.
-    private static let grace: Duration = .seconds(1)
-
-    private struct State {
-        var graceEnds: ContinuousClock.Instant?
-        var hasSeenEnd: Bool = false
-    }
-
-    private let state = Locked(State())
-
-    func noteMessage() { state.withLock { $0.graceEnds = nil } }
-
-    func noteEndOfMessages() { state.withLock { $0.hasSeenEnd = true } }
-
-    func hidesFailedSend(after ending: SocketEnding?) -> Bool {
-        if case .closedHere = ending?.cause { return false }
-        return state.withLock { state in
-            let end: ContinuousClock.Instant = state.graceEnds ?? .now + Self.grace
-            state.graceEnds = end
-            return !state.hasSeenEnd && .now < end
-        }
     }
 }

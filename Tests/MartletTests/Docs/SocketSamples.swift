@@ -13,8 +13,12 @@ private func webSockets(service: WebService, server: TestServer) async throws {
     print(socket.closeCode ?? 0, socket.subprotocol ?? "none")
 
     for try await socket in service.webSockets("/feed") {
-        try await socket.send(json: ["subscribe": "ales"])
-        for try await message in socket.messages { print(try message.json()) }
+        do {
+            try await socket.send(json: ["subscribe": "ales"])
+            for try await message in socket.messages { print(try message.json()) }
+        } catch let error as ServiceError where error.kind == .connection || error.kind == .timedOut {
+            print("Reconnecting:", error)
+        }
     }
 
     server.onWebSocket("/chat") { socket in

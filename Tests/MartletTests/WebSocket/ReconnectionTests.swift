@@ -14,7 +14,10 @@ import Testing
     private func read(_ sockets: ServiceSequence<ServiceSocket>) async throws -> [String?] {
         var texts: [String?] = []
         for try await socket in sockets {
-            try await socket.send(json: ["subscribe": "ales"])
+            do { try await socket.send(json: ["subscribe": "ales"]) } catch let error where error.failure == .connection
+            {
+                continue
+            }
             texts += try await socket.texts()
         }
         return texts
@@ -50,7 +53,7 @@ import Testing
         var count = 0
         for try await socket in service.webSockets(clock: InstantClock()).prefix(3) {
             try await eventually { socket.closeCode == 1006 }
-            try await socket.send("racing the loss")
+            await expectFailure(.connection) { try await socket.send("before the loss is read") }
             #expect(try await socket.texts() == ["a"])
             await expectFailure(.connection) { try await socket.send("known to be lost") }
             count += 1
