@@ -65,6 +65,9 @@ final class File: Sendable {
         return Status(raw)
     }
 
+    /// False once it has been moved, removed or replaced.
+    var isAtItsPath: Bool { Status(path: path).map { $0.inode == (try? status().inode) } ?? false }
+
     /// Returns how many bytes were read; zero at the end.
     func read(into buffer: UnsafeMutableRawBufferPointer, at offset: Int64) throws -> Int {
         try retrying("read") { pread(descriptor, buffer.baseAddress, buffer.count, off_t(offset)) }
@@ -99,6 +102,11 @@ final class File: Sendable {
     }
 
     func truncate(to size: Int64) throws { _ = try retrying("truncate") { Int(ftruncate(descriptor, off_t(size))) } }
+
+    /// Waits until the bytes are on the device. Some file systems cannot say.
+    func flush() throws {
+        _ = try retrying("flush") { fsync(descriptor) == 0 || errno == EINVAL || errno == ENOTSUP ? 0 : -1 }
+    }
 
     func setMode(_ mode: mode_t) { _ = fchmod(descriptor, mode) }
 

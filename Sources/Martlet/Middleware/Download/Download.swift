@@ -55,11 +55,11 @@ final class Download: Middleware {
         let isSideRequest: Bool = request.method != self.request.method
         if isSideRequest { request.context[TransferProgress.Reporter.self] = nil }
         let file: PartialFile = try await isSideRequest ? files.makeSpare() : files.take()
-        var isWhole: Bool = false
+        var isWhole = false
         defer { if !isWhole { files.giveBack(file) } }
 
         var response: Response = try await Resumption(file: file, caller: caller, next: next).fetch(request)
-        guard response.isSuccess else { return response }
+        guard response.bringsFile else { return response }
         isWhole = true
         let fileURL = URL(fileURLWithPath: file.path)
         saved.withLock {
@@ -71,17 +71,19 @@ final class Download: Middleware {
     }
 
     private func run(to destination: URL, exchange: (Download) async throws -> Response) async throws -> Response {
-        var isCommitted: Bool = false
+        let race: DownloadRace = request.context[DownloadRace.self] ?? DownloadRace()
+        race.enter(files)
+        var isCommitted = false
         defer {
             saved.withLock { $0 = nil }
-            if !isCommitted { files.abandon() }
+            if !isCommitted { files.abandon(wasStopped: race.isStopped) }
+            race.leave()
         }
         var response: Response = try await exchange(self)
-        guard response.isSuccess else { return response }
-        let path: String
-        if let file = try savedFile(of: response) { path = file.path } else { path = try await save(response) }
-        try Task.checkCancellation()
-        try files.commit(path)
+        guard response.bringsFile else { return try await response.collected() }
+        let kept: PartialFile? = try savedFile(of: response).flatMap { files.file(at: $0.path) }
+        let file: PartialFile = if let kept { kept } else { try await save(response) }
+        try await files.commit(file, race: race)
         isCommitted = true
         response.stream = nil
         response.data = Data()
@@ -100,7 +102,7 @@ final class Download: Middleware {
             throw Self.bodyIsGone
         }
         if saved.contains(where: { $0.fileURL == url }) { return url }
-        guard !files.includes(url.path) else { throw Self.bodyIsGone }
+        guard files.file(at: url.path) == nil else { throw Self.bodyIsGone }
         return nil
     }
 
@@ -112,12 +114,12 @@ final class Download: Middleware {
         return nil
     }
 
-    /// Writes a body that a middleware has made. Returns the file's path.
-    private func save(_ response: Response) async throws -> String {
+    /// Writes a body that a middleware has made.
+    private func save(_ response: Response) async throws -> PartialFile {
         let body: BodyStream = try response.pieces()
         let file: PartialFile = try await files.makeSpare()
         try file.beginUnchecked()
         try await file.write(body, for: request)
-        return file.path
+        return file
     }
 }

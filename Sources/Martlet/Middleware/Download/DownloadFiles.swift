@@ -7,18 +7,21 @@ final class DownloadFiles: Sendable {
     private struct State {
         /// The file that the next exchange goes on with.
         var free: PartialFile?
-        var sparePaths: [String] = []
+        var spares: [PartialFile] = []
+        var lastSpareNumber = 0
+        var isClosed = false
     }
 
     /// A longer name would leave no room for the endings, so its digest stands for it.
-    private static let longestName: Int = 240
-    private static let longestNameOfSpare: Int = 224
+    private static let longestName = 240
+    private static let longestReservedName = 224
 
     private let destination: String
     private let mode: mode_t?
     /// Its lock guards the spares too.
     private let main: PartialFile
-    private let spareStem: String
+    /// `NAME.martlet-partial`, which no file of a user's is called.
+    private let reservedPath: String
     private let state: Locked<State>
 
     /// Waits while another task or process downloads to the same place.
@@ -31,8 +34,12 @@ final class DownloadFiles: Sendable {
         }
         try? FileManager.default.createDirectory(at: url.deletingLastPathComponent(), withIntermediateDirectories: true)
         mode = existing.map { $0.mode & 0o777 | 0o600 }
-        main = try await PartialFile(path: Self.partialPath(beside: url, longestName: Self.longestName), mode: mode)
-        spareStem = Self.partialPath(beside: url, longestName: Self.longestNameOfSpare)
+        reservedPath = Self.stem(beside: url, longestName: Self.longestReservedName) + ".martlet-partial"
+        let usualPath: String = Self.stem(beside: url, longestName: Self.longestName) + ".partial"
+        // A download that had to begin under the reserved name goes on there.
+        let usual: File? = File.Status(path: reservedPath) == nil ? try await PartialFile.claim(usualPath) : nil
+        let file: File = if let usual { usual } else { try await PartialFile.lock(reservedPath) }
+        main = PartialFile(file, mode: mode)
         state = Locked(State(free: main))
     }
 
@@ -43,12 +50,23 @@ final class DownloadFiles: Sendable {
     }
 
     func makeSpare() async throws -> PartialFile {
-        let path: String = state.withLock { state in
-            let path: String = "\(spareStem).\(state.sparePaths.count + 1)"
-            state.sparePaths.append(path)
-            return path
+        let number: Int = try state.withLock { state in
+            guard !state.isClosed else { throw ServiceError.cancelled }
+            state.lastSpareNumber += 1
+            return state.lastSpareNumber
         }
-        do { return try await PartialFile(path: path, mode: mode) } catch { throw error.naming(nil) }
+        let spare: PartialFile
+        do { spare = PartialFile(try await PartialFile.lock("\(reservedPath).\(number)"), mode: mode) } catch {
+            throw error.naming(nil)
+        }
+        return try state.withLock { state in
+            guard !state.isClosed else {
+                spare.remove()
+                throw ServiceError.cancelled
+            }
+            state.spares.append(spare)
+            return spare
+        }
     }
 
     /// Takes back a file that got no whole body, so that a retry resumes it.
@@ -56,34 +74,51 @@ final class DownloadFiles: Sendable {
 
     var wouldReplaceBytes: Bool { (File.Status(path: destination)?.size ?? 0) > 0 }
 
-    func includes(_ path: String) -> Bool { path == main.path || state.withLock { $0.sparePaths.contains(path) } }
+    func file(at path: String) -> PartialFile? { all.first { $0.path == path } }
 
-    /// Puts one of the files in the destination's place, in one step, and removes the others.
-    func commit(_ path: String) throws {
-        removeSpares(but: path)
-        unlink(PartialFile.recordPath(for: path))
-        main.close()
-        guard rename(path, destination) == 0 else { throw File.failure("replace", destination) }
-        if path != main.path { PartialFile.remove(at: main.path) }
-        main.unlock()
+    /// Refuses any further write, as from an exchange that a middleware has left running.
+    func close() {
+        state.withLock { $0.isClosed = true }
+        for file in all { file.close() }
+    }
+
+    /// Puts one of the files in the destination's place in one step, unless the task is stopped first.
+    ///
+    /// Without the flush, a power cut could leave the new name on a file that has none of its bytes. It may take
+    /// seconds, and so has a thread of its own.
+    func commit(_ file: PartialFile, race: DownloadRace) async throws {
+        close()
+        try await withCheckedThrowingContinuation { continuation in
+            DispatchQueue.global().async {
+                continuation.resume(
+                    with: Result {
+                        try file.file.flush()
+                        guard race.finish() else { throw ServiceError.cancelled }
+                        try self.release(keeping: file) { try file.move(to: self.destination) }
+                    })
+            }
+        }
     }
 
     /// After a failure, leaves only what can be resumed.
-    func abandon() {
-        removeSpares(but: nil)
-        let isWorthKeeping: Bool = main.isWorthKeeping
-        main.close()
-        if !isWorthKeeping { PartialFile.remove(at: main.path) }
-        main.unlock()
+    func abandon(wasStopped: Bool) {
+        close()
+        release(keeping: main.isWorthKeeping(wasStopped: wasStopped) ? main : nil) {}
     }
 
-    private func removeSpares(but kept: String?) {
-        for path in state.current.sparePaths where path != kept { PartialFile.remove(at: path) }
+    private var all: [PartialFile] { state.current.spares + [main] }
+
+    /// Removes the other files. The main one goes last, since the next download starts as soon as that has gone.
+    private func release(keeping kept: PartialFile?, _ finish: () throws -> Void) rethrows {
+        for spare in state.current.spares where spare !== kept { spare.remove() }
+        try finish()
+        if main !== kept { main.remove() }
+        for file in all { file.file.unlock() }
     }
 
-    private static func partialPath(beside url: URL, longestName: Int) -> String {
+    private static func stem(beside url: URL, longestName: Int) -> String {
         let name: String = url.lastPathComponent
         let stem: String = name.utf8.count <= longestName ? name : SHA256.hex(of: name.utf8)
-        return url.deletingLastPathComponent().appendingPathComponent(stem + ".partial").path
+        return url.deletingLastPathComponent().appendingPathComponent(stem).path
     }
 }

@@ -2,7 +2,7 @@ import Foundation
 
 /// A download in the making, with the record that says what its bytes belong to in a `.json` file beside it.
 ///
-/// A record is removed before the bytes are, and written before any come, so it never describes another file's bytes.
+/// A record is blanked before the bytes are dropped, and written before any come, so it never describes other bytes.
 final class PartialFile: Sendable {
     /// The server's answer to a range cannot be joined to the bytes at hand.
     struct Mismatch: Error {
@@ -15,46 +15,29 @@ final class PartialFile: Sendable {
         var asked: (request: Request, caller: ResumeRecord.Caller)?
         var record: ResumeRecord?
         var size: Int64 = 0
-        var isResuming: Bool = false
+        var isResuming = false
         /// False when the caller asks for a range of their own, whose response is stored as it comes.
-        var managesRanges: Bool = false
+        var managesRanges = false
         /// Where the response's bytes start in the file and must end, and where the file does.
         var start: Int64 = 0
         var end: Int64?
         var total: Int64?
-        var hasWholeResponse: Bool = false
+        var hasWholeResponse = false
     }
 
-    private static let lockPoll: Duration = .milliseconds(20)
-
-    private let file: File
-    /// Nil once the file has been closed.
-    private let attempt = Locked<Attempt?>(Attempt())
+    let file: File
+    private let state = Locked<(attempt: Attempt, isClosed: Bool)>((Attempt(), false))
 
     var path: String { file.path }
     private var recordPath: String { Self.recordPath(for: file.path) }
 
-    /// Waits while another task or process has the file.
-    init(path: String, mode: mode_t?) async throws {
-        file = try await Self.lock(path)
+    /// The file must be locked.
+    init(_ file: File, mode: mode_t?) {
+        self.file = file
         if let mode { file.setMode(mode) }
     }
 
     static func recordPath(for path: String) -> String { path + ".json" }
-
-    static func remove(at path: String) {
-        unlink(recordPath(for: path))
-        unlink(path)
-    }
-
-    private static func lock(_ path: String) async throws -> File {
-        while true {
-            let file = try File(path, flags: O_RDWR | O_CREAT | O_NOFOLLOW)
-            while !file.tryLock() { try await Task.sleep(for: lockPoll) }
-            // The last holder may have moved or removed the file.
-            if try file.status().inode == File.Status(path: path)?.inode { return file }
-        }
-    }
 
     // MARK: One exchange
 
@@ -104,9 +87,7 @@ final class PartialFile: Sendable {
                 let record = ResumeRecord(response, to: request, from: caller, length: attempt.total)
             else { return }
             attempt.record = record
-            try JSONCoding.standard.encode(record).withUnsafeBytes {
-                try File(recordPath, flags: O_WRONLY | O_CREAT | O_EXCL).write($0, at: 0)
-            }
+            try replaceRecord(with: record)
         }
     }
 
@@ -122,7 +103,7 @@ final class PartialFile: Sendable {
     func noteAlteredBody() throws {
         try update { attempt in
             guard attempt.start == 0, attempt.end == attempt.total else { throw Mismatch() }
-            if attempt.record.taken() != nil { try removeRecord() }
+            if attempt.record.taken() != nil { try replaceRecord(with: ResumeRecord()) }
             attempt.end = nil
             attempt.total = nil
         }
@@ -137,30 +118,42 @@ final class PartialFile: Sendable {
     }
 
     var progress: TransferProgress {
-        attempt.withLock { TransferProgress(completed: $0?.size ?? 0, total: $0?.total) }
+        state.withLock { TransferProgress(completed: $0.attempt.size, total: $0.attempt.total) }
     }
 
     /// How many of the file's bytes the current response has brought.
-    var bytesOfResponse: Int64 { attempt.withLock { ($0?.size ?? 0) - ($0?.start ?? 0) } }
+    var bytesOfResponse: Int64 { state.withLock { $0.attempt.size - $0.attempt.start } }
 
     /// Whether the server has sent only a part of the file so far.
-    var isIncomplete: Bool { attempt.withLock { ($0?.size ?? 0) < ($0?.total ?? 0) } }
+    var isIncomplete: Bool { state.withLock { $0.attempt.size < $0.attempt.total ?? 0 } }
 
     func discard() throws { try update(clear) }
 
     // MARK: The end
 
     /// Whether another try could go on from here. A whole file that was refused would only be refused again.
-    var isWorthKeeping: Bool {
-        let isWhole: Bool = attempt.withLock { $0?.hasWholeResponse == true } && !isIncomplete
-        if isWhole, !Task.isCancelled { return false }
-        return (try? file.status().size) != 0 && File.Status(path: recordPath) != nil
+    func isWorthKeeping(wasStopped: Bool) -> Bool {
+        let isWhole: Bool = state.withLock { $0.attempt.hasWholeResponse } && !isIncomplete
+        if isWhole, !wasStopped { return false }
+        return (try? file.status().size) != 0 && ResumeRecord(contentsOf: recordPath)?.validator.isEmpty == false
     }
 
-    /// Refuses any further write, as from an exchange that a middleware has left running.
-    func close() { attempt.withLock { $0 = nil } }
+    /// Refuses any further write, and waits for one that is under way.
+    func close() { state.withLock { $0.isClosed = true } }
 
-    func unlock() { file.unlock() }
+    /// Leaves alone a file that has taken this one's place.
+    func remove() {
+        unlink(recordPath)
+        if file.isAtItsPath { unlink(path) }
+    }
+
+    func move(to destination: String) throws {
+        guard file.isAtItsPath else {
+            throw ServiceError(.file, "\(path.printable) was replaced or removed during the download")
+        }
+        unlink(recordPath)
+        guard rename(path, destination) == 0 else { throw File.failure("replace", destination) }
+    }
 
     // MARK: Rules
 
@@ -199,22 +192,22 @@ final class PartialFile: Sendable {
     }
 
     private func update<Value>(_ change: (inout Attempt) throws -> Value) throws -> Value {
-        try attempt.withLock { stored in
-            guard var attempt = stored else { throw ServiceError.cancelled }
-            defer { stored = attempt }
-            return try withServiceErrors { try change(&attempt) }
+        try state.withLock { state in
+            guard !state.isClosed else { throw ServiceError.cancelled }
+            return try withServiceErrors { try change(&state.attempt) }
         }
     }
 
     private func clear(_ attempt: inout Attempt) throws {
-        try removeRecord()
+        try replaceRecord(with: ResumeRecord())
         // Truncating makes ext4 flush the whole file when it is closed.
         if try file.status().size > 0 { try file.truncate(to: 0) }
         attempt.record = nil
         attempt.size = 0
     }
 
-    private func removeRecord() throws {
+    private func replaceRecord(with record: ResumeRecord) throws {
         guard unlink(recordPath) == 0 || errno == ENOENT else { throw File.failure("remove", recordPath) }
+        try record.write(to: recordPath)
     }
 }

@@ -36,6 +36,9 @@ struct ResumeRecord: Codable, Sendable {
     private var latin1: Bool?
     private(set) var length: Int64?
 
+    /// One that only marks its partial file as ours.
+    init() {}
+
     /// Nil when nothing would tell a changed file from the same one (RFC 9110 §8.8.2.2, §13.1.5).
     init?(_ response: Response, to request: Request, from caller: Caller, length: Int64?) {
         let headers: Request.Headers = response.headers
@@ -67,6 +70,16 @@ struct ResumeRecord: Codable, Sendable {
             let record: ResumeRecord = try? JSON(data: data).decode()
         else { return nil }
         self = record
+    }
+
+    /// Fails if a file is there.
+    func write(to path: String) throws {
+        let data: Data = try JSONCoding.standard.encode(self)
+        let file = try File(path, flags: O_WRONLY | O_CREAT | O_EXCL)
+        do { try data.withUnsafeBytes { try file.write($0, at: 0) } } catch {
+            unlink(path)
+            throw error
+        }
     }
 
     var validatorBytes: [UInt8] { latin1 == true ? validator.latin1 : Array(validator.utf8) }

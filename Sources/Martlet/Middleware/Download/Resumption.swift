@@ -6,14 +6,14 @@ struct Resumption {
     let caller: ResumeRecord.Caller
     let next: any Transport
 
-    /// Returns a successful response once the file holds its whole body, and any other as it is.
+    /// Returns a response that brings the file once all of that is written, and any other as it is.
     func fetch(_ request: Request) async throws -> Response {
         var reached: Int64 = 0
-        var hasRestarted: Bool = false
+        var hasRestarted = false
         while true {
             do {
                 let response: Response = try await attempt(request)
-                guard response.isSuccess, file.isIncomplete else { return response }
+                guard response.bringsFile, file.isIncomplete else { return response }
                 // A server may send a file in several ranges, but each must bring more of it.
                 guard file.progress.completed > reached, request.method == .GET else { throw PartialFile.Mismatch() }
                 reached = file.progress.completed
@@ -36,10 +36,10 @@ struct Resumption {
         request.context[WireMeter.Reading.self] = meter
 
         var response: Response = try await next.send(request)
-        if !resuming.isEmpty, [412, 416].contains(response.statusCode) { throw PartialFile.Mismatch() }
+        if !resuming.isEmpty, [204, 412, 416].contains(response.statusCode) { throw PartialFile.Mismatch() }
         // Whoever sends this request again wants the whole file.
         for (name, _) in resuming { response.request?.headers[name] = nil }
-        guard response.isSuccess else { return response }
+        guard response.bringsFile else { return try await response.collected() }
         let start: ContinuousClock.Instant = .now
         try file.begin(response)
         try await file.write(response.pieces(), for: request, meter: meter)

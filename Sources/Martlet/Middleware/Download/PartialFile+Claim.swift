@@ -1,0 +1,38 @@
+import Foundation
+
+// A user may have a file of the same name. A partial file is known to be ours by its record, which it has from the
+// start.
+extension PartialFile {
+    private static let lockPoll: Duration = .milliseconds(20)
+
+    /// Opens and locks a path that only Martlet uses. It waits while another task or process has the file.
+    static func lock(_ path: String) async throws -> File {
+        while true {
+            let file = try File(path, flags: O_RDWR | O_CREAT | O_NOFOLLOW)
+            if try await waitForLock(on: file) { return file }
+        }
+    }
+
+    /// The same for any path. Nil if somebody else's file is there, or in the place of its record.
+    static func claim(_ path: String) async throws -> File? {
+        let record: String = recordPath(for: path)
+        while true {
+            let created: File? = try? File(path, flags: O_RDWR | O_CREAT | O_EXCL)
+            guard let file = created ?? (try? File(path, flags: O_RDWR | O_NOFOLLOW)) else { return nil }
+            guard try await waitForLock(on: file) else { continue }
+            let hasOurRecord: Bool = ResumeRecord(contentsOf: record) != nil
+            guard created != nil else { return hasOurRecord ? file : nil }
+            if hasOurRecord { unlink(record) }
+            // This fails if the name is taken.
+            if (try? ResumeRecord().write(to: record)) != nil { return file }
+            unlink(path)
+            return nil
+        }
+    }
+
+    /// Returns false if the last holder has moved or removed the file.
+    private static func waitForLock(on file: File) async throws -> Bool {
+        while !file.tryLock() { try await Task.sleep(for: lockPoll) }
+        return file.isAtItsPath
+    }
+}
