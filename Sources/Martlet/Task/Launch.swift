@@ -18,23 +18,27 @@ final class Launch: BacklogWaiter, @unchecked Sendable {  // `parked` is set bef
     private let plan: Plan
     private let outcome: Promise<Response>
     private let progress: ProgressRelay
+    private let race: DownloadRace?
     /// The task that waits in the backlog, if there is one. It is told whether it may go on.
     private var parked: UnsafeContinuation<Bool, Never>?
 
-    init(_ original: Request, plan: Plan, outcome: Promise<Response>, progress: ProgressRelay) {
+    init(_ original: Request, plan: Plan, outcome: Promise<Response>, progress: ProgressRelay, race: DownloadRace?) {
         var request: Request = original
         request.startClock()
         request.context[TransferProgress.Reporter.self] = progress.reporter
+        if let race { request.context[DownloadRace.self] = race }
         if let deadline = request.deadline { request.context[WaitNote.self] = WaitNote(deadline: deadline) }
         self.request = request
         self.plan = plan
         self.outcome = outcome
         self.progress = progress
+        self.race = race
     }
 
     func begin() {
+        guard !outcome.isSettled else { return }
         if let deadline = request.deadline, let note = request.waitNote {
-            let alarm = Alarm(at: deadline) { self.fail(note.timeoutError) }
+            let alarm = Alarm(at: deadline) { if self.race?.stop() != false { self.fail(note.timeoutError) } }
             outcome.observe { _ in alarm.cancel() }
         }
         guard let backlog = plan.backlog, !Self.isInsideMiddleware else { return start { await self.run() } }
@@ -101,11 +105,16 @@ final class Launch: BacklogWaiter, @unchecked Sendable {  // `parked` is set bef
             if !request.wantsStream { progress.reportIfSilent(size: Int64(response.data.count)) }
             outcome.settle(.success(response))
         } catch {
-            fail(error)
+            // Whoever stopped a download is about to say why.
+            if race?.isStopped != true { fail(error) }
         }
     }
 
-    private func fail(_ error: any Error) { outcome.settle(.failure(error.naming(request))) }
+    private func fail(_ error: any Error) {
+        let failure = Failure(error.naming(request))
+        // What comes after a cancel or a timeout is only its echo.
+        if !outcome.settle(.failure(failure)) { failure.receive() }
+    }
 }
 
 extension Request {

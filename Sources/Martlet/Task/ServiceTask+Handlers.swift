@@ -55,7 +55,8 @@ extension ServiceTask {
 
     /// Handles a failure of the request, or of an earlier handler, on the main actor.
     ///
-    /// Later error handlers get the same error, or the one that this handler throws.
+    /// Later error handlers get the same error, or the one that this handler throws. This one also gets the failure of
+    /// a later handler that has no error handler after it.
     @discardableResult
     public func responseError(_ handler: @escaping @MainActor (any Error) throws -> Void) -> Self {
         onFailure(.main(handler)) { $0 }
@@ -88,17 +89,15 @@ extension ServiceTask {
     func onSuccess<Value>(_ handler: Handler<Value>, read: @escaping @Sendable (Response, inout JSON?) throws -> Value)
         -> Self
     {
-        enqueue { [self] baton in
-            guard case .success(let response) = baton.outcome else { return }
+        enqueue { [self] state in
+            guard case .success(let response) = state.outcome else { return }
             try checkCancellation()
-            try await handler.call(read(response, &baton.json)) { try self.checkCancellation() }
+            try await handler.call(read(response, &state.json)) { try self.checkCancellation() }
         }
     }
 
     private func onFailure<Value>(_ handler: Handler<Value>, read: @escaping @Sendable (any Error) -> Value?) -> Self {
-        enqueue { baton in
-            if case .failure(let error) = baton.outcome, let value = read(error) { try await handler.call(value) }
-        }
+        enqueue(onFailure: { failure in if let value = failure.receive(by: read) { try await handler.call(value) } })
     }
 
     @Sendable

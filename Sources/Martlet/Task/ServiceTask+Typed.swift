@@ -24,12 +24,7 @@ extension ServiceTask {
     /// Handles a success or a failure on the main actor. A failure goes on to later error handlers.
     @discardableResult
     public func responseResult(_ handler: @escaping @MainActor (Result<Response, any Error>) throws -> Void) -> Self {
-        onOutcome(
-            .main { [self] outcome in
-                let result: Result<Response, any Error> = unlessCancelled(outcome)
-                try handler(result)
-                _ = try result.get()
-            })
+        onOutcome(.main { [self] in try deliver($0, to: handler) })
     }
 
     /// Handles a success or a failure on a queue. A failure goes on to later error handlers.
@@ -37,12 +32,7 @@ extension ServiceTask {
     public func responseResult(
         queue: DispatchQueue, _ handler: @escaping @Sendable (Result<Response, any Error>) throws -> Void
     ) -> Self {
-        onOutcome(
-            .queue(queue) { [self] outcome in
-                let result: Result<Response, any Error> = unlessCancelled(outcome)
-                try handler(result)
-                _ = try result.get()
-            })
+        onOutcome(.queue(queue) { [self] in try deliver($0, to: handler) })
     }
 
     /// Awaits the response, and decodes a model from its JSON off the caller's actor.
@@ -60,21 +50,25 @@ extension ServiceTask {
     public func decoded<Value>(_ decode: @Sendable (Response) throws -> Value) async throws -> sending Value {
         let response: Response = try await value
         let outcome = Result { try decode(response) }
-        // A caller who cancelled meanwhile has moved on, and must not show this outcome over a newer one.
-        guard !Task.isCancelled else { throw ServiceError.cancelled.naming(response.request) }
+        // A caller who cancelled meanwhile has moved on, and must not show this outcome over a newer one. A download
+        // that has replaced its file is past cancelling.
+        guard !Task.isCancelled || response.fileURL != nil else {
+            throw ServiceError.cancelled.naming(response.request)
+        }
         return try outcome.get()
     }
 
     private func onOutcome(_ handler: Handler<Result<Response, any Error>>) -> Self {
-        enqueue { baton in try await handler.call(baton.outcome) }
+        enqueue { state in try await handler.call(state.outcome.mapError { $0.receive() }) }
     }
 
     /// No handler sees a success once `cancel` has returned.
-    private func unlessCancelled(_ outcome: Result<Response, any Error>) -> Result<Response, any Error> {
-        Result {
-            let response: Response = try outcome.get()
-            try checkCancellation()
-            return response
-        }
+    private func deliver(
+        _ outcome: Result<Response, any Error>, to handler: (Result<Response, any Error>) throws -> Void
+    ) throws {
+        guard case .success(let response) = outcome else { return try handler(outcome) }
+        let result: Result<Response, any Error> = Result(catching: checkCancellation).map { response }
+        try handler(result)
+        _ = try result.get()
     }
 }

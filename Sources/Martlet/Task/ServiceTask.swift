@@ -4,28 +4,45 @@ import Foundation
 ///
 /// The request starts when the task is made, and runs whether or not anybody holds the task. Handlers run once each,
 /// one at a time, in the order added. After a failure the success handlers are skipped and the error handlers run.
+/// A failure that no handler or `await` receives is written to standard error.
 public final class ServiceTask: Sendable {
     /// What one handler hands on to the next.
-    struct Baton: Sendable {
-        var outcome: Result<Response, any Error>
+    struct HandlerState: Sendable {
+        var outcome: Result<Response, Failure>
         /// The body, once a handler has parsed it.
         var json: JSON?
+        /// The error handlers that a success has passed by, for a failure that has none after it.
+        var skipped: [ErrorHandler] = []
     }
 
+    typealias ErrorHandler = @Sendable (Failure) async throws -> Void
+    typealias Step = @Sendable (inout HandlerState) async throws -> Void
+
     private struct State {
-        var tail: Task<Baton, Never>?
-        var isCancelled: Bool = false
-        var thrown: (any Error)?
+        var tail: Task<HandlerState, Never>?
+        var stepCount = 0
+        /// Whether an error handler has been added since the chain last ended.
+        var hasErrorHandlers = false
+        var isCancelled = false
+        var thrown: Failure?
+        var held: HeldLaunch?
     }
+
+    /// Nothing tells that the last handler has been added, so a chain ends when none has come for this long.
+    private static let chainEnd: Duration = .milliseconds(100)
 
     private let outcome = Promise<Response>()
     private let progress = ProgressRelay()
+    private let race: DownloadRace?
     private let state = Locked(State())
 
-    init(_ request: Result<Request, any Error>, plan: (Request) -> Launch.Plan) {
-        switch request {
-        case .failure(let error): outcome.settle(.failure(error))
-        case .success(let request): Launch(request, plan: plan(request), outcome: outcome, progress: progress).begin()
+    init(_ made: Result<Request, any Error>, plan: (Request) -> Launch.Plan) {
+        race = (try? made.get())?.downloadDestination.map { _ in DownloadRace() }
+        switch made {
+        case .failure(let error): outcome.settle(.failure(Failure(error)))
+        case .success(let request):
+            let launch = Launch(request, plan: plan(request), outcome: outcome, progress: progress, race: race)
+            if Task.isCancelled { state.withLock { $0.held = HeldLaunch(launch) } } else { launch.begin() }
         }
     }
 
@@ -33,13 +50,18 @@ public final class ServiceTask: Sendable {
     ///
     /// Cancelling the Swift task that awaits it cancels the request.
     public var value: Response {
-        get async throws { try await outcome.value { cancel() } }
+        get async throws {
+            takeHeldLaunch()?.begin(unlessCancelled: cancel)
+            do { return try await outcome.value { cancel() } } catch { throw error.asFailure.receive() }
+        }
     }
 
     /// Returns when the request has ended and the handlers added so far have run. Do not await it from one of them.
     public func finished() async {
+        takeHeldLaunch()?.begin()
         _ = await outcome.outcome
         await progress.close()
+        endChain()
         _ = await state.withLock { $0.tail }?.value
     }
 
@@ -48,31 +70,33 @@ public final class ServiceTask: Sendable {
     /// If that ends the request or skips a handler, later error handlers get an error of kind `cancelled`.
     public func cancel() {
         state.withLock { $0.isCancelled = true }
-        outcome.settle(.failure(ServiceError.cancelled))
+        if race?.stop() != false { outcome.settle(.failure(ServiceError.cancelled)) }
     }
 
     /// Fails the chain from inside a handler, as a `throw` does.
     public func throwError(_ error: any Error) {
         _ = state.withLock { state in
-            defer { state.thrown = error }
+            defer { state.thrown = Failure(error) }
             return state.thrown
         }
     }
 
     /// Adds a step that runs after all earlier ones, off the main queue.
-    func enqueue(_ step: @escaping @Sendable (inout Baton) async throws -> Void) -> Self {
+    func enqueue(isErrorHandler: Bool = false, _ step: @escaping Step) -> Self {
+        takeHeldLaunch()?.begin()
         state.withLock { state in
-            state.tail = Task { [previous = state.tail] in
-                var baton: Baton =
-                    if let previous { await previous.value } else { Baton(outcome: await outcome.outcome) }
-                if previous == nil { await progress.close() }
-                if let error = takeThrown() { baton.outcome = .failure(error) }
-                do { try await step(&baton) } catch { baton.outcome = .failure(error) }
-                if let error = takeThrown() { baton.outcome = .failure(error) }
-                return baton
-            }
+            if isErrorHandler { state.hasErrorHandlers = true }
+            append(step, to: &state)
         }
         return self
+    }
+
+    /// Adds a handler for the failure so far. If there is none, it stands by for a later one that nobody receives.
+    func enqueue(onFailure handler: @escaping ErrorHandler) -> Self {
+        enqueue(isErrorHandler: true) { state in
+            guard case .failure(let failure) = state.outcome else { return state.skipped.append(handler) }
+            try await handler(failure)
+        }
     }
 
     func onProgress(_ direction: ProgressRelay.Direction, _ handler: Handler<TransferProgress>) -> Self {
@@ -84,5 +108,51 @@ public final class ServiceTask: Sendable {
         if state.withLock({ $0.isCancelled }) { throw ServiceError.cancelled }
     }
 
-    private func takeThrown() -> (any Error)? { state.withLock { $0.thrown.taken() } }
+    /// Not nil for a request that was made in a cancelled Swift task, and has yet to be used.
+    func takeHeldLaunch() -> HeldLaunch? { state.withLock { $0.held.taken() } }
+
+    private func append(_ step: @escaping Step, to state: inout State) {
+        state.stepCount += 1
+        state.tail = Task { [previous = state.tail, number = state.stepCount] in
+            var state: HandlerState =
+                if let previous { await previous.value } else {
+                    HandlerState(outcome: await outcome.outcome.mapError(\.asFailure))
+                }
+            if previous == nil { await progress.close() }
+            await run(step, on: &state)
+            if !state.skipped.isEmpty { endChainSoon(after: number, hasFailed: (try? state.outcome.get()) == nil) }
+            return state
+        }
+    }
+
+    private func run(_ step: Step, on state: inout HandlerState) async {
+        if let failure = takeThrown() { state.outcome = .failure(failure) }
+        do { try await step(&state) } catch { state.outcome = .failure(Failure(error)) }
+        if let failure = takeThrown() { state.outcome = .failure(failure) }
+    }
+
+    /// After a success, a task that nobody holds need not wait to free its handlers.
+    private func endChainSoon(after number: Int, hasFailed: Bool) {
+        guard state.withLock({ $0.stepCount == number }) else { return }
+        Alarm(at: .now + Self.chainEnd) { [weak self, kept = hasFailed ? self : nil] in
+            (kept ?? self)?.endChain(after: number)
+        }
+    }
+
+    /// Gives a failure that nobody has received to the nearest error handler before it, and frees the others.
+    private func endChain(after number: Int? = nil) {
+        state.withLock { state in
+            guard state.hasErrorHandlers, number ?? state.stepCount == state.stepCount else { return }
+            state.hasErrorHandlers = false
+            append(
+                { [self] state in
+                    while let handler = state.skipped.popLast() {
+                        guard case .failure(let failure) = state.outcome, failure.isPending else { continue }
+                        await run({ _ in try await handler(failure) }, on: &state)
+                    }
+                }, to: &state)
+        }
+    }
+
+    private func takeThrown() -> Failure? { state.withLock { $0.thrown.taken() } }
 }

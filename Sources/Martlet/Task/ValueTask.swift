@@ -3,32 +3,46 @@
 /// Each step runs on the main actor and returns a new task. Cancelling any task of a chain stops whichever step, or
 /// request, is running in it.
 public final class ValueTask<Value: Sendable>: Sendable {
+    /// It throws a `Failure`, which the steps pass on.
     private let task: Task<Value, any Error>
     private let chain: Chain
+    private let held: HeldLaunch?
 
     /// Starts asynchronous work of your own as a task that can be chained.
     public convenience init(_ work: @escaping @Sendable () async throws -> Value) {
         self.init(chain: Chain(), work)
     }
 
-    private init(chain: Chain, isCancellable: Bool = true, _ work: @escaping @Sendable () async throws -> Value) {
+    private init(
+        chain: Chain, isCancellable: Bool = true, held: HeldLaunch? = nil,
+        _ work: @escaping @Sendable () async throws -> Value
+    ) {
         self.chain = chain
+        self.held = held
         task = Task {
-            do { return try await work() } catch is CancellationError { throw ServiceError.cancelled }
+            do { return try await work() } catch {
+                throw (error is CancellationError ? ServiceError.cancelled : error).asFailure
+            }
         }
         if isCancellable { chain.onCancel { [task] in task.cancel() } }
     }
 
     /// A request's response, decoded off the main queue.
     convenience init(_ request: ServiceTask, decode: @escaping @Sendable (Response) throws -> Value) {
-        self.init { try await request.decoded(decode) }
+        self.init(chain: Chain(), held: request.takeHeldLaunch()) { try await request.decoded(decode) }
         chain.onCancel(request.cancel)
     }
 
     /// The result. Cancelling the Swift task that awaits it cancels the chain.
     public var value: Value {
         get async throws {
-            try await withTaskCancellationHandler(operation: { try await task.value }, onCancel: { cancel() })
+            held?.begin(unlessCancelled: cancel)
+            do {
+                return try await withTaskCancellationHandler(
+                    operation: { try await task.value }, onCancel: { cancel() })
+            } catch {
+                throw error.asFailure.receive()
+            }
         }
     }
 
@@ -38,7 +52,7 @@ public final class ValueTask<Value: Sendable>: Sendable {
     /// Runs after a success, and passes on what it returns or throws.
     @discardableResult
     public func then<Next: Sendable>(_ step: @escaping @MainActor (Value) async throws -> Next) -> ValueTask<Next> {
-        ValueTask<Next>(chain: chain) { @MainActor [task, chain] in
+        next { @MainActor [task, chain] in
             let value: Value = try await task.value
             try chain.checkCancellation()
             return try await step(value)
@@ -62,10 +76,10 @@ public final class ValueTask<Value: Sendable>: Sendable {
     /// Turns a failure into a value, or throws to keep failing. A cancelled chain is not recovered.
     @discardableResult
     public func recover(_ step: @escaping @MainActor (any Error) async throws -> Value) -> ValueTask {
-        ValueTask(chain: chain) { @MainActor [task, chain] in
+        next { @MainActor [task, chain] in
             do { return try await task.value } catch {
                 try chain.checkCancellation()
-                return try await step(error)
+                return try await step(error.asFailure.receive())
             }
         }
     }
@@ -73,7 +87,7 @@ public final class ValueTask<Value: Sendable>: Sendable {
     /// Runs after a failure. The failure is passed on.
     @discardableResult
     public func `catch`(_ step: @escaping @MainActor (any Error) async -> Void) -> ValueTask {
-        observing { if case .failure(let error) = $0 { await step(error) } }
+        observing { if case .failure(let error) = $0 { await step(error.asFailure.receive()) } }
     }
 
     /// Runs whatever happened. The outcome is passed on.
@@ -82,9 +96,16 @@ public final class ValueTask<Value: Sendable>: Sendable {
         observing { _ in await step() }
     }
 
+    private func next<Next>(isCancellable: Bool = true, _ work: @escaping @Sendable () async throws -> Next)
+        -> ValueTask<Next>
+    {
+        held?.begin()
+        return ValueTask<Next>(chain: chain, isCancellable: isCancellable, work)
+    }
+
     /// Not cancellable, so that clean-up can still await things in a cancelled chain.
     private func observing(_ step: @escaping @MainActor (Result<Value, any Error>) async -> Void) -> ValueTask {
-        ValueTask(chain: chain, isCancellable: false) { [task] in
+        next(isCancellable: false) { [task] in
             let outcome: Result<Value, any Error> = await task.result
             await step(outcome)
             return try outcome.get()

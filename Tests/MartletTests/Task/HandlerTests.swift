@@ -79,6 +79,33 @@ import Testing
         #expect(try await task.value.statusCode == 200)
     }
 
+    @Test func aFailureWithNoErrorHandlerAfterItGoesToTheNearestBefore() async throws {
+        await service.GET()
+            .responseError { _ in log.add("farther") }
+            .responseError { log.add("nearest \($0.failure == .decoding)") }
+            .responseError(Brewer.self) { _ in log.add("only for a status") }
+            .responseJSON { (_: [Int]) in log.add("success") }
+            .responseError(Brewer.self) { _ in log.add("only for a status") }
+            .finished()
+        #expect(log.all == ["nearest true"])
+        service.GET().responseError(queue: .global()) { log.add("unheld \($0 is Oops)") }.response { _, _ in
+            throw Oops()
+        }
+        try await eventually { log.all == ["nearest true", "unheld true"] }
+    }
+
+    @Test func anErrorHandlerThatNeverRanIsFreed() async throws {
+        final class Owner: @unchecked Sendable { var task: ServiceTask? }
+        weak var freed: Owner?
+        do {
+            let owner = Owner()
+            owner.task = service.GET().responseError { _ in log.add("\(owner)") }
+            freed = owner
+        }
+        try await eventually { freed == nil }
+        #expect(log.all.isEmpty)
+    }
+
     @Test func statusIsCheckedAfterMiddleware() async throws {
         struct Forgive: Middleware {
             func send(_ request: Request, next: any Transport) async throws -> Response {

@@ -25,8 +25,7 @@ extension Middleware where Self == ClosureMiddleware {
         headers: Bool = false, bodies: Bool = false, maxBodySize: Int = 1024, keeping openNames: [String] = [],
         to sink: (@Sendable (String) -> Void)? = nil
     ) -> Self {
-        let write: @Sendable (String) -> Void =
-            sink ?? { try? FileHandle.standardError.write(contentsOf: Data(($0 + "\n").utf8)) }
+        let write: @Sendable (String) -> Void = sink ?? writeToStandardError
         let openNames = Set<String>(openNames)
         return ClosureMiddleware { request, next in
             let url: String = Redaction.url(request.url.absoluteString, keeping: openNames)
