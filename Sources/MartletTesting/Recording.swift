@@ -23,6 +23,8 @@ struct Recording: Decodable, Sendable {
         let response: Message
     }
 
+    static let version = 3
+
     /// Kept in the file, since a replayed request must be scrubbed as its recording was.
     private(set) var rules: Scrubber
     let exchanges: [Exchange]
@@ -33,13 +35,13 @@ struct Recording: Decodable, Sendable {
             throw ServiceError(.file, "The recording \(name) cannot be read")
         }
         let json = try JSON(data: data)
-        guard let version = json["version"].int, (1...2).contains(version), !json["exchanges"].isNull else {
+        guard let version = json["version"].int, (1...Self.version).contains(version), !json["exchanges"].isNull else {
             let message: String =
                 "The recording \(name) has version \(json["version"]), and is not in a format that this Martlet reads"
             throw ServiceError(.decoding, message)
         }
         self = try json.decode()
-        rules.looksDeep = version == 2
+        rules.version = version
         let encodedBodies: [String] = exchanges.compactMap(\.response.base64)
         guard encodedBodies.allSatisfy({ Data(base64Encoded: $0) != nil }) else {
             throw ServiceError(.decoding, "The recording \(name) has a body that is not Base64")

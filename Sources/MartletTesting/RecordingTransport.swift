@@ -2,8 +2,9 @@ import Martlet
 
 /// Passes requests to a real transport, and writes each exchange to a JSON file for ``ReplayTransport``.
 ///
-/// Credentials, cookies and query values are redacted. Secrets are known by their names, so read a recording before
-/// you commit it. Downloads and streams are held in memory, and arrive whole.
+/// Query values, cookies, JWTs and request headers that are not known to be harmless are redacted. Other secrets in a
+/// body are known by their names, so read a recording before you commit it. Downloads and streams are held in memory,
+/// and arrive whole.
 public final class RecordingTransport: Transport {
     private let transport: any Transport
     private let scrubber: Scrubber
@@ -15,7 +16,7 @@ public final class RecordingTransport: Transport {
     ///   - file: Where the recording goes. It is whole after every exchange.
     ///   - transport: What does the real work; a service's default if nil.
     ///   - secretNames: Further headers, query parameters and body fields to mask.
-    ///   - openNames: Query parameters, headers and body fields that stay readable, even if they look secret.
+    ///   - openNames: Query parameters, headers and body fields that stay readable.
     public init(
         to file: URL, transport: (any Transport)? = nil, redacting secretNames: [String] = [],
         keeping openNames: [String] = []
@@ -35,8 +36,7 @@ public final class RecordingTransport: Transport {
         let response: Response = try await transport.send(request).collected()
         let exchange = Recording.Exchange(
             request: try scrubber.message(request), response: scrubber.message(response, to: request))
-        let needsVersion2: Bool = try scrubber.needsVersion2(for: request, scrubbed: exchange.request)
-        try writer.withLock { try $0.append(exchange, needsVersion2: needsVersion2) }
+        try writer.withLock { try $0.append(exchange) }
         return response
     }
 }

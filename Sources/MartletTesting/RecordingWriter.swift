@@ -2,7 +2,6 @@ import Martlet
 
 /// Adds exchanges to a recording's file, each in place of the brackets that close it. So the file is whole after each.
 struct RecordingWriter {
-    private static let opening: String = "{\n  \"version\": "
     private static let closing = Data("\n  ]\n}\n".utf8)
 
     private let file: URL
@@ -15,8 +14,7 @@ struct RecordingWriter {
         self.rules = rules
     }
 
-    /// The file has version 1 until an exchange needs more.
-    mutating func append(_ exchange: Recording.Exchange, needsVersion2: Bool) throws {
+    mutating func append(_ exchange: Recording.Exchange) throws {
         let entry: String = try "    " + Self.text(of: exchange, indent: "    ")
         do {
             if let end {
@@ -26,7 +24,6 @@ struct RecordingWriter {
             } else {
                 try begin(with: entry)
             }
-            if needsVersion2 { try write(Data("2".utf8), at: Self.opening.utf8.count) }
         } catch {
             throw ServiceError(
                 .file, "The recording \(file.lastPathComponent) cannot be written", underlyingError: error)
@@ -36,7 +33,7 @@ struct RecordingWriter {
     private mutating func begin(with entry: String) throws {
         let rules: String = try Self.text(of: rules, indent: "  ")
         let start = Data(
-            "\(Self.opening)1,\n  \"rules\": \(rules),\n  \"exchanges\": [\n\(entry)".utf8)
+            "{\n  \"version\": \(Recording.version),\n  \"rules\": \(rules),\n  \"exchanges\": [\n\(entry)".utf8)
         try FileManager.default.createDirectory(at: file.deletingLastPathComponent(), withIntermediateDirectories: true)
         try (start + Self.closing).write(to: file, options: .atomic)
         end = start.count

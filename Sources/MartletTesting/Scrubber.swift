@@ -6,13 +6,14 @@ struct Scrubber: Codable, Sendable {
     let secretNames: [String]
     /// Names whose values are kept, whatever they look like.
     let openNames: [String]
-    /// Version 1 looks less deep. A request that is replayed from such a file is scrubbed by its rules.
-    var looksDeep: Bool = true
+    /// A request that is replayed from an older file is scrubbed by that file's rules, or it would not be found.
+    var version: Int = Recording.version
 
     private enum CodingKeys: CodingKey {
         case secretNames, openNames
     }
 
+    private var looksDeep: Bool { version >= 2 }
     private var reading: Redaction.Reading { looksDeep ? .wide : .narrow }
 
     /// A number under a name that ends so is a secret. Under `total_tokens` or `token_expiry` it is not.
@@ -20,9 +21,16 @@ struct Scrubber: Codable, Sendable {
         "passcode", "password", "pwd", "secret", "token", "apikey", "accesskey", "authcode", "sessionid",
     ]
 
-    private func isSecret(_ name: String) -> Bool {
-        secretNames.contains(where: name.equalsIgnoringCase)
-            || Redaction.isSecret(name) && !openNames.contains(where: name.equalsIgnoringCase)
+    private func isSecret(_ name: String) -> Bool { isSecret(name, byDefault: Redaction.isSecret(name)) }
+
+    private func isSecret(_ name: String, byDefault: Bool) -> Bool {
+        secretNames.contains(where: name.equalsIgnoringCase) || byDefault && !isOpen(name)
+    }
+
+    private func isOpen(_ name: String) -> Bool { openNames.contains(where: name.equalsIgnoringCase) }
+
+    private func maskingJWTs(in text: String) -> String {
+        version >= 3 ? Redaction.maskingJWTs(in: text, keeping: openNames) : text
     }
 
     private func isSecretNumber(_ name: String) -> Bool {
@@ -35,14 +43,16 @@ struct Scrubber: Codable, Sendable {
     /// A secret query value is masked. Any other becomes a short digest, which tells page 1 from page 2.
     func url(_ text: String) -> String {
         let (head, query) = text.cut(at: "#").head.cut(at: "?")
-        guard let query else { return Redaction.url(head) }
+        let path: String = maskingJWTs(in: Redaction.withoutUser(head))
+        guard let query else { return path }
         let fields: [String] = query.pieces(separatedBy: "&").map { field in
             let (name, value) = field.cut(at: "=")
             if openNames.contains(String(utf8: name.percentDecodedBytes)) { return field }
             guard let value else { return Self.digest(name) }
-            return name + "=" + (isSecret(name) ? Redaction.mask : Self.digest(value))
+            return name + "="
+                + (isSecret(name) || maskingJWTs(in: value) != value ? Redaction.mask : Self.digest(value))
         }
-        return Redaction.url(head) + "?" + fields.joined(separator: "&")
+        return path + "?" + fields.joined(separator: "&")
     }
 
     func message(_ request: Request) throws -> Recording.Message {
@@ -58,13 +68,6 @@ struct Scrubber: Codable, Sendable {
         return message
     }
 
-    /// Whether version 1's rules would make something else of the request, and so not find it again.
-    func needsVersion2(for request: Request, scrubbed: Recording.Message) throws -> Bool {
-        var older: Scrubber = self
-        older.looksDeep = false
-        return try older.message(request).body != scrubbed.body
-    }
-
     func message(_ response: Response, to request: Request) -> Recording.Message {
         var headers: Request.Headers = response.headers
         // The body is stored as the transport gave it, and its length may change.
@@ -76,27 +79,39 @@ struct Scrubber: Codable, Sendable {
         return message
     }
 
-    /// A link that was scrubbed in a reply comes back as a request, so a digest is left as it is.
+    /// A link that was scrubbed in a response comes back as a request, so a digest is left as it is.
     private static func digest(_ value: String) -> String {
         if value.isEmpty || value.hasPrefix(Redaction.mask) { return value }
         return Redaction.mask + "-" + SHA256.hex(of: value.percentDecodedBytes).prefix(8)
     }
 
     private func echoes(of request: Request) -> [String] {
-        request.secrets(isSecret: isSecret) + (looksDeep ? request.bodySecrets(isSecret: isSecret) : [])
+        let named: [String] =
+            request.secrets(isSecret: isSecret) + (looksDeep ? request.bodySecrets(isSecret: isSecret) : [])
+        guard version >= 3 else { return named }
+        // One secret may be a part of another.
+        return (named + request.unknownHeaderValues(keeping: openNames)).sorted { ($0.count, $0) > ($1.count, $1) }
     }
 
     private func fill(_ message: inout Recording.Message, headers: Request.Headers, body: Data, echoes: [String]) {
         func masked(_ text: String) -> String {
-            echoes.reduce(text) { $0.replacingOccurrences(of: $1, with: Redaction.mask) }
+            echoes.reduce(maskingJWTs(in: text)) { text, echo in
+                // A number stays one, so that JSON which repeats it is still JSON.
+                let isNumber: Bool = version >= 3 && echo.allSatisfy(\.isNumber)
+                return text.replacingOccurrences(of: echo, with: isNumber ? "1" : Redaction.mask)
+            }
         }
+        let isResponse: Bool = message.status != nil
         message.headers = headers.map { name, value in
             // A cookie keeps its name and attributes, so that a replayed session has the same shape.
             if name.equalsIgnoringCase("Set-Cookie") {
                 let attributes: String = value.cut(at: ";").tail.map { ";" + $0 } ?? ""
                 return "\(name): \(value.cut(at: "=").head)=\(Redaction.mask)\(attributes)"
             }
-            return "\(name): " + (isSecret(name) ? Redaction.mask : masked(Redaction.links(name, value, url: url)))
+            if isSecret(name, byDefault: Redaction.hidesHeader(name, ofResponse: isResponse)) {
+                return "\(name): \(Redaction.mask)"
+            }
+            return "\(name): " + (isOpen(name) ? value : masked(Redaction.links(name, value, url: url)))
         }
         guard !body.isEmpty else { return }
         func scrubbed(_ text: String) -> String { masked(maskingNested(in: maskingFields(in: text))) }
@@ -143,7 +158,8 @@ struct Scrubber: Codable, Sendable {
                     isSecret(name ?? "")
                     ? Redaction.mask + "\r\n"
                     : String(validUTF8: content).map {
-                        maskingNested(in: Redaction.fields(in: $0, as: reading, isSecret: isSecret))
+                        let text: String = maskingNested(in: Redaction.fields(in: $0, as: reading, isSecret: isSecret))
+                        return isOpen(name ?? "") ? text : maskingJWTs(in: text)
                     }
                 part = part[..<gap.upperBound] + (clean.map { Data($0.utf8) } ?? content)
             }

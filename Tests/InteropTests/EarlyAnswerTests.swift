@@ -20,6 +20,19 @@
             }
         }
 
+        @Test func aRefusedUploadLeavesOtherResponsesWhole() async throws {
+            let service = Server.tls.secure()
+            let whole = try await service.GET("/numbers.txt").value.data
+            for round in 0..<30 {
+                let reads = (0..<3).map { _ in service.GET("/numbers.txt") }
+                let writes = (0..<6).map { _ in
+                    service.POST("/1k.json", options: [.Body(Data(count: 1 + round * 2000))])
+                }
+                for task in writes { #expect(await failure(of: task)?.statusCode == 405) }
+                for task in reads { #expect(try await task.value.data == whole) }
+            }
+        }
+
         @Test func aSuccessNeedNotWaitForTheBody() async throws {
             let service = Server.scripted.secure()
             for _ in 0..<10 {

@@ -3,8 +3,14 @@ import Foundation
 extension Request {
     /// A shell command that sends this request with curl. Every argument is quoted.
     ///
-    /// Unless `redacted` is false, query values are masked, and so are headers and body fields that look like secrets.
-    public func curlCommand(redacted: Bool = true) -> String {
+    /// Unless `redacted` is false, it masks query values, headers that are not known to be harmless, and body fields
+    /// that look like secrets.
+    public func curlCommand(redacted: Bool = true) -> String { command(redacted: redacted, keeping: []) }
+
+    /// The redacted command, with the values of these headers and query parameters left readable.
+    public func curlCommand(keeping names: [String]) -> String { command(redacted: true, keeping: names) }
+
+    private func command(redacted: Bool, keeping names: [String]) -> String {
         var words: [String] = ["curl", "--globoff"]
         if decompression != false { words.append("--compressed") }
         if followsRedirects { words.append("--location") }
@@ -13,21 +19,25 @@ extension Request {
         } else if method != (body == nil ? .GET : .POST) {
             words += ["--request", Self.quoted(method.rawValue)]
         }
-        for (name, value) in headers {
+        for (name, value) in redacted ? headers.redacted(keeping: names) : Array(headers) {
             // To curl, an argument that starts with "@" names a file.
             let name: String = name.isToken ? name : name.percentEncoded
-            let shown: String = redacted ? Redaction.header(name, value) : value
-            words += ["--header", Self.quoted(shown.isEmpty ? name + ";" : "\(name): \(shown.printable)")]
+            words += ["--header", Self.quoted(value.isEmpty ? name + ";" : "\(name): \(value.printable)")]
         }
-        var note: String = ""
+        var note = ""
         if let text = body?.inMemory.flatMap({ String(validUTF8: $0) }), !text.utf8.contains(0) {
-            words += ["--data-raw", Self.quoted(redacted ? Redaction.text(text) : text)]
+            words += [
+                "--data-raw",
+                Self.quoted(redacted ? Redaction.masking(echoes(keeping: names), in: Redaction.text(text)) : text),
+            ]
         } else if let body {
             words += ["--data-binary", "@body"]
             let size: String = body.knownLength.map { "\($0) " } ?? ""
             note = " # the file \"body\" must hold the \(size)bytes to send"
         }
-        words += ["--url", Self.quoted(redacted ? Redaction.url(url.absoluteString) : url.absoluteString)]
+        words += [
+            "--url", Self.quoted(redacted ? Redaction.url(url.absoluteString, keeping: names) : url.absoluteString),
+        ]
         return words.joined(separator: " ") + note
     }
 

@@ -21,6 +21,16 @@ package enum HarmlessHeaders {
         "content-md5", "content-range", "content-type", "digest", "expect",
     ]
 
+    /// They address and frame an exchange.
+    private static let ofProtocol: Set<String> = [
+        "connection", "content-length", "date", "host", "idempotency-key", "last-event-id", "origin", "prefer",
+        "referer",
+        "sec-websocket-extensions", "sec-websocket-version", "te", "transfer-encoding", "upgrade",
+    ]
+
+    /// Logs, errors and recordings may show their values.
+    package static let shown: Set<String> = inKey.union(ofBody).union(ofProtocol)
+
     /// Requests that differ only in these come from the same caller.
     static let inKey: Set<String> = negotiation.union(conditions).union(tracing)
 

@@ -27,6 +27,8 @@ extension Request {
         /// The bytes of each value that is not UTF-8, and so is shown as Latin-1. A server must get those very bytes
         /// back.
         private var rawValues: [String: [UInt8]] = [:]
+        /// Other headers are a request's, or may be, and so show less.
+        var isOfResponse = false
 
         /// No fields.
         public init() {}
@@ -124,8 +126,13 @@ extension Request.Headers: RandomAccessCollection, ExpressibleByDictionaryLitera
         left.elementsEqual(right) { $0.name.equalsIgnoringCase($1.name) && $0.value == $1.value }
     }
 
-    /// One field a line, with secrets redacted.
-    public var description: String {
-        map { "\($0.name): \(Redaction.header($0.name, $0.value))".printable }.joined(separator: "\n")
+    /// One field a line. A request's values are masked unless they are known to be harmless, and a response's if they
+    /// look secret.
+    public var description: String { Self.lines(redacted()) }
+
+    func marked(ofResponse: Bool) -> Self {
+        var headers: Self = self
+        headers.isOfResponse = ofResponse
+        return headers
     }
 }

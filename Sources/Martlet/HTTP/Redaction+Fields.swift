@@ -13,7 +13,7 @@ extension Redaction {
 
     /// JSON, XML or form text with its secrets masked, in any other such text inside it too.
     static func text(_ text: String, as reading: Reading = .wide) -> String {
-        Nested().masked(fields(in: text, as: reading))
+        maskingJWTs(in: Nested().masked(fields(in: text, as: reading)))
     }
 
     /// JSON or form text, whole or broken, with the value of each secret field masked.

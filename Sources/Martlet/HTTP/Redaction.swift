@@ -1,6 +1,9 @@
 import Foundation
 
-/// Decides what counts as a secret, for logs, errors, recordings and the cache alike.
+/// Decides what counts as a secret, for logs, errors and recordings alike.
+///
+/// A request's header is one unless it is known to be harmless. A response's header or a body's field is one if its name
+/// says so, and a JWT is one under any name.
 package enum Redaction {
     package static let mask: String = "REDACTED"
 
@@ -38,13 +41,9 @@ package enum Redaction {
     package static func url(_ text: String) -> String { url(text, keeping: []) }
 
     /// The same, but with the values of some query names left readable.
-    static func url(_ text: String, keeping names: Set<String>) -> String {
+    static func url(_ text: String, keeping names: [String]) -> String {
         let (head, query) = text.cut(at: "#").head.cut(at: "?")
-        var result: String = head
-        if let slashes = head.range(of: "//") {
-            let authority: Substring = head[slashes.upperBound...].prefix { $0 != "/" }
-            if let at = authority.lastIndex(of: "@") { result.removeSubrange(slashes.upperBound...at) }
-        }
+        let result: String = maskingJWTs(in: withoutUser(head))
         guard let query else { return result }
         let fields: [String] = query.pieces(separatedBy: "&").map { field in
             let (name, value) = field.cut(at: "=")
@@ -54,11 +53,19 @@ package enum Redaction {
         return result + "?" + fields.joined(separator: "&")
     }
 
-    /// A header's value as it may be shown.
-    static func header(_ name: String, _ value: String) -> String {
+    /// A URL that has no query, without its user and password.
+    package static func withoutUser(_ url: String) -> String {
+        guard let slashes = url.range(of: "//"),
+            let at = url[slashes.upperBound...].prefix(while: { $0 != "/" }).lastIndex(of: "@")
+        else { return url }
+        return String(url[..<slashes.upperBound] + url[at...].dropFirst())
+    }
+
+    /// Whether the value of a header must be masked whole.
+    package static func hidesHeader(_ name: String, ofResponse: Bool) -> Bool {
+        guard ofResponse else { return !HarmlessHeaders.shown.contains(name.lowercased()) }
         // Browsers can set no other header on a WebSocket, so several APIs take their key as a protocol.
-        let isHidden: Bool = isSecret(name) || name.equalsIgnoringCase("Sec-WebSocket-Protocol")
-        return isHidden ? mask : links(name, value, url: url)
+        return isSecret(name) || name.equalsIgnoringCase("Sec-WebSocket-Protocol")
     }
 
     /// A header's value, with its links and any signed URL put through `url`.
@@ -71,5 +78,20 @@ package enum Redaction {
             return url(target) + ">" + rest
         }
         return pieces.joined(separator: "<")
+    }
+}
+
+extension Request.Headers {
+    /// The fields as they may be shown, with those that the user has named left as they are.
+    func redacted(keeping names: [String] = [], masking secrets: [String] = []) -> [Field] {
+        map { name, value in
+            if names.contains(where: name.equalsIgnoringCase) { return (name, value) }
+            if Redaction.hidesHeader(name, ofResponse: isOfResponse) { return (name, Redaction.mask) }
+            return (name, Redaction.masking(secrets, in: Redaction.links(name, value, url: Redaction.url)))
+        }
+    }
+
+    static func lines(_ fields: [Field]) -> String {
+        fields.map { "\($0.name): \($0.value)".printable }.joined(separator: "\n")
     }
 }

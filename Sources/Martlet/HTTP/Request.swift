@@ -19,7 +19,7 @@ public struct Request: Sendable {
 
     /// The header fields. The transport adds `Host` and `Content-Length`.
     public var headers: Headers {
-        get { fields.headers }
+        get { fields.headers.marked(ofResponse: false) }
         _modify { yield &fields.headers }
     }
 

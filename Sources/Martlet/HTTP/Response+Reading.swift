@@ -58,8 +58,16 @@ extension Response {
 
 extension Response {
     private static let shownBytes: Int = 120
-    private static let sniffedBytes: Int = 16
     private static let advice: String = "collected(), or make a middleware's own request with related(_:url:)"
+
+    /// Decodes an event or a message that came after a response.
+    static func decode<Model: Decodable>(_ type: Model.Type, from data: Data, partOf response: Response?) throws
+        -> Model
+    {
+        do { return try (response?.coding ?? .standard).decode(type, fromUTF8: data) } catch {
+            throw error.naming(response?.request)
+        }
+    }
 
     /// The body in UTF-8; nil if it is blank.
     private func jsonText() throws -> Data? {
@@ -83,9 +91,11 @@ extension Response {
                 facts += ", in the unknown Content-Encoding \(coding.printable.prefix(40))"
             }
             // A model's mismatch is named by its path, so the body can stay out of the message.
-            let isBinary: Bool = data.prefix(Self.sniffedBytes).contains { $0.isControl && !$0.isWhitespace }
-            if error.underlyingError == nil, !data.isEmpty, !isBinary {
-                facts += ", body starts: " + Redaction.text(String(utf8: data.prefix(Self.shownBytes))).printable
+            if error.underlyingError == nil, !data.isEmpty,
+                let start = Redaction.excerpt(
+                    of: data, charset: nil, limit: Self.shownBytes, masking: request?.echoes() ?? [])
+            {
+                facts += ", body starts: " + start
             }
             throw ServiceError(
                 .decoding, "\(error.message) (\(facts))", response: self, underlyingError: error.underlyingError)

@@ -10,15 +10,15 @@ extension Response {
     ]
 
     /// What the body says has gone wrong: short, on one line, and with secrets masked.
-    var reason: String? {
+    func reason(masking secrets: [String]) -> String? {
         guard !data.isEmpty, !isSuccess else { return nil }
         let stated: [String] = data.count <= Self.largestProblem ? Self.reasons(in: (try? json()) ?? .null) : []
         guard stated.isEmpty else {
-            let lines: [String] = stated.map { Redaction.line($0, masking: request?.echoes ?? []) }
+            let lines: [String] = stated.map { Redaction.line($0, masking: secrets) }
             return Redaction.shortened(lines.joined(separator: ": "), to: Self.longestReason)
         }
         let excerpt: String? = Redaction.excerpt(
-            of: data, charset: headers.charset, limit: Self.longestReason, secretsOf: request)
+            of: data, charset: headers.charset, limit: Self.longestReason, masking: secrets)
         return excerpt?.isEmpty == false ? excerpt : nil
     }
 

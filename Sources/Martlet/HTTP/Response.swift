@@ -10,7 +10,7 @@ public struct Response: Sendable {
 
     /// The header fields, as the server sent them.
     public var headers: Request.Headers {
-        get { fields.headers }
+        get { fields.headers.marked(ofResponse: true) }
         _modify { yield &fields.headers }
     }
 
@@ -116,5 +116,8 @@ public struct Response: Sendable {
 
 extension Response: CustomStringConvertible {
     /// The status, the size and the URL, with query values redacted.
-    public var description: String { "\(statusCode), \(data.count) bytes, from \(Redaction.url(url.absoluteString))" }
+    public var description: String {
+        let source: String = Redaction.masking(request?.echoes() ?? [], in: Redaction.url(url.absoluteString))
+        return "\(statusCode), \(data.count) bytes, from \(source)"
+    }
 }

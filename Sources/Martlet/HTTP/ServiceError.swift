@@ -36,19 +36,25 @@ public struct ServiceError: Error, Sendable {
     /// What kind of failure this is.
     public let kind: Kind
     /// The cause in a sentence, with secrets left out.
-    public let message: String
+    public var message: String { Redaction.masking(secrets, in: cause) }
     /// The response, when the failure came after one.
     public internal(set) var response: Response?
     /// The error beneath this one, such as a `DecodingError`. It is not redacted.
     public let underlyingError: (any Error)?
 
+    /// It may quote the server, which may repeat a secret.
+    private let cause: String
     /// The method and redacted URL of the request.
     private var subject: String?
+    /// The request in each form that the error has passed, since middleware adds secrets.
+    private var requests: [Request] = []
+
+    private var secrets: [String] { (requests + [response?.request]).flatMap { $0?.echoes() ?? [] } }
 
     /// An error for your own transport, middleware or stub to throw.
     public init(_ kind: Kind, _ message: String, response: Response? = nil, underlyingError: (any Error)? = nil) {
         self.kind = kind
-        self.message = message
+        cause = message
         self.response = response
         self.underlyingError = underlyingError
     }
@@ -90,8 +96,14 @@ public struct ServiceError: Error, Sendable {
     static let headTooLarge = ServiceError(.tooLarge, "The reply's head is larger than 256 KiB")
 
     func about(_ request: Request?) -> ServiceError {
-        var error: ServiceError = self
+        var error: ServiceError = hidingSecrets(of: request)
         error.subject = subject ?? request?.description
+        return error
+    }
+
+    func hidingSecrets(of request: Request?) -> ServiceError {
+        var error: ServiceError = self
+        if let request { error.requests.append(request.keptForEchoes) }
         return error
     }
 }
@@ -126,13 +138,13 @@ extension ServiceError: CustomStringConvertible, LocalizedError {
     /// The message, the server's own reason for a failed status, and the request that it is about.
     public var description: String {
         let failed: Response? = kind == .status ? response : nil
-        let cause: String = failed?.reason.map { "\(message): \($0)" } ?? message
+        let cause: String = failed?.reason(masking: secrets).map { "\(message): \($0)" } ?? message
         guard let subject else { return cause }
         guard let answerer = failed.map({ Redaction.url($0.url.absoluteString) }), !subject.hasSuffix(" " + answerer)
         else {
             return "\(cause) (\(subject))"
         }
-        return "\(cause) (\(subject), answered by \(answerer))"
+        return "\(cause) (\(subject), answered by \(Redaction.masking(secrets, in: answerer)))"
     }
 
     public var errorDescription: String? { description }

@@ -54,7 +54,7 @@ extension JSONCoding {
         case .typeMismatch(_, let context), .dataCorrupted(let context):
             // Foundation explains a number that does not fit its type only by the underlying error.
             let detail: String? = (context.underlyingError as NSError?)?.userInfo[NSDebugDescriptionErrorKey] as? String
-            let cause: Substring = (detail ?? context.debugDescription).printable.prefix(maxDetailLength)
+            let cause: String = (detail ?? context.debugDescription).printable.wholeWords(within: maxDetailLength)
             return "at \(place(context.codingPath)): \(cause)"
         @unknown default: return "the JSON does not match"
         }

@@ -22,13 +22,15 @@ package enum PathStep {
         return nil
     }
 
+    /// A long key is left out, since a part of one that is a secret could not be recognised and masked.
     static func text(_ steps: [PathStep]) -> String {
         let text: String = steps.reduce(into: "") { text, step in
+            guard !text.hasSuffix("…") else { return }
             switch step {
-            case .key(let key): text += text.isEmpty ? key : "." + key
+            case .key(let key): text += (text.isEmpty ? "" : ".") + (text.count + key.count > maxTextLength ? "…" : key)
             case .index(let index): text += "[\(index)]"
             }
         }
-        return steps.isEmpty ? "the top level" : String(text.prefix(maxTextLength)).printable
+        return steps.isEmpty ? "the top level" : String(text.prefix(maxTextLength + 2)).printable
     }
 }

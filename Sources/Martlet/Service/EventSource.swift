@@ -68,7 +68,7 @@ final class EventSource {
         }
         lastID = request.headers["Last-Event-ID"] ?? ""
         failures = 0
-        reader = EventReader(stream.open(), coding: service.coding, lastID: lastID ?? "")
+        reader = EventReader(stream.open(), response: stream.response, lastID: lastID ?? "")
         return reader
     }
 }

@@ -16,11 +16,15 @@ extension Request: CustomReflectable {
 }
 
 extension Response: CustomReflectable {
-    public var customMirror: Mirror { Mirror(self, children: ["statusCode": statusCode, "headers": headers]) }
+    public var customMirror: Mirror {
+        var shown = Request.Headers().marked(ofResponse: true)
+        for (name, value) in headers.redacted(masking: request?.echoes() ?? []) { shown.add(name, value) }
+        return Mirror(self, children: ["statusCode": statusCode, "headers": shown])
+    }
 }
 
 extension Request.Headers: CustomReflectable {
-    public var customMirror: Mirror { Mirror(self, children: map { ($0.name, Redaction.header($0.name, $0.value)) }) }
+    public var customMirror: Mirror { Mirror(self, children: redacted().map { ($0.name, $0.value) }) }
 }
 
 extension Request.Option: CustomReflectable {

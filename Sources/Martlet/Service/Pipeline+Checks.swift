@@ -19,9 +19,13 @@ extension Pipeline {
         let coding: JSONCoding
 
         func send(_ request: Request, next: any Transport) async throws -> Response {
-            var response: Response = try await next.send(request.validated())
-            response.label(request: request, coding: coding)
-            return response
+            do {
+                var response: Response = try await next.send(request.validated())
+                response.label(request: request, coding: coding)
+                return response
+            } catch let error as ServiceError {
+                throw error.hidingSecrets(of: request)
+            }
         }
     }
 

@@ -43,7 +43,7 @@ public struct ResponseStream: Sendable {
     /// The body's server-sent events. This does not reconnect; `WebService.events` does.
     public var events: ServiceSequence<ServerSentEvent> {
         ServiceSequence {
-            let reader = EventReader(open(), coding: response.coding)
+            let reader = EventReader(open(), response: response)
             // A mislabelled stream is read all the same, but one with no event in it was probably something else.
             var isKnownGood: Bool = [nil, "text/event-stream"].contains(response.headers.mediaType)
             return {

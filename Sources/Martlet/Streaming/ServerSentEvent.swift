@@ -11,7 +11,8 @@ public struct ServerSentEvent: Sendable, Hashable, CustomStringConvertible {
     /// The last `retry` that the stream gave, with this event or before it. It does not count for equality.
     public var retry: Duration?
 
-    fileprivate var coding: JSONCoding = .standard
+    /// The stream's head, which has the rules for decoding and the request that an error is about.
+    fileprivate var response: Response?
 
     /// An event for a test to expect or to play.
     public init(type: String = "message", data: String, id: String? = nil) {
@@ -22,7 +23,7 @@ public struct ServerSentEvent: Sendable, Hashable, CustomStringConvertible {
 
     /// Decodes a model from ``data``, by the service's ``WebService/coding``.
     public func decode<Model: Decodable>(_ type: Model.Type = Model.self) throws -> Model {
-        try coding.decode(type, fromUTF8: Data(data.utf8))
+        try Response.decode(type, from: Data(data.utf8), partOf: response)
     }
 
     public static func == (left: Self, right: Self) -> Bool {
@@ -42,7 +43,7 @@ final class EventReader {
     private static let reusedBufferLimit: Int = 4096
 
     private let lines: LineReader
-    private let coding: JSONCoding
+    private let response: Response
     private var data: [UInt8] = []
     private var type: String = ""
     private var pendingID: String
@@ -51,9 +52,9 @@ final class EventReader {
     /// The server's `retry` field.
     private(set) var reconnectionDelay: Duration?
 
-    init(_ source: @escaping () async throws -> Data?, coding: JSONCoding, lastID: String = "") {
+    init(_ source: @escaping () async throws -> Data?, response: Response, lastID: String = "") {
         lines = LineReader(source)
-        self.coding = coding
+        self.response = response
         self.lastID = lastID
         pendingID = lastID
     }
@@ -102,7 +103,7 @@ final class EventReader {
         let text = String(decoding: data.dropLast(), as: UTF8.self)
         var event = ServerSentEvent(
             type: type.isEmpty ? "message" : type, data: text, id: lastID.isEmpty ? nil : lastID)
-        event.coding = coding
+        event.response = response
         event.retry = reconnectionDelay
         return event
     }

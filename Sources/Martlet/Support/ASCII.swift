@@ -84,6 +84,12 @@ extension String {
         return withBytes { own in other.withBytes { own.elementsEqual($0) { $0.lowercased == $1.lowercased } } }
     }
 
+    /// Cut between words, since a part of a secret could not be recognised and masked.
+    func wholeWords(within limit: Int) -> String {
+        guard count > limit else { return self }
+        return self[..<(prefix(limit).lastIndex(of: " ") ?? startIndex)] + "…"
+    }
+
     func begins(with prefix: String) -> Bool { withBytes { own in prefix.withBytes { own.starts(with: $0) } } }
 
     /// The text before the first `separator`, and the text after it if there is one.

@@ -92,7 +92,12 @@ extension ServiceTask {
         enqueue { [self] state in
             guard case .success(let response) = state.outcome else { return }
             try checkCancellation()
-            try await handler.call(read(response, &state.json)) { try self.checkCancellation() }
+            do {
+                try await handler.call(read(response, &state.json)) { try self.checkCancellation() }
+            } catch let error as ServiceError {
+                // A handler may have decoded a `JSON`, which knows nothing of its request.
+                throw error.hidingSecrets(of: response.request)
+            }
         }
     }
 

@@ -7,14 +7,15 @@ extension ServiceSocket {
         public let data: Data
 
         let isText: Bool
-        var coding: JSONCoding?
+        /// The handshake's, if the message was received.
+        var response: Response?
 
         /// The text of a text message; nil for a binary one.
         public var text: String? { isText ? String(utf8: data) : nil }
 
         /// Decodes a model or a ``JSON`` by the service's ``WebService/coding``, from either kind of message.
         public func decode<Model: Decodable>(_ type: Model.Type = Model.self) throws -> Model {
-            try (coding ?? .standard).decode(type, fromUTF8: data)
+            try Response.decode(type, from: data, partOf: response)
         }
 
         /// The message as JSON.

@@ -79,7 +79,7 @@ public final class ServiceSocket: Sendable {
     private func nextMessage() async throws -> Message? {
         do {
             if var message = try await channel.receive() {
-                message.coding = response.coding
+                message.response = response
                 return message
             }
         } catch {

@@ -12,13 +12,13 @@ extension Middleware where Self == ClosureMiddleware {
         log(headers: headers, bodies: false, to: sink)
     }
 
-    /// A log that can also show the start of each body, and the values of harmless query parameters.
+    /// A log that can also show the start of each body, and the values of the query parameters and headers that you name.
     ///
     /// - Parameters:
     ///   - headers: Whether the header fields follow each line.
     ///   - bodies: Whether text bodies that are in memory follow, with secret fields masked.
     ///   - maxBodySize: How many bytes of a body are shown.
-    ///   - openNames: Query parameters whose values are shown.
+    ///   - openNames: Query parameters and headers whose values are shown.
     ///   - sink: Where the text goes; standard error by default. It may be called on any thread.
     @_disfavoredOverload
     public static func log(
@@ -26,12 +26,12 @@ extension Middleware where Self == ClosureMiddleware {
         to sink: (@Sendable (String) -> Void)? = nil
     ) -> Self {
         let write: @Sendable (String) -> Void = sink ?? writeToStandardError
-        let openNames = Set<String>(openNames)
         return ClosureMiddleware { request, next in
             let url: String = Redaction.url(request.url.absoluteString, keeping: openNames)
             let entry = LogEntry(
                 subject: "\(request.method.rawValue.printable) \(url)", showsHeaders: headers,
-                bodyLimit: bodies ? max(maxBodySize, 0) : nil, write: write)
+                bodyLimit: bodies ? max(maxBodySize, 0) : nil, openNames: openNames, request: request.keptForEchoes,
+                write: write)
             entry.begin(request)
             do {
                 return entry.following(try await next.send(request))
@@ -49,17 +49,20 @@ private struct LogEntry: Sendable {
     let showsHeaders: Bool
     /// Nil if bodies are left out.
     let bodyLimit: Int?
+    let openNames: [String]
+    let request: Request
     let write: @Sendable (String) -> Void
     let start: ContinuousClock.Instant = .now
 
     func begin(_ request: Request) {
-        write("--> \(subject)" + block(request.headers) + body(request.body?.inMemory, request.headers, of: request))
+        write(
+            "--> \(subject)" + block(request.headers, of: nil) + body(request.body?.inMemory, request.headers, of: nil))
     }
 
     /// Writes the last line now, or has a live body write it when it ends.
     func following(_ original: Response) -> Response {
         let lead: String = "<-- \(original.statusCode) \(subject)"
-        let headers: String = block(original.headers)
+        let headers: String = block(original.headers, of: original.request)
         guard let stream = original.stream else {
             let fileSize: Int64? = original.fileURL.flatMap { File.Status(path: $0.path)?.size }
             let text: String = body(original.data, original.headers, of: original.request)
@@ -79,22 +82,31 @@ private struct LogEntry: Sendable {
 
     func fail(_ error: any Error, after size: Int64?) {
         // Another's error may quote a URL or a credential.
-        let cause: String = (error.naming(nil) as? ServiceError)?.message ?? "\(type(of: error))"
+        let cause: String = (error.naming(request) as? ServiceError)?.message ?? "\(type(of: error))"
         let bytes: String = size.map { "\($0) bytes, " } ?? ""
         write("<-- failed \(subject) (\(bytes)\(elapsed)): \(cause)")
     }
 
-    private func body(_ data: Data?, _ headers: Request.Headers, of request: Request?) -> String {
+    private func body(_ data: Data?, _ headers: Request.Headers, of sent: Request?) -> String {
         guard let bodyLimit, let data, !data.isEmpty else { return "" }
         // A part's name stands apart from its value, so a secret in one would not be recognised.
         let isMultipart: Bool = headers.mediaType?.begins(with: "multipart/") == true
         let text: String? =
             isMultipart
-            ? nil : Redaction.excerpt(of: data, charset: headers.charset, limit: bodyLimit, secretsOf: request)
+            ? nil : Redaction.excerpt(of: data, charset: headers.charset, limit: bodyLimit, masking: echoes(and: sent))
         return "\n" + (text ?? "(\(data.count) bytes, not shown)")
     }
 
     private var elapsed: String { "\(Int((.now - start) / .milliseconds(1))) ms" }
 
-    private func block(_ fields: Request.Headers) -> String { showsHeaders && !fields.isEmpty ? "\n\(fields)" : "" }
+    private func block(_ fields: Request.Headers, of sent: Request?) -> String {
+        guard showsHeaders, !fields.isEmpty else { return "" }
+        return "\n"
+            + Request.Headers.lines(fields.redacted(keeping: openNames, masking: sent == nil ? [] : echoes(and: sent)))
+    }
+
+    /// Later stages may have added secrets to the request that was sent.
+    private func echoes(and sent: Request?) -> [String] {
+        [request, sent].flatMap { $0?.echoes(keeping: openNames) ?? [] }
+    }
 }

@@ -8,6 +8,9 @@ struct Redirects: Middleware {
         let becomesGet: Bool
 
         fileprivate func apply(to request: inout Request) throws {
+            if request.context[Request.Redirected.self] == nil {
+                request.context.insert(Request.Redirected(first: request.keptForEchoes))
+            }
             if !Address.origin(request.origin, covers: target.origin) {
                 request.headers.removeAll { !HarmlessHeaders.acrossOrigins.contains($0) }
             }

@@ -45,7 +45,8 @@ struct TokenResponse {
             ?? [400, 401].contains(status)
         if isRefusal {
             let reason: String = Self.refusal(
-                error: error ?? response.reason ?? "status \(status)", description: fields["error_description"].string,
+                error: error ?? response.reason(masking: secrets) ?? "status \(status)",
+                description: fields["error_description"].string,
                 masking: secrets)
             return ServiceError(.authentication, "The authorization server refused: \(reason)", response: response)
         }
