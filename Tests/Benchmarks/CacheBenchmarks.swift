@@ -1,6 +1,8 @@
 import Martlet
 
 private struct Canned: Transport {
+    let cacheIdentity = ""
+
     func send(_ request: Request) -> Response {
         Response(headers: ["Cache-Control": "max-age=86400"], url: request.url, data: Data(count: 1024))
     }

@@ -17,7 +17,10 @@
                 metrics.append(try #require(response.metrics))
             }
             #expect(metrics.allSatisfy { $0.protocolName == "HTTP/2" })
-            #expect(metrics.filter { !$0.reusedConnection }.map { $0.tls > .zero } == [true])
+            let opened = metrics.filter { !$0.reusedConnection }
+            #expect(opened.allSatisfy { $0.tls > .zero })
+            // An older libcurl gives a request with a body a connection to itself.
+            #expect(libcurlVersion.lexicographicallyPrecedes([8, 1]) ? opened.count > 1 : opened.count == 1)
         }
 
         @Test func certificateErrorsSayWhatToDo() async {

@@ -27,11 +27,7 @@
         static let servers: [Server] = [.scripted, .scriptedPlain]
 
         /// libcurl 8.5 listens on after a response has ended, so nothing shows that it has.
-        static let tellsOfTheLastChunk = {
-            let version = unsafeBitCast(
-                dlsym(nil, "curl_version"), to: (@convention(c) () -> UnsafePointer<CChar>).self)
-            return !String(cString: version()).hasPrefix("libcurl/8.5.")
-        }()
+        static let tellsOfTheLastChunk = libcurlVersion != [8, 5]
 
         @Test(arguments: servers) func eachPieceIsAnsweredBeforeTheNext(server: Server) async throws {
             let service = server.secure()

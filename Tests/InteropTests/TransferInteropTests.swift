@@ -27,7 +27,7 @@ import Testing
 
     /// Cuts a slow download by its deadline, once some of it has come, and then downloads again.
     func cutAndResume(_ service: WebService, _ path: String) async throws -> Data {
-        for _ in 0..<100 where !FileManager.default.fileExists(atPath: target.path + ".partial.json") {
+        for _ in 0..<100 where FileManager.default.contents(atPath: target.path + ".partial")?.isEmpty != false {
             #expect(
                 await failure(of: service.GET(path, options: [.Download(to: target), .Timeout(.milliseconds(700))]))?
                     .kind == .timedOut)
