@@ -29,6 +29,7 @@ struct Audit: Middleware {
 
 struct Adapter: Transport {
     let client: OtherClient
+    let cacheIdentity = ""
 
     func send(_ request: Request) async throws -> Response {
         let exchange = client.open(request.method, request.url, request.headers, length: request.body?.knownLength)
