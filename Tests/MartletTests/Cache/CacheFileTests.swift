@@ -4,6 +4,8 @@ import Testing
 
 @Suite(.bounded) struct CacheFileTests {
     let scratch = try! Scratch()
+    /// That of the service's base URL.
+    let name = "bb8fb453c9348ac3c95205c824d0517af49d37c12ebc2d3f4f9ad4ae6aff62de.martlet-cache"
 
     private func open(capacity: Int = 1 << 20) throws -> WebService {
         var (stub, service) = stubbed()
@@ -49,7 +51,6 @@ import Testing
 
     /// Two responses in one file, as version 1 wrote them. Python's hashlib and zlib gave the digest and the checksum.
     @Test func aFileOfVersion1IsReadAndSplit() async throws {
-        let name = "bb8fb453c9348ac3c95205c824d0517af49d37c12ebc2d3f4f9ad4ae6aff62de.martlet-cache"
         func reply(_ selector: String) -> String {
             #"{"status":200,"headers":[],"selector":"\#(selector)","requested":1,"received":2,"length":2}"#
         }
@@ -64,5 +65,20 @@ import Testing
             #expect(try await get(service, token: "b").text() == "b")
         }
         #expect(scratch.names.count == 3)
+    }
+
+    @Test func itAnswersOnlyTheHeadersThatItKnowsOf() async throws {
+        let selector = "63acb8593a260dbd624358959bdb156c4e9c5e4a6263eefb21eed7cc235154bb"
+        let stored =
+            #"{"status":200,"headers":[["Vary","Authorization"]],"selector":"\#(selector)","#
+            + #""requested":1,"received":2,"length":2}"#
+        _ = try scratch.file(
+            name, "martlet-cache 1 4197892603\n{\"name\":\"\(name)\",\"replies\":[\(stored)]}\nAA".data)
+        var service = try open()
+        service.options = [.CachePolicy(.returnCacheDataDontLoad)]
+        #expect(try await get(service, token: "a").text() == "AA")
+        await expectFailure(.notCached) { try await get(service, token: "b") }
+        service.options.append(.Header("X-Tenant", "b"))
+        await expectFailure(.notCached) { try await get(service, token: "a") }
     }
 }
