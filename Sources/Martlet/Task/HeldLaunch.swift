@@ -1,4 +1,4 @@
-/// A request that was made in a cancelled Swift task. An `await` there cancels it, and any other use sends it.
+/// A request that was made in a cancelled Swift task. An `await` there cancels it, and a handler sends it.
 ///
 /// Started at once, it would race that `await`, and sometimes reach the server.
 final class HeldLaunch: Sendable {
@@ -6,8 +6,11 @@ final class HeldLaunch: Sendable {
 
     init(_ launch: Launch) { self.launch = Locked(launch) }
 
-    /// Nobody can await it any more.
-    deinit { begin() }
+    /// It may have been meant to run unwatched, or for an `await` that was never reached. Nothing tells which.
+    deinit {
+        launch.withLock { $0.taken() }?.fail(
+            ServiceError.invalid("A request that is made in a cancelled task is sent only if it has a handler"))
+    }
 
     func begin() { launch.withLock { $0.taken() }?.begin() }
 

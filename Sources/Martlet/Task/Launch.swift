@@ -110,7 +110,7 @@ final class Launch: BacklogWaiter, @unchecked Sendable {  // `parked` is set bef
         }
     }
 
-    private func fail(_ error: any Error) {
+    func fail(_ error: any Error) {
         let failure = Failure(error.naming(request))
         // What comes after a cancel or a timeout is only its echo.
         if !outcome.settle(.failure(failure)) { failure.receive() }

@@ -4,7 +4,8 @@ import Foundation
 ///
 /// The request starts when the task is made, and runs whether or not anybody holds the task. Handlers run once each,
 /// one at a time, in the order added. After a failure the success handlers are skipped and the error handlers run.
-/// A failure that no handler or `await` receives is written to standard error.
+/// A failure that no handler or `await` receives is written to standard error. In a Swift task that has been cancelled,
+/// the request starts only when it gets a handler for its outcome.
 public final class ServiceTask: Sendable {
     /// What one handler hands on to the next.
     struct HandlerState: Sendable {

@@ -35,8 +35,14 @@
                 service.GET("/fine").response { _, _ in throw Leaky() }
                 service.GET("/../invalid")
                 service.send(Fetch(path: "/chained")).then { _ in }.finally {}
+                Task {
+                    withUnsafeCurrentTask { $0?.cancel() }
+                    service.POST("/unwatched")
+                    service.send(Fetch(path: "/unheld"))
+                }
 
                 let causes = [
+                    "only if it has a handler (POST https://h.test/unwatched)", "/unheld",
                     "500: no REDACTED (GET https://h.test/bare?token=REDACTED)", "/typed", "Leaky", "segment",
                     "/chained",
                 ]
