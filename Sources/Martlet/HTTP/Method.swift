@@ -28,7 +28,7 @@ extension Request {
 
         /// Whether it only reads (RFC 9110 §9.2.1).
         public var isSafe: Bool {
-            self == .GET || ["HEAD", "OPTIONS", "TRACE", "QUERY", "PROPFIND"].contains(rawValue)
+            self == .GET || ["HEAD", "OPTIONS", "TRACE", "QUERY", "PROPFIND", "REPORT", "SEARCH"].contains(rawValue)
         }
 
         public var description: String { rawValue }

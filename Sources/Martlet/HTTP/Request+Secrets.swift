@@ -1,11 +1,6 @@
 import Foundation
 
 extension Request {
-    /// The request before its redirects, whose secrets a server may have passed on in a `Location`.
-    struct Redirected: Sendable {
-        let first: Request
-    }
-
     package static let shortestSecret: Int = 8
     private static let largestSearchedBody: Int = 64 << 10
 

@@ -20,6 +20,7 @@ import Testing
         server.on(nil, "/to", reply: .status(200))
         let cases = [
             (302, "POST", "GET"), (303, "PUT", "GET"), (301, "PUT", "PUT"), (302, "PROPFIND", "PROPFIND"),
+            (302, "REPORT", "REPORT"),
             (307, "POST", "POST"),
             (308, "PATCH", "PATCH"), (303, "HEAD", "HEAD"),
         ]
@@ -83,7 +84,9 @@ import Testing
         #expect(stub.requests[2].bodyText == (status == 307 ? "a=1" : ""))
     }
 
-    @Test func aRetryRepeatsNoRedirectedPostAndLeaksNothing() async throws {
+    @Test(arguments: [Request.Method.POST, .DELETE]) func aRetryRepeatsNoRedirectedWriteAndLeaksNothing(
+        method: Request.Method
+    ) async throws {
         var (stub, service) = stubbed()
         stub.on(nil, "/orders", reply: .redirect(to: "https://cdn.test/receipt", status: 303))
         stub.on(.GET, "/receipt", reply: .status(503), .status(200), .status(503), .status(200))
@@ -91,7 +94,7 @@ import Testing
             .retry(clock: InstantClock()) { _, outcome in (try? outcome.get())?.statusCode == 503 },
             .prepare { $0.headers["X-Key"] = "k" },
         ]
-        _ = try await service.POST("/orders").value
+        _ = try await service.request(method, "/orders").value
         #expect(stub.requests.map(\.path) == ["/orders", "/receipt", "/receipt"])
         #expect(stub.requests.map { $0.headers["X-Key"] } == ["k", nil, nil])
         _ = try await service.GET("/orders").value

@@ -10,6 +10,9 @@ private final class Delegate: NSObject, URLSessionTaskDelegate {
         newRequest request: URLRequest, completionHandler: @escaping @Sendable (URLRequest?) -> Void
     ) {
         calls.add("redirect")
+        if request.url?.path == "/changed", let url = URL(string: "/instead", relativeTo: request.url) {
+            return completionHandler(URLRequest(url: url.absoluteURL))
+        }
         completionHandler(request.url?.path == "/refused" ? nil : request)
     }
 
@@ -24,11 +27,14 @@ private final class Delegate: NSObject, URLSessionTaskDelegate {
 
 private struct Source: SessionDataTaskDataSource {
     let session = URLSession(configuration: .ephemeral)
-    let prepare: @Sendable (URLSessionDataTask) -> Void
+    var key: @Sendable (URLRequest) -> String? = { _ in nil }
+    var prepare: @Sendable (URLSessionDataTask) -> Void = { _ in }
 
     func dataTaskWithRequest(
         _ request: URLRequest, completion: @escaping @Sendable (Data?, URLResponse?, (any Error)?) -> Void
     ) -> URLSessionDataTask? {
+        var request = request
+        if let key = key(request) { request.setValue(key, forHTTPHeaderField: "X-Api-Key") }
         let task = session.dataTask(with: request, completionHandler: completion)
         prepare(task)
         return task
@@ -63,7 +69,7 @@ private struct Source: SessionDataTaskDataSource {
         let delegate = Delegate()
         let service = service(
             isTheTasks
-                ? Source { $0.delegate = delegate }
+                ? Source(prepare: { $0.delegate = delegate })
                 : URLSession(configuration: .ephemeral, delegate: delegate, delegateQueue: nil))
         home.on(.GET, "/locked") {
             .status($0.headers["Authorization"] == nil ? 401 : 200, headers: ["WWW-Authenticate": "Basic realm=\"r\""])
@@ -71,12 +77,33 @@ private struct Source: SessionDataTaskDataSource {
         #expect(try await service.GET("/allowed").value.text() == "there")
         #expect(try await service.GET("/refused").value.statusCode == 302)
         #expect(try await service.GET("/locked").value.statusCode == 200)
-        #expect(delegate.calls.all == ["redirect", "redirect", "challenge"])
+        #expect(try await service.GET("/changed").value.url.path == "/instead")
+        #expect(delegate.calls.all == ["redirect", "redirect", "challenge", "redirect"])
     }
 
     @Test func aTaskThatTheSourceStartedCannotRedirectUnnoticed() async {
         await expectFailure(.invalidRequest, "return it suspended") {
-            try await service(Source { $0.resume() }).GET("/a").value
+            try await service(Source(prepare: { $0.resume() })).GET("/a").value
         }
+    }
+
+    @Test func whatASourceOrASessionAddsStaysAtItsOrigin() async throws {
+        let configuration = URLSessionConfiguration.ephemeral
+        configuration.httpAdditionalHeaders = ["X-Api-Key": "k", "Accept-Language": "cy"]
+        for source in [Source(key: { _ in "k" }), URLSession(configuration: configuration)]
+            as [any SessionDataTaskDataSource]
+        {
+            await expectFailure(.status, "X-Api-Key") { try await self.service(source).GET("/a").value }
+        }
+        #expect(other.requests.isEmpty)
+
+        var service = self.service(Source(key: { [port = home.url.port] in $0.url?.port == port ? "k" : nil }))
+        #expect(try await service.GET("/a").value.text() == "there")
+        service.dataTaskSource = nil
+        service.transport = URLSessionTransport(configuration: configuration)
+        #expect(try await service.GET("/a").value.text() == "there")
+        #expect(home.requests.map { $0.headers["X-Api-Key"] } == ["k", "k", "k", "k"])
+        #expect(other.requests.map { $0.headers["X-Api-Key"] } == [nil, nil])
+        #expect(other.requests.last?.headers["Accept-Language"] == "cy")
     }
 }

@@ -10,6 +10,9 @@ final class RedirectTrail: Sendable {
     /// By the method and path that each began with, since a middleware's copies of the request carry this too.
     private let chains = Locked<[String: Chain]>([:])
 
+    /// Whether a server has acted on the request, and then sent it on to fetch the result.
+    var hasBecomeGet: Bool { chains.withLock { $0.values.contains { $0.hops.contains(where: \.becomesGet) } } }
+
     /// Lets the next sending skip the exchanges that have been answered with a redirect.
     func resumeAtLastHop() { chains.withLock { for start in $0.keys { $0[start]?.isResumed = true } } }
 

@@ -8,12 +8,13 @@ struct Redirects: Middleware {
         let becomesGet: Bool
 
         fileprivate func apply(to request: inout Request) throws {
-            if request.context[Request.Redirected.self] == nil {
-                request.context.insert(Request.Redirected(first: request.keptForEchoes))
-            }
+            var redirected: Request.Redirected =
+                request.context[Request.Redirected.self] ?? .init(first: request.keptForEchoes)
             if !Address.origin(request.origin, covers: target.origin) {
+                redirected.hasLeftOrigin = true
                 request.headers.removeAll { !HarmlessHeaders.acrossOrigins.contains($0) }
             }
+            request.context.insert(redirected)
             if becomesGet {
                 if request.method != .HEAD { request.method = .GET }
                 request.body = nil

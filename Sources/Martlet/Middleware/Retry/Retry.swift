@@ -37,9 +37,7 @@ private struct Retry: Sendable {
     func send(_ original: Request, next: any Transport) async throws -> Response {
         guard maxAttempts >= 1 else { throw ServiceError(.invalidRequest, "Retry's maxAttempts must be at least 1") }
         var request: Request = original
-        // A POST that has been redirected is not repeated for a later hop's sake. Any other request starts afresh, since
-        // it may be sent somewhere better.
-        let trail: RedirectTrail? = request.method.isIdempotent ? nil : request.keepRedirectTrail()
+        let trail: RedirectTrail? = request.method.isSafe ? nil : request.keepRedirectTrail()
         var backoff: Duration = min(baseDelay, maxDelay)
         for _ in 1..<maxAttempts {
             let outcome: Result<Response, any Error> = await .of { try await next.send(request) }
@@ -53,7 +51,9 @@ private struct Retry: Sendable {
             let outlastsDeadline: Bool = request.deadline.map { $0 <= .now + wait } ?? false
             guard wait <= maxDelay, !outlastsDeadline else { return try outcome.get() }
             try await clock.sleep(for: wait)
-            trail?.resumeAtLastHop()
+            // A write is not repeated for a later hop's sake. One that may be, and has only been told to go elsewhere,
+            // starts afresh like a read, since it may be sent somewhere better.
+            if !request.method.isIdempotent || trail?.hasBecomeGet == true { trail?.resumeAtLastHop() }
             backoff = min(backoff * 2, maxDelay)
         }
         return try await next.send(request)

@@ -2,25 +2,33 @@ import Foundation
 
 /// A data source's task gets this as its delegate, so that a redirect comes back to the pipeline and its rules.
 ///
-/// The delegate that the task had gets every call, and may still refuse a redirect.
+/// The delegate that the task had gets every call, and may still refuse a redirect or change its URL.
 final class RedirectStopper: NSObject, URLSessionDataDelegate {
+    struct Redirect {
+        let proposed: URL?
+        /// Nil if the delegate has refused.
+        let chosen: URL?
+        let sessionHeaders: Request.Headers
+    }
+
     private let own: (any URLSessionTaskDelegate)?
     private let outcome: Promise<Response>
-    private let refused = Locked(false)
+    private let seen = Locked<Redirect?>(nil)
 
     init(before own: (any URLSessionTaskDelegate)?, outcome: Promise<Response>) {
         self.own = own
         self.outcome = outcome
     }
 
-    var wasRefused: Bool { refused.current }
+    var redirect: Redirect? { seen.current }
 
     func urlSession(
         _ session: URLSession, task: URLSessionTask, willPerformHTTPRedirection response: HTTPURLResponse,
         newRequest request: URLRequest, completionHandler: @escaping @Sendable (URLRequest?) -> Void
     ) {
+        let headers: Request.Headers = session.configuration.additionalHeaders
         let answer: @Sendable (URLRequest?) -> Void = { [self] next in
-            refused.withLock { $0 = next == nil }
+            seen.withLock { $0 = Redirect(proposed: request.url, chosen: next?.url, sessionHeaders: headers) }
             // A task that has been given up is cancelled, and on Linux an answer after that traps.
             if !outcome.isSettled { completionHandler(nil) }
         }
@@ -82,4 +90,28 @@ final class RedirectStopper: NSObject, URLSessionDataDelegate {
                 session, dataTask: dataTask, willCacheResponse: response, completionHandler: completionHandler)
         }
     #endif
+}
+
+extension RedirectStopper.Redirect {
+    /// Tells the pipeline what the delegate has decided. It throws if the session would take credentials along.
+    func apply(to response: inout Response, of request: Request) throws {
+        guard let chosen else { return response.context.insert(RefusedRedirect()) }
+        guard request.followsRedirects else { return }
+        if chosen != proposed { response.headers["Location"] = chosen.absoluteString }
+        guard !Address.origin(request.origin, covers: Request(url: chosen).origin),
+            let name = sessionHeaders.map(\.name).first(where: {
+                !HarmlessHeaders.acrossOrigins.contains($0.lowercased())
+            })
+        else { return }
+        throw ServiceError.leak(of: name, response: response)
+    }
+}
+
+extension ServiceError {
+    static func leak(of header: String, response: Response? = nil) -> ServiceError {
+        let message: String =
+            "A redirect to another origin was not followed, since the data source would send \(header.printable) there; "
+            + "add that header with .Header or in a middleware"
+        return ServiceError(.status, message, response: response)
+    }
 }

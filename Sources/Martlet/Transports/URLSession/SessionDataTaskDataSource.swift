@@ -54,13 +54,9 @@ struct DataSourceTransport: Transport {
         }
         var stopper: RedirectStopper?
         if let task {
-            // Linux's session adds its cookies as it makes the task, whatever the request says.
-            guard
-                request.handlesCookies
-                    || task.originalRequest?.value(forHTTPHeaderField: "Cookie") == request.headers["Cookie"]
-            else {
+            if let refusal = refusal(of: task, for: request) {
                 task.cancel()
-                throw ServiceError.invalid("The data source adds cookies, although httpShouldHandleCookies is false")
+                throw refusal
             }
             // Resuming a task that the source has started would send it again on Linux.
             if task.state == .suspended, !outcome.isSettled {
@@ -74,13 +70,28 @@ struct DataSourceTransport: Transport {
             Alarm(at: .now + .seconds(1)) { outcome.settle(.failure(silent)) }
         }
         var response: Response = try await outcome.value { abandon(task, ServiceError.cancelled, outcome: outcome) }
-        if stopper?.wasRefused == true { response.context[RefusedRedirect.self] = RefusedRedirect() }
+        try stopper?.redirect?.apply(to: &response, of: request)
         guard stopper != nil || task?.currentRequest?.url == task?.originalRequest?.url else {
             throw ServiceError.invalid(
                 "The data source started its task, so the session followed a redirect by its own rules; return it suspended"
             )
         }
         return response
+    }
+
+    /// Why a task must not be sent with the headers that its source or its session has added.
+    private func refusal(of task: URLSessionDataTask, for request: Request) -> ServiceError? {
+        for (name, value) in task.originalRequest?.allHTTPHeaderFields ?? [:] where request.headers[name] != value {
+            guard name.equalsIgnoringCase("Cookie") else {
+                if request.mayCarry(header: name) { continue }
+                return .leak(of: name)
+            }
+            // Linux's session adds its cookies as it makes the task, whatever the request says.
+            guard request.handlesCookies else {
+                return .invalid("The data source adds cookies, although httpShouldHandleCookies is false")
+            }
+        }
+        return nil
     }
 
     /// The session may never time out, as Linux's does not after a Basic challenge.

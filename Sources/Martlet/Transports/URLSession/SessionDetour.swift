@@ -7,7 +7,6 @@ import Foundation
     /// And they decompress every response.
     struct SessionDetour: Sendable {
         private let curl: CurlTransport
-        private let headers: Request.Headers
 
         /// Nil if a `URLProtocol` of the user's must see every request.
         init?(_ configuration: URLSessionConfiguration) {
@@ -19,27 +18,18 @@ import Foundation
             let limit: Int = configuration.httpMaximumConnectionsPerHost
             let isDefault: Bool = limit == URLSessionConfiguration.default.httpMaximumConnectionsPerHost
             curl = CurlTransport(maxConnectionsPerHost: isDefault ? ConnectionLimit.standard : max(limit, 1))
-            var headers = Request.Headers()
-            for (name, value) in configuration.httpAdditionalHeaders ?? [:] { headers["\(name.base)"] = "\(value)" }
-            self.headers = headers
         }
 
         /// Sends a request by `session` if that can do it.
         func send(_ request: Request, session: (Request) async throws -> Response) async throws -> Response {
-            if request.sendsStream || request.decompression == false { return try await send(request) }
+            if request.sendsStream || request.decompression == false { return try await curl.send(request) }
             do {
                 return try await session(request)
             } catch let error as ServiceError where error.kind == .decoding {
                 // Only the response has shown that its body must stay as it is, or is not in the coding that it claims.
                 guard request.method.isSafe else { throw error }
-                return try await send(request)
+                return try await curl.send(request)
             }
-        }
-
-        private func send(_ original: Request) async throws -> Response {
-            var request: Request = original
-            for (name, value) in headers where original.headers[name] == nil { request.headers[name] = value }
-            return try await curl.send(request)
         }
     }
 #endif

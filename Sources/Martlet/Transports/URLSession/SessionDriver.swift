@@ -34,6 +34,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     init(configuration original: URLSessionConfiguration, challengeHandler: URLSessionTransport.ChallengeHandler?) {
         let configuration: URLSessionConfiguration = original.copy() as? URLSessionConfiguration ?? original
         configuration.urlCache = nil
+        configuration.httpAdditionalHeaders = nil
         configuration.urlCredentialStorage = nil
         configuration.httpCookieStorage = nil
         configuration.httpCookieAcceptPolicy = .never

@@ -14,6 +14,8 @@ public final class URLSessionTransport: Transport, BuiltIn {
     private let driver: SessionDriver
     /// Linux resends a POST with no body when a reused connection dies, and gives no sign. This one reuses none.
     private let oneShotDriver: SessionDriver?
+    /// The configuration's. A session would add them after a redirect to another origin too.
+    private let headers: Request.Headers
     private let answersChallenges: Bool
     private let isBackground: Bool
     #if os(Linux)
@@ -55,8 +57,9 @@ public final class URLSessionTransport: Transport, BuiltIn {
         answersChallenges = challengeHandler != nil
         backlog = Backlog(
             connections: configuration.httpMaximumConnectionsPerHost, cause: ConnectionLimit.sessionSetting)
-        let headers: [String] = (configuration.httpAdditionalHeaders ?? [:]).map { "\($0.key.base):\($0.value)" }
-        cacheIdentity = (headers.sorted() + [identity]).filter { !$0.isEmpty }.joined(separator: "\n")
+        headers = configuration.additionalHeaders
+        let lines: [String] = (configuration.httpAdditionalHeaders ?? [:]).map { "\($0.key.base):\($0.value)" }
+        cacheIdentity = (lines.sorted() + [identity]).filter { !$0.isEmpty }.joined(separator: "\n")
         #if os(Linux)
             detour = SessionDetour(configuration)
         #endif
@@ -70,7 +73,11 @@ public final class URLSessionTransport: Transport, BuiltIn {
     }
 
     public func send(_ original: Request) async throws -> Response {
-        let request: Request = try original.validated()
+        var request: Request = original
+        for (name, value) in headers where original.headers[name] == nil && original.mayCarry(header: name) {
+            request.headers[name] = value
+        }
+        request = try request.validated()
         guard !isBackground else { throw ServiceError.backgroundSession }
         guard request.method != .GET || request.body == nil else {
             throw ServiceError.invalid("URLSession cannot send a body with GET")
@@ -104,6 +111,14 @@ public final class URLSessionTransport: Transport, BuiltIn {
         }
         driver.start(transfer)
         return try await outcome.value { driver.stop(transfer) }
+    }
+}
+
+extension URLSessionConfiguration {
+    var additionalHeaders: Request.Headers {
+        var headers = Request.Headers()
+        for (name, value) in httpAdditionalHeaders ?? [:] { headers["\(name.base)"] = "\(value)" }
+        return headers
     }
 }
 
