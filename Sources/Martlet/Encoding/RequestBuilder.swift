@@ -71,6 +71,7 @@ struct RequestBuilder {
         if body == nil, let option = bodyOption ?? defaultBody { body = try optionBody(option) }
         if let body, headers[Request.Headers.contentType] == nil { headers[Request.Headers.contentType] = body.type }
 
+        if method == .DELETE { try Self.checkFilters(query) }
         writeQuery()
         var request = try Request(method, address: address, headers: headers, body: body?.body)
         request.serviceOrigin = base.origin
@@ -125,8 +126,21 @@ struct RequestBuilder {
             throw ServiceError.invalid(
                 "Both the parameters and a body option are bound for the body; pass the parameters as .Query")
         }
+        if method == .DELETE { try Self.checkFilters(FormEncoder.members(of: tree)) }
         let form: [UInt8] = FormEncoder.encode(try FormEncoder.members(of: tree), arrays: arrays)
         return form.isEmpty ? nil : (Request.Body(Data(form)), Request.ContentType.formEncoded)
+    }
+
+    /// A query or a form cannot say "none of them", and a server takes no filter for "all of them".
+    private static func checkFilters(_ members: [JSONObject.Member]) throws {
+        var unread: [JSONObject.Member] = members
+        while let (key, value) = unread.popLast() {
+            guard value.array?.allSatisfy(\.isNull) != true, value.objectMembers?.isEmpty != true else {
+                throw ServiceError.invalid(
+                    "The parameter \(key.printable) is empty, so the DELETE would go out without it")
+            }
+            unread += value.objectMembers ?? []
+        }
     }
 
     private mutating func optionBody(_ option: Request.Option) throws -> (body: Request.Body, type: String)? {

@@ -26,7 +26,7 @@ extension DefaultStringInterpolation {
 
 extension Address {
     /// Marks where a value was empty, since an interpolation cannot throw. It is U+FFFF, which stands in no text.
-    fileprivate static let emptyValue = "%EF%BF%BF"
+    static let emptyValue = "%EF%BF%BF"
 
     /// Cuts what follows the host into its path and query, with illegal bytes escaped and valid escapes left alone.
     static func split(_ text: String) throws -> (path: String, query: String?) {

@@ -14,13 +14,14 @@ extension Request {
 
     /// Another request for a middleware to send on the way, as for a token. Its response is held in memory.
     ///
-    /// It has this one's service, deadline and idle timeout, and none of its headers, body, context or file.
+    /// It has this one's service, deadline, idle timeout and size limit, and none of its headers, body, context or file.
     public func related(_ method: Method = .GET, url: URL, headers: Headers = Headers(), body: Body? = nil) -> Request {
         var request = Request(method, url: url, headers: headers, body: body)
         request.serviceOrigin = serviceOrigin
         request.deadline = deadline
         request.startedAt = startedAt
         request.idleTimeout = idleTimeout
+        request.maxResponseSize = maxResponseSize
         return request
     }
 
@@ -99,6 +100,9 @@ extension Request {
         let hasControl: Bool = value.withBytes { $0.contains { $0.isControl && $0 != UInt8(ascii: "\t") } }
         guard !hasControl else {
             throw ServiceError.invalid("The value of the header \(name) holds a line break or a control character")
+        }
+        guard !value.utf8.contains(UInt8(ascii: "%")) || !value.contains(Address.emptyValue) else {
+            throw ServiceError.invalid("A \\(segment:) or \\(path:) in the header \(name) is empty")
         }
     }
 

@@ -15,10 +15,10 @@ public protocol Transport: Sendable {
 extension Transport {
     public var cacheIdentity: String { Self.undeclaredIdentity }
 
-    /// Nil unless the transport, or the one whose identity it passes on, has declared one.
+    /// Nil unless the transport, or the one whose identity it passes on or builds on, has declared one.
     var declaredIdentity: String? {
         let identity: String = cacheIdentity
-        return identity == Self.undeclaredIdentity ? nil : identity
+        return !identity.isEmpty && identity.contains(Self.undeclaredIdentity) ? nil : identity
     }
 
     private static var undeclaredIdentity: String { "(undeclared)" }

@@ -39,7 +39,7 @@ public struct WebService: Sendable {
     }
 
     /// Where cookies are kept. With none, as by default, no cookie is stored or added.
-    public var cookies: CookieJar? { didSet { forgetPlan() } }
+    public var cookies: CookieJar? { didSet { if cookies !== oldValue { forgetResponses() } } }
 
     /// How models become JSON, and JSON models.
     public var coding: JSONCoding = .standard { didSet { forgetPlan() } }
@@ -114,7 +114,7 @@ public struct WebService: Sendable {
     /// Copies of the service keep the plan that they have.
     private mutating func forgetPlan() { usualPlan = Locked(nil) }
 
-    /// What lies beneath the cache may be another identity now, so nothing that was fetched before is carried over.
+    /// The service may be another caller now, so nothing that was fetched before is carried over.
     private mutating func forgetResponses() {
         flights = Sharing.Flights()
         forgetPlan()

@@ -240,4 +240,34 @@ private struct Account: Transport {
         }
         #expect(scratch.names.isEmpty)
     }
+
+    @Test func eachJarHasItsOwnSession() async throws {
+        var (stub, base) = stubbed()
+        base.options = [.ShareTransfer(true)]
+        let sessions = ["a", "b"].map {
+            Reply.text($0, headers: ["Set-Cookie": "s=" + $0, "Cache-Control": "private, max-age=60"])
+        }
+        stub.on(.GET, "/", reply: sessions[0].delayed(by: .milliseconds(50)), sessions[1])
+        let jars = [CookieJar(), CookieJar()]
+        let tasks = jars.map { jar in
+            var service = base
+            service.cookies = jar
+            return service.GET()
+        }
+        for task in tasks { _ = try await task.value }
+        #expect(jars.flatMap(\.all).map(\.value).sorted() == ["a", "b"])
+    }
+
+    @Test func anIdentityThatBuildsOnAnUndeclaredOneIsUndeclared() async {
+        struct Regional: Transport {
+            let inner: any Transport
+            var cacheIdentity: String { "eu:" + inner.cacheIdentity }
+            func send(_ request: Request) async throws -> Response { try await inner.send(request) }
+        }
+        var (stub, service) = stubbed()
+        service.transport = Regional(inner: SigningTransport(inner: stub))
+        await expectFailure(.notCached, "declares no cacheIdentity") {
+            try await service.GET(options: [.CachePolicy(.returnCacheDataDontLoad)]).value
+        }
+    }
 }

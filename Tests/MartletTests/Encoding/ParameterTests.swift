@@ -41,6 +41,18 @@ import Testing
         #expect(both.bodyText == "why")
     }
 
+    @Test(arguments: [["ids": []], ["ids": [:]], ["all": 1, "where": ["ids": [nil]]]] as [JSON])
+    func aDeleteNeverLosesAnEmptyFilter(filter: JSON) async {
+        let (stub, service) = stubbed()
+        for options in [[], [Request.Option.ParameterEncoding(.Percent)]] {
+            await expectFailure(.invalidRequest, "ids") {
+                try await service.DELETE(parameters: filter, options: options).value
+            }
+        }
+        await expectFailure(.invalidRequest, "ids") { try await service.DELETE(options: [.Query(filter)]).value }
+        #expect(stub.requests.isEmpty)
+    }
+
     @Test func onlyUnreservedBytesStayAndKeysAreSorted() async throws {
         #expect(
             try await query(["state": "new york", "q": "C++ & Go", "é=": "-._~/?*"])

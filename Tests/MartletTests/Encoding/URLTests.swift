@@ -59,6 +59,9 @@ import Testing
         }
         let (stub, service) = stubbed()
         await expectFailure(.invalidRequest, "is empty") { try await service.DELETE(path).value }
+        await expectFailure(.invalidRequest, "is empty") {
+            try await service.PUT(options: [.Header("Destination", path)]).value
+        }
         await expectFailure(.invalidRequest, "is empty") { try await service.send(Versioned(path: path)).value }
         await expectFailure(.invalidRequest, "is empty") { try await sent("https://h.test/" + path) { $0.DELETE() } }
         #expect(stub.requests.isEmpty)

@@ -295,4 +295,14 @@ import Testing
         dump((token, client, TokenSource(client, token: token)), to: &text)
         #expect(!text.contains("sesame"))
     }
+
+    @Test func aRefreshThatSetsItsTokenIsTheSameSignIn() async throws {
+        let source = Log<TokenSource>()
+        source.add(
+            TokenSource(token: Token(value: "A")) { _ in
+                source.all[0].set(Token(value: "B"))
+                return Token(value: "B")
+            })
+        #expect(try await guarded(source.all[0]).1.POST().value.statusCode == 200)
+    }
 }

@@ -72,7 +72,9 @@ public final class TokenSource: Sendable, CustomReflectable {
     /// user's. They fail as after ``signOut()``.
     public func set(_ token: Token) {
         change { old in
-            let isSameUser: Bool = token.account?.isEmpty == false && token.account == old.token?.account
+            // From within a refresh, this only says early what that will return.
+            let isKnown: Bool = token.account?.isEmpty == false || old.refresh?.isOwnTask == true
+            let isSameUser: Bool = isKnown && token.account == old.token?.account
             return CurrentToken(
                 token: token, refreshesAt: Self.refreshTime(of: token),
                 lastUserChange: isSameUser ? old.lastUserChange : .now)
