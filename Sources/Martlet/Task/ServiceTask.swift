@@ -68,10 +68,12 @@ public final class ServiceTask: Sendable {
 
     /// Stops the request. No success handler starts after this returns.
     ///
-    /// If that ends the request or skips a handler, later error handlers get an error of kind `cancelled`.
+    /// If that ends the request or skips a handler, later error handlers get an error of kind `cancelled`. A download
+    /// that has replaced its file is past cancelling.
     public func cancel() {
+        guard race?.stop() != false else { return }
         state.withLock { $0.isCancelled = true }
-        if race?.stop() != false { outcome.settle(.failure(ServiceError.cancelled)) }
+        outcome.settle(.failure(ServiceError.cancelled))
     }
 
     /// Fails the chain from inside a handler, as a `throw` does.

@@ -78,4 +78,24 @@ import Testing
         #expect(scratch.names == ["data.partial"])
         #expect(scratch["data.partial"].contents == "mine")
     }
+
+    @Test func norOneThatTookThePlaceOfAPartialFile() async throws {
+        let (stub, service) = stubbed()
+        stub.on(.GET, "/", reply: .text("abcdef", headers: ["ETag": "\"1\""]).cut(after: 3), .text("abcdef"))
+        stub.on(.GET, "/mine", reply: .text("mine"))
+        await expectFailure(.connection) { try await service.GET(options: [.Download(to: scratch["data"])]).value }
+        _ = try await service.GET("/mine", options: [.Download(to: scratch["data.partial"])]).value
+        _ = try await service.GET(options: [.Download(to: scratch["data"])]).value
+        #expect(stub.requests.last?.headers["Range"] == nil)
+        #expect(scratch["data.partial"].contents == "mine")
+    }
+
+    @Test func aCancelAfterTheFileIsReplacedLetsItsHandlersRun() async throws {
+        let log = Log<String>()
+        let task = stubbed(reply: .text("new")).1.GET(options: [.Download(to: scratch["data"])])
+        _ = try await task.value
+        task.cancel()
+        await task.responseFile { url, _ in log.add(url.contents ?? "") }.responseError { log.add("\($0)") }.finished()
+        #expect(log.all == ["new"])
+    }
 }

@@ -20,11 +20,10 @@ extension PartialFile {
             let created: File? = try? File(path, flags: O_RDWR | O_CREAT | O_EXCL)
             guard let file = created ?? (try? File(path, flags: O_RDWR | O_NOFOLLOW)) else { return nil }
             guard try await waitForLock(on: file) else { continue }
-            let hasOurRecord: Bool = ResumeRecord(contentsOf: record) != nil
-            guard created != nil else { return hasOurRecord ? file : nil }
-            if hasOurRecord { unlink(record) }
+            guard created != nil else { return ResumeRecord(beside: file) == nil ? nil : file }
+            if ResumeRecord(contentsOf: record) != nil { unlink(record) }
             // This fails if the name is taken.
-            if (try? ResumeRecord().write(to: record)) != nil { return file }
+            if (try? ResumeRecord().write(beside: file)) != nil { return file }
             unlink(path)
             return nil
         }

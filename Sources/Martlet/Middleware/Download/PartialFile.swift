@@ -49,7 +49,7 @@ final class PartialFile: Sendable {
             attempt = Attempt(size: size, managesRanges: managesRanges)
             guard request.method == .GET, managesRanges else { return [:] }
             attempt.asked = (request, caller)
-            guard let record = ResumeRecord(contentsOf: recordPath), record.resumes(request, from: caller) else {
+            guard let record = ResumeRecord(beside: file), record.resumes(request, from: caller) else {
                 return [:]
             }
             attempt.record = record
@@ -135,7 +135,7 @@ final class PartialFile: Sendable {
     func isWorthKeeping(wasStopped: Bool) -> Bool {
         let isWhole: Bool = state.withLock { $0.attempt.hasWholeResponse } && !isIncomplete
         if isWhole, !wasStopped { return false }
-        return (try? file.status().size) != 0 && ResumeRecord(contentsOf: recordPath)?.validator.isEmpty == false
+        return (try? file.status().size) != 0 && ResumeRecord(beside: file)?.validator.isEmpty == false
     }
 
     /// Refuses any further write, and waits for one that is under way.
@@ -208,6 +208,6 @@ final class PartialFile: Sendable {
 
     private func replaceRecord(with record: ResumeRecord) throws {
         guard unlink(recordPath) == 0 || errno == ENOENT else { throw File.failure("remove", recordPath) }
-        try record.write(to: recordPath)
+        try record.write(beside: file)
     }
 }

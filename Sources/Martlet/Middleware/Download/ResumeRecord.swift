@@ -36,6 +36,9 @@ struct ResumeRecord: Codable, Sendable {
     private var latin1: Bool?
     private(set) var length: Int64?
 
+    /// That of the partial file, since another may come to stand under its name. Versions 1 and 2 have none.
+    private var inode: UInt64?
+
     /// One that only marks its partial file as ours.
     init() {}
 
@@ -72,9 +75,18 @@ struct ResumeRecord: Codable, Sendable {
         self = record
     }
 
+    /// Nil unless the record beside a partial file is that very file's.
+    init?(beside partial: File) {
+        self.init(contentsOf: PartialFile.recordPath(for: partial.path))
+        guard inode == nil || inode == (try? partial.status().inode) else { return nil }
+    }
+
     /// Fails if a file is there.
-    func write(to path: String) throws {
-        let data: Data = try JSONCoding.standard.encode(self)
+    func write(beside partial: File) throws {
+        var record: ResumeRecord = self
+        record.inode = try partial.status().inode
+        let data: Data = try JSONCoding.standard.encode(record)
+        let path: String = PartialFile.recordPath(for: partial.path)
         let file = try File(path, flags: O_WRONLY | O_CREAT | O_EXCL)
         do { try data.withUnsafeBytes { try file.write($0, at: 0) } } catch {
             unlink(path)
