@@ -1,23 +1,28 @@
 import Foundation
 
-/// An error on its way to the user's code. If it is let go before any of that has received it, it leaves a trace.
+/// An error on its way to the user's code. If it is let go, or the program exits, before any of that has received it, it
+/// leaves a trace.
 final class Failure: Error {
+    private static let unreceived: Locked<[ObjectIdentifier: any Error]> = {
+        atexit { for error in Failure.unreceived.current.values { Failure.report(error) } }
+        return Locked([:])
+    }()
+
     private let error: any Error
-    private let isReceived = Locked(false)
 
-    init(_ error: any Error) { self.error = error }
-
-    deinit {
-        guard !isReceived.current, !error.isCancellation else { return }
-        // Another's error may quote a URL or a credential.
-        let cause: String = (error as? ServiceError)?.description ?? "\(type(of: error))"
-        writeToStandardError("Martlet: no handler or await received this failure: \(cause.printable)")
+    init(_ error: any Error) {
+        self.error = error
+        Self.unreceived.withLock { $0[ObjectIdentifier(self)] = error }
     }
+
+    deinit { if claim() { Self.report(error) } }
+
+    var isPending: Bool { Self.unreceived.withLock { $0[ObjectIdentifier(self)] != nil } }
 
     /// The error, for code that will act on it.
     @discardableResult
     func receive() -> any Error {
-        isReceived.withLock { $0 = true }
+        claim()
         return error
     }
 
@@ -28,7 +33,16 @@ final class Failure: Error {
         return value
     }
 
-    var isPending: Bool { !isReceived.current }
+    /// Whether it was still pending.
+    @discardableResult
+    private func claim() -> Bool { Self.unreceived.withLock { $0.removeValue(forKey: ObjectIdentifier(self)) } != nil }
+
+    private static func report(_ error: any Error) {
+        guard !error.isCancellation else { return }
+        // Another's error may quote a URL or a credential.
+        let cause: String = (error as? ServiceError)?.description ?? "\(type(of: error))"
+        writeToStandardError("Martlet: no handler or await received this failure: \(cause.printable)")
+    }
 }
 
 extension Error {

@@ -12,6 +12,27 @@
     }
 
     @Suite(.bounded) struct UnreceivedFailureTests {
+        @Test func oneThatIsStillHeldIsReportedAtExit() async throws {
+            let result = try await #require(processExitsWith: .success, observing: [\.standardErrorContent]) {
+                let task = stubbed(reply: .status(404)).1.GET("/held").responseJSON { _ in }
+                await task.finished()
+                withExtendedLifetime(task) { exit(0) }
+            }
+            #expect(
+                String(decoding: result.standardErrorContent, as: UTF8.self).contains("404 (GET https://h.test/held)"))
+        }
+
+        @Test func aClosedPipeLosesTheLineAndNotTheProcess() async {
+            await #expect(processExitsWith: .success) {
+                var ends: [Int32] = [0, 0]
+                try #require(pipe(&ends) == 0 && close(ends[0]) == 0 && dup2(ends[1], STDERR_FILENO) >= 0)
+                signal(SIGPIPE, SIG_DFL)
+                await stubbed(reply: .status(404)).1.GET().finished()
+                // The test runner would write there itself.
+                exit(0)
+            }
+        }
+
         @Test func eachLeavesOneRedactedLine() async throws {
             await #expect(processExitsWith: .success) {
                 let scratch = try Scratch()
