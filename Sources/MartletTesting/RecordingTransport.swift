@@ -33,7 +33,10 @@ public final class RecordingTransport: Transport {
         try original.refuseHandshake("A recording cannot hold a WebSocket; use a StubTransport or a TestServer")
         var request: Request = try await original.withWholeBody()
         request.wantsStream = false
-        let response: Response = try await transport.send(request).collected()
+        var response: Response = try await transport.send(request).collected()
+        // A recording keeps no length, so a body that was cut short would replay as whole.
+        response.request = request
+        try response.holdToStatedLength()
         let exchange = Recording.Exchange(
             request: try scrubber.message(request), response: scrubber.message(response, to: request))
         try writer.withLock { try $0.append(exchange) }

@@ -10,9 +10,12 @@ extension Response {
     }
 
     /// Throws if a transport's body is shorter than its head says, or has a live one throw at its end.
-    mutating func holdToStatedLength() throws {
-        guard let length = statedLength else { return }
-        if let stream { return self.stream = stream.adapted { StatedLengthSource($0, length: length) } }
+    package mutating func holdToStatedLength() throws {
+        guard var length = statedLength else { return }
+        if statusCode == 206, let part = ContentRange(self)?.bytes {
+            length = max(length, part.upperBound - part.lowerBound)
+        }
+        if let stream { return self.stream = stream.adapted { [length] in StatedLengthSource($0, length: length) } }
         let fileSize: Int64? = fileURL.flatMap { File.Status(path: $0.path)?.size }
         try StatedLengthSource.check(fileSize ?? Int64(data.count), reaches: length)
     }
@@ -30,7 +33,9 @@ private final class StatedLengthSource: BodySource {
 
     static func check(_ count: Int64, reaches length: Int64) throws {
         guard count < length else { return }
-        throw ServiceError(.connection, "The body ended after \(count) of the \(length) bytes in its Content-Length")
+        throw ServiceError(
+            .connection,
+            "The body ended after \(count) of the \(length) bytes that its Content-Length or Content-Range states")
     }
 
     func next() async throws -> Data? {

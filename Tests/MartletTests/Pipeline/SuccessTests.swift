@@ -9,6 +9,7 @@ import Testing
             (300, ["Location": "/a"], "no redirect"), (302, [:], "no redirect"), (305, [:], "no redirect"),
             (304, [:], "no condition"), (206, ["Content-Range": "bytes 0-3/9"], "no Range"),
             (206, ["Content-Range": "bytes 0-3/*"], "no Range"), (206, [:], "no Range"), (101, [:], "101"),
+            (302, ["Location": ""], "no redirect"),
         ] as [(Int, Request.Headers, String)])
     func whatWasNotAskedForIsAnError(status: Int, headers: Request.Headers, cause: String) async throws {
         let service = stubbed(reply: .text("body", status: status, headers: headers)).1
@@ -70,5 +71,24 @@ import Testing
         service.middleware = [.prepare { _ in try "grown".data.write(to: empty) }]
         await expectFailure(.file, "changed") { try await service.PUT(options: [.BodyFile(empty)]).value }
         #expect(stub.requests.count == 1)
+    }
+
+    @Test(arguments: Carrier.allCases) func aPartThatIsShorterThanItsRangeIsCutShort(carrier: Carrier) async throws {
+        let (routes, service) = try carrier.connect()
+        routes.on(
+            .GET, "/",
+            reply: .text("abc", status: 206, headers: ["Content-Range": "bytes 0-9/10", "Content-Length": "3"]))
+        await expectFailure(.connection, "3 of the 10") { try await service.GET().value }
+    }
+
+    @Test func aShortBodyIsNotRecordedAsWhole() async throws {
+        struct Short: Transport {
+            func send(_ request: Request) -> Response { Response(headers: ["Content-Length": "9"], url: request.url) }
+        }
+        let scratch = try Scratch()
+        var service = stubbed().1
+        service.transport = RecordingTransport(to: scratch["r"], transport: Short())
+        await expectFailure(.connection) { try await service.GET().value }
+        #expect(scratch.names.isEmpty)
     }
 }

@@ -36,7 +36,7 @@ struct Redirects: Middleware {
             let response: Response = try await next.send(request)
             guard request.followsRedirects, response.context[RefusedRedirect.self] == nil,
                 [301, 302, 303, 307, 308].contains(response.statusCode),
-                let location = response.headers.references(for: "Location").first
+                let location = response.headers.references(for: "Location").first, !location.isEmpty
             else { return response }
             guard hops.count < Self.limit else {
                 let message: String = "The server redirected more than \(Self.limit) times"
