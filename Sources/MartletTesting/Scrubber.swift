@@ -56,15 +56,17 @@ struct Scrubber: Codable, Sendable {
     }
 
     func message(_ request: Request) throws -> Recording.Message {
-        var message = Recording.Message(
-            method: request.method.rawValue, url: url(request.url.absoluteString))
+        let echoes: [String] = echoes(of: request)
+        // A link is masked in the response that gives it, and must then find the request that followed it.
+        let target: String = masking(version >= 3 ? echoes : [], in: url(request.url.absoluteString))
+        var message = Recording.Message(method: request.method.rawValue, url: target)
         var headers: Request.Headers = request.headers
         var body: Data = try request.body?.data() ?? Data()
         if let boundary = headers[Request.Headers.contentType]?.fieldParameters()["boundary"], !boundary.isEmpty {
             headers[Request.Headers.contentType] = headers.mediaType
             body = scrubbed(multipart: body, boundary: boundary)
         }
-        fill(&message, headers: headers, body: body, echoes: echoes(of: request))
+        fill(&message, headers: headers, body: body, echoes: echoes)
         return message
     }
 
@@ -86,21 +88,21 @@ struct Scrubber: Codable, Sendable {
     }
 
     private func echoes(of request: Request) -> [String] {
-        let named: [String] =
-            request.secrets(isSecret: isSecret) + (looksDeep ? request.bodySecrets(isSecret: isSecret) : [])
-        guard version >= 3 else { return named }
-        // One secret may be a part of another.
-        return (named + request.unknownHeaderValues(keeping: openNames)).sorted { ($0.count, $0) > ($1.count, $1) }
+        guard version >= 3 else {
+            return request.secrets(isSecret: isSecret) + (looksDeep ? request.bodySecrets(isSecret: isSecret) : [])
+        }
+        let secrets: [String] = request.allSecrets(isSecret: isSecret, keeping: openNames)
+        return Redaction.spellings(of: secrets.filter { $0.utf8.count >= Request.shortestSecret })
+    }
+
+    private func masking(_ echoes: [String], in text: String) -> String {
+        echoes.reduce(maskingJWTs(in: text)) { text, echo in
+            version >= 3 ? text.masking(echo: echo) : text.replacingOccurrences(of: echo, with: Redaction.mask)
+        }
     }
 
     private func fill(_ message: inout Recording.Message, headers: Request.Headers, body: Data, echoes: [String]) {
-        func masked(_ text: String) -> String {
-            echoes.reduce(maskingJWTs(in: text)) { text, echo in
-                // A number stays one, so that JSON which repeats it is still JSON.
-                let isNumber: Bool = version >= 3 && echo.allSatisfy(\.isNumber)
-                return text.replacingOccurrences(of: echo, with: isNumber ? "1" : Redaction.mask)
-            }
-        }
+        func masked(_ text: String) -> String { masking(echoes, in: text) }
         let isResponse: Bool = message.status != nil
         message.headers = headers.map { name, value in
             // A cookie keeps its name and attributes, so that a replayed session has the same shape.
@@ -111,7 +113,9 @@ struct Scrubber: Codable, Sendable {
             if isSecret(name, byDefault: Redaction.hidesHeader(name, ofResponse: isResponse)) {
                 return "\(name): \(Redaction.mask)"
             }
-            return "\(name): " + (isOpen(name) ? value : masked(Redaction.links(name, value, url: url)))
+            return "\(name): "
+                + (isOpen(name) || name.equalsIgnoringCase("Content-Type")
+                    ? value : masked(Redaction.links(name, value, url: url)))
         }
         guard !body.isEmpty else { return }
         func scrubbed(_ text: String) -> String { masked(maskingNested(in: maskingFields(in: text))) }

@@ -21,6 +21,13 @@ public struct MultipartForm: Sendable {
 
     var names: [String] { parts.map(\.name) }
 
+    var textFields: [Request.BodyField] {
+        parts.compactMap { part in
+            guard part.contentType == nil, case .data(let data) = part.content else { return nil }
+            return ([part.name], JSON(String(utf8: data)))
+        }
+    }
+
     /// A form with no parts.
     public init() {}
 

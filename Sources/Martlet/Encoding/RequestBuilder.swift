@@ -75,6 +75,9 @@ struct RequestBuilder {
         writeQuery()
         var request = try Request(method, address: address, headers: headers, body: body?.body)
         request.serviceOrigin = base.origin
+        if case .Multipart(let form) = bodyOption {
+            request.context.insert(Request.PackedFields { [fields = form.textFields] in fields })
+        }
         if compressesBody { try request.compressBody() }
         for option in defaults { try option.apply(to: &request) }
         for option in options { try option.apply(to: &request) }

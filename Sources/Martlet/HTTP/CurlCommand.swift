@@ -28,7 +28,8 @@ extension Request {
         if let text = body?.inMemory.flatMap({ String(validUTF8: $0) }), !text.utf8.contains(0) {
             words += [
                 "--data-raw",
-                Self.quoted(redacted ? Redaction.masking(echoes(keeping: names), in: Redaction.text(text)) : text),
+                Self.quoted(
+                    redacted ? Redaction.masking(headerSecrets(keeping: names), in: Redaction.text(text)) : text),
             ]
         } else if let body {
             words += ["--data-binary", "@body"]
@@ -36,7 +37,7 @@ extension Request {
             note = " # the file \"body\" must hold the \(size)bytes to send"
         }
         words += [
-            "--url", Self.quoted(redacted ? Redaction.url(url.absoluteString, keeping: names) : url.absoluteString),
+            "--url", Self.quoted(redacted ? redactedURL(keeping: names) : url.absoluteString),
         ]
         return words.joined(separator: " ") + note
     }

@@ -25,14 +25,21 @@ extension Redaction {
 
     /// The text with these secrets masked, escaped or not, and any JWT.
     static func masking(_ secrets: [String], in text: String) -> String {
-        let spellings: [String] = secrets.filter { $0.utf8.count >= shortestEcho }.flatMap { secret in
-            let escaped = String(JSON(secret).description.dropFirst().dropLast())
-            return [secret, secret.percentEncoded, escaped, escaped.replacingOccurrences(of: "/", with: "\\/")]
-        }
-        // One secret may be the start of another.
-        return Set(spellings).sorted { $0.count > $1.count }.reduce(maskingJWTs(in: text)) {
+        spellings(of: secrets.filter { $0.utf8.count >= shortestEcho }).reduce(maskingJWTs(in: text)) {
             $0.replacingOccurrences(of: $1, with: mask)
         }
+    }
+
+    /// Each secret as a URL, JSON or HTML may have it. The longest come first, since one may be a part of another.
+    package static func spellings(of secrets: [String]) -> [String] {
+        let all: [String] = Set(secrets).flatMap { secret -> [String] in
+            let escaped = String(JSON(secret).description.dropFirst().dropLast())
+            return [
+                secret, secret.percentEncoded, escaped, escaped.replacingOccurrences(of: "/", with: "\\/"),
+                Nested.escapingEntities(secret),
+            ]
+        }
+        return Set(all).sorted { ($0.utf8.count, $0) > ($1.utf8.count, $1) }
     }
 
     static func shortened(_ text: String, to limit: Int, isCut: Bool = false) -> String {

@@ -5,6 +5,8 @@ extension Redaction {
     private static let objectStart = Array("eyJ".utf8)
     /// Each try decodes the rest of a word, which may be megabytes long.
     private static let mostStartsTried = 4
+    /// That of `{"alg":"x"}`.
+    private static let shortestHeader = 15
 
     /// The text with every JWT masked (RFC 7519), but for the value of a field with one of these names.
     package static func maskingJWTs(in text: String, keeping names: [String] = []) -> String {
@@ -39,6 +41,7 @@ extension Redaction {
     }
 
     private static func isObject(_ base64URL: ArraySlice<UInt8>) -> Bool {
+        guard base64URL.count >= shortestHeader else { return false }
         let text: String = String(utf8: base64URL).replacingOccurrences(of: "-", with: "+")
             .replacingOccurrences(of: "_", with: "/")
         let padding = String(repeating: "=", count: -base64URL.count & 3)

@@ -83,11 +83,13 @@ extension Redaction {
                 }
                 let clean: String = value == content ? value : masked(inner: value, depth)
                 guard clean != value else { return (whole.count, whole) }
-                let escaped: String = Self.entities.reversed().reduce(clean) {
-                    $0.replacingOccurrences(of: $1.plain, with: $1.escaped)
-                }
-                return (whole.count, ArraySlice((">" + escaped).utf8))
+                return (whole.count, ArraySlice((">" + Self.escapingEntities(clean)).utf8))
             }
+        }
+
+        static func escapingEntities(_ text: String) -> String {
+            guard text.utf8.contains(where: { $0.isOne(of: "<>\"'&") }) else { return text }
+            return entities.reversed().reduce(text) { $0.replacingOccurrences(of: $1.plain, with: $1.escaped) }
         }
 
         /// The text or the `value` of XML's elements that have secret names. S3 calls an object's name its `Key`.

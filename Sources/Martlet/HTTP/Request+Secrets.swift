@@ -1,8 +1,20 @@
 import Foundation
 
 extension Request {
-    package static let shortestSecret: Int = 8
+    package static let shortestSecret = 8
+    /// What nothing marks as a secret is taken for one only from this length, since it is most often an ordinary word.
+    private static let shortestUnmarked = 12
+    /// A header's whole value may be a PIN, but `true` is none.
+    private static let shortestHeaderValue = 6
     private static let largestSearchedBody: Int = 64 << 10
+
+    /// The fields of a body that is compressed or in parts.
+    struct PackedFields: Sendable {
+        let read: @Sendable () -> [BodyField]
+    }
+
+    /// A field of a body, with the names of the objects around it before its own.
+    typealias BodyField = (names: [String], value: JSON)
 
     /// The values of secret headers and query parameters, which a server may repeat under any name.
     ///
@@ -20,58 +32,91 @@ extension Request {
         return (inQuery + inHeaders).filter { $0.utf8.count >= shortest }
     }
 
-    /// The same for the fields of the body.
-    package func bodySecrets(shortest: Int = shortestSecret, isSecret: (String) -> Bool) -> [String] {
-        bodyFields.filter { isSecret($0.name) && $0.value.utf8.count >= shortest }.map(\.value)
+    /// The same for the text fields of a form or JSON, as recordings of version 2 knew them.
+    package func bodySecrets(isSecret: (String) -> Bool) -> [String] {
+        plainFields.filter { isSecret($0.names.last ?? "") }.compactMap(\.value.string)
+            .filter { $0.utf8.count >= Self.shortestSecret }
     }
 
-    /// The values of the headers that nobody has vouched for, and their parts. What the URL shows anyway is left out.
-    package func unknownHeaderValues(shortest: Int = shortestSecret, keeping names: [String]) -> [String] {
-        let shown: String = Redaction.url(url.absoluteString)
-        return headers.filter { name, _ in
-            Redaction.hidesHeader(name, ofResponse: false) && !Redaction.isSecret(name)
-                && !names.contains(where: name.equalsIgnoringCase)
+    /// Every secret of the request, of any length: its masked headers and their parts, and its secret fields.
+    package func allSecrets(isSecret: (String) -> Bool, keeping names: [String]) -> [String] {
+        let inBody: [String] = bodyFields.compactMap { path, value in
+            guard let text = value.string ?? value.numberText else { return nil }
+            if isSecret(path.last ?? "") { return text }
+            return text.utf8.count >= Self.shortestUnmarked && path.contains(where: isSecret) ? text : nil
         }
-        .flatMap { [$0.value] + $0.value.split { $0 == " " || $0 == "," }.map(String.init) }
-        .filter { $0.utf8.count >= shortest && !shown.contains($0) }
+        let earlier: [String]? = context[Redirected.self]?.first.allSecrets(isSecret: isSecret, keeping: names)
+        return secrets(shortest: 1, isSecret: isSecret) + headerSecrets(keeping: names) + inBody + (earlier ?? [])
     }
 
-    /// All that a log or an error must not repeat: the secrets, a Basic password, and the query's longer fields as they
-    /// were written.
+    /// The values of the headers that are masked, and their parts.
+    func headerSecrets(keeping names: [String]) -> [String] {
+        headers.flatMap { name, value -> [String] in
+            guard Redaction.hidesHeader(name, ofResponse: false), !names.contains(where: name.equalsIgnoringCase)
+            else { return [] }
+            let (scheme, rest) = value.cut(at: " ")
+            var secrets: [String] = [rest ?? value].filter { $0.utf8.count >= Self.shortestHeaderValue }
+            secrets += value.split { " ,;:=\"".contains($0) }.filter { $0.count >= Self.shortestUnmarked }.map(
+                String.init)
+            if scheme.equalsIgnoringCase("Basic"), let pair = Data(base64Encoded: rest ?? "") {
+                // Some APIs take their key as the user.
+                let (user, password) = String(utf8: pair).cut(at: ":")
+                secrets += [password ?? "", String(utf8: (password ?? "").percentDecodedBytes)]
+                if user.utf8.count >= Self.shortestUnmarked || password?.isEmpty != false { secrets.append(user) }
+            }
+            return secrets.filter { !origin.contains($0) }
+        }
+    }
+
+    /// All that a log or an error must not repeat: the secrets, and what is long in the query.
     func echoes(keeping names: [String] = []) -> [String] {
-        func isSecret(_ name: String) -> Bool {
-            Redaction.isSecret(name) && !names.contains(where: name.equalsIgnoringCase)
-        }
-        var all: [String] = secrets(shortest: 1, isSecret: isSecret) + bodySecrets(shortest: 1, isSecret: isSecret)
-        all += unknownHeaderValues(shortest: 1, keeping: names)
-        all += context[Redirected.self]?.first.echoes(keeping: names) ?? []
-        if let (scheme, encoded) = headers[Headers.authorization]?.cut(at: " "), scheme.equalsIgnoringCase("Basic"),
-            let password = Data(base64Encoded: encoded ?? "").flatMap({ String(utf8: $0).cut(at: ":").tail })
-        {
-            all += [password, String(utf8: password.percentDecodedBytes)]
-        }
+        func isOpen(_ name: String) -> Bool { names.contains(where: name.equalsIgnoringCase) }
         let query: String = url.absoluteString.cut(at: "#").head.cut(at: "?").tail ?? ""
-        return all + query.pieces(separatedBy: "&").filter { $0.utf8.count >= Self.shortestSecret && $0.contains("=") }
+        let written: [String] = query.pieces(separatedBy: "&").filter {
+            $0.utf8.count >= Self.shortestSecret && $0.contains("=")
+        }
+        let values: [String] = query.formFields.filter { !isOpen($0.name) }.map(\.value)
+        return allSecrets(isSecret: { Redaction.isSecret($0) && !isOpen($0) }, keeping: names) + written
+            + values.filter { $0.utf8.count >= Self.shortestUnmarked }
+    }
+
+    /// The URL as it may be shown. After a redirect, a server may have put a secret in its path.
+    func redactedURL(keeping names: [String] = []) -> String {
+        let shown: String = Redaction.url(url.absoluteString, keeping: names)
+        return context[Redirected.self].map { Redaction.masking($0.first.echoes(keeping: names), in: shown) } ?? shown
     }
 
     /// No more than ``echoes(keeping:)`` reads, so that an error which keeps it holds on to no stream or large body.
     var keptForEchoes: Request {
-        let data: Data? = body?.inMemory.flatMap { $0.count <= Self.largestSearchedBody ? $0 : nil }
-        var kept = Request(method, url: url, headers: headers, body: data.map { Body($0) })
+        var kept = Request(method, url: url, headers: headers, body: Body(smallBody))
         kept.context[Redirected.self] = context[Redirected.self]
+        kept.context[PackedFields.self] = context[PackedFields.self]
         return kept
     }
 
-    /// The text in a small form or JSON body, by name.
-    private var bodyFields: [(name: String, value: String)] {
-        guard let data = body?.inMemory, data.count <= Self.largestSearchedBody else { return [] }
-        if headers.mediaType == ContentType.formEncoded.cut(at: ";").head { return String(utf8: data).formFields }
-        var unread: [(key: String, value: JSON)] = [("", (try? JSON.parse(data)) ?? .null)]
-        var fields: [(name: String, value: String)] = []
-        while let (key, value) = unread.popLast() {
-            if let text = value.string { fields.append((key, text)) }
-            unread += value.array?.map { (key, $0) } ?? value.members
+    var bodyFields: [BodyField] { context[PackedFields.self]?.read() ?? plainFields + elements }
+
+    private var smallBody: Data { body?.inMemory.flatMap { $0.count <= Self.largestSearchedBody ? $0 : nil } ?? Data() }
+
+    private var plainFields: [BodyField] {
+        if headers.mediaType == ContentType.formEncoded.cut(at: ";").head {
+            return String(utf8: smallBody).formFields.map { ([$0.name], JSON($0.value)) }
+        }
+        var unread: [BodyField] = [([], (try? JSON.parse(smallBody)) ?? .null)]
+        var fields: [BodyField] = []
+        while let (names, value) = unread.popLast() {
+            if !value.isContainer { fields.append((names, value)) }
+            unread += value.array?.map { (names, $0) } ?? value.members.map { (names + [$0.key], $0.value) }
         }
         return fields
+    }
+
+    /// The text after each of XML's tags.
+    private var elements: [BodyField] {
+        guard smallBody.first == UInt8(ascii: "<") else { return [] }
+        return String(utf8: smallBody).pieces(separatedBy: "<").map { piece in
+            let (tag, text) = piece.cut(at: ">")
+            return ([tag.cut(at: " ").head], JSON(text?.trimmed ?? ""))
+        }
     }
 }

@@ -233,5 +233,5 @@ public struct Request: Sendable {
 
 extension Request: CustomStringConvertible {
     /// The method and URL, with query values redacted.
-    public var description: String { "\(method.rawValue.printable) \(Redaction.url(url.absoluteString))" }
+    public var description: String { "\(method.rawValue.printable) \(redactedURL())" }
 }

@@ -116,8 +116,11 @@ public struct Response: Sendable {
 
 extension Response: CustomStringConvertible {
     /// The status, the size and the URL, with query values redacted.
-    public var description: String {
-        let source: String = Redaction.masking(request?.echoes() ?? [], in: Redaction.url(url.absoluteString))
-        return "\(statusCode), \(data.count) bytes, from \(source)"
+    public var description: String { "\(statusCode), \(data.count) bytes, from \(redactedURL)" }
+
+    var redactedURL: String {
+        var answered: Request = request ?? Request(url: url)
+        answered.url = url
+        return answered.redactedURL()
     }
 }

@@ -140,11 +140,11 @@ extension ServiceError: CustomStringConvertible, LocalizedError {
         let failed: Response? = kind == .status ? response : nil
         let cause: String = failed?.reason(masking: secrets).map { "\(message): \($0)" } ?? message
         guard let subject else { return cause }
-        guard let answerer = failed.map({ Redaction.url($0.url.absoluteString) }), !subject.hasSuffix(" " + answerer)
+        guard let answerer = failed?.redactedURL, !subject.hasSuffix(" " + answerer)
         else {
             return "\(cause) (\(subject))"
         }
-        return "\(cause) (\(subject), answered by \(Redaction.masking(secrets, in: answerer)))"
+        return "\(cause) (\(subject), answered by \(answerer))"
     }
 
     public var errorDescription: String? { description }

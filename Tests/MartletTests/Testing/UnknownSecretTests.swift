@@ -58,12 +58,66 @@ private struct Account: Decodable { let plan: Plan }
     }
 
     @Test func aRecordingStillReplaysWhatRepeatsAHeader() async throws {
-        var (stub, service) = stubbed(reply: .json(["id": 73_562_311, "next": "/brewery-7/2"]))
-        service.options = [.Header("X-Account", "73562311"), .Header("X-Tenant", "brewery-7")]
+        let id = UUID().uuidString
+        var (stub, service) = stubbed()
+        let byChance: JSON = ["n": 9_735_623_110, "at": "2022-11-28T10:00:00Z", "created_at": 1, "description": "x"]
+        stub.on(.GET, "/me", reply: .redirect(to: "/brewery-7/me"))
+        stub.on(.GET, "/brewery-7/me", reply: .json(["account": 73_562_311, "id": JSON(id), "other": byChance]))
+        service.options = [
+            "73562311", "brewery-7", "2022-11-28", "created_at", "id,description", "application/json", id,
+        ].enumerated().map { .Header("X-\($0)", $1) }
         service.transport = RecordingTransport(to: scratch["r"], transport: stub)
-        _ = try await service.GET("/brewery-7/1").value
+        _ = try await service.GET("/me").value
+        #expect(scratch["r"].contents?.contains("brewery-7") == false)
         service.transport = try ReplayTransport(from: scratch["r"])
-        #expect(try await service.GET("/brewery-7/1").value.json() == ["id": 1, "next": "/brewery-7/2"])
+        let response = try await service.GET("/me").value
+        #expect(try response.json() == ["account": 1, "id": "00000000-0000-0000-0000-000000000000", "other": byChance])
+        #expect(response.headers["Content-Type"] == "application/json")
+    }
+
+    @Test(arguments: [#"ab\/sesame+&"#, "ab%2Fsesame%2B%26", "ab/sesame+&amp;"]) func noEscapeHidesAnEcho(echo: String)
+        async throws
+    {
+        let (log, _, _, recording) = try await shown(
+            options: [.Header("X-PAT", "ab/sesame+&")], reply: .text("no " + echo))
+        #expect(!log.contains("sesame"))
+        #expect(!recording.contains("sesame"))
+    }
+
+    @Test func anErrorKnowsASecretWhereverItWasSent() async throws {
+        let secret = "sesame-0123456789"
+        var form = MultipartForm()
+        form.append(secret, name: "password")
+        let places: [[Request.Option]] = [
+            [.Header("Authorization", "Basic " + (secret + ":").data.base64EncodedString())],
+            [.Header("Authorization", "Token token=\"\(secret)\"")], [.Header("X-PAT", "id=1;sig=" + secret)],
+            [.Header("X-Api-Key", secret + " live")], [.Query(["appid": secret])], [.Multipart(form)],
+            [.Multipart(form), .CompressBody(true)], [.BodyJSON(["password": secret]), .CompressBody(true)],
+            [.BodyJSON(["credentials": ["value": secret]])], [.BodyText("<a><password>\(secret)</password></a>")],
+        ]
+        let service = stubbed(reply: .text("Unknown " + secret, status: 401)).1
+        for options in places {
+            await expectFailure(.status, "Unknown REDACTED") { try await service.POST(options: options).value }
+        }
+    }
+
+    @Test func aHeadersOrdinaryWordsStayInErrorsAndCommands() async throws {
+        var (stub, service) = stubbed(reply: .text("No such user name", status: 404))
+        service.options = [.Header("X-Fields", "name,status,user"), .Header("X-Dry-Run", "true")]
+        await expectFailure(.status, "status 404: No such user name") {
+            try await service.POST(options: [.BodyJSON(["on": true])]).value
+        }
+        #expect(stub.requests[0].curlCommand().contains(#"{"on":true}"#))
+    }
+
+    @Test func norDoesALogShowOneThatARedirectHasPutInAPath() async throws {
+        let lines = Log<String>()
+        var (stub, service) = stubbed()
+        stub.on(.GET, "/", reply: .redirect(to: "/orgs/sesame"))
+        service.networkMiddleware = [.log(headers: true) { lines.add($0) }]
+        _ = try await service.GET(options: [.Header("X-PAT", "sesame")]).value
+        #expect(lines.all.count == 4)
+        #expect(!lines.all.joined().contains("sesame"))
     }
 
     @Test(

@@ -27,7 +27,7 @@ extension Middleware where Self == ClosureMiddleware {
     ) -> Self {
         let write: @Sendable (String) -> Void = sink ?? writeToStandardError
         return ClosureMiddleware { request, next in
-            let url: String = Redaction.url(request.url.absoluteString, keeping: openNames)
+            let url: String = request.redactedURL(keeping: openNames)
             let entry = LogEntry(
                 subject: "\(request.method.rawValue.printable) \(url)", showsHeaders: headers,
                 bodyLimit: bodies ? max(maxBodySize, 0) : nil, openNames: openNames, request: request.keptForEchoes,
