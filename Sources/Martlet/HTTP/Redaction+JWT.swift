@@ -17,7 +17,8 @@ extension Redaction {
             output += rest[..<start]
             let run: ArraySlice<UInt8> = rest[start...].prefix { isBase64URL($0) || $0 == dot }
             rest = rest[run.endIndex...]
-            let parts: [ArraySlice<UInt8>] = run.split(separator: dot, omittingEmptySubsequences: false)
+            let parts: [ArraySlice<UInt8>] =
+                run.count < shortestHeader ? [] : run.split(separator: dot, omittingEmptySubsequences: false)
             let token: Int? = zip(parts.dropLast(2), parts.dropFirst()).lazy.compactMap(startOfJWT).first
             guard let token, !endsInName(output, among: names) else {
                 output += run
@@ -33,6 +34,7 @@ extension Redaction {
 
     /// A prefix or an escape, such as `%20`, may run into the header.
     private static func startOfJWT(header: ArraySlice<UInt8>, payload: ArraySlice<UInt8>) -> Int? {
+        guard header.count + payload.count >= shortestHeader else { return nil }
         if payload.starts(with: objectStart), let start = header.firstRange(of: objectStart) { return start.lowerBound }
         let starts = header.indices.lazy.filter {
             header[$0...].starts(with: "ey".utf8) || header[$0...].starts(with: "ew".utf8)
@@ -41,7 +43,6 @@ extension Redaction {
     }
 
     private static func isObject(_ base64URL: ArraySlice<UInt8>) -> Bool {
-        guard base64URL.count >= shortestHeader else { return false }
         let text: String = String(utf8: base64URL).replacingOccurrences(of: "-", with: "+")
             .replacingOccurrences(of: "_", with: "/")
         let padding = String(repeating: "=", count: -base64URL.count & 3)

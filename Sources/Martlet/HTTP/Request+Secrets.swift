@@ -56,8 +56,8 @@ extension Request {
             else { return [] }
             let (scheme, rest) = value.cut(at: " ")
             var secrets: [String] = [rest ?? value].filter { $0.utf8.count >= Self.shortestHeaderValue }
-            secrets += value.split { " ,;:=\"".contains($0) }.filter { $0.count >= Self.shortestUnmarked }.map(
-                String.init)
+            let parts: [Substring] = value.split { " ,;:=\"".contains($0) }
+            secrets += parts.filter { $0.count >= Self.shortestUnmarked }.map(String.init)
             if scheme.equalsIgnoringCase("Basic"), let pair = Data(base64Encoded: rest ?? "") {
                 // Some APIs take their key as the user.
                 let (user, password) = String(utf8: pair).cut(at: ":")

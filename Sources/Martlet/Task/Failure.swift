@@ -1,7 +1,7 @@
 import Foundation
 
-/// An error on its way to the user's code. If it is let go, or the program exits, before any of that has received it, it
-/// leaves a trace.
+/// An error on its way to the user's code. If it is let go, or the program exits, before any of that has received it,
+/// it leaves a trace.
 final class Failure: Error {
     private static let unreceived: Locked<[ObjectIdentifier: any Error]> = {
         atexit { for error in Failure.unreceived.current.values { Failure.report(error) } }
