@@ -2,8 +2,8 @@ import Foundation
 
 /// Decides what counts as a secret, for logs, errors and recordings alike.
 ///
-/// A request's header is one unless it is known to be harmless. A response's header or a body's field is one if its name
-/// says so, and a JWT is one under any name.
+/// A request's header is one unless it is known to be harmless. A response's header or a body's field is one if its
+/// name says so, and a JWT is one under any name.
 package enum Redaction {
     package static let mask: String = "REDACTED"
 

@@ -71,7 +71,7 @@ extension Pipeline {
         func send(_ original: Request) async throws -> Response {
             if Task.isCancelled { throw ServiceError.cancelled }
             var request: Request = original
-            // The head alone would be a whole request, so a stream or a file must first prove to be as empty as it says.
+            // The head alone would be a whole request, so a stream or a file must first prove to be empty.
             if let body = request.body, body.knownLength == 0 { request.body = .init(try await body.pieces.data()) }
             try request.checkCredential()
             if let handshake = request.handshake { request = handshake.offer(request) }

@@ -6,7 +6,8 @@ extension WebService {
     ///
     /// - Parameters:
     ///   - method: The verb.
-    ///   - path: Appended to the base URL's path; it may have a query, and a `#` in it is text. A whole URL is used as it is.
+    ///   - path: Appended to the base URL's path; it may have a query, and a `#` in it is text. A whole URL is used
+    ///     as it is.
     ///   - parameters: Sent in the query for GET, HEAD and DELETE, and in the body for every other verb.
     ///   - options: Settings that win over the service's own.
     @discardableResult

@@ -2,8 +2,8 @@ import Foundation
 
 /// A private HTTP cache by RFC 9111, in memory and optionally on disk. Services may share one.
 ///
-/// A response is served only to requests with the headers that fetched it. Every header counts, but for those of content
-/// negotiation, conditions and tracing, and the `ignoringHeaders` that you name.
+/// A response is served only to requests with the headers that fetched it. Every header counts, but for those of
+/// content negotiation, conditions and tracing, and the `ignoringHeaders` that you name.
 public final class ResponseCache: Sendable {
     private static let maxRememberedRemovals: Int = 1024
 
@@ -59,7 +59,8 @@ public final class ResponseCache: Sendable {
     ///   - memoryCapacity: In bytes.
     ///   - diskCapacity: In bytes.
     ///   - directory: It is made if need be.
-    ///   - credentialHeaders: A response that has one of these, or repeats the request's value of one, stays off the disk.
+    ///   - credentialHeaders: A response that has one of these, or repeats the request's value of one, stays off the
+    ///     disk.
     ///   - ignoringHeaders: Request headers that do not say who is asking, such as a nonce. The service's shared
     ///     transfers and resumed downloads ignore them too.
     /// - Throws: A ``ServiceError`` if the directory does not exist and cannot be made.

@@ -12,7 +12,7 @@ extension Middleware where Self == ClosureMiddleware {
         log(headers: headers, bodies: false, to: sink)
     }
 
-    /// A log that can also show the start of each body, and the values of the query parameters and headers that you name.
+    /// A log that can also show the start of each body, and the values of query parameters and headers that you name.
     ///
     /// - Parameters:
     ///   - headers: Whether the header fields follow each line.
