@@ -129,8 +129,9 @@ struct RequestBuilder {
             throw ServiceError.invalid(
                 "Both the parameters and a body option are bound for the body; pass the parameters as .Query")
         }
-        if method == .DELETE { try Self.checkFilters(FormEncoder.members(of: tree)) }
-        let form: [UInt8] = FormEncoder.encode(try FormEncoder.members(of: tree), arrays: arrays)
+        let members: [JSONObject.Member] = try FormEncoder.members(of: tree)
+        if method == .DELETE { try Self.checkFilters(members) }
+        let form: [UInt8] = FormEncoder.encode(members, arrays: arrays)
         return form.isEmpty ? nil : (Request.Body(Data(form)), Request.ContentType.formEncoded)
     }
 

@@ -26,19 +26,14 @@ extension Request {
         }
         var note = ""
         if let text = body?.inMemory.flatMap({ String(validUTF8: $0) }), !text.utf8.contains(0) {
-            words += [
-                "--data-raw",
-                Self.quoted(
-                    redacted ? Redaction.masking(headerSecrets(keeping: names), in: Redaction.text(text)) : text),
-            ]
+            let shown: String = redacted ? Redaction.text(text, masking: headerSecrets(keeping: names)) : text
+            words += ["--data-raw", Self.quoted(shown)]
         } else if let body {
             words += ["--data-binary", "@body"]
             let size: String = body.knownLength.map { "\($0) " } ?? ""
             note = " # the file \"body\" must hold the \(size)bytes to send"
         }
-        words += [
-            "--url", Self.quoted(redacted ? redactedURL(keeping: names) : url.absoluteString),
-        ]
+        words += ["--url", Self.quoted(redacted ? redactedURL(keeping: names) : url.absoluteString)]
         return words.joined(separator: " ") + note
     }
 

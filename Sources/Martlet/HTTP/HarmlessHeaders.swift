@@ -24,8 +24,7 @@ package enum HarmlessHeaders {
     /// They address and frame an exchange.
     private static let ofProtocol: Set<String> = [
         "connection", "content-length", "date", "host", "idempotency-key", "last-event-id", "origin", "prefer",
-        "referer",
-        "sec-websocket-extensions", "sec-websocket-version", "te", "transfer-encoding", "upgrade",
+        "referer", "sec-websocket-extensions", "sec-websocket-version", "te", "transfer-encoding", "upgrade",
     ]
 
     /// Logs, errors and recordings may show their values.

@@ -1,3 +1,5 @@
+import Foundation
+
 extension Array where Element == UInt8 {
     @inline(__always)
     mutating func appendEscape(_ byte: UInt8) {
@@ -86,4 +88,9 @@ extension String {
             return (decoded(name), decoded(value ?? ""))
         }
     }
+}
+
+extension URL {
+    /// The query as it stands in the URL, escapes included; empty if there is none.
+    var writtenQuery: String { absoluteString.cut(at: "#").head.cut(at: "?").tail ?? "" }
 }

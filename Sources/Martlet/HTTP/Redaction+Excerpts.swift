@@ -18,8 +18,7 @@ extension Redaction {
 
     /// A server's words on one line, with secret fields and these secrets masked.
     static func line(_ words: String, masking secrets: [String]) -> String {
-        // Fields come first, since masking a secret may spoil a name.
-        let shown: String = masking(secrets, in: text(words, as: .prose))
+        let shown: String = text(words, as: .prose, masking: secrets)
         return shown.printable.split(whereSeparator: \.isWhitespace).joined(separator: " ")
     }
 

@@ -11,9 +11,10 @@ extension Redaction {
         case embedded
     }
 
-    /// JSON, XML or form text with its secrets masked, in any other such text inside it too.
-    static func text(_ text: String, as reading: Reading = .wide) -> String {
-        maskingJWTs(in: Nested().masked(fields(in: text, as: reading)))
+    /// JSON, XML or form text with its secret fields masked, in any other such text inside it too, and these secrets.
+    static func text(_ text: String, as reading: Reading = .wide, masking secrets: [String]) -> String {
+        // Fields come first, since masking a secret may spoil a name.
+        masking(secrets, in: Nested().masked(fields(in: text, as: reading)))
     }
 
     /// JSON or form text, whole or broken, with the value of each secret field masked.

@@ -20,8 +20,7 @@ extension Request {
     ///
     /// Short ones are left out, since they would match other text.
     package func secrets(shortest: Int = shortestSecret, isSecret: (String) -> Bool) -> [String] {
-        let query: String = url.absoluteString.cut(at: "#").head.cut(at: "?").tail ?? ""
-        let inQuery: [String] = query.formFields.filter { isSecret($0.name) }.flatMap {
+        let inQuery: [String] = url.writtenQuery.formFields.filter { isSecret($0.name) }.flatMap {
             [$0.value, $0.value.percentEncoded]
         }
         let inHeaders: [String] = headers.filter { isSecret($0.name) }.flatMap { name, value in
@@ -71,7 +70,7 @@ extension Request {
     /// All that a log or an error must not repeat: the secrets, and what is long in the query.
     func echoes(keeping names: [String] = []) -> [String] {
         func isOpen(_ name: String) -> Bool { names.contains(where: name.equalsIgnoringCase) }
-        let query: String = url.absoluteString.cut(at: "#").head.cut(at: "?").tail ?? ""
+        let query: String = url.writtenQuery
         let written: [String] = query.pieces(separatedBy: "&").filter {
             $0.utf8.count >= Self.shortestSecret && $0.contains("=")
         }

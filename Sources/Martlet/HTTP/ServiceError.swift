@@ -138,13 +138,14 @@ extension ServiceError: CustomStringConvertible, LocalizedError {
     /// The message, the server's own reason for a failed status, and the request that it is about.
     public var description: String {
         let failed: Response? = kind == .status ? response : nil
-        let cause: String = failed?.reason(masking: secrets).map { "\(message): \($0)" } ?? message
-        guard let subject else { return cause }
-        guard let answerer = failed?.redactedURL, !subject.hasSuffix(" " + answerer)
-        else {
-            return "\(cause) (\(subject))"
+        let secrets: [String] = self.secrets
+        var text: String = Redaction.masking(secrets, in: cause)
+        if let reason = failed?.reason(masking: secrets) { text += ": " + reason }
+        guard let subject else { return text }
+        guard let answerer = failed?.redactedURL, !subject.hasSuffix(" " + answerer) else {
+            return "\(text) (\(subject))"
         }
-        return "\(cause) (\(subject), answered by \(answerer))"
+        return "\(text) (\(subject), answered by \(answerer))"
     }
 
     public var errorDescription: String? { description }
