@@ -31,7 +31,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       # The servers that InteropTests needs are set up for Debian, so the Linux job runs those.
-      - run: swift test --filter '^MartletTests'
+      - run: bash .ci/no-skips swift test --filter '^MartletTests'
       - run: swift run Playground
 
   ios:

@@ -77,38 +77,38 @@ private let ipv6Wires =
         #expect(response.statusCode == 200 && response.data == "hi".data && response.headers["Link"] == nil)
     }
 
-    @Test(.enabled(if: isOnLibcurl), arguments: Wire.unlimited)
-    func unusualButValidReplies(wire: Wire) async throws {
-        let (server, service) = try wire.connect()
-        let heads = [
-            "HTTP/1.1 200 OK\r\nName:é\r\n".data, "HTTP/1.1 200\r\nName: é\r\n".data,
-            "HTTP/1.0 200 OK\nName:\té \n".data,
-            "HTTP/1.1 200 OK\r\nName: ".data + [0xE9, 13, 10],
-        ]
-        for head in heads {
-            server.on(.GET, "/", reply: .raw(head + "\r\nhi".data))
+    #if os(Linux)
+        @Test(arguments: Wire.unlimited) func unusualButValidReplies(wire: Wire) async throws {
+            let (server, service) = try wire.connect()
+            let heads = [
+                "HTTP/1.1 200 OK\r\nName:é\r\n".data, "HTTP/1.1 200\r\nName: é\r\n".data,
+                "HTTP/1.0 200 OK\nName:\té \n".data,
+                "HTTP/1.1 200 OK\r\nName: ".data + [0xE9, 13, 10],
+            ]
+            for head in heads {
+                server.on(.GET, "/", reply: .raw(head + "\r\nhi".data))
+                let response = try await service.GET().value
+                #expect(response.statusCode == 200 && response.headers["name"] == "é" && response.data == "hi".data)
+            }
+            let chunked =
+                "HTTP/1.1 200 OK\r\nA: 1\r\n 2\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n0\r\nA: late\r\n\r\n"
+            server.on(.GET, "/", reply: .raw(chunked))
             let response = try await service.GET().value
-            #expect(response.statusCode == 200 && response.headers["name"] == "é" && response.data == "hi".data)
+            #expect(response.headers["a"] == "1 2" && response.data == "hi".data)
         }
-        let chunked =
-            "HTTP/1.1 200 OK\r\nA: 1\r\n 2\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n0\r\nA: late\r\n\r\n"
-        server.on(.GET, "/", reply: .raw(chunked))
-        let response = try await service.GET().value
-        #expect(response.headers["a"] == "1 2" && response.data == "hi".data)
-    }
 
-    @Test(.enabled(if: isOnLibcurl), arguments: Wire.unlimited)
-    func brokenHeads(wire: Wire) async throws {
-        let (server, service) = try wire.connect()
-        let replies = [
-            "HTTP/1.1 200 OK\r\nA: b\r\n", "HTTP/1.1 200 O", "HTTP/1.1 100 Continue\r\n\r\n", "SSH-2.0-x\r\n", "",
-            "HTTP/1.1 200 OK\r\nContent-Length: 5\r\nContent-Length: 2\r\n\r\nhello",
-        ]
-        for reply in replies {
-            server.on(.GET, "/", reply: .raw(reply))
-            await expectFailure(.connection) { try await service.GET().value }
+        @Test(arguments: Wire.unlimited) func brokenHeads(wire: Wire) async throws {
+            let (server, service) = try wire.connect()
+            let replies = [
+                "HTTP/1.1 200 OK\r\nA: b\r\n", "HTTP/1.1 200 O", "HTTP/1.1 100 Continue\r\n\r\n", "SSH-2.0-x\r\n", "",
+                "HTTP/1.1 200 OK\r\nContent-Length: 5\r\nContent-Length: 2\r\n\r\nhello",
+            ]
+            for reply in replies {
+                server.on(.GET, "/", reply: .raw(reply))
+                await expectFailure(.connection) { try await service.GET().value }
+            }
         }
-    }
+    #endif
 
     @Test(arguments: Wire.allCases) func aCutBodyIsNeverAShortSuccess(wire: Wire) async throws {
         let (server, service) = try wire.connect()

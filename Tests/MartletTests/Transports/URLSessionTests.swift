@@ -52,11 +52,13 @@ import Testing
         await expectFailure(.invalidRequest, "GET") { try await service.GET(options: [.Body(Data([1]))]).value }
     }
 
-    @Test(.enabled(if: Wire.session.isLimited)) func aChallengeHandlerIsNeverIgnored() async throws {
-        let server = try TestServer()
-        var service = WebService(baseURLString: "https://127.0.0.1:\(server.url.port!)")
-        service.transport = URLSessionTransport { _ in (.cancelAuthenticationChallenge, nil) }
-        await expectFailure(.invalidRequest, "CurlTransport") { try await service.GET().value }
-        #expect(server.connectionCount == 0)
-    }
+    #if os(Linux)
+        @Test func aChallengeHandlerIsNeverIgnored() async throws {
+            let server = try TestServer()
+            var service = WebService(baseURLString: "https://127.0.0.1:\(server.url.port!)")
+            service.transport = URLSessionTransport { _ in (.cancelAuthenticationChallenge, nil) }
+            await expectFailure(.invalidRequest, "CurlTransport") { try await service.GET().value }
+            #expect(server.connectionCount == 0)
+        }
+    #endif
 }
