@@ -17,15 +17,14 @@ func connectionBenchmarks() async throws {
         func note(_ other: Duration) { time = max(time, other) }
     }
 
-    /// nginx sends GOAWAY three times in each round. Nothing but these requests wakes the transport's thread.
+    /// nginx sends GOAWAY three times in each round. The slowest request shows any stall that follows.
     private func http2() async throws {
         let ca = Nginx.file("ca.pem")
-        var service = WebService(baseURLString: Nginx.tls)
-        service.transport = CurlTransport(tls: .init(caFile: ca))
+        let service = Nginx.service(Nginx.tls)
         try check(await service.GET("/1k.json").value.metrics?.protocolName == "HTTP/2")
         let curl = ["curl", "-sS", "--no-progress-meter", "-Z", "--parallel-max", "64", "--cacert", ca.path]
         let text = String(repeating: "a", count: 1024)
-        let post: Work = { [service] in
+        let post: Work = {
             try check(await service.POST("/method", options: [.Body(Data(text.utf8))]).value.text() == "POST 1024")
         }
         let rows: [(name: String, curl: [String], work: Work)] = [
@@ -47,20 +46,25 @@ func connectionBenchmarks() async throws {
         }
     }
 
-    private func besideIdleStreams() async throws {
+    /// The cost of `count` GETs, one at a time, on a transport that also holds that many idle streams.
+    func costOfGETs(_ count: Int, besideIdleStreams streams: Int) async throws -> Cost {
         var limit = rlimit()
         let descriptors = __rlimit_resource_t(RLIMIT_NOFILE.rawValue)
         getrlimit(descriptors, &limit)
         limit.rlim_cur = limit.rlim_max
         setrlimit(descriptors, &limit)
+        var service = WebService(baseURLString: Nginx.plain)
+        service.transport = CurlTransport()
+        var open: [ResponseStream] = []
+        for _ in 0..<streams { open.append(try await service.stream(.GET, Nginx.scripted + "/idle")) }
+        defer { withExtendedLifetime(open) {} }
+        return try await measureWarm(count, get1K(service))
+    }
+
+    private func besideIdleStreams() async throws {
         func beside(_ streams: Int) -> Contender {
             Contender(name: "beside \(streams) idle streams") {
-                var service = WebService(baseURLString: Nginx.plain)
-                service.transport = CurlTransport()
-                var open: [ResponseStream] = []
-                for _ in 0..<streams { open.append(try await service.stream(.GET, Nginx.scripted + "/idle")) }
-                let cost = try await measure { try await repeating(count, get1K(service)) }
-                open = []
+                let cost = try await costOfGETs(count, besideIdleStreams: streams)
                 // Closing the streams must not count against the next contender.
                 try await Task.sleep(for: .milliseconds(streams / 4))
                 return cost
@@ -77,7 +81,8 @@ func connectionBenchmarks() async throws {
             [
                 .tool("curl", ["curl", "-sSf", "--data-binary", "@" + file.path, url]),
                 .here("Martlet") {
-                    _ = try await WebService(baseURLString: url).POST(options: [.BodyFile(file)]).value
+                    let response = try await WebService(baseURLString: url).POST(options: [.BodyFile(file)]).value
+                    try check(response.headers["X-Received"] == "20000000")
                 },
             ])
     }

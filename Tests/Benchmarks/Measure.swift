@@ -9,21 +9,34 @@ struct Cost {
 
 typealias Work = @Sendable () async throws -> Void
 
-struct WrongResult: Error { let line: Int }
+struct WrongResult: Error {
+    let file: StaticString
+    let line: Int
+}
 
-func check(_ condition: Bool, line: Int = #line) throws {
-    if !condition { throw WrongResult(line: line) }
+func check(_ condition: Bool, file: StaticString = #fileID, line: Int = #line) throws {
+    if !condition { throw WrongResult(file: file, line: line) }
 }
 
 enum Nginx {
     static let plain = ProcessInfo.processInfo.environment["MARTLET_NGINX"] ?? ""
     static let tls = ProcessInfo.processInfo.environment["MARTLET_NGINX_TLS"] ?? ""
+    static let tlsHTTP1 = ProcessInfo.processInfo.environment["MARTLET_NGINX_TLS_HTTP1"] ?? ""
     /// The scripted server, without TLS.
     static let scripted = ProcessInfo.processInfo.environment["MARTLET_SCRIPTED_PLAIN"] ?? ""
 
     static func file(_ name: String) -> URL {
         URL(fileURLWithPath: ProcessInfo.processInfo.environment["MARTLET_NGINX_FILES"] ?? "").appendingPathComponent(
             name)
+    }
+
+    /// A service that trusts the servers' authority, with a pool of its own on Linux.
+    static func service(_ base: String) -> WebService {
+        var service = WebService(baseURLString: base)
+        #if os(Linux)
+            service.transport = CurlTransport(tls: .init(caFile: file("ca.pem")))
+        #endif
+        return service
     }
 
     /// Serves that many zeros from a sparse file.
@@ -34,6 +47,15 @@ enum Nginx {
 }
 
 let executable = Bundle.main.executablePath ?? ""
+
+/// Where the `release` group unpacks the release, from the checkout.
+let releasedFolder = "/.build/released"
+
+/// The path of the checkout. The copy that is built against the release uses the same one, and so the same servers.
+let checkout: String = {
+    let package = URL(fileURLWithPath: #filePath + "/../../..").standardized.path
+    return package.hasSuffix(releasedFolder) ? String(package.dropLast(releasedFolder.count)) : package
+}()
 
 /// User and system time of this process (0), or of its ended children (-1).
 func cpuTime(of who: Int32 = 0) -> Double {
@@ -93,9 +115,11 @@ struct Contender {
 }
 
 /// Runs the contenders in turn, round after round, and prints medians. Ratios are to the first, within each round.
-func compare(_ title: String, per count: Int = 1, rounds: Int = 7, _ contenders: [Contender]) async throws {
+func compare(
+    _ title: String, per count: Int = 1, rounds: Int = 7, warmsUp: Bool = true, _ contenders: [Contender]
+) async throws {
     var costs = contenders.map { _ in [Cost]() }
-    for round in 0...rounds {
+    for round in (warmsUp ? 0 : 1)...rounds {
         for (index, contender) in contenders.enumerated() {
             let cost = try await contender.run()
             if round > 0 { costs[index].append(cost) }

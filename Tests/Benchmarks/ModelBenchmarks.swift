@@ -54,8 +54,9 @@ func modelBenchmarks() async throws {
         ])
 }
 
-private func postPage(_ service: WebService) -> Work {
-    { try check(await !service.POST("/method", options: [.BodyJSON(Documents.small)]).value.data.isEmpty) }
+func postPage(_ service: WebService, _ path: String = "/method") -> Work {
+    let answer = Data("POST \((try? Documents.encoder().encode(Documents.small))?.count ?? -1)".utf8)
+    return { try check(await service.POST(path, options: [.BodyJSON(Documents.small)]).value.data == answer) }
 }
 
 /// For `Benchmarks --child NAME` under a counter of allocations, such as heaptrack.

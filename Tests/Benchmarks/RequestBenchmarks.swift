@@ -10,6 +10,12 @@ func repeating(_ count: Int, inFlight: Int = 1, _ work: @escaping Work) async th
     }
 }
 
+/// The cost of `repeating`, once the connections are open and the code is paged in.
+func measureWarm(_ count: Int, inFlight: Int = 1, _ work: @escaping Work) async throws -> Cost {
+    try await repeating(256, inFlight: inFlight, work)
+    return try await measure { try await repeating(count, inFlight: inFlight, work) }
+}
+
 func get1K(_ service: WebService, _ path: String = "/1k.json") -> Work {
     { try check(await service.GET(path).value.data.count == 1024) }
 }

@@ -1,39 +1,47 @@
 import Martlet
 
 private let server = ProcessInfo.processInfo.environment["MARTLET_WEBSOCKETS"] ?? ""
-private let flood = "/flood?count=1000000&size=100"
+
+private func flood(_ count: Int) -> String { server + "/flood?count=\(count)&size=100" }
+
+func receiveMessages(_ count: Int, compressed: Bool) -> Work {
+    {
+        var received = 0
+        for try await _ in try await WebService().webSocket(flood(count), options: [.Decompress(compressed)]).messages {
+            received += 1
+        }
+        try check(received == count)
+    }
+}
+
+func roundTrips(_ count: Int, compressed: Bool) -> Work {
+    {
+        let socket = try await WebService().webSocket(server + "/echo", options: [.Decompress(compressed)])
+        var messages = socket.messages.makeAsyncIterator()
+        for _ in 0..<count {
+            try await socket.send(String(repeating: "a", count: 100))
+            try check(await messages.next()?.text?.utf8.count == 100)
+        }
+        await socket.close()
+    }
+}
 
 /// Beside the client of Python's `websockets`, against its server.
 func socketBenchmarks() async throws {
     let python = ProcessInfo.processInfo.environment["MARTLET_PYTHON"] ?? ""
     let script = URL(fileURLWithPath: #filePath).deletingLastPathComponent().path + "/websocket-client.py"
     for mode in ["plain", "compressed"] {
-        let options: [Request.Option] = [.Decompress(mode == "compressed")]
         try await compare(
             "A million 100-byte messages received, \(mode)", per: 1_000_000, rounds: 3,
             [
-                .reporting("Python", [python, script, "receive", server + flood, "1000000", mode]),
-                .here("Martlet") {
-                    var count = 0
-                    for try await _ in try await WebService().webSocket(server + flood, options: options).messages {
-                        count += 1
-                    }
-                    try check(count == 1_000_000)
-                },
+                .reporting("Python", [python, script, "receive", flood(1_000_000), "1000000", mode]),
+                .here("Martlet", receiveMessages(1_000_000, compressed: mode == "compressed")),
             ])
         try await compare(
             "10,000 round trips, \(mode)", per: 10_000, rounds: 5,
             [
                 .reporting("Python", [python, script, "trips", server + "/echo", "10000", mode]),
-                .here("Martlet") {
-                    let socket = try await WebService().webSocket(server + "/echo", options: options)
-                    var messages = socket.messages.makeAsyncIterator()
-                    for _ in 0..<10_000 {
-                        try await socket.send(String(repeating: "a", count: 100))
-                        try check(await messages.next()?.text?.utf8.count == 100)
-                    }
-                    await socket.close()
-                },
+                .here("Martlet", roundTrips(10_000, compressed: mode == "compressed")),
             ])
     }
     try await compare("1 GB in 64 KB messages", rounds: 1, [.child("a slow reader of messages")])

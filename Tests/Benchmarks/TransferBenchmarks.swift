@@ -25,30 +25,36 @@ private struct Generated: AsyncSequence, AsyncIteratorProtocol {
     }
 }
 
+/// Downloads a file that nginx serves to `martlet.out`, with progress.
+func download(_ name: String, megabytes: Int, from service: WebService) -> Work {
+    {
+        let task = service.GET("/" + name, options: [.Download(to: Nginx.file("martlet.out"))]).downloadProgress { _ in
+        }
+        try check(await task.value.fileURL?.resourceValues(forKeys: [.fileSizeKey]).fileSize == megabytes * 1_000_000)
+    }
+}
+
+func upload(_ body: Request.Option, bytes: Int, to service: WebService) async throws {
+    try check(await service.POST("/upload", options: [body]).value.headers["X-Received"] == String(bytes))
+}
+
+let uploadForm: Work = {
+    var form = MultipartForm()
+    form.append(file: Nginx.file("www/500mb"), name: "file")
+    let received = try await nginx.POST("/upload", options: [.Multipart(form)]).value.headers["X-Received"]
+    try check(Int(received ?? "") ?? 0 > 500_000_000)
+}
+
+let uploadGenerated: Work = {
+    try await upload(.BodyStream(Generated(piecesLeft: 10_000)), bytes: 1_000_000_000, to: nginx)
+}
+
 let transferWork: [String: Work] = [
-    "Martlet downloads": {
-        let task = nginx.GET("/1gb", options: [.Download(to: Nginx.file("martlet.out"))]).downloadProgress { _ in }
-        try check(await task.value.fileURL != nil)
-    },
-    "Martlet uploads": {
-        var form = MultipartForm()
-        form.append(file: Nginx.file("www/500mb"), name: "file")
-        let received = try await nginx.POST("/upload", options: [.Multipart(form)]).value.headers["X-Received"]
-        try check(Int(received ?? "") ?? 0 > 500_000_000)
-    },
-    "Martlet generates": {
-        let pieces = Generated(piecesLeft: 10_000)
-        try check(
-            await nginx.POST("/upload", options: [.BodyStream(pieces)]).value.headers["X-Received"] == "1000000000")
-    },
+    "Martlet downloads": { try await download("1gb", megabytes: 1000, from: nginx)() },
+    "Martlet uploads": uploadForm,
+    "Martlet generates": uploadGenerated,
     "Martlet over HTTP/1.1": { try await readSlowly(nginx) },
-    "Martlet over TLS": {
-        var service = WebService(baseURLString: Nginx.tls)
-        #if os(Linux)
-            service.transport = CurlTransport(tls: .init(caFile: Nginx.file("ca.pem")))
-        #endif
-        try await readSlowly(service)
-    },
+    "Martlet over TLS": { try await readSlowly(Nginx.service(Nginx.tls)) },
 ]
 
 func transferBenchmarks() async throws {
