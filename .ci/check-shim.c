@@ -3,7 +3,8 @@
 #define CURL_DISABLE_DEPRECATION
 #include <brotli/decode.h>
 #include <curl/curl.h>
-#include <openssl/crypto.h>
+#include <nghttp2/nghttp2.h>
+#include <openssl/ssl.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <zlib.h>
@@ -26,6 +27,12 @@ SAME_FIELD(martlet_z_stream, z_stream, avail_out)
 SAME_FIELD(martlet_z_stream, z_stream, data_type)
 SAME_FIELD(martlet_zstd_input, ZSTD_inBuffer, pos)
 SAME_FIELD(martlet_zstd_output, ZSTD_outBuffer, pos)
+SAME_FIELD(martlet_frame_header, nghttp2_frame_hd, stream_id)
+SAME_FIELD(martlet_frame_header, nghttp2_frame_hd, flags)
+SAME_FIELD(martlet_nv, nghttp2_nv, valuelen)
+SAME_FIELD(martlet_setting, nghttp2_settings_entry, value)
+SAME_FIELD(martlet_data_provider, nghttp2_data_provider, read_callback)
+_Static_assert(offsetof(martlet_frame, error_code) == offsetof(nghttp2_goaway, error_code), "error_code");
 _Static_assert(offsetof(martlet_socket_kind, socktype) == offsetof(struct curl_sockaddr, socktype), "socktype");
 _Static_assert(offsetof(martlet_socket_kind, protocol) == offsetof(struct curl_sockaddr, protocol), "protocol");
 _Static_assert(MARTLET_OPENSSL_INIT_NO_ATEXIT == OPENSSL_INIT_NO_ATEXIT, "OPENSSL_INIT_NO_ATEXIT");

@@ -3,8 +3,10 @@
 #include "CCurlShim.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
@@ -15,6 +17,8 @@
     static result(*found_##name) parameters; \
     result martlet_##name parameters { return found_##name arguments; }
 MARTLET_CURL_FUNCTIONS(FORWARD)
+MARTLET_OPENSSL_FUNCTIONS(FORWARD)
+MARTLET_NGHTTP2_FUNCTIONS(FORWARD)
 MARTLET_ZLIB_FUNCTIONS(FORWARD)
 MARTLET_BROTLI_FUNCTIONS(FORWARD)
 MARTLET_ZSTD_FUNCTIONS(FORWARD)
@@ -37,13 +41,35 @@ __attribute__((constructor)) static void before_main(void) { keep_openssl_at_exi
 
 #define FIND(result, name, parameters, arguments) &&(found_##name = dlsym(library, #name))
 
+static void *libcurl;
+
 bool martlet_load_curl(void) {
     // The variable lets a test see what happens where libcurl is missing.
     const char *chosen = secure_getenv("MARTLET_LIBCURL");
-    void *library = dlopen(chosen && *chosen ? chosen : "libcurl.so.4", RTLD_NOW);
+    void *library = libcurl = dlopen(chosen && *chosen ? chosen : "libcurl.so.4", RTLD_NOW);
     if (library) keep_openssl_at_exit(library);
     return library MARTLET_CURL_FUNCTIONS(FIND) FIND(, curl_easy_setopt, , ) FIND(, curl_easy_getinfo, , )
         FIND(, curl_multi_setopt, , ) FIND(, curl_share_setopt, , );
+}
+
+// A search from libcurl's handle covers the libraries that it needs.
+bool martlet_load_openssl(void) {
+    void *library = libcurl;
+    // A libcurl on another TLS library may still bring OpenSSL along, for SSH. One that has both puts the idle one in
+    // parentheses.
+    return library && strstr(found_curl_version(), " OpenSSL/") MARTLET_OPENSSL_FUNCTIONS(FIND);
+}
+
+bool martlet_load_nghttp2(void) {
+    void *library = libcurl;
+    return library MARTLET_NGHTTP2_FUNCTIONS(FIND);
+}
+
+void martlet_nghttp2_lift_limits(void *option, size_t continuations) {
+    void (*set_continuations)(void *, size_t) = dlsym(libcurl, "nghttp2_option_set_max_continuations");
+    void (*set_glitches)(void *, uint64_t, uint64_t) = dlsym(libcurl, "nghttp2_option_set_glitch_rate_limit");
+    if (set_continuations) set_continuations(option, continuations);
+    if (set_glitches) set_glitches(option, UINT32_MAX, UINT32_MAX);
 }
 
 static bool has_zlib;
@@ -85,6 +111,7 @@ SETTER(seek_callback, martlet_seek_callback)
 SETTER(progress_callback, martlet_progress_callback)
 SETTER(prereq_callback, martlet_prereq_callback)
 SETTER(open_callback, martlet_open_callback)
+SETTER(tls_callback, martlet_tls_callback)
 SETTER(close_callback, martlet_close_callback)
 SETTER(lookup_callback, martlet_lookup_callback)
 SETTER(debug_callback, martlet_debug_callback)
@@ -97,6 +124,8 @@ int martlet_multi_set_socket_callback(void *multi, martlet_socket_callback callb
 int martlet_share_connections(void *share) {
     return found_curl_share_setopt(share, M_CURLSHOPT_SHARE, M_CURL_LOCK_DATA_CONNECT);
 }
+
+int martlet_share(void *share, int kind) { return found_curl_share_setopt(share, M_CURLSHOPT_SHARE, kind); }
 
 int martlet_multi_set_long(void *multi, int option, long value) { return found_curl_multi_setopt(multi, option, value); }
 
@@ -133,6 +162,13 @@ int martlet_epoll_change(int epoll, int descriptor, int old_events, int new_even
     struct epoll_event event = {.events = (uint32_t)new_events, .data.fd = descriptor};
     int operation = !old_events ? EPOLL_CTL_ADD : new_events ? EPOLL_CTL_MOD : EPOLL_CTL_DEL;
     return epoll_ctl(epoll, operation, descriptor, &event);
+}
+
+int martlet_epoll_watch(int epoll, int descriptor, int events) {
+    struct epoll_event event = {.events = (uint32_t)events, .data.fd = descriptor};
+    if (!events) return epoll_ctl(epoll, EPOLL_CTL_DEL, descriptor, &event);
+    if (epoll_ctl(epoll, EPOLL_CTL_MOD, descriptor, &event) == 0) return 0;
+    return errno == ENOENT ? epoll_ctl(epoll, EPOLL_CTL_ADD, descriptor, &event) : -1;
 }
 
 int martlet_epoll_wait(int epoll, martlet_event events[], int milliseconds) {

@@ -1,5 +1,5 @@
-// The parts of libcurl, zlib, Brotli, Zstandard and libpsl that Martlet uses, found at run time so that users need no
-// headers.
+// The parts of libcurl, OpenSSL, nghttp2, zlib, Brotli, Zstandard and libpsl that Martlet uses, found at run time so
+// that users need no headers.
 // .ci/check-shim.c holds every number and layout here against the real headers.
 #pragma once
 
@@ -139,6 +139,34 @@
     X(CURL_WAIT_POLLIN, 1) \
     X(CURL_GLOBAL_DEFAULT, 3) \
     X(CURL_ERROR_SIZE, 256) \
+    X(CURLOPT_SSL_CTX_FUNCTION, 20108) \
+    X(CURLOPT_SSL_CTX_DATA, 10109) \
+    X(CURLOPT_SSL_ENABLE_ALPN, 226) \
+    X(CURL_LOCK_DATA_SSL_SESSION, 4) \
+    X(SSL_CB_HANDSHAKE_DONE, 0x20) \
+    X(SSL_CB_READ_ALERT, 0x4004) \
+    X(SSL_AD_CLOSE_NOTIFY, 0) \
+    X(SSL_CTRL_SET_READ_AHEAD, 41) \
+    X(SSL_CTRL_SET_VERIFY_CERT_STORE, 106) \
+    X(SSL_CTRL_SET_CHAIN_CERT_STORE, 107) \
+    X(X509_V_FLAG_PARTIAL_CHAIN, 0x80000) \
+    X(BIO_CTRL_EOF, 2) \
+    X(NGHTTP2_DATA, 0) \
+    X(NGHTTP2_HEADERS, 1) \
+    X(NGHTTP2_SETTINGS, 4) \
+    X(NGHTTP2_GOAWAY, 7) \
+    X(NGHTTP2_FLAG_END_STREAM, 1) \
+    X(NGHTTP2_DATA_FLAG_EOF, 1) \
+    X(NGHTTP2_SETTINGS_ENABLE_PUSH, 2) \
+    X(NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, 3) \
+    X(NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, 4) \
+    X(NGHTTP2_NO_ERROR, 0) \
+    X(NGHTTP2_REFUSED_STREAM, 7) \
+    X(NGHTTP2_CANCEL, 8) \
+    X(NGHTTP2_COMPRESSION_ERROR, 9) \
+    X(NGHTTP2_HTTP_1_1_REQUIRED, 13) \
+    X(NGHTTP2_ERR_DEFERRED, -508) \
+    X(NGHTTP2_ERR_FRAME_SIZE_ERROR, -522) \
     X(Z_OK, 0) \
     X(Z_STREAM_END, 1) \
     X(Z_BUF_ERROR, -5) \
@@ -149,6 +177,8 @@
 MARTLET_CONSTANTS(MARTLET_DEFINE)
 
 enum { MARTLET_OPENSSL_INIT_NO_ATEXIT = 0x80000 };
+// Newer than the headers that are checked. An older libcurl refuses them.
+static const int M_CURLMOPT_RESOLVE_THREADS_MAX = 20, M_CURLMOPT_QUICK_EXIT = 21;
 
 typedef struct {
     int msg;
@@ -198,8 +228,51 @@ typedef struct {
     size_t size, pos;
 } martlet_zstd_output;
 
+typedef struct {
+    size_t length;
+    int32_t stream_id;
+    uint8_t type, flags, reserved;
+} martlet_frame_header;
+
+// The start of an nghttp2_frame. The last two members are a GOAWAY's.
+typedef struct {
+    martlet_frame_header hd;
+    int32_t last_stream_id;
+    uint32_t error_code;
+} martlet_frame;
+
+typedef struct {
+    const void *name, *value;
+    size_t namelen, valuelen;
+    uint8_t flags;
+} martlet_nv;
+
+typedef struct {
+    int32_t settings_id;
+    uint32_t value;
+} martlet_setting;
+
+typedef struct {
+    void *source;
+    ptrdiff_t (*read_callback)(void *session, int32_t stream, void *bytes, size_t count, uint32_t *flags, void *source,
+                               void *context);
+} martlet_data_provider;
+
+typedef int (*martlet_frame_callback)(void *session, const martlet_frame *frame, void *context);
+typedef int (*martlet_unsent_callback)(void *session, const martlet_frame *frame, int error, void *context);
+typedef int (*martlet_field_callback)(void *session, const martlet_frame *frame, const void *name, size_t name_size,
+                                      const void *value, size_t value_size, uint8_t flags, void *context);
+typedef int (*martlet_chunk_callback)(void *session, uint8_t flags, int32_t stream, const void *bytes, size_t count,
+                                      void *context);
+typedef int (*martlet_closed_callback)(void *session, int32_t stream, uint32_t error, void *context);
+typedef void (*martlet_tls_info_callback)(const void *ssl, int event, int value);
+typedef int (*martlet_verify_callback)(void *verification, void *context);
+
 // Each loads one library and says whether all its functions were found. Call it once, before any of them.
 bool martlet_load_curl(void);
+// These two take the copy that the loaded libcurl uses.
+bool martlet_load_openssl(void);
+bool martlet_load_nghttp2(void);
 bool martlet_load_zlib(void);
 bool martlet_load_brotli(void);
 bool martlet_load_zstd(void);
@@ -230,6 +303,85 @@ bool martlet_load_psl(void);
     X(martlet_message *, curl_multi_info_read, (void *multi, int *left), (multi, left)) \
     X(int, curl_multi_wait, (void *multi, martlet_waitfd *extra, unsigned count, int timeout, int *ready), \
       (multi, extra, count, timeout, ready))
+
+#define MARTLET_OPENSSL_FUNCTIONS(X) \
+    X(int, SSL_CTX_up_ref, (void *tls), (tls)) \
+    X(void, SSL_CTX_free, (void *tls), (tls)) \
+    X(long, SSL_CTX_ctrl, (void *tls, int command, long number, void *pointer), (tls, command, number, pointer)) \
+    X(int, SSL_CTX_set_ex_data, (void *tls, int index, void *data), (tls, index, data)) \
+    X(void *, SSL_CTX_get_ex_data, (const void *tls, int index), (tls, index)) \
+    X(int, SSL_CTX_set_alpn_protos, (void *tls, const void *names, unsigned size), (tls, names, size)) \
+    X(void, SSL_CTX_set_info_callback, (void *tls, martlet_tls_info_callback call), (tls, call)) \
+    X(void, SSL_CTX_set_cert_verify_callback, (void *tls, martlet_verify_callback call, void *context), \
+      (tls, call, context)) \
+    X(void *, SSL_get_SSL_CTX, (const void *ssl), (ssl)) \
+    X(void, SSL_get0_alpn_selected, (const void *ssl, const void **name, unsigned *size), (ssl, name, size)) \
+    X(void *, BIO_new_file, (const char *path, const char *mode), (path, mode)) \
+    X(long, BIO_ctrl, (void *bio, int command, long number, void *pointer), (bio, command, number, pointer)) \
+    X(int, BIO_free, (void *bio), (bio)) \
+    X(int, PEM_bytes_read_bio, \
+      (void **bytes, long *size, char **found, const char *name, void *bio, void *ask, void *context), \
+      (bytes, size, found, name, bio, ask, context)) \
+    X(void, CRYPTO_free, (void *pointer, const char *file, int line), (pointer, file, line)) \
+    X(void, ERR_clear_error, (void), ()) \
+    X(void *, OPENSSL_sk_value, (const void *stack, int index), (stack, index)) \
+    X(void *, d2i_X509_AUX, (void **certificate, const void **bytes, long size), (certificate, bytes, size)) \
+    X(void, X509_free, (void *certificate), (certificate)) \
+    X(void *, X509_get_issuer_name, (const void *certificate), (certificate)) \
+    X(int, X509_NAME_get0_der, (void *name, const void **bytes, size_t *size), (name, bytes, size)) \
+    X(void *, X509_STORE_new, (void), ()) \
+    X(void, X509_STORE_free, (void *store), (store)) \
+    X(int, X509_STORE_set_flags, (void *store, unsigned long flags), (store, flags)) \
+    X(int, X509_STORE_add_cert, (void *store, void *certificate), (store, certificate)) \
+    X(int, X509_STORE_load_locations, (void *store, const char *file, const char *folders), (store, file, folders)) \
+    X(void *, X509_STORE_CTX_get0_untrusted, (void *verification), (verification)) \
+    X(int, X509_verify_cert, (void *verification), (verification))
+
+#define MARTLET_NGHTTP2_FUNCTIONS(X) \
+    X(int, nghttp2_session_callbacks_new, (void **callbacks), (callbacks)) \
+    X(void, nghttp2_session_callbacks_del, (void *callbacks), (callbacks)) \
+    X(void, nghttp2_session_callbacks_set_on_begin_headers_callback, (void *callbacks, martlet_frame_callback call), \
+      (callbacks, call)) \
+    X(void, nghttp2_session_callbacks_set_on_header_callback, (void *callbacks, martlet_field_callback call), \
+      (callbacks, call)) \
+    X(void, nghttp2_session_callbacks_set_on_data_chunk_recv_callback, (void *callbacks, martlet_chunk_callback call), \
+      (callbacks, call)) \
+    X(void, nghttp2_session_callbacks_set_on_frame_recv_callback, (void *callbacks, martlet_frame_callback call), \
+      (callbacks, call)) \
+    X(void, nghttp2_session_callbacks_set_on_frame_send_callback, (void *callbacks, martlet_frame_callback call), \
+      (callbacks, call)) \
+    X(void, nghttp2_session_callbacks_set_on_frame_not_send_callback, (void *callbacks, martlet_unsent_callback call), \
+      (callbacks, call)) \
+    X(void, nghttp2_session_callbacks_set_on_stream_close_callback, (void *callbacks, martlet_closed_callback call), \
+      (callbacks, call)) \
+    X(int, nghttp2_option_new, (void **option), (option)) \
+    X(void, nghttp2_option_del, (void *option), (option)) \
+    X(void, nghttp2_option_set_no_auto_window_update, (void *option, int value), (option, value)) \
+    X(void, nghttp2_option_set_no_http_messaging, (void *option, int value), (option, value)) \
+    X(void, nghttp2_option_set_max_send_header_block_length, (void *option, size_t size), (option, size)) \
+    X(int, nghttp2_session_client_new2, (void **session, const void *callbacks, void *context, const void *option), \
+      (session, callbacks, context, option)) \
+    X(void, nghttp2_session_del, (void *session), (session)) \
+    X(ptrdiff_t, nghttp2_session_mem_recv, (void *session, const void *bytes, size_t count), (session, bytes, count)) \
+    X(ptrdiff_t, nghttp2_session_mem_send, (void *session, const void **bytes), (session, bytes)) \
+    X(int, nghttp2_session_resume_data, (void *session, int32_t stream), (session, stream)) \
+    X(uint32_t, nghttp2_session_get_remote_settings, (void *session, int setting), (session, setting)) \
+    X(int32_t, nghttp2_session_get_local_window_size, (void *session), (session)) \
+    X(int32_t, nghttp2_session_get_stream_local_window_size, (void *session, int32_t stream), (session, stream)) \
+    X(int32_t, nghttp2_session_get_stream_remote_window_size, (void *session, int32_t stream), (session, stream)) \
+    X(int, nghttp2_submit_settings, (void *session, uint8_t flags, const martlet_setting *settings, size_t count), \
+      (session, flags, settings, count)) \
+    X(int32_t, nghttp2_submit_request, \
+      (void *session, const void *priority, const martlet_nv *fields, size_t count, \
+       const martlet_data_provider *body, void *context), \
+      (session, priority, fields, count, body, context)) \
+    X(int, nghttp2_submit_rst_stream, (void *session, uint8_t flags, int32_t stream, uint32_t error), \
+      (session, flags, stream, error)) \
+    X(int, nghttp2_submit_window_update, (void *session, uint8_t flags, int32_t stream, int32_t size), \
+      (session, flags, stream, size)) \
+    X(int, nghttp2_submit_ping, (void *session, uint8_t flags, const void *bytes), (session, flags, bytes)) \
+    X(const char *, nghttp2_strerror, (int error), (error)) \
+    X(const char *, nghttp2_http2_strerror, (uint32_t error), (error))
 
 #define MARTLET_ZLIB_FUNCTIONS(X) \
     X(int, inflateInit2_, (martlet_z_stream *stream, int bits, const char *version, int size), \
@@ -264,10 +416,15 @@ bool martlet_load_psl(void);
 
 #define MARTLET_DECLARE(result, name, parameters, arguments) result martlet_##name parameters;
 MARTLET_CURL_FUNCTIONS(MARTLET_DECLARE)
+MARTLET_OPENSSL_FUNCTIONS(MARTLET_DECLARE)
+MARTLET_NGHTTP2_FUNCTIONS(MARTLET_DECLARE)
 MARTLET_ZLIB_FUNCTIONS(MARTLET_DECLARE)
 MARTLET_BROTLI_FUNCTIONS(MARTLET_DECLARE)
 MARTLET_ZSTD_FUNCTIONS(MARTLET_DECLARE)
 MARTLET_PSL_FUNCTIONS(MARTLET_DECLARE)
+
+// Lifts the limits on the frames of one head, and on frames for streams that were reset, where nghttp2 has them.
+void martlet_nghttp2_lift_limits(void *option, size_t continuations);
 
 // Swift cannot make variadic calls, so each type of argument has a function.
 typedef size_t (*martlet_data_callback)(char *bytes, size_t size, size_t count, void *context);
@@ -275,6 +432,7 @@ typedef int (*martlet_seek_callback)(void *context, int64_t offset, int origin);
 typedef int (*martlet_progress_callback)(void *context, int64_t down_total, int64_t down, int64_t up_total, int64_t up);
 typedef int (*martlet_prereq_callback)(void *context, char *remote, char *local, int remote_port, int local_port);
 typedef int (*martlet_open_callback)(void *context, int purpose, martlet_socket_kind *kind);
+typedef int (*martlet_tls_callback)(void *easy, void *tls, void *context);
 typedef int (*martlet_close_callback)(void *context, int socket);
 typedef int (*martlet_lookup_callback)(void *resolver, void *reserved, void *context);
 typedef int (*martlet_debug_callback)(void *easy, int type, char *bytes, size_t count, void *context);
@@ -288,11 +446,13 @@ int martlet_set_seek_callback(void *easy, int option, martlet_seek_callback valu
 int martlet_set_progress_callback(void *easy, int option, martlet_progress_callback value);
 int martlet_set_prereq_callback(void *easy, int option, martlet_prereq_callback value);
 int martlet_set_open_callback(void *easy, int option, martlet_open_callback value);
+int martlet_set_tls_callback(void *easy, int option, martlet_tls_callback value);
 int martlet_set_close_callback(void *easy, int option, martlet_close_callback value);
 int martlet_set_lookup_callback(void *easy, int option, martlet_lookup_callback value);
 int martlet_set_debug_callback(void *easy, int option, martlet_debug_callback value);
 int martlet_multi_set_socket_callback(void *multi, martlet_socket_callback callback, void *context);
 int martlet_share_connections(void *share);
+int martlet_share(void *share, int kind);
 int martlet_multi_set_long(void *multi, int option, long value);
 int martlet_get_info(void *easy, int info, void *value);
 
@@ -313,6 +473,8 @@ int martlet_count_unsent(int socket);
 int martlet_make_epoll(int bell);
 // Changes what a descriptor is watched for. No events means that it is not watched.
 int martlet_epoll_change(int epoll, int descriptor, int old_events, int new_events);
+// Sets what a descriptor is watched for, whether or not it was watched. No events means that it is not.
+int martlet_epoll_watch(int epoll, int descriptor, int events);
 
 enum { MARTLET_MAX_EVENTS = 512 };
 int martlet_epoll_wait(int epoll, martlet_event events[], int milliseconds);
