@@ -73,7 +73,7 @@ struct ReleaseRow {
     }
 
     extension Contender {
-        /// A command from its start to its exit. `tool` would add `env`, and the delay with which `Process` sees an exit.
+        /// A command from its start to its exit. `tool` would add `env`, and the delay of `Process`.
         fileprivate static func process(_ name: String, _ command: [String]) -> Contender {
             Contender(name: name) {
                 let variables = ProcessInfo.processInfo.environment.map { "\($0)=\($1)" }
