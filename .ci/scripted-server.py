@@ -4,12 +4,14 @@ usage: scripted-server.py CERTIFICATE KEY TLS_PORT NARROW_PORT PLAIN_PORT
 
 The TLS port speaks HTTP/2, or HTTP/1.1 to a client that offers nothing else. The narrow port allows three streams on a
 connection. A path names a method of HTTP2 or a case of `http1`. Most responses hold the number of their connection.
-`/seen?id=X` says how many requests with that id the server has read and not refused.
+`/seen?id=X` says how many requests with that id the server has read and not refused, and `/received?id=X`
+how many bytes of an early-answered body. On the plain port, `/listen` opens a TLS port for one test: see `listen`.
 """
 
 import asyncio
 import collections
 import contextlib
+import functools
 import itertools
 import resource
 import socket
@@ -30,6 +32,8 @@ from hyperframe.frame import GoAwayFrame
 numbers = itertools.count(1)
 seen = collections.Counter()
 refusals = collections.Counter()
+received = collections.Counter()
+listeners = []
 
 
 def parse(target):
@@ -42,6 +46,14 @@ def reset(writer):
     writer.transport.abort()
 
 
+def large_head(query):
+    return [(f"x-field-{index}", "v" * int(query["size"])) for index in range(int(query["fields"]))]
+
+
+def handshake(writer):
+    return "resumed" if writer.get_extra_info("ssl_object").session_reused else "full"
+
+
 class HTTP2:
     def __init__(self, writer, streams):
         self.number = next(numbers)
@@ -50,6 +62,8 @@ class HTTP2:
         self.requests = {}
         self.tasks = {}
         self.echoes = {}
+        self.early_ids = {}
+        self.pinged = asyncio.Event()
         self.is_mute = False
         self.last_accepted = None
         self.window_grew = asyncio.Event()
@@ -90,6 +104,7 @@ class HTTP2:
         elif isinstance(event, (h2.events.DataReceived, h2.events.StreamEnded)) and stream in self.echoes:
             self.echoes[stream].put_nowait(event)
         elif isinstance(event, h2.events.DataReceived):
+            received[self.early_ids.get(stream)] += len(event.data)
             self.h2.acknowledge_received_data(event.flow_controlled_length, stream)
         elif isinstance(event, h2.events.StreamEnded) and stream in self.requests:
             self.tasks[stream] = asyncio.create_task(self.run(stream, *self.requests.pop(stream)))
@@ -99,6 +114,8 @@ class HTTP2:
                 self.tasks.pop(stream).cancel()
         elif isinstance(event, h2.events.WindowUpdated):
             self.window_grew.set()
+        elif isinstance(event, h2.events.PingReceived):
+            self.pinged.set()
 
     async def run(self, stream, name, query):
         with contextlib.suppress(h2.exceptions.ProtocolError, OSError):
@@ -141,7 +158,10 @@ class HTTP2:
             return
         self.respond(stream, "early", int(query["status"]))
         self.flush()
-        if "reads" not in query:
+        self.early_ids[stream] = query.get("id")
+        if "closes" in query:
+            self.writer.close()
+        elif "reads" not in query:
             self.h2.reset_stream(stream, ErrorCodes.NO_ERROR)
 
     async def echo(self, stream, query):
@@ -193,6 +213,33 @@ class HTTP2:
         await asyncio.sleep(0.1)
         await getattr(self, "read_and_" + query["by"])(stream, query)
 
+    async def unfinished(self, stream, query):
+        """Resets the stream with NO_ERROR in the middle of a body that has no length and may be cached."""
+        self.h2.send_headers(stream, [(":status", "200"), ("cache-control", "max-age=600")])
+        self.h2.send_data(stream, b"first half, ")
+        self.flush()
+        await asyncio.sleep(float(query["delay"]))
+        self.h2.reset_stream(stream, ErrorCodes.NO_ERROR)
+
+    async def large_head(self, stream, query):
+        # Huffman coding takes Python long enough to hold up other connections.
+        self.h2.encoder.encode = functools.partial(self.h2.encoder.encode, huffman=False)
+        self.h2.send_headers(stream, [(":status", "200"), *large_head(query)], end_stream=True)
+
+    async def handshake(self, stream, query):
+        """Says whether the TLS session was resumed, and takes no more requests on this connection."""
+        self.go_away(stream)
+        self.respond(stream, handshake(self.writer))
+
+    async def after_ping(self, stream, query):
+        self.pinged.clear()
+        await self.pinged.wait()
+        self.respond(stream, self.number)
+
+    async def mute_once(self, stream, query):
+        """The connection of the first request with this id falls silent for good."""
+        await (self.mute if seen[query["id"]] == 1 else self.ok)(stream, query)
+
     async def mute(self, stream, query):
         """The whole connection falls silent for good."""
         self.is_mute = True
@@ -212,8 +259,14 @@ class HTTP2:
             await self.send(stream, f"retry: 1\ndata: {self.number}\n\n".encode())
             await asyncio.sleep(float(query.get("every", 0.02)))
 
+    async def last_tick(self, stream, query):
+        """Sends one event, and takes no more requests on this connection."""
+        self.go_away(stream)
+        self.h2.send_headers(stream, [(":status", "200"), ("content-type", "text/event-stream")])
+        self.h2.send_data(stream, f"retry: 1\ndata: {self.number}\n\n".encode(), end_stream=True)
+
     async def flood(self, stream, query):
-        self.h2.send_headers(stream, [(":status", "200")])
+        self.h2.send_headers(stream, [(":status", "200"), ("x-connection", str(self.number))])
         for _ in range(int(query["megabytes"]) * 64):
             await self.send(stream, bytes(1 << 14))
         self.h2.end_stream(stream)
@@ -245,6 +298,15 @@ async def http1(reader, writer):
             return respond(417, "", "Connection: close\r\n")
         if name == "hang_up":
             return await reader.read(1)
+        if name == "accepted":
+            respond(202, "early")
+            if "closes" in query:
+                return await reader.read(1)
+            while size := int(await reader.readline(), 16):
+                await reader.readexactly(size + 2)
+                received[query["id"]] += size
+            await reader.readline()
+            continue
         if name == "early":
             if "chunked" in query:
                 writer.write(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n5\r\nearly\r\n0\r\n\r\n")
@@ -265,8 +327,24 @@ async def http1(reader, writer):
         if name == "idle":
             writer.write(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\n\n\r\n")
             return await reader.read()
-        await asyncio.sleep(float(query.get("delay", 0)))
-        respond(200, number, f"X-Received: {length}\r\n")
+        if name == "until_close":
+            stated = "Content-Length: 4\r\n" if "length" in query else ""
+            writer.write(f"HTTP/1.1 200 OK\r\nConnection: close\r\n{stated}\r\nbody".encode())
+            # Aborting sends no close_notify.
+            return None if "notify" in query else writer.transport.abort()
+        if name == "handshake":
+            return respond(200, handshake(writer), "Connection: close\r\n")
+        if name == "listen":
+            respond(200, listen(query))
+        elif name == "received":
+            respond(200, received[query["id"]])
+        elif name == "large_head":
+            respond(200, "", "".join(f"{field}: {value}\r\n" for field, value in large_head(query)))
+        elif name == "keep_alive":
+            respond(200, number, f"Keep-Alive: timeout={query['timeout']}, max=100\r\n")
+        else:
+            await asyncio.sleep(float(query.get("delay", 0)))
+            respond(200, number, f"X-Received: {length}\r\n")
 
 
 def handler(streams):
@@ -282,15 +360,55 @@ def handler(streams):
     return serve
 
 
-async def main(certificate, key, tls_port, narrow_port, plain_port):
+def tls_context(protocols):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(*sys.argv[1:3])
+    context.set_alpn_protocols(protocols)
+    return context
+
+
+def listen(query):
+    """Opens a TLS port and returns its number.
+
+    `alpn` is its one protocol, `streams` its limit for a connection, and `tls=1.2` its latest version. `hang_up` lists
+    the connections, counted from 1, that it ends after the ClientHello: with a reset if `by=reset`.
+    """
+    loop = asyncio.get_running_loop()
+    context = tls_context([query.get("alpn", "h2")])
+    if query.get("tls") == "1.2":
+        context.maximum_version = ssl.TLSVersion.TLSv1_2
+    serve = handler(int(query.get("streams", 100)))
+    listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
+    listener.setblocking(False)
+
+    async def greet(client, count):
+        with contextlib.suppress(OSError):
+            if str(count) not in query.get("hang_up", "").split(","):
+                client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                protocol = asyncio.StreamReaderProtocol(asyncio.StreamReader(), serve)
+                return await loop.connect_accepted_socket(lambda: protocol, client, ssl=context)
+            with client:
+                await loop.sock_recv(client, 1 << 16)
+                if query.get("by") == "reset":
+                    client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+
+    async def accept():
+        async with asyncio.TaskGroup() as group:
+            for count in itertools.count(1):
+                client, _ = await loop.sock_accept(listener)
+                group.create_task(greet(client, count))
+
+    listeners.append(asyncio.create_task(accept()))
+    return listener.getsockname()[1]
+
+
+async def main(tls_port, narrow_port, plain_port):
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate, key)
-    context.set_alpn_protocols(["h2", "http/1.1"])
+    context = tls_context(["h2", "http/1.1"])
     for port, tls, streams in [(tls_port, context, 100), (narrow_port, context, 3), (plain_port, None, 0)]:
         await asyncio.start_server(handler(streams), "127.0.0.1", int(port), ssl=tls, backlog=1024)
     await asyncio.Event().wait()
 
 
-asyncio.run(main(*sys.argv[1:]))
+asyncio.run(main(*sys.argv[3:]))

@@ -12,6 +12,23 @@
         static func timesSeen(_ id: String) async throws -> Int {
             try await scripted.secure().GET("/seen?id=\(id)").value.decode()
         }
+
+        /// A service for a new TLS port of the scripted server. Its `listen` function describes the query.
+        static func listen(_ query: String) async throws -> WebService {
+            let port: Int = try await scriptedPlain.secure().POST("/listen?" + query).value.decode()
+            return secure(at: "https://127.0.0.1:\(port)")
+        }
+
+        /// A service for any address, with connections of its own, which trusts the test authority.
+        static func secure(at address: String) -> WebService {
+            var service = WebService(baseURLString: address)
+            service.transport = CurlTransport(tls: .init(caFile: file("ca.pem")))
+            service.options = [.Timeout(.seconds(60))]
+            return service
+        }
+
+        /// The address with another host, such as a name that `TestResolver` knows.
+        func address(host: String) -> String { address.replacing("127.0.0.1", with: host) }
     }
 
     extension ServiceTask {

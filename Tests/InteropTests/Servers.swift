@@ -2,7 +2,7 @@ import Martlet
 import Testing
 
 /// The servers that `.ci/with-servers` starts, by the variables that name them.
-enum Server: String {
+enum Server: String, Codable {
     case httpbin = "MARTLET_HTTPBIN"
     case nginx = "MARTLET_NGINX"
     case tls = "MARTLET_NGINX_TLS"
@@ -12,11 +12,18 @@ enum Server: String {
     case scripted = "MARTLET_SCRIPTED"
     case narrow = "MARTLET_SCRIPTED_NARROW"
     case scriptedPlain = "MARTLET_SCRIPTED_PLAIN"
+    /// The scripted server's TLS port, at a round trip of 50 ms.
+    case distant = "MARTLET_SCRIPTED_DISTANT"
     case websockets = "MARTLET_WEBSOCKETS"
     case aiohttp = "MARTLET_AIOHTTP"
     case oauth = "MARTLET_OAUTH"
     case files = "MARTLET_NGINX_FILES"
     case proxy = "MARTLET_PROXY"
+    case nodeProxy = "MARTLET_NODE_PROXY"
+    case nodeProxyTLS = "MARTLET_NODE_PROXY_TLS"
+    case socks = "MARTLET_SOCKS"
+    /// Gives the addresses of five web servers, and reloads them.
+    case webServers = "MARTLET_WEB_SERVERS"
     /// `.ci/with-s3` starts this one.
     case s3 = "MARTLET_S3"
 
