@@ -29,9 +29,10 @@ let package = Package(
         .executableTarget(
             name: "Benchmarks", dependencies: ["Martlet", "MartletTesting"], path: "Tests/Benchmarks",
             exclude: ["websocket-client.py"]),
+        .target(name: "TestResolver", path: "Tests/TestResolver"),
         .target(name: "TestWidth", path: "Tests/TestWidth"),
         .testTarget(name: "MartletTests", dependencies: ["Martlet", "MartletTesting", "TestWidth"]),
-        .testTarget(name: "InteropTests", dependencies: ["Martlet", "MartletTesting", "TestWidth"]),
+        .testTarget(name: "InteropTests", dependencies: ["Martlet", "MartletTesting", "TestResolver", "TestWidth"]),
     ],
     swiftLanguageModes: [.v6]
 )
