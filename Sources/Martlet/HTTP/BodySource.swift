@@ -14,8 +14,13 @@ protocol BodySource: AnyObject {
 extension BodySource {
     func drain(into sink: @escaping Sink) async throws { try await pull(into: sink) }
 
-    func pull(into sink: Sink) async throws {
-        while let piece = try await next() { try piece.withUnsafeBytes(sink) }
+    /// A sink may wait for a slow disk, which must hold up neither a transport nor one of Swift's few threads.
+    func pull(into sink: @escaping Sink) async throws {
+        while let piece = try await next() {
+            try await withCheckedThrowingContinuation { continuation in
+                DispatchQueue.global().async { continuation.resume(with: Result { try piece.withUnsafeBytes(sink) }) }
+            }
+        }
     }
 }
 

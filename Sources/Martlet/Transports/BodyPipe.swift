@@ -16,6 +16,7 @@ final class BodyPipe: Sendable {
         var flow: Flow?
         var alarm: Alarm?
         var isPaused: Bool = false
+        var readerWaited = false
     }
 
     /// A bare closure in a `Locked` would be wrapped in one more thunk each time that the lock is taken.
@@ -23,12 +24,14 @@ final class BodyPipe: Sendable {
         let write: BodySource.Sink
     }
 
-    private static let pauseAbove: Int = 1 << 20
+    /// How many unread bytes pause a transport that has no measure of its own.
+    static let usualLimit: Int = 1 << 20
     /// How far a reader may fall behind a transport that cannot pause. A download falls behind only for a moment.
     private static let streamLag: Int = 64 << 20
     private static let downloadLag: Int = 512 << 20
 
     let deadline: ContinuousClock.Instant?
+    let canPause: Bool
     private let greatestLag: Int
     private let state: Locked<State>
     /// Set while the reader takes the bytes on the transport's own thread. Every write holds this lock.
@@ -36,6 +39,7 @@ final class BodyPipe: Sendable {
 
     init(for request: Request, flow: Flow?) {
         deadline = request.deadline
+        canPause = flow?.resume != nil
         greatestLag = request.isOpenEnded ? Self.streamLag : Self.downloadLag
         state = Locked(State(flow: flow))
         guard let deadline else { return }
@@ -48,10 +52,17 @@ final class BodyPipe: Sendable {
     // MARK: The transport's end
 
     /// Says that the transport must pause. It is resumed once the reader has caught up.
-    func pauseIfFull() -> Bool {
+    func pauseIfHolding(_ limit: Int) -> Bool {
         state.withLock { state in
-            state.isPaused = state.buffer.bytes.count >= Self.pauseAbove
+            state.isPaused = state.buffer.bytes.count >= limit
             return state.isPaused
+        }
+    }
+
+    func takeReaderWaited() -> Bool {
+        state.withLock { state in
+            defer { state.readerWaited = false }
+            return state.readerWaited
         }
     }
 
@@ -81,6 +92,7 @@ final class BodyPipe: Sendable {
                 throw ServiceError(.tooLarge, message)
             }
             try state.buffer.bytes.append(bytes)
+            if state.waiter != nil { state.readerWaited = true }
             return state.waiter.taken()
         }
         waiter?.resume()
@@ -109,8 +121,7 @@ final class BodyPipe: Sendable {
         }
     }
 
-    /// Has the transport write straight to `destination`, which saves a copy, and holds back even one that cannot
-    /// pause.
+    /// Has the transport write straight to `destination`, which is the only way to hold back one that cannot pause.
     func drain(into destination: @escaping BodySource.Sink) async throws {
         try sink.withLock { sink in
             try takeHeld().data.withUnsafeBytes(destination)

@@ -5,8 +5,6 @@ import Foundation
 /// Only a 2xx body goes to a stream. Any other is held in memory, so that redirects, retries and errors work alike for
 /// both. A transport calls a receiver from one thread or queue at a time.
 final class Receiver {
-    /// How many compressed bytes may wait to be decoded.
-    private static let backlogLimit: Int = 1 << 20
     /// A stated length is only the server's word, so no more than this is set aside for it.
     private static let greatestReservation: Int64 = 16 << 20
 
@@ -46,13 +44,18 @@ final class Receiver {
         total = nil
     }
 
-    /// Says how a stream's reader can steer the transport. `resume` follows a true `pauseIfFull`.
+    /// Says how a stream's reader can steer the transport. `resume` follows a true `pauseIfHolding`.
     func setFlow(resume: (@Sendable () -> Void)?, stop: @escaping @Sendable () -> Void) {
         flow = BodyPipe.Flow(resume: resume, stop: stop)
     }
 
     /// Whether the transport must pause: until a stream's reader catches up, or else until `needsDecoding` is false.
-    func pauseIfFull() -> Bool { pipe?.pauseIfFull() ?? ((decoder?.backlog ?? 0) >= Self.backlogLimit) }
+    func pauseIfHolding(_ limit: Int = BodyPipe.usualLimit) -> Bool {
+        pipe?.pauseIfHolding(limit) ?? ((decoder?.backlog ?? 0) >= limit)
+    }
+
+    /// Whether the body has been taken faster than it came, since this was last asked.
+    func takeReaderWaited() -> Bool { pipe?.takeReaderWaited() ?? (decoder == nil || decoder?.hasWork == false) }
 
     func begin(_ received: consuming Response, decoder: ContentDecoder?) throws {
         var response: Response = received

@@ -169,7 +169,7 @@
                 needsReview = true
                 return false
             }
-            isPaused = transfer.receiver.pauseIfFull()
+            isPaused = transfer.receiver.pauseIfHolding()
             if !isPaused {
                 offer { try transfer.receiver.append(body) }
                 bodies.noteBody(count: body.count)

@@ -88,7 +88,7 @@ final class SessionTransfer: @unchecked Sendable {
     func append(_ data: Data) throws {
         if !data.isEmpty { try unpackingCheck.taken()?.check(start: data) }
         try data.withUnsafeBytes(receiver.append)
-        guard SessionHabits.canSuspend, receiver.pauseIfFull(), !isPaused else { return }
+        guard SessionHabits.canSuspend, receiver.pauseIfHolding(), !isPaused else { return }
         isPaused = true
         task?.suspend()
     }
