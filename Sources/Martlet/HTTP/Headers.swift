@@ -88,6 +88,12 @@ extension Request {
             }
         }
 
+        /// Adds a field of an HTTP/2 head.
+        mutating func add(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer) {
+            if fields.isEmpty { fields.reserveCapacity(Self.usualFieldCount) }
+            add(String(utf8: name), bytes: value)
+        }
+
         mutating func add(_ name: String, bytes: some Collection<UInt8>) {
             if bytes.allSatisfy({ $0.isASCII }) { return add(name, String(utf8: bytes)) }
             if let text = String(validUTF8: bytes) { return add(name, text) }

@@ -1,0 +1,130 @@
+#if os(Linux)
+    import Foundation
+
+    /// What is spoken on a connection. It takes bytes and gives bytes, and has no I/O and no clock.
+    package protocol WireProtocol: AnyObject {
+        /// False while the peer must be held back.
+        var wantsInput: Bool { get }
+
+        func receive(_ bytes: UnsafeRawBufferPointer)
+
+        /// Adds what is ready to be sent. It is called only once all earlier output has been written.
+        func fill(_ output: inout OutputBuffer)
+
+        /// Nothing more can be written. What the peer has sent can still be read.
+        func noteWriteFailure()
+
+        /// Nothing more can be read. `cause` is nil if the peer closed the connection in good order.
+        func noteEnd(cause: ServiceError?)
+    }
+
+    /// HTTP/1.1 or HTTP/2. Each exchange is a stream, which ends with one `end`, `upgraded` or `failed` event.
+    package protocol HTTPConnection: WireProtocol {
+        /// How many exchanges it carries at once. It is zero once it takes no more, and nil until the server has said.
+        var capacity: Int? { get }
+
+        /// How long the server has said that it keeps an idle connection.
+        var keepAlive: Duration? { get }
+
+        /// Returns the new stream, or nil if the connection takes no more.
+        func start(_ request: OutgoingRequest) -> Int32?
+
+        /// The stream gets no more events, but for those that are queued.
+        func cancel(_ stream: Int32)
+
+        /// Sends the body on: its reader has more, or the wait for `100 Continue` is over.
+        func resumeUpload(_ stream: Int32)
+
+        /// Whether the stream has more to send, and the server has not told it to wait.
+        func isWaitingToSend(_ stream: Int32) -> Bool
+
+        /// How many unread bytes should hold the stream back. Nil while the server needs no leave to go on.
+        func unreadLimit(of stream: Int32) -> Int?
+
+        func pause(_ stream: Int32)
+
+        /// Lets the server go on. It may send more at once if the reader has had to wait.
+        func resume(_ stream: Int32, readerWaited: Bool)
+
+        func nextEvent() -> (stream: Int32, event: StreamEvent)?
+    }
+
+    package enum StreamEvent {
+        /// So many bytes of the request's body have been taken, in all.
+        case uploaded(Int64)
+        /// The body's reader has nothing yet.
+        case starved
+        /// The body waits for `100 Continue`.
+        case awaitingContinue
+        /// Bytes have come for the stream, which may be no more than part of a head.
+        case heard
+        case head(Response, protocolName: String)
+        /// It points into the bytes that were last received.
+        case body(UnsafeRawBufferPointer)
+        /// The response is whole, and the request has been sent or is not wanted.
+        case end
+        /// Status 101, with the bytes that followed its head.
+        case upgraded(Response, rest: UnsafeRawBufferPointer)
+        case failed(StreamFailure)
+    }
+
+    /// Why a stream ended without a whole response.
+    package enum StreamFailure {
+        /// None of the request was written.
+        case unsent
+        /// The server said that it did not act on the request (RFC 9113 §8.7).
+        case refused
+        case needsHTTP1
+        /// The server answered our `Expect` with status 417.
+        case expectationFailed
+        /// The connection died before the response began, perhaps after the server had read the request.
+        case lost(ServiceError)
+        /// A shared connection died in the middle of the response, perhaps over another stream.
+        case interrupted(ServiceError)
+        case error(any Error)
+    }
+
+    /// A queue that keeps its storage.
+    struct StreamEvents {
+        private var events: [(stream: Int32, event: StreamEvent)] = []
+        private var index = 0
+
+        mutating func append(_ event: StreamEvent, for stream: Int32) {
+            // Only the latest of a run of totals matters.
+            if case .uploaded = event, index < events.count, case (stream, .uploaded)? = events.last {
+                events.removeLast()
+            }
+            events.append((stream, event))
+        }
+
+        mutating func next() -> (stream: Int32, event: StreamEvent)? {
+            guard index < events.count else {
+                if index > 0 { events.removeAll(keepingCapacity: index < 1024) }
+                index = 0
+                return nil
+            }
+            index += 1
+            return events[index - 1]
+        }
+    }
+
+    extension ServiceError {
+        static func cutShort(by cause: ServiceError?) -> ServiceError {
+            ServiceError(.connection, "The reply was cut short" + (cause.map { ". " + $0.message } ?? ""))
+        }
+
+        static func lost(to cause: ServiceError?, whileUploading isUploading: Bool) -> ServiceError {
+            // TLS 1.3 refuses a client only after the handshake, and says so in place of a response.
+            if let cause, cause.kind == .tls { return cause }
+            guard isUploading else { return .lostBeforeReply }
+            return ServiceError(.connection, "The server ended the upload early, and may have refused it")
+        }
+
+        static func uploadCutShort(after status: Int) -> ServiceError {
+            ServiceError(
+                .connection, "The server answered with status \(status), but the upload was cut off before its end")
+        }
+
+        static func malformed(_ fault: String) -> ServiceError { ServiceError(.connection, "The reply \(fault)") }
+    }
+#endif
