@@ -1,0 +1,184 @@
+#if os(Linux)
+    import Foundation
+
+    /// HTTP/1.1: one exchange at a time, whose request and response run side by side.
+    package final class HTTP1Connection: HTTPConnection {
+        private enum Upload {
+            case unsent
+            case awaitingContinue
+            case running
+            /// Its last bytes are in the output.
+            case flushing
+            case whole
+            case broken
+        }
+
+        private struct Exchange {
+            var writer: HTTP1Writer
+            var parser: HTTP1Parser
+            var upload = Upload.unsent
+            /// That of the final head.
+            var status: Int?
+            var hasWholeResponse = false
+            var isPaused = false
+        }
+
+        private let proxy: ForwardProxy?
+        private var exchange: Exchange?
+        private var stream: Int32 = 0
+        private var events = StreamEvents()
+        private var isReusable = true
+        package private(set) var keepAlive: Duration?
+
+        package init(proxy: ForwardProxy? = nil) { self.proxy = proxy }
+
+        package var capacity: Int? { isReusable ? 1 : 0 }
+
+        package func nextEvent() -> (stream: Int32, event: StreamEvent)? { events.next() }
+
+        // MARK: Streams
+
+        package func start(_ request: OutgoingRequest) -> Int32? {
+            guard isReusable, exchange == nil else { return nil }
+            exchange = Exchange(writer: HTTP1Writer(request), parser: HTTP1Parser(for: request.request))
+            stream &+= 1
+            return stream
+        }
+
+        package func cancel(_ stream: Int32) {
+            guard stream == self.stream, let exchange = exchange.taken() else { return }
+            if exchange.upload != .unsent { isReusable = false }
+        }
+
+        package func resumeUpload(_ stream: Int32) {
+            if exchange?.upload == .awaitingContinue { exchange?.upload = .running }
+        }
+
+        package func isWaitingToSend(_ stream: Int32) -> Bool { exchange?.upload != .whole }
+
+        package func unreadLimit(of stream: Int32) -> Int? {
+            exchange?.hasWholeResponse == false ? BodyPipe.usualLimit : nil
+        }
+
+        package func pause(_ stream: Int32) { exchange?.isPaused = true }
+
+        package func resume(_ stream: Int32, readerWaited: Bool) { exchange?.isPaused = false }
+
+        // MARK: Writing
+
+        package func fill(_ output: inout OutputBuffer) {
+            if exchange?.upload == .unsent, let writer = exchange?.writer {
+                writer.writeHead(to: &output, proxy: proxy)
+                exchange?.upload = writer.isAtEnd ? .flushing : writer.expectsContinue ? .awaitingContinue : .running
+                if exchange?.upload == .awaitingContinue { events.append(.awaitingContinue, for: stream) }
+            } else if exchange?.upload == .flushing {
+                exchange?.upload = .whole
+                endIfWhole()
+            }
+            guard exchange?.upload == .running else { return }
+            do {
+                guard try exchange?.writer.writeBody(to: &output) == true else {
+                    return events.append(.starved, for: stream)
+                }
+                events.append(.uploaded(exchange?.writer.sent ?? 0), for: stream)
+                if exchange?.writer.isAtEnd == true { exchange?.upload = .flushing }
+            } catch {
+                fail(.error(error))
+            }
+        }
+
+        package func noteWriteFailure() {
+            isReusable = false
+            exchange?.upload = .broken
+            endIfWhole()
+        }
+
+        // MARK: Reading
+
+        package var wantsInput: Bool { exchange?.isPaused != true }
+
+        package func receive(_ bytes: UnsafeRawBufferPointer) {
+            // Nothing was asked, so these are left over, or say that the server is closing the connection.
+            guard let upload = exchange?.upload, upload != .unsent else { return fail(.unsent) }
+            var input: UnsafeRawBufferPointer = bytes
+            events.append(.heard, for: stream)
+            do {
+                while exchange?.hasWholeResponse == false, let part = try exchange?.parser.next(from: &input) {
+                    take(part, rest: input)
+                }
+                if !input.isEmpty { isReusable = false }
+            } catch {
+                fail(.error(error))
+            }
+        }
+
+        package func noteEnd(cause: ServiceError?) {
+            isReusable = false
+            guard let current = exchange else { return }
+            guard current.upload != .unsent else { return fail(.unsent) }
+            let isUploading: Bool = current.upload != .whole && current.writer.outgoing.body != nil
+            guard let status = current.status else {
+                let isLost: Bool = current.parser.isAtStart
+                return fail(
+                    isLost ? .lost(.lost(to: cause, whileUploading: isUploading)) : .error(ServiceError.headCutShort))
+            }
+            // §9.6: a server that refuses a body and closes with some of it unread resets the connection.
+            let isOrderly: Bool = cause == nil || status >= 400 && isUploading
+            guard
+                current.hasWholeResponse || current.parser.lacksOnlyLastLine || current.parser.endsAtClose && isOrderly
+            else { return fail(.error(ServiceError.cutShort(by: cause))) }
+            exchange?.hasWholeResponse = true
+            if current.upload != .whole { exchange?.upload = .broken }
+            endIfWhole()
+        }
+
+        private func take(_ part: HTTP1Parser.Part, rest: UnsafeRawBufferPointer) {
+            switch part {
+            case .interim(let status): if status == 100 { resumeUpload(stream) }
+            case .head(let response): take(response, rest: rest)
+            case .body(let bytes): events.append(.body(bytes), for: stream)
+            case .end:
+                exchange?.hasWholeResponse = true
+                endIfWhole()
+            }
+        }
+
+        private func take(_ head: Response, rest: UnsafeRawBufferPointer) {
+            if head.statusCode == ServiceSocket.Handshake.switchingProtocols {
+                isReusable = false
+                exchange = nil
+                return events.append(.upgraded(head, rest: rest), for: stream)
+            }
+            if head.statusCode == 417, exchange?.writer.addsExpect == true { return fail(.expectationFailed) }
+            exchange?.status = head.statusCode
+            // §9.5 and RFC 9110 §10.1.1: a server that has not refused the body may still be waiting for it.
+            if head.statusCode < 300 { resumeUpload(stream) }
+            events.append(.head(head, protocolName: exchange?.parser.protocolName ?? ""), for: stream)
+        }
+
+        // MARK: Ending
+
+        /// A refusal ends the upload. After a success the server may read on, so the upload must end too.
+        private func endIfWhole() {
+            guard exchange?.hasWholeResponse == true, let current = exchange, let status = current.status else {
+                return
+            }
+            guard current.upload == .whole || status >= 300 else {
+                if current.upload == .broken { fail(.error(ServiceError.uploadCutShort(after: status))) }
+                return
+            }
+            if current.upload != .whole || !current.parser.isReusable || current.writer.asksToClose {
+                isReusable = false
+            }
+            // Some servers say it only in a connection's first response.
+            keepAlive = current.parser.keepAlive ?? keepAlive
+            exchange = nil
+            events.append(.end, for: stream)
+        }
+
+        private func fail(_ failure: StreamFailure) {
+            isReusable = false
+            if exchange.taken() != nil { events.append(.failed(failure), for: stream) }
+        }
+    }
+#endif
