@@ -1,0 +1,278 @@
+#if os(Linux)
+    internal import CCurlShim
+    import Foundation
+
+    /// HTTP/2: nghttp2 does the framing, and this decides how each stream flows and ends.
+    package final class HTTP2Connection: HTTPConnection {
+        /// The connection's own window never holds the server back, so that an unread stream stops only itself.
+        private static let connectionWindow: Int = 1 << 30
+        /// Servers take many resets for an attack, and drop the connection with all that is on it.
+        private static let resetLimit = 100
+
+        private var session = HTTP2Session()
+        private var streams: [Int32: HTTP2Stream] = [:]
+        private var events = StreamEvents()
+        private var scratch = OutputBuffer()
+        /// The stream whose block of fields is being read.
+        private var fieldsOwner: HTTP2Stream?
+        /// Streams that were answered early, and whose last bytes are in the output.
+        private var flushing: [HTTP2Stream] = []
+        /// Streams that we have left during a call of nghttp2. The server may yet close them in the same bytes.
+        private var abandoned: Set<Int32> = []
+        private var resets = 0
+        /// Why nghttp2 has ended the connection, and why the server has.
+        private var fault: ServiceError?
+        private var goAwayCause: ServiceError?
+
+        package private(set) var capacity: Int?
+        package var keepAlive: Duration? { nil }
+        package var wantsInput: Bool { true }
+
+        package init() throws {
+            try session.open(for: self)
+            refillConnectionWindow()
+        }
+
+        deinit { session.close() }
+
+        package func nextEvent() -> (stream: Int32, event: StreamEvent)? { events.next() }
+
+        package func ping() { session.ping() }
+
+        // MARK: Streams
+
+        package func start(_ request: OutgoingRequest) -> Int32? {
+            guard capacity != 0, let id = session.submit(request, scratch: &scratch) else {
+                capacity = 0
+                return nil
+            }
+            streams[id] = HTTP2Stream(id: id, outgoing: request)
+            return id
+        }
+
+        package func cancel(_ stream: Int32) { if streams.removeValue(forKey: stream) != nil { reset(stream) } }
+
+        package func resumeUpload(_ stream: Int32) { session.resumeData(of: stream) }
+
+        package func isWaitingToSend(_ id: Int32) -> Bool {
+            guard let stream = streams[id] else { return !flushing.isEmpty }
+            return !stream.wasSent || stream.isUploading && session.sendWindow(of: id) > 0
+        }
+
+        package func unreadLimit(of id: Int32) -> Int? {
+            guard let stream = streams[id], !stream.hasWholeResponse else { return nil }
+            return session.receiveWindow(of: id) <= stream.window / 2 ? stream.window / 4 : nil
+        }
+
+        /// The server stops once it has used the window.
+        package func pause(_ stream: Int32) {}
+
+        package func resume(_ id: Int32, readerWaited: Bool) {
+            guard let stream = streams[id] else { return }
+            let wanted: Int = readerWaited ? stream.window * 4 : stream.window / 2
+            stream.window = min(max(wanted, HTTP2Stream.leastWindow), HTTP2Stream.greatestWindow)
+            session.widenWindow(of: id, by: stream.window - session.receiveWindow(of: id))
+        }
+
+        // MARK: Bytes
+
+        package func receive(_ bytes: UnsafeRawBufferPointer) {
+            do { try session.receive(bytes) } catch { fault = error }
+            refillConnectionWindow()
+            settle()
+        }
+
+        package func fill(_ output: inout OutputBuffer) {
+            for stream in flushing { events.append(.end, for: stream.id) }
+            flushing = []
+            do throws(ServiceError) {
+                while fault == nil, output.count < OutputBuffer.batchSize {
+                    let bytes: UnsafeRawBufferPointer = try session.nextOutput()
+                    if bytes.isEmpty, abandoned.isEmpty { break }
+                    output.append(bytes)
+                    settle()
+                }
+            } catch {
+                fault = error
+            }
+            settle()
+        }
+
+        package func noteWriteFailure() { capacity = 0 }
+
+        package func noteEnd(cause: ServiceError?) {
+            capacity = 0
+            for stream in (streams.values + flushing).sorted(by: { $0.id < $1.id }) {
+                let failure: StreamFailure
+                if !stream.wasSent {
+                    failure = .unsent
+                } else if let status = stream.status {
+                    let isWhole: Bool = stream.hasWholeResponse
+                    failure =
+                        isWhole
+                        ? .error(ServiceError.uploadCutShort(after: status))
+                        : .interrupted(.cutShort(by: goAwayCause ?? cause))
+                } else {
+                    failure = .lost(fault ?? goAwayCause ?? .lost(to: cause, whileUploading: stream.isUploading))
+                }
+                events.append(.failed(failure), for: stream.id)
+            }
+            streams = [:]
+            flushing = []
+            fieldsOwner = nil
+        }
+
+        /// Does what had to wait until nghttp2 returned.
+        private func settle() {
+            while let stream = abandoned.popFirst() { reset(stream) }
+            if let fault { noteEnd(cause: fault) }
+        }
+
+        private func reset(_ stream: Int32) {
+            session.reset(stream)
+            resets += 1
+            if resets >= Self.resetLimit { capacity = 0 }
+        }
+
+        private func refillConnectionWindow() {
+            let left: Int = session.receiveWindow(of: 0)
+            if left < Self.connectionWindow / 2 { session.widenWindow(of: 0, by: Self.connectionWindow - left) }
+        }
+
+        /// Ends a stream that is still open for nghttp2.
+        private func abandon(_ stream: HTTP2Stream, with event: StreamEvent) {
+            guard streams.removeValue(forKey: stream.id) != nil else { return }
+            abandoned.insert(stream.id)
+            events.append(event, for: stream.id)
+        }
+
+        // MARK: What nghttp2 reads
+
+        func beganFields(on stream: Int32) {
+            fieldsOwner = streams[stream]
+            events.append(.heard, for: stream)
+        }
+
+        func received(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer) {
+            guard let stream = fieldsOwner else { return }
+            do {
+                try stream.take(name: name, value: value)
+            } catch {
+                fieldsOwner = nil
+                abandon(stream, with: .failed(.error(error)))
+            }
+        }
+
+        func received(body: UnsafeRawBufferPointer, on id: Int32) {
+            guard let stream = streams[id] else { return }
+            do {
+                if try stream.takeBody(count: body.count) { events.append(.body(body), for: id) }
+            } catch {
+                abandon(stream, with: .failed(.error(error)))
+            }
+        }
+
+        func received(_ frame: martlet_frame) {
+            switch Int32(frame.hd.type) {
+            case M_NGHTTP2_HEADERS, M_NGHTTP2_DATA:
+                fieldsOwner = nil
+                guard let stream = streams[frame.hd.stream_id] else { return }
+                do { try received(frame, on: stream) } catch { abandon(stream, with: .failed(.error(error))) }
+            case M_NGHTTP2_SETTINGS: if capacity != 0 { capacity = min(session.streamLimit, ConnectionLimit.streams) }
+            case M_NGHTTP2_GOAWAY:
+                // nghttp2 now closes, as refused, each stream that the server will not act on.
+                capacity = 0
+                guard frame.error_code != M_NGHTTP2_NO_ERROR else { return }
+                let reason: String = HTTP2Session.name(of: frame.error_code)
+                goAwayCause = ServiceError(
+                    .connection, "The server ended the connection with \(reason), and may have acted on the request")
+            default: break
+            }
+        }
+
+        private func received(_ frame: martlet_frame, on stream: HTTP2Stream) throws {
+            if frame.hd.type == M_NGHTTP2_HEADERS, let head = try stream.endFields() {
+                events.append(.head(head, protocolName: "HTTP/2"), for: stream.id)
+            }
+            guard frame.endsStream else { return }
+            try stream.endResponse()
+            // A refusal ends the upload. After a success the server may read on, or else it resets the stream (§8.1).
+            if stream.isUploading, stream.status ?? 0 >= 300 { abandon(stream, with: .end) }
+        }
+
+        func closed(_ id: Int32, code: UInt32) {
+            abandoned.remove(id)
+            guard let stream = streams.removeValue(forKey: id) else { return }
+            let isRefused: Bool = code == M_NGHTTP2_REFUSED_STREAM && stream.status == nil
+            let failure: StreamFailure
+            if stream.hasWholeResponse {
+                guard code != M_NGHTTP2_NO_ERROR, stream.isUploading else { return events.append(.end, for: id) }
+                failure = .error(ServiceError.uploadCutShort(after: stream.status ?? 0))
+            } else if isRefused {
+                failure = .refused
+            } else if code == M_NGHTTP2_HTTP_1_1_REQUIRED, stream.status == nil {
+                failure = .needsHTTP1
+            } else {
+                let reset = ServiceError(.connection, "The stream was reset with \(HTTP2Session.name(of: code))")
+                let early = ServiceError(.connection, "\(reset.message); the server may have acted on the request")
+                failure = .error(stream.status == nil ? early : ServiceError.cutShort(by: reset))
+            }
+            events.append(.failed(failure), for: id)
+        }
+
+        // MARK: What nghttp2 writes
+
+        /// Nil if the stream has nothing to send now.
+        func readBody(of id: Int32, into room: UnsafeMutableRawBufferPointer) -> (count: Int, isLast: Bool)? {
+            guard let stream = streams[id] else { return nil }
+            do {
+                guard let count = try stream.outgoing.body?.readAtHand(into: room) else {
+                    events.append(.starved, for: id)
+                    return nil
+                }
+                stream.uploaded += Int64(count)
+                events.append(.uploaded(stream.uploaded), for: id)
+                return (count, count == 0 || stream.uploaded == stream.outgoing.length)
+            } catch {
+                abandon(stream, with: .failed(.error(error)))
+                return nil
+            }
+        }
+
+        func sent(_ frame: martlet_frame) {
+            if frame.hd.type == M_NGHTTP2_GOAWAY { return noteFault(code: frame.error_code) }
+            guard frame.hd.type == M_NGHTTP2_HEADERS || frame.hd.type == M_NGHTTP2_DATA,
+                let stream = streams[frame.hd.stream_id]
+            else { return }
+            if !stream.wasSent, !stream.outgoing.request.isOpenEnded {
+                // Its body is taken as fast as it comes, so it need not earn its window.
+                stream.window = max(HTTP2Stream.greatestWindow / streams.count, HTTP2Stream.leastWindow)
+                session.widenWindow(of: stream.id, by: stream.window - HTTP2Stream.leastWindow)
+            }
+            stream.wasSent = true
+            stream.hasWholeRequest = frame.endsStream
+            guard stream.hasWholeRequest, stream.hasWholeResponse else { return }
+            streams[stream.id] = nil
+            flushing.append(stream)
+        }
+
+        func couldNotSend(_ frame: martlet_frame, error: Int32) {
+            let id: Int32 = frame.hd.stream_id
+            guard frame.hd.type == M_NGHTTP2_HEADERS, streams.removeValue(forKey: id) != nil else { return }
+            let tooLarge = ServiceError(.tooLarge, "The request's head is larger than 1 MiB")
+            events.append(.failed(error == M_NGHTTP2_ERR_FRAME_SIZE_ERROR ? .error(tooLarge) : .unsent), for: id)
+        }
+
+        /// nghttp2 sends GOAWAY by itself only when the server has broken the protocol.
+        private func noteFault(code: UInt32) {
+            fault = ServiceError(.connection, "The server broke the rules of HTTP/2 (\(HTTP2Session.name(of: code)))")
+            guard code == M_NGHTTP2_COMPRESSION_ERROR, let stream = fieldsOwner else { return }
+            let message = "One of the reply's headers is larger than the 64 KiB that nghttp2 reads, or is corrupt"
+            abandon(stream, with: .failed(.error(ServiceError(.tooLarge, message))))
+        }
+    }
+
+    extension martlet_frame {
+        fileprivate var endsStream: Bool { Int32(hd.flags) & M_NGHTTP2_FLAG_END_STREAM != 0 }
+    }
+#endif

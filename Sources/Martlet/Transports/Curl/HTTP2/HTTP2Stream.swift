@@ -1,0 +1,86 @@
+#if os(Linux)
+    import Foundation
+
+    /// One exchange over HTTP/2, and the rules of RFC 9113 §8 for its response.
+    final class HTTP2Stream {
+        /// All that an unread stream can hold.
+        static let leastWindow: Int = 1 << 20
+        static let greatestWindow: Int = 32 << 20
+
+        let id: Int32
+        let outgoing: OutgoingRequest
+        /// Whether its HEADERS have gone into the output, and whether its END_STREAM has.
+        var wasSent = false
+        var hasWholeRequest = false
+        var uploaded: Int64 = 0
+        /// How far the server may run ahead of the reader.
+        var window: Int = leastWindow
+
+        /// That of the final head.
+        private(set) var status: Int?
+        /// Set by END_STREAM, and by nothing else.
+        private(set) var hasWholeResponse = false
+        private var head = ResponseHead()
+        private var hasBody = true
+        /// What `Content-Length` says is still to come.
+        private var bytesLeft: Int64?
+
+        init(id: Int32, outgoing: OutgoingRequest) {
+            self.id = id
+            self.outgoing = outgoing
+        }
+
+        var isUploading: Bool { outgoing.body != nil && !hasWholeRequest }
+
+        func take(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer) throws {
+            // The size is that of the line in HTTP/1.1.
+            try head.count(name.count + value.count + ": \r\n".utf8.count)
+            guard status == nil else { return }
+            guard !Self.breaksLine(name), !Self.breaksLine(value) else {
+                throw ServiceError.malformed("has a line break or a NUL in a header")
+            }
+            if name.first != UInt8(ascii: ":") { return head.headers.add(name: name, value: value) }
+            guard name.elementsEqual(":status".utf8), head.status == nil else {
+                throw ServiceError.malformed("has a pseudo-header other than one status")
+            }
+            try head.setStatus(value)
+        }
+
+        /// Takes the end of a block of fields. Returns the head, unless the block was an interim response or trailers.
+        func endFields() throws -> Response? {
+            guard status == nil else { return nil }
+            guard let code = head.status else { throw ServiceError.malformed("has no status") }
+            guard code >= 200 else {
+                head.dropInterim()
+                return nil
+            }
+            let length: Int64? = try head.contentLength()
+            status = code
+            hasBody = head.hasBody(for: outgoing.request.method)
+            bytesLeft = hasBody ? length : nil
+            // Trailers have a limit of their own.
+            defer { head = ResponseHead() }
+            return Response(statusCode: code, headers: head.headers, url: outgoing.request.url)
+        }
+
+        /// Returns false if the bytes are to be dropped.
+        func takeBody(count: Int) throws -> Bool {
+            guard status != nil else { throw ServiceError.malformed("has a body before its head") }
+            bytesLeft? -= Int64(count)
+            guard bytesLeft ?? 0 >= 0 else { throw ServiceError.malformed("is longer than its Content-Length") }
+            return hasBody
+        }
+
+        func endResponse() throws {
+            guard status != nil else { throw ServiceError.malformed("ended before its head") }
+            guard bytesLeft ?? 0 == 0 else { throw ServiceError.cutShort(by: nil) }
+            hasWholeResponse = true
+        }
+
+        private static func breaksLine(_ bytes: UnsafeRawBufferPointer) -> Bool {
+            bytes.contains {
+                $0 <= UInt8(ascii: "\r") && ($0 == 0 || $0 == UInt8(ascii: "\n") || $0 == UInt8(ascii: "\r"))
+            }
+        }
+    }
+#endif
