@@ -200,10 +200,4 @@
             while idle.count > room, let oldest = idle.first { close(idle: oldest) }
         }
     }
-
-    /// The earlier of two times, where nil is never.
-    func earlier(_ first: Duration?, _ second: Duration?) -> Duration? {
-        guard let first, let second else { return first ?? second }
-        return min(first, second)
-    }
 #endif

@@ -90,9 +90,6 @@
     extension ServiceError {
         static let libcurlOutOfMemory = ServiceError(.connection, "libcurl is out of memory")
 
-        static let refusedAgainAndAgain = ServiceError(
-            .connection, "The server refused the request on one connection after another, and did not act on it")
-
         static func cannotStart(_ code: Int32) -> ServiceError {
             ServiceError(.connection, "The transport cannot start. \(Descriptors.explain(code))")
         }

@@ -1,0 +1,285 @@
+#if os(Linux)
+    extension Pool {
+        /// The requests and connections of one origin.
+        struct Host {
+            private struct Entry {
+                let needs: Needs
+                /// Nil while it is in the queue.
+                var connection: Int?
+                var isOpenEnded = false
+
+                var uploadSize: Int64 { min(needs.uploadSize, Host.sharedUploadLimit + 1) }
+            }
+
+            private struct Connection {
+                let opener: Int
+                let target: Target
+                /// Until the server has said, this is what the host's last connection could carry.
+                var capacity: Int
+                var isOpen = false
+                var isRetired = false
+                /// The requests that were given to it and cannot be sent yet.
+                var waiting: [Int] = []
+                /// How many requests it has, those that wait included, and what they add up to.
+                var load = 0
+                var openEnded = 0
+                var files = 0
+                var uploadSize: Int64 = 0
+                var isSettled = false
+                var idleLifetime: Duration = Host.idleLifetime
+                var idleSince = Duration.zero
+
+                var isIdle: Bool { load == 0 && !isRetired }
+                var hasRoom: Bool { load > 0 && load < capacity && !isRetired }
+                var descriptors: Int { load > 0 && openEnded == 0 ? 1 + files : 0 }
+
+                func counts(_ shared: Shared) -> Bool {
+                    !isRetired && !target.isUpgrade && (openEnded == 0 || shared.countsOpenStreams)
+                }
+            }
+
+            /// Many servers let a whole HTTP/2 connection send only this much in each round trip, its first window. More
+            /// would hold up every other upload on it.
+            private static let sharedUploadLimit: Int64 = 64 << 10
+            /// Under the two minutes after which many servers and routers forget a connection.
+            private static let idleLifetime: Duration = .seconds(118)
+
+            let origin: String
+            private var requests: [Int: Entry] = [:]
+            /// In order. It may still list requests that have ended.
+            private var queue: ArraySlice<Int> = []
+            /// Those that have been queued since `startRequests` last ran.
+            private var newlyQueued: [Int] = []
+            private var connections: [Int: Connection] = [:]
+            /// The most recently used is last.
+            private var idle: [Int] = []
+            private var withRoom: [Int] = []
+            /// How many connections count against the limit.
+            private var counted = 0
+            /// How many requests have a connection, and are not open-ended.
+            private var running = 0
+            /// What a new connection is likely to carry.
+            private var usualCapacity: Int
+
+            init(origin: String) {
+                self.origin = origin
+                usualCapacity = origin.begins(with: "https:") ? ConnectionLimit.streams : 1
+            }
+
+            var isEmpty: Bool { requests.isEmpty && connections.isEmpty }
+
+            var oldestIdle: (id: Int, since: Duration)? {
+                idle.first.flatMap { id in connections[id].map { (id, $0.idleSince) } }
+            }
+
+            func descriptors(of connection: Int) -> Int { connections[connection]?.descriptors ?? 0 }
+
+            // MARK: Events
+
+            mutating func submit(_ request: Int, needs: Needs, _ shared: inout Shared) {
+                remove(request, keepAlive: nil, &shared)
+                requests[request] = Entry(needs: needs, isOpenEnded: needs.isUpgrade)
+                if needs.isUpgrade { open(for: request, needs: needs, &shared) } else { enqueue(request) }
+            }
+
+            mutating func remove(_ request: Int, keepAlive: Duration?, _ shared: inout Shared) {
+                guard let entry = requests.removeValue(forKey: request) else { return }
+                guard let id = entry.connection else {
+                    if queue.count > 2 * requests.count { queue.removeAll { requests[$0] == nil } }
+                    return
+                }
+                if !entry.isOpenEnded { running -= 1 }
+                update(id, &shared) { connection in
+                    Self.count(entry, times: -1, on: &connection)
+                    if !connection.waiting.isEmpty { connection.waiting.removeAll { $0 == request } }
+                    // A request that crossed the server's close would be lost, so the connection is left in good time.
+                    if let keepAlive {
+                        connection.idleLifetime = min(max(keepAlive - .seconds(1), keepAlive / 2), Self.idleLifetime)
+                    }
+                }
+            }
+
+            mutating func noteOpenEnded(_ request: Int, _ shared: inout Shared) {
+                guard let entry = requests[request], !entry.isOpenEnded, let id = entry.connection else { return }
+                requests[request]?.isOpenEnded = true
+                running -= 1
+                update(id, &shared) { $0.openEnded += 1 }
+            }
+
+            mutating func setCapacity(_ capacity: Int?, of id: Int, _ shared: inout Shared) {
+                guard let known = connections[id] else { return }
+                // One that ends before its server has spoken would have each waiting request fail in turn.
+                if known.target.offersHTTP2, let capacity, capacity > 0 || !known.isSettled {
+                    usualCapacity = max(capacity, 1)
+                }
+                guard capacity != 0 else { return retire(id, &shared) }
+                update(id, &shared) { connection in
+                    connection.isOpen = true
+                    connection.isSettled = capacity != nil
+                    connection.capacity = capacity ?? connection.capacity
+                }
+            }
+
+            mutating func retire(_ id: Int, _ shared: inout Shared) { update(id, &shared) { $0.isRetired = true } }
+
+            mutating func retireAll(_ shared: inout Shared) {
+                for (id, connection) in connections.sorted(by: { $0.key < $1.key }) where connection.isOpen {
+                    retire(id, &shared)
+                }
+            }
+
+            mutating func noteFailure(toOpen id: Int, _ shared: inout Shared) -> Int? {
+                guard let opener = connections[id]?.opener else { return nil }
+                let isWaiting: Bool = requests[opener]?.connection == id
+                if isWaiting { remove(opener, keepAlive: nil, &shared) }
+                // The others try side by side, so that they do not fail one handshake after another.
+                usualCapacity = 1
+                retire(id, &shared)
+                return isWaiting ? opener : nil
+            }
+
+            mutating func expire(_ shared: inout Shared) { for id in idle { update(id, &shared) { _ in } } }
+
+            // MARK: Choosing a connection
+
+            /// Starts requests in order. Returns what the first of the rest waits for.
+            mutating func startRequests(_ shared: inout Shared) -> Wait? {
+                var wait: Wait?
+                while wait == nil, let request = queue.first {
+                    if let entry = requests[request] { wait = place(request, entry, &shared) }
+                    if wait == nil { queue.removeFirst() }
+                }
+                if let wait {
+                    for request in newlyQueued where requests[request].map({ $0.connection == nil }) == true {
+                        shared.actions.append(.wait(request: request, wait))
+                    }
+                }
+                newlyQueued.removeAll(keepingCapacity: true)
+                return wait
+            }
+
+            private mutating func place(_ request: Int, _ entry: Entry, _ shared: inout Shared) -> Wait? {
+                let needs: Needs = entry.needs
+                guard running < max(shared.limit, usualCapacity > 1 ? ConnectionLimit.streams : 0) else {
+                    return .hostLimit
+                }
+                let hasSpare: Bool = shared.hasDescriptorToSpare
+                guard hasSpare || !needs.readsFile else { return .descriptor }
+                if needs.isUpgrade {
+                    if hasSpare { open(for: request, needs: needs, &shared) }
+                    return hasSpare ? nil : .descriptor
+                }
+                let joinable: [Int] = needs.needsHTTP1 ? [] : withRoom
+                if let id = joinable.first(where: { uploadSize(on: $0) + entry.uploadSize <= Self.sharedUploadLimit }) {
+                    give(request, to: id, &shared)
+                } else if hasSpare, !needs.needsHTTP1, let id = idle.last {
+                    give(request, to: id, &shared)
+                } else if hasSpare, counted < shared.limit || !idle.isEmpty {
+                    if counted >= shared.limit { retire(idle[0], &shared) }
+                    open(for: request, needs: needs, &shared)
+                } else if let id = joinable.min(by: { uploadSize(on: $0) < uploadSize(on: $1) }) {
+                    give(request, to: id, &shared)
+                } else {
+                    return hasSpare ? .hostLimit : .descriptor
+                }
+                return nil
+            }
+
+            private func uploadSize(on id: Int) -> Int64 { connections[id]?.uploadSize ?? 0 }
+
+            private mutating func open(for request: Int, needs: Needs, _ shared: inout Shared) {
+                let offersHTTP2: Bool = origin.begins(with: "https:") && !needs.needsHTTP1 && !needs.isUpgrade
+                shared.lastConnection += 1
+                let id: Int = shared.lastConnection
+                let target = Target(origin: origin, offersHTTP2: offersHTTP2, isUpgrade: needs.isUpgrade)
+                // It is retired, and so counted nowhere, until it has its request.
+                connections[id] = Connection(
+                    opener: request, target: target, capacity: offersHTTP2 ? usualCapacity : 1, isRetired: true)
+                shared.actions.append(.connect(id, to: target, request: request))
+                give(request, to: id, &shared)
+            }
+
+            private mutating func give(_ request: Int, to id: Int, _ shared: inout Shared) {
+                requests[request]?.connection = id
+                guard let entry = requests[request] else { return }
+                if !entry.isOpenEnded { running += 1 }
+                var isSent = false
+                update(id, &shared) { connection in
+                    isSent = connection.isSettled
+                    if !isSent { connection.waiting.append(request) }
+                    connection.isRetired = false
+                    Self.count(entry, times: 1, on: &connection)
+                }
+                if isSent {
+                    shared.actions.append(.send(request: request, connection: id))
+                } else if connections[id]?.waiting.last == request {
+                    shared.actions.append(.wait(request: request, .handshake))
+                }
+            }
+
+            // MARK: Keeping count
+
+            private mutating func enqueue(_ request: Int) {
+                // One that is sent again goes ahead of those that came after it.
+                queue.insert(request, at: queue.lastIndex { $0 < request }.map { $0 + 1 } ?? queue.startIndex)
+                newlyQueued.append(request)
+            }
+
+            private static func count(_ entry: Entry, times: Int, on connection: inout Connection) {
+                connection.load += times
+                connection.uploadSize += entry.uploadSize * Int64(times)
+                if entry.isOpenEnded { connection.openEnded += times }
+                if entry.needs.readsFile { connection.files += times }
+            }
+
+            /// Every change to a connection goes through here, which acts on it and keeps the lists and counts true.
+            private mutating func update(_ id: Int, _ shared: inout Shared, _ change: (inout Connection) -> Void) {
+                guard let index = connections.index(forKey: id) else { return }
+                let old: Connection = connections.values[index]
+                var new: Connection = old
+                change(&new)
+                if new.isIdle, !old.isIdle { new.idleSince = shared.now }
+                let isSurplus: Bool = new.counts(shared) && !old.counts(shared) && counted >= shared.limit
+                let isKept: Bool = new.isOpen && !new.target.isUpgrade
+                let isOver: Bool = new.isIdle && (!isKept || new.idleSince + new.idleLifetime <= shared.now)
+                if isSurplus || isOver { new.isRetired = true }
+                if !new.waiting.isEmpty { release(from: &new, id: id, &shared) }
+
+                counted += (new.counts(shared) ? 1 : 0) - (old.counts(shared) ? 1 : 0)
+                shared.busy += new.descriptors - old.descriptors
+                shared.idle += (new.isIdle ? 1 : 0) - (old.isIdle ? 1 : 0)
+                if new.isIdle != old.isIdle { idle.setContains(id, new.isIdle) }
+                if new.hasRoom != old.hasRoom { withRoom.setContains(id, new.hasRoom) }
+                if new.isIdle { shared.nextExpiry = earlier(shared.nextExpiry, new.idleSince + new.idleLifetime) }
+                guard new.isRetired, new.load == 0 else { return connections.values[index] = new }
+                connections.remove(at: index)
+                shared.actions.append(.close(id))
+            }
+
+            /// Sends the waiting requests that can go, and queues again those that the connection will not carry.
+            private mutating func release(from connection: inout Connection, id: Int, _ shared: inout Shared) {
+                // Only one is sent before the server has said how many it takes, since it could refuse the rest.
+                let room: Int =
+                    connection.isRetired || !connection.isOpen ? 0 : connection.isSettled ? connection.capacity : 1
+                while !connection.waiting.isEmpty, connection.load - connection.waiting.count < room {
+                    shared.actions.append(.send(request: connection.waiting.removeFirst(), connection: id))
+                }
+                guard connection.isRetired || connection.isSettled else { return }
+                for request in connection.waiting {
+                    guard let entry = requests[request] else { continue }
+                    Self.count(entry, times: -1, on: &connection)
+                    if !entry.isOpenEnded { running -= 1 }
+                    requests[request]?.connection = nil
+                    enqueue(request)
+                }
+                connection.waiting = []
+            }
+        }
+    }
+
+    extension [Int] {
+        fileprivate mutating func setContains(_ element: Int, _ contains: Bool) {
+            if contains { append(element) } else if let index = lastIndex(of: element) { remove(at: index) }
+        }
+    }
+#endif

@@ -1,0 +1,189 @@
+#if os(Linux)
+    /// Decides when each request starts, on which connection, and which connections are kept.
+    ///
+    /// It takes events and the time, and gives actions. Requests and connections are numbers, and a request's number is
+    /// higher than that of every earlier one.
+    package struct Pool {
+        /// What a request asks of its connection.
+        package struct Needs {
+            /// The greatest for a body stream.
+            var uploadSize: Int64
+            var readsFile: Bool
+            var needsHTTP1: Bool
+            /// A WebSocket gets a new connection, outside every limit.
+            var isUpgrade: Bool
+
+            package init(
+                uploadSize: Int64 = 0, readsFile: Bool = false, needsHTTP1: Bool = false, isUpgrade: Bool = false
+            ) {
+                self.uploadSize = uploadSize
+                self.readsFile = readsFile
+                self.needsHTTP1 = needsHTTP1
+                self.isUpgrade = isUpgrade
+            }
+        }
+
+        package struct Target: Equatable {
+            package let origin: String
+            package let offersHTTP2: Bool
+            package let isUpgrade: Bool
+        }
+
+        package enum Wait {
+            case hostLimit
+            case descriptor
+            case handshake
+        }
+
+        package enum Action: Equatable {
+            case connect(Int, to: Target, request: Int)
+            case wait(request: Int, Wait)
+            case send(request: Int, connection: Int)
+            case close(Int)
+        }
+
+        /// What all hosts have in common.
+        struct Shared {
+            let limit: Int
+            var descriptorShare: Int
+            var now = Duration.zero
+            var actions: [Action] = []
+            var lastConnection = 0
+            /// Connections in use and the files that they upload, apart from open streams, which cannot be waited for.
+            var busy = 0
+            var idle = 0
+            /// No idle connection expires before this.
+            var nextExpiry: Duration?
+            /// For a while after the descriptors ran out, no more are used than were then.
+            var shortage: (limit: Int, until: Duration)?
+
+            var countsOpenStreams: Bool { limit != ConnectionLimit.standard }
+
+            var hasDescriptorToSpare: Bool {
+                busy < shortage?.limit ?? max(2 * descriptorShare, countsOpenStreams ? limit : 0)
+            }
+
+            /// Idle connections take only what the busy ones leave of one share.
+            var idleLimit: Int { min(max(descriptorShare - busy, 1), max(256, limit)) }
+        }
+
+        private static let shortageLifetime: Duration = .seconds(1)
+
+        private var hosts: [String: Host] = [:]
+        private var shared: Shared
+        /// The origins whose next request waits for a descriptor, in the order of their turns.
+        private var starved: [String] = []
+
+        package init(connectionsPerHost: Int, descriptorShare: Int) {
+            shared = Shared(limit: connectionsPerHost, descriptorShare: descriptorShare)
+        }
+
+        /// A quarter of the process's limit on descriptors.
+        var descriptorShare: Int {
+            get { shared.descriptorShare }
+            set { shared.descriptorShare = newValue }
+        }
+
+        /// When `advance` next has something to do.
+        package var nextDue: Duration? { earlier(shared.idle > 0 ? shared.nextExpiry : nil, shared.shortage?.until) }
+
+        package var isEmpty: Bool { hosts.isEmpty }
+
+        /// Exchanges an empty array for what must be done, in order.
+        package mutating func takeActions(into actions: inout [Action]) { swap(&actions, &shared.actions) }
+
+        package mutating func advance(to now: Duration) {
+            shared.now = now
+            guard let due = nextDue, due <= now else { return }
+            if let until = shared.shortage?.until, until <= now { shared.shortage = nil }
+            shared.nextExpiry = nil
+            for origin in Array(hosts.keys) { change(origin) { $0.expire(&$1) } }
+        }
+
+        // MARK: Requests
+
+        /// Takes a new request, or one that is to be sent again, which then leaves its connection.
+        package mutating func submit(_ request: Int, to origin: String, needs: Needs = Needs()) {
+            change(origin) { $0.submit(request, needs: needs, &$1) }
+        }
+
+        /// Takes a request out, wherever it is. `keepAlive` is how long the server keeps an idle connection.
+        package mutating func finish(_ request: Int, at origin: String, keepAlive: Duration? = nil) {
+            change(origin) { $0.remove(request, keepAlive: keepAlive, &$1) }
+        }
+
+        /// A request that may last for days must not hold up the others, one of which it may be waiting for.
+        package mutating func noteOpenEnded(_ request: Int, at origin: String) {
+            change(origin) { $0.noteOpenEnded(request, &$1) }
+        }
+
+        // MARK: Connections
+
+        /// The connection is open, and carries so many requests at once; nil until its server has said.
+        package mutating func setCapacity(_ capacity: Int?, of connection: Int, at origin: String) {
+            change(origin) { $0.setCapacity(capacity, of: connection, &$1) }
+        }
+
+        /// Gives a connection no more requests. It is closed once those that it has are over.
+        package mutating func retire(_ connection: Int, at origin: String) {
+            change(origin) { $0.retire(connection, &$1) }
+        }
+
+        package mutating func retireAll(at origin: String) { change(origin) { $0.retireAll(&$1) } }
+
+        /// Takes out the request that the connection was for, and returns it if it was still waiting.
+        package mutating func noteFailure(toOpen connection: Int, at origin: String) -> Int? {
+            var opener: Int?
+            change(origin) { opener = $0.noteFailure(toOpen: connection, &$1) }
+            return opener
+        }
+
+        /// Makes room after a connection found no descriptor. Returns false if there is nothing to close or to wait for.
+        package mutating func noteShortage(for connection: Int, at origin: String) -> Bool {
+            let others: Int = shared.busy + shared.idle - (hosts[origin]?.descriptors(of: connection) ?? 0)
+            guard others > 0 else { return false }
+            shared.shortage = (others, shared.now + Self.shortageLifetime)
+            while shared.idle > 0 { closeOldestIdle() }
+            retire(connection, at: origin)
+            return true
+        }
+
+        // MARK: Turns
+
+        /// Applies an event to a host, and then starts whatever can start.
+        private mutating func change(_ origin: String, _ event: (inout Host, inout Shared) -> Void) {
+            if starved.isEmpty {
+                serve(origin, after: event)
+            } else {
+                // Otherwise a host with a long queue would keep every descriptor that it frees.
+                event(&hosts[origin, default: Host(origin: origin)], &shared)
+                while shared.hasDescriptorToSpare, !starved.isEmpty { serve(starved.removeFirst()) { _, _ in } }
+                serve(origin) { _, _ in }
+            }
+            while shared.idle > shared.idleLimit { closeOldestIdle() }
+        }
+
+        private mutating func serve(_ origin: String, after event: (inout Host, inout Shared) -> Void) {
+            func serve(_ host: inout Host, _ shared: inout Shared) -> (wait: Wait?, isEmpty: Bool) {
+                event(&host, &shared)
+                return (host.startRequests(&shared), host.isEmpty)
+            }
+            let (wait, isEmpty) = serve(&hosts[origin, default: Host(origin: origin)], &shared)
+            if wait == .descriptor, !starved.contains(origin) { starved.append(origin) }
+            if isEmpty { hosts[origin] = nil }
+        }
+
+        private mutating func closeOldestIdle() {
+            let oldest = hosts.values.compactMap { host in host.oldestIdle.map { (host.origin, $0.id, $0.since) } }
+            guard let (origin, connection, _) = oldest.min(by: { ($0.2, $0.1) < ($1.2, $1.1) }) else { return }
+            hosts[origin]?.retire(connection, &shared)
+            if hosts[origin]?.isEmpty == true { hosts[origin] = nil }
+        }
+    }
+
+    /// The earlier of two times, where nil is never.
+    func earlier(_ first: Duration?, _ second: Duration?) -> Duration? {
+        guard let first, let second else { return first ?? second }
+        return min(first, second)
+    }
+#endif

@@ -1,0 +1,59 @@
+#if os(Linux)
+    /// Decides when a request is sent again. One that the server may have read is, only if its method is idempotent.
+    struct Resends {
+        /// How often a request is sent again after its connection was lost, or a new connection refused it.
+        private static let failureLimit = 5
+        /// How often in all. A server that closes a connection every few requests turns the same ones away many times.
+        private static let limit = 100
+
+        /// What the server has said that it cannot do.
+        private(set) var needsHTTP1 = false
+        private(set) var mayExpectContinue = true
+        private var count = 0
+        private var failures = 0
+        private var hasStartedOver = false
+
+        /// Returns if the request is to be sent again, and otherwise throws the error that ends it.
+        ///
+        /// `wasAlone` says that the connection has carried no other request. `canStartOver` says that none of the response
+        /// has been passed on.
+        mutating func allow(_ request: Request, after failure: StreamFailure, wasAlone: Bool, canStartOver: Bool) throws
+        {
+            switch failure {
+            case .error(let error): throw error
+            case .unsent, .refused: try spend(isFailure: wasAlone, orThrow: .refusedAgainAndAgain)
+            case .expectationFailed: mayExpectContinue = false
+            case .needsHTTP1:
+                needsHTTP1 = true
+                let error = ServiceError(.connection, "The server requires HTTP/1.1, and may have acted on the request")
+                guard request.method.isIdempotent else { throw error }
+                try spend(isFailure: true, orThrow: error)
+            case .lost(let error):
+                // A new connection cannot have gone stale, so the request itself is the likely cause.
+                guard !wasAlone, request.method.isIdempotent else { throw error }
+                try spend(isFailure: true, orThrow: error)
+            case .interrupted(let error):
+                // Only once, since a server that cuts every response would have it all fetched again and again.
+                guard request.isRepeatable, canStartOver, !hasStartedOver else { throw error }
+                hasStartedOver = true
+            }
+            if request.body?.isSpent == true { throw ServiceError.lostWithItsStream }
+        }
+
+        private mutating func spend(isFailure: Bool, orThrow error: ServiceError) throws {
+            count += 1
+            if isFailure { failures += 1 }
+            guard count <= Self.limit, failures <= Self.failureLimit else { throw error }
+        }
+    }
+
+    extension Request {
+        /// Whether it can be sent again after a server may have read it.
+        var isRepeatable: Bool { method.isIdempotent && body?.isRepeatable != false }
+    }
+
+    extension ServiceError {
+        static let refusedAgainAndAgain = ServiceError(
+            .connection, "The server refused the request on one connection after another, and did not act on it")
+    }
+#endif
