@@ -1,0 +1,92 @@
+#if os(Linux)
+    /// Moves bytes between a wire and what is spoken on it.
+    final class Connection {
+        let id: Int
+        let origin: String
+        let wire: any Wire
+        let http: any HTTPConnection
+        /// Takes the place of `http` after status 101.
+        var upgraded: UpgradedConnection?
+
+        var transfers: [Int32: Transfer] = [:]
+        /// How many requests it has been given in all.
+        var requestCount = 0
+        /// What the pool has been told.
+        var knownCapacity: Int?
+        /// Whether it is in the engine's list of connections to serve.
+        var isListed = false
+        /// Whether there may be bytes to read. TLS can hold some of which the socket says nothing.
+        var mayRead = false
+        /// Whether the pool has been told to leave it, for a silence on it or beside it.
+        var isDistrusted = false
+        private(set) var heardAt: Duration
+        /// When the first request went out that has been followed by nothing from the server.
+        var unansweredSince: Duration?
+        /// When a request's body last moved.
+        var uploadedAt = Duration.zero
+        var pingedAt: Duration?
+
+        private var output = OutputBuffer()
+        private var canWrite = true
+        private var hasEnded = false
+        /// Whether the wire took only part of the last write, and whether there may be more to write at all.
+        private var isBlocked = false
+        private var hasMoreOutput = false
+        private var watched = (reading: false, writing: false)
+
+        init(id: Int, origin: String, wire: any Wire, now: Duration) throws {
+            self.id = id
+            self.origin = origin
+            self.wire = wire
+            http = wire.speaksHTTP2 ? try HTTP2Connection() : HTTP1Connection(proxy: wire.forwardProxy)
+            heardAt = now
+        }
+
+        private var speaker: any WireProtocol { upgraded ?? http }
+
+        var wantsInput: Bool { !hasEnded && speaker.wantsInput }
+
+        func noteHeard(now: Duration) { (heardAt, unansweredSince) = (now, nil) }
+
+        /// Reads once, and calls `deliver` while the bytes are still in the buffer. Returns how many there were.
+        func read(into buffer: UnsafeMutableRawBufferPointer, deliver: () -> Void) -> Int {
+            let (count, end) = wire.receive(into: buffer)
+            mayRead = count == buffer.count
+            if count > 0 {
+                speaker.receive(UnsafeRawBufferPointer(rebasing: buffer[..<count]))
+                deliver()
+            }
+            guard let end else { return count }
+            (hasEnded, canWrite, mayRead) = (true, false, false)
+            if case .broken(let cause) = end { speaker.noteEnd(cause: cause) } else { speaker.noteEnd(cause: nil) }
+            deliver()
+            return count
+        }
+
+        /// Writes once. Returns false if there was nothing to write, or no room for all of it.
+        func write(now: Duration) -> Bool {
+            if canWrite, output.isEmpty { speaker.fill(&output) }
+            hasMoreOutput = canWrite && !output.isEmpty
+            guard hasMoreOutput else { return false }
+            guard let count = wire.send(output.bytes) else {
+                // Reading will find the end of the connection, after whatever the server has said.
+                (canWrite, hasMoreOutput) = (false, false)
+                speaker.noteWriteFailure()
+                return false
+            }
+            if isBlocked, count > 0 { uploadedAt = now }
+            output.consume(count)
+            isBlocked = !output.isEmpty
+            return count > 0
+        }
+
+        /// Has the wire report what the connection now waits for.
+        func rest(isPaced: Bool) {
+            if transfers.isEmpty { output.shrink() }
+            let wanted = (reading: wantsInput && !isPaced, writing: canWrite && hasMoreOutput)
+            guard wanted != watched else { return }
+            watched = wanted
+            wire.watch(reading: wanted.reading, writing: wanted.writing)
+        }
+    }
+#endif

@@ -1,0 +1,206 @@
+#if os(Linux)
+    import Foundation
+
+    // What happens on the connections.
+    extension Engine {
+        /// How many reads or writes one connection gets before the others have their turn.
+        private static let stepsPerTurn = 4
+
+        package func noteDialed(_ id: Int, at origin: String, result: DialResult) {
+            do {
+                switch result {
+                case .opened(let wire):
+                    let connection = try Connection(id: id, origin: origin, wire: wire, now: now)
+                    connections[id] = connection
+                    connection.knownCapacity = connection.http.capacity
+                    pool.setCapacity(connection.knownCapacity, of: id, at: origin)
+                case .vanished: pool.retire(id, at: origin)
+                case .failed(let error): throw error
+                case .outOfDescriptors:
+                    guard pool.noteShortage(for: id, at: origin) else { throw ServiceError.cannotConnect(EMFILE) }
+                }
+            } catch {
+                if let opener = pool.noteFailure(toOpen: id, at: origin), let transfer = transfers[opener] {
+                    finish(transfer, error)
+                }
+            }
+        }
+
+        package func noteReady(_ id: Int, isReadable: Bool) {
+            guard let connection = connections[id] else { return }
+            if isReadable { connection.mayRead = true }
+            list(connection)
+        }
+
+        func list(_ connection: Connection) {
+            guard !connection.isListed else { return }
+            connection.isListed = true
+            listed.append(connection)
+        }
+
+        func serveListed() {
+            var index = 0
+            while index < listed.count {
+                let connection: Connection = listed[index]
+                index += 1
+                if connections[connection.id] != nil { serve(connection) }
+                connection.isListed = false
+            }
+            listed.removeAll(keepingCapacity: true)
+        }
+
+        func close(_ id: Int) {
+            connections[id] = nil
+            dialer.close(id)
+        }
+
+        func reportCapacity(of connection: Connection) {
+            let capacity: Int? = connection.http.capacity
+            guard capacity != connection.knownCapacity else { return }
+            connection.knownCapacity = capacity
+            pool.setCapacity(capacity, of: connection.id, at: connection.origin)
+        }
+
+        private func serve(_ connection: Connection) {
+            readClock()
+            var size = 0
+            let wasReadable: Bool = connection.mayRead
+            for _ in 0..<Self.stepsPerTurn where connection.mayRead && connection.wantsInput {
+                size += connection.read(into: buffer) { deliverEvents(of: connection) }
+            }
+            if size > 0 { connection.noteHeard(now: now) }
+            for _ in 0..<Self.stepsPerTurn {
+                let hasWritten: Bool = connection.write(now: now)
+                // An event may end a stream, which then has a reset to write.
+                guard deliverEvents(of: connection) || hasWritten else { break }
+            }
+            reportCapacity(of: connection)
+            if let socket = connection.upgraded {
+                guard !socket.channel.isOver else {
+                    socketCount -= 1
+                    return close(connection.id)
+                }
+                if wasReadable { socket.noteRead(size) }
+            }
+            let isPaced: Bool = connection.upgraded?.pacing.isPaced == true
+            if isPaced {
+                if paced.connections.isEmpty { paced.due = now + ReadPacing.interval }
+                paced.connections.insert(connection.id)
+            }
+            if connection.mayRead, connection.wantsInput { unfinished.append(connection) }
+            connection.rest(isPaced: isPaced)
+        }
+
+        // MARK: Streams
+
+        /// Returns false if there were none.
+        @discardableResult
+        private func deliverEvents(of connection: Connection) -> Bool {
+            var isAny = false
+            var fed: [Transfer] = []
+            while let (stream, event) = connection.http.nextEvent() {
+                isAny = true
+                guard let transfer = connection.transfers[stream] else { continue }
+                do { try deliver(event, to: transfer, on: connection) } catch { finish(transfer, error) }
+                if case .body = event, fed.last !== transfer, connection.http.unreadLimit(of: stream) != nil {
+                    fed.append(transfer)
+                }
+            }
+            for transfer in fed { regulate(transfer) }
+            return isAny
+        }
+
+        private func deliver(_ event: StreamEvent, to transfer: Transfer, on connection: Connection) throws {
+            switch event {
+            case .uploaded(let total):
+                connection.uploadedAt = now
+                transfer.attempt?.starvedSince = nil
+                noteActivity(of: transfer)
+                // A stream reports by itself.
+                guard !transfer.request.sendsStream else { return }
+                transfer.progress?.report(.up, completed: total, total: transfer.request.body?.knownLength)
+            case .starved: noteStarved(transfer)
+            case .awaitingContinue: awaitContinue(for: transfer)
+            case .heard:
+                noteActivity(of: transfer)
+                guard transfer.attempt?.hasHeard == false else { return }
+                transfer.attempt?.hasHeard = true
+                transfer.attempt?.metrics.firstByte = now - (transfer.startedAt ?? now)
+            case .head(let head, let protocolName):
+                transfer.attempt?.metrics.protocolName = protocolName
+                try begin(head, of: transfer)
+            case .body(let bytes):
+                noteActivity(of: transfer)
+                try transfer.receiver.append(bytes)
+                if transfer.receiver.needsDecoding { queueDecoding(transfer) }
+            case .end: complete(transfer)
+            case .upgraded(let head, let rest): try upgrade(connection, for: transfer, head: head, rest: rest)
+            case .failed(let failure): resend(transfer, after: failure, wasAlone: connection.requestCount == 1)
+            }
+        }
+
+        private func begin(_ head: consuming Response, of transfer: Transfer) throws {
+            var response: Response = head
+            let request: Request = transfer.request
+            if request.wantsStream { response.metrics = transfer.metrics(now: now) }
+            let codings: [String] = request.decompresses(response) ? response.headers.contentCodings : []
+            try transfer.receiver.begin(response, decoder: .decoding(codings))
+            noteActivity(of: transfer)
+            if transfer.receiver.isOpenStream { noteOpenEnded(transfer) }
+        }
+
+        func noteOpenEnded(_ transfer: Transfer) {
+            transfer.isOpenEnded = true
+            pool.noteOpenEnded(transfer.id, at: transfer.origin)
+        }
+
+        /// Holds the server back if the response's reader is behind, and otherwise lets it go on.
+        private func regulate(_ transfer: Transfer) {
+            guard let attempt = transfer.attempt, !attempt.isPaused,
+                let limit = attempt.connection.http.unreadLimit(of: attempt.stream)
+            else { return }
+            guard transfer.receiver.pauseIfHolding(limit) else {
+                return attempt.connection.http.resume(
+                    attempt.stream, readerWaited: transfer.receiver.takeReaderWaited())
+            }
+            attempt.connection.http.pause(attempt.stream)
+            transfer.attempt?.isPaused = true
+            transfer.quietSince = nil
+        }
+
+        func resume(_ transfer: Transfer) {
+            guard let attempt = transfer.attempt, attempt.isPaused else { return }
+            transfer.attempt?.isPaused = false
+            attempt.connection.http.resume(attempt.stream, readerWaited: transfer.receiver.takeReaderWaited())
+            noteActivity(of: transfer)
+            list(attempt.connection)
+        }
+
+        func resumeUpload(_ transfer: Transfer) {
+            guard let attempt = transfer.attempt else { return }
+            transfer.attempt?.starvedSince = nil
+            transfer.attempt?.continuesAt = nil
+            attempt.connection.http.resumeUpload(attempt.stream)
+            if transfer.quietSince == nil { noteActivity(of: transfer) }
+            list(attempt.connection)
+        }
+
+        /// From here on the connection is the WebSocket's, and the pool forgets it.
+        private func upgrade(
+            _ connection: Connection, for transfer: Transfer, head: Response, rest: UnsafeRawBufferPointer
+        )
+            throws
+        {
+            guard let channel = try transfer.request.handshake?.open(head, to: transfer.request) else { return }
+            connection.upgraded = UpgradedConnection(channel)
+            socketCount += 1
+            channel.attach(countBacklog: connection.wire.countUnsent) { [post, id = connection.id] in
+                post(.serve(connection: id))
+            }
+            channel.receive(rest)
+            transfer.attempt?.metrics.protocolName = "HTTP/1.1"
+            try transfer.receiver.begin(head, decoder: nil)
+            complete(transfer)
+        }
+    }
+#endif

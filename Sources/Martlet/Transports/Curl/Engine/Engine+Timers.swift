@@ -1,0 +1,110 @@
+#if os(Linux)
+    // What happens when nothing does: idle timeouts, pings, and the waits of an upload.
+    extension Engine {
+        /// An upload whose stream has had nothing for so long may have nothing for days.
+        private static let starvedAfter: Duration = .milliseconds(100)
+        /// How long a large body waits for a server that may ignore our `Expect`, and how long for the caller's own.
+        private static let continueWait: Duration = .milliseconds(250)
+        private static let callersContinueWait: Duration = .seconds(1)
+
+        /// Starts the transfer's idle timeout anew, unless it is we who keep the server waiting.
+        func noteActivity(of transfer: Transfer) {
+            guard transfer.attempt?.isPaused != true else { return }
+            if transfer.quietSince == nil { check(by: now + transfer.patience) }
+            transfer.quietSince = now
+        }
+
+        /// Until the response begins, a pause in the request's stream is our silence and not the server's.
+        func noteStarved(_ transfer: Transfer) {
+            if !transfer.receiver.hasHead { transfer.quietSince = nil }
+            guard transfer.attempt?.starvedSince == nil else { return }
+            transfer.attempt?.starvedSince = now
+            if !transfer.isOpenEnded { check(by: now + Self.starvedAfter) }
+        }
+
+        func awaitContinue(for transfer: Transfer) {
+            let wait: Duration =
+                transfer.request.headers["Expect"] == nil ? Self.continueWait : Self.callersContinueWait
+            let due: Duration = now + min(wait, transfer.request.idleTimeout / 2)
+            transfer.attempt?.continuesAt = due
+            check(by: due)
+        }
+
+        /// What silenced one connection, such as a router that has forgotten it, may have done the same to the others.
+        func distrust(_ connection: Connection) {
+            guard !connection.isDistrusted else { return }
+            for other in connections.values where other.origin == connection.origin { other.isDistrusted = true }
+            pool.retireAll(at: connection.origin)
+        }
+
+        /// `time` is one up to which all that has arrived has been read, so a thread that was held up misjudges nobody.
+        func checkTimers(at time: Duration) {
+            nextCheck = nil
+            func isDue(_ due: Duration) -> Bool {
+                if due > time { check(by: due) }
+                return due <= time
+            }
+            for transfer in transfers.values.sorted(by: { $0.id < $1.id }) {
+                if let since = transfer.attempt?.starvedSince, !transfer.isOpenEnded, isDue(since + Self.starvedAfter) {
+                    noteOpenEnded(transfer)
+                }
+                if let due = transfer.attempt?.continuesAt, isDue(due) { resumeUpload(transfer) }
+                guard let since = quietSince(of: transfer) else { continue }
+                if isDue(since + transfer.request.idleTimeout) {
+                    timeOut(transfer)
+                } else if let connection = transfer.attempt?.connection, connection.wire.speaksHTTP2 {
+                    probe(connection, for: transfer, quietSince: since, isDue: isDue)
+                }
+            }
+        }
+
+        private func check(by due: Duration) { nextCheck = earlier(nextCheck, due) }
+
+        /// Waiting behind another upload that moves is no silence.
+        private func quietSince(of transfer: Transfer) -> Duration? {
+            guard let since = transfer.quietSince else { return nil }
+            guard let attempt = transfer.attempt, attempt.starvedSince == nil,
+                attempt.connection.http.isWaitingToSend(attempt.stream)
+            else { return since }
+            return max(since, attempt.connection.uploadedAt)
+        }
+
+        private func timeOut(_ transfer: Transfer) {
+            if let connection = transfer.attempt?.connection { distrust(connection) }
+            finish(transfer, ServiceError.silence(transfer.request.idleTimeout))
+        }
+
+        /// Pings a connection that has fallen quiet under a request: once, since some servers punish more.
+        private func probe(
+            _ connection: Connection, for transfer: Transfer, quietSince: Duration, isDue: (Duration) -> Bool
+        ) {
+            if let pingedAt = connection.pingedAt, connection.heardAt < pingedAt {
+                guard isDue(pingedAt + transfer.patience) else { return }
+                distrust(connection)
+                // The server may only be busy, so nothing is failed, and only what merely reads is sent again.
+                guard transfer.request.method.isSafe, transfer.request.isRepeatable, connection.requestCount > 1,
+                    !transfer.receiver.hasHead
+                else { return }
+                let error = ServiceError(.connection, "One connection after another stopped answering")
+                resend(transfer, after: .lost(error), wasAlone: false)
+            } else if connection.pingedAt.map({ $0 <= quietSince }) ?? true {
+                guard isDue(max(quietSince, connection.heardAt) + transfer.patience) else { return }
+                (connection.http as? HTTP2Connection)?.ping()
+                connection.pingedAt = now
+                check(by: now + transfer.patience)
+                list(connection)
+            } else {
+                // The server is there. The request may yet hear from it, and then fall quiet again.
+                check(by: now + transfer.patience)
+            }
+        }
+    }
+
+    extension Transfer {
+        /// How long its connection may be quiet before a ping, and how long the ping's answer may take.
+        fileprivate var patience: Duration {
+            let longest: Duration = .seconds(10)
+            return request.idleTimeout >= longest * 4 ? longest : request.idleTimeout / 4
+        }
+    }
+#endif

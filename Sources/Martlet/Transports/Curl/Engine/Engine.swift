@@ -1,0 +1,271 @@
+#if os(Linux)
+    import Foundation
+
+    /// Takes each transfer from its start to its end: it does what the pool says, and tells the pool what happens.
+    ///
+    /// It lives on one thread, and works in turns of which none is long. Its I/O is the dialer's, and its time the clock's.
+    package final class Engine {
+        package enum Command: Sendable {
+            case start(Transfer)
+            case cancel(Transfer)
+            /// A stream's reader has caught up, or has gone.
+            case resume(transfer: Int)
+            case abandon(transfer: Int)
+            /// The stream that a request sends has more.
+            case feed(transfer: Int)
+            /// A WebSocket has more to write, can read again, or is over.
+            case serve(connection: Int)
+        }
+
+        /// How long one turn decodes compressed bodies before it looks at the sockets again.
+        private static let decodingSlice: Duration = .milliseconds(5)
+
+        let dialer: any Dialer
+        /// Has a command performed soon. It is called on any thread.
+        let post: @Sendable (Command) -> Void
+        let buffer = UnsafeMutableRawBufferPointer.allocate(byteCount: 256 << 10, alignment: 1)
+        private let clock: () -> Duration
+
+        private(set) var now: Duration
+        var pool: Pool
+        private(set) var transfers: [Int: Transfer] = [:]
+        var connections: [Int: Connection] = [:]
+        /// The connections to serve in this turn, and those whose last turn ended before their work did.
+        var listed: [Connection] = []
+        var unfinished: [Connection] = []
+        /// The WebSockets that are read on a timer, and when that is.
+        var paced: (connections: Set<Int>, due: Duration) = ([], .zero)
+        var socketCount = 0
+        /// No transfer has a timer that is due before this.
+        var nextCheck: Duration?
+
+        private let decoding = WaitingLine<Transfer>()
+        private var actions: [Pool.Action] = []
+        private var lastTransfer = 0
+
+        package init(
+            connectionsPerHost: Int, dialer: any Dialer, clock: @escaping () -> Duration,
+            post: @escaping @Sendable (Command) -> Void
+        ) {
+            self.dialer = dialer
+            self.clock = clock
+            self.post = post
+            now = clock()
+            pool = Pool(connectionsPerHost: connectionsPerHost, descriptorShare: Descriptors.share)
+        }
+
+        deinit { buffer.deallocate() }
+
+        /// Whether no transfer and no WebSocket is left.
+        package var isIdle: Bool { transfers.isEmpty && socketCount == 0 }
+
+        /// When the next turn is due, if nothing happens before.
+        package var nextDue: Duration? {
+            guard unfinished.isEmpty, decoding.isEmpty else { return now }
+            let timers: Duration? = earlier(transfers.isEmpty ? nil : nextCheck, pool.nextDue)
+            return earlier(timers, paced.connections.isEmpty ? nil : paced.due)
+        }
+
+        // MARK: Turns
+
+        package func beginTurn() {
+            readClock()
+            pool.advance(to: now)
+            for connection in unfinished { list(connection) }
+            unfinished.removeAll()
+            guard !paced.connections.isEmpty, paced.due <= now else { return }
+            for id in paced.connections { noteReady(id, isReadable: true) }
+            paced.connections = []
+        }
+
+        /// `listenedAt` is a time up to which every wire that was ready has been reported.
+        package func endTurn(listenedAt: Duration?) {
+            // What has arrived comes first: it may free a connection, or show that one has closed.
+            serveListed()
+            decode()
+            if let listenedAt, let nextCheck, nextCheck <= listenedAt { checkTimers(at: listenedAt) }
+            repeat { serveListed() } while performActions()
+        }
+
+        func readClock() { now = clock() }
+
+        package func perform(_ command: Command) {
+            switch command {
+            case .start(let transfer): start(transfer)
+            case .cancel(let transfer): cancel(transfer)
+            case .abandon(let id): if let transfer = transfers[id] { cancel(transfer) }
+            case .resume(let id): if let transfer = transfers[id] { resume(transfer) }
+            case .feed(let id): if let transfer = transfers[id] { resumeUpload(transfer) }
+            case .serve(let id): noteReady(id, isReadable: false)
+            }
+        }
+
+        // MARK: What the pool says
+
+        /// Returns false if there were none.
+        private func performActions() -> Bool {
+            var isAny = false
+            while true {
+                pool.takeActions(into: &actions)
+                guard !actions.isEmpty else { return isAny }
+                isAny = true
+                for action in actions { perform(action) }
+                actions.removeAll(keepingCapacity: true)
+            }
+        }
+
+        private func perform(_ action: Pool.Action) {
+            switch action {
+            case .connect(let id, let target, let request):
+                pool.descriptorShare = Descriptors.share
+                dialer.connect(id, to: target, timeout: transfers[request]?.request.idleTimeout ?? .zero)
+            case .wait(let request, let wait): if let transfer = transfers[request] { note(wait, for: transfer) }
+            case .send(let request, let id):
+                let connection: Connection? = connections[id]
+                if let transfer = transfers[request] { send(transfer, on: connection) }
+                // libcurl may prune a connection that has carried nothing.
+                if let connection, connection.requestCount == 0 { pool.retire(id, at: connection.origin) }
+            case .close(let id): if connections[id]?.upgraded == nil { close(id) }
+            }
+        }
+
+        /// Connecting counts toward the idle timeout, and queueing does not.
+        private func note(_ wait: Pool.Wait, for transfer: Transfer) {
+            guard wait == .handshake else {
+                transfer.request.waitNote?.begin(wait == .descriptor ? .descriptor : ConnectionLimit.curlSetting)
+                (transfer.quietSince, transfer.startedAt) = (nil, nil)
+                return
+            }
+            transfer.request.waitNote?.end()
+            transfer.startedAt = now
+            if transfer.quietSince == nil { noteActivity(of: transfer) }
+        }
+
+        private func send(_ transfer: Transfer, on connection: Connection?) {
+            let request: Request = transfer.request
+            request.waitNote?.end()
+            do { try request.checkCredential() } catch { return finish(transfer, error) }
+            let outgoing = OutgoingRequest(request, mayExpectContinue: transfer.resends.mayExpectContinue) { body in
+                if let segments = body.segments { return BodyReader(segments) }
+                return BodyFeed(body, progress: transfer.progress) { [post, id = transfer.id] in
+                    post(.feed(transfer: id))
+                }
+            }
+            guard let connection, let stream = connection.http.start(outgoing) else {
+                if let connection { pool.retire(connection.id, at: connection.origin) }
+                return resend(transfer, after: .unsent, wasAlone: false)
+            }
+            let isReused: Bool = connection.requestCount > 0
+            var metrics: Response.Metrics = isReused ? Response.Metrics() : connection.wire.timings
+            metrics.reusedConnection = isReused
+            // The server may have closed the connection just now, and this request could not be sent again.
+            if isReused, connection.transfers.isEmpty, !request.isRepeatable { connection.mayRead = true }
+            connection.requestCount += 1
+            connection.unansweredSince = connection.unansweredSince ?? now
+            connection.transfers[stream] = transfer
+            transfer.attempt = .init(connection: connection, stream: stream, body: outgoing.body, metrics: metrics)
+            transfer.startedAt = transfer.startedAt ?? now
+            noteActivity(of: transfer)
+            list(connection)
+        }
+
+        // MARK: Transfers
+
+        private func start(_ transfer: Transfer) {
+            lastTransfer += 1
+            transfer.id = lastTransfer
+            transfers[transfer.id] = transfer
+            if transfer.request.wantsStream {
+                transfer.receiver.setFlow(
+                    resume: { [post, id = transfer.id] in post(.resume(transfer: id)) },
+                    stop: { [post, id = transfer.id] in post(.abandon(transfer: id)) })
+            }
+            pool.submit(transfer.id, to: transfer.origin, needs: transfer.needs)
+        }
+
+        private func cancel(_ transfer: Transfer) {
+            // Requests that all give up before their idle timeout would otherwise keep a dead connection for ever.
+            if let connection = transfer.attempt?.connection, let since = connection.unansweredSince {
+                let hasTimedOut: Bool = transfer.request.deadline.map { $0 <= .now } ?? false
+                if hasTimedOut || now - since >= transfer.request.idleTimeout { distrust(connection) }
+            }
+            finish(transfer, ServiceError.cancelled)
+        }
+
+        func resend(_ transfer: Transfer, after failure: StreamFailure, wasAlone: Bool) {
+            do {
+                try transfer.resends.allow(
+                    transfer.request, after: failure, wasAlone: wasAlone, canStartOver: transfer.receiver.canStartOver)
+            } catch {
+                return finish(transfer, error)
+            }
+            let connection: Connection? = detach(transfer)
+            if let connection { pool.retire(connection.id, at: connection.origin) }
+            transfer.receiver.startOver()
+            (transfer.startedAt, transfer.isOpenEnded) = (nil, false)
+            pool.submit(transfer.id, to: transfer.origin, needs: transfer.needs)
+        }
+
+        /// Ends a transfer whose whole response has arrived, or leaves that until it is decoded.
+        func complete(_ transfer: Transfer) {
+            transfer.finalMetrics = transfer.metrics(now: now)
+            guard transfer.receiver.needsDecoding else { return finish(transfer, nil) }
+            release(transfer)
+            queueDecoding(transfer)
+        }
+
+        /// Ends a transfer, wherever it is, unless it has ended.
+        func finish(_ transfer: Transfer, _ error: (any Error)?) {
+            guard transfers.removeValue(forKey: transfer.id) != nil else { return }
+            transfer.placeInDecoding.taken()?.leave()
+            release(transfer)
+            transfer.receiver.finish(error, metrics: transfer.finalMetrics)
+        }
+
+        private func release(_ transfer: Transfer) {
+            let connection: Connection? = detach(transfer)
+            pool.finish(transfer.id, at: transfer.origin, keepAlive: connection?.http.keepAlive)
+        }
+
+        /// Takes a transfer off its connection, if it has one. The pool learns first whether that can be used again.
+        private func detach(_ transfer: Transfer) -> Connection? {
+            transfer.quietSince = nil
+            guard let attempt = transfer.attempt.taken() else { return nil }
+            let connection: Connection = attempt.connection
+            connection.transfers[attempt.stream] = nil
+            connection.http.cancel(attempt.stream)
+            if transfer.request.sendsStream { (attempt.body as? BodyFeed)?.stop() }
+            reportCapacity(of: connection)
+            list(connection)
+            return connection
+        }
+
+        // MARK: Decoding
+
+        func queueDecoding(_ transfer: Transfer) {
+            transfer.placeInDecoding?.leave()
+            transfer.placeInDecoding = decoding.append(transfer)
+        }
+
+        /// Gives each compressed body a step in turn, until none is left or the slice is over.
+        private func decode() {
+            guard !decoding.isEmpty else { return }
+            let end: Duration = clock() + Self.decodingSlice
+            while clock() < end, let transfer = decoding.popFirst() {
+                do {
+                    try transfer.receiver.decodeSome()
+                } catch {
+                    finish(transfer, error)
+                    continue
+                }
+                if transfer.receiver.needsDecoding {
+                    queueDecoding(transfer)
+                } else if transfer.finalMetrics != nil {
+                    finish(transfer, nil)
+                } else {
+                    resume(transfer)
+                }
+            }
+        }
+    }
+#endif

@@ -1,0 +1,65 @@
+#if os(Linux)
+    import Foundation
+
+    /// One request from its start to its end, which may take several sendings. Its variables belong to the event thread.
+    package final class Transfer: @unchecked Sendable {
+        /// One sending on one connection.
+        struct Attempt {
+            let connection: Connection
+            let stream: Int32
+            let body: (any UploadReader)?
+            var metrics: Response.Metrics
+            var hasHeard = false
+            /// Whether the response waits for its reader or its decoder.
+            var isPaused = false
+            /// Since when the body's stream has had nothing to send.
+            var starvedSince: Duration?
+            /// When the body stops waiting for `100 Continue`.
+            var continuesAt: Duration?
+        }
+
+        let request: Request
+        let origin: String
+        let receiver: Receiver
+
+        /// The engine's number for it.
+        var id = 0
+        var resends = Resends()
+        var attempt: Attempt?
+        /// When it left the queue, for a handshake or a connection.
+        var startedAt: Duration?
+        /// When it last heard from the server, or could send. Nil while the server is not the one who is waited for.
+        var quietSince: Duration?
+        var isOpenEnded = false
+        /// Set once the whole response has arrived, though some of it may still have to be decoded.
+        var finalMetrics: Response.Metrics?
+        var placeInDecoding: WaitingLine<Transfer>.Place?
+
+        /// The request must be validated.
+        package init(_ request: Request, outcome: Promise<Response>) {
+            self.request = request
+            origin = request.origin
+            receiver = Receiver(request, outcome: outcome)
+        }
+
+        var needs: Pool.Needs {
+            guard let body = request.body else {
+                return Pool.Needs(needsHTTP1: resends.needsHTTP1, isUpgrade: request.handshake != nil)
+            }
+            // A stream cannot be sent again, so it should not be refused for another request's sake.
+            let size: Int64 = body.segments == nil ? .max : body.length
+            return Pool.Needs(
+                uploadSize: size, readsFile: body.readsFile, needsHTTP1: resends.needsHTTP1,
+                isUpgrade: request.handshake != nil)
+        }
+
+        var progress: TransferProgress.Reporter? { request.context[TransferProgress.Reporter.self] }
+
+        /// The times so far.
+        func metrics(now: Duration) -> Response.Metrics? {
+            var metrics: Response.Metrics? = attempt?.metrics
+            metrics?.total = now - (startedAt ?? now)
+            return metrics
+        }
+    }
+#endif

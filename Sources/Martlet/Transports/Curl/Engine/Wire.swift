@@ -1,0 +1,44 @@
+#if os(Linux)
+    /// An open connection's bytes, after any proxy and TLS. No call blocks.
+    package protocol Wire: AnyObject {
+        var speaksHTTP2: Bool { get }
+        var forwardProxy: ForwardProxy? { get }
+        /// How long it took to open.
+        var timings: Response.Metrics { get }
+        /// Says how many written bytes the peer has yet to take. It may be called on any thread until the wire closes.
+        var countUnsent: @Sendable () -> Int { get }
+
+        /// Returns how many bytes were taken, which may be none; nil if no more ever will be.
+        func send(_ bytes: UnsafeRawBufferPointer) -> Int?
+
+        /// Reads all that has arrived, until the buffer is full.
+        func receive(into buffer: UnsafeMutableRawBufferPointer) -> (count: Int, end: WireEnd?)
+
+        /// Says what the engine wants to hear of.
+        func watch(reading: Bool, writing: Bool)
+    }
+
+    package enum WireEnd {
+        case orderly
+        /// By a reset, or without TLS's close_notify, so that bytes may be missing.
+        case broken(ServiceError)
+    }
+
+    /// Opens and closes wires, and tells the engine of them by number.
+    package protocol Dialer: AnyObject {
+        /// `timeout` only says when to give up on one of a host's addresses. The engine has its own.
+        func connect(_ id: Int, to target: Pool.Target, timeout: Duration)
+
+        /// Closes a wire, or stops opening it. Nothing more is told of it.
+        func close(_ id: Int)
+    }
+
+    package enum DialResult {
+        case opened(any Wire)
+        case failed(ServiceError)
+        /// It may work once descriptors have been freed.
+        case outOfDescriptors
+        /// It opened, and was gone before it could be used.
+        case vanished
+    }
+#endif
