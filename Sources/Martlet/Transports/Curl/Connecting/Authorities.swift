@@ -1,0 +1,88 @@
+#if os(Linux)
+    internal import CCurlShim
+    import Foundation
+
+    /// The trusted authorities, as one store of OpenSSL's that all connections share.
+    ///
+    /// Parsing a system's bundle takes longer than the rest of a program's start, so a certificate is parsed only once a
+    /// server's chain names it. The system's hashed folder would do that too, but it need not hold what the bundle does.
+    final class Authorities {
+        private let store: UnsafeMutableRawPointer
+        private var certificates: [(der: Data, isParsed: Bool)]
+
+        init(file: String, folders: String?) throws {
+            certificates = try Self.read(file).map { ($0, false) }
+            guard let store = martlet_X509_STORE_new() else { throw ServiceError.libcurlOutOfMemory }
+            self.store = store
+            // As with libcurl's own store, an intermediate certificate may be what is trusted.
+            _ = martlet_X509_STORE_set_flags(store, UInt(M_X509_V_FLAG_PARTIAL_CHAIN))
+            if let folders { _ = martlet_X509_STORE_load_locations(store, nil, folders) }
+        }
+
+        deinit { martlet_X509_STORE_free(store) }
+
+        /// Has an `SSL_CTX` verify against these. They must outlive its handshake.
+        ///
+        /// libcurl may fill or replace the context's own store afterwards, but leaves this one alone.
+        func install(in tls: UnsafeMutableRawPointer?, completingClientChain: Bool) -> Bool {
+            martlet_SSL_CTX_set_cert_verify_callback(
+                tls,
+                { verification, context in
+                    context?.unretained(Authorities.self).parseIssuers(
+                        of: martlet_X509_STORE_CTX_get0_untrusted(verification))
+                    return martlet_X509_verify_cert(verification)
+                }, Unmanaged.passUnretained(self).toOpaque())
+            if completingClientChain {
+                parse(certificates.indices)
+                _ = martlet_SSL_CTX_ctrl(tls, M_SSL_CTRL_SET_CHAIN_CERT_STORE, 1, store)
+            }
+            return martlet_SSL_CTX_ctrl(tls, M_SSL_CTRL_SET_VERIFY_CERT_STORE, 1, store) == 1
+        }
+
+        private func parseIssuers(of chain: UnsafeMutableRawPointer?) {
+            var names: [Data] = []
+            while let certificate = martlet_OPENSSL_sk_value(chain, Int32(names.count)) {
+                var (bytes, size): (UnsafeRawPointer?, Int) = (nil, 0)
+                _ = martlet_X509_NAME_get0_der(martlet_X509_get_issuer_name(certificate), &bytes, &size)
+                names.append(Data(UnsafeRawBufferPointer(start: bytes, count: size)))
+            }
+            let named: [Int] = certificates.indices.filter { index in
+                names.contains { certificates[index].der.range(of: $0) != nil }
+            }
+            // OpenSSL also matches a name that is spelled differently.
+            parse(named.isEmpty ? Array(certificates.indices) : named)
+        }
+
+        private func parse(_ indices: some Sequence<Int>) {
+            for index in indices where !certificates[index].isParsed {
+                certificates[index].isParsed = true
+                certificates[index].der.withUnsafeBytes { der in
+                    var start: UnsafeRawPointer? = der.baseAddress
+                    guard let certificate = martlet_d2i_X509_AUX(nil, &start, der.count) else { return }
+                    _ = martlet_X509_STORE_add_cert(store, certificate)
+                    martlet_X509_free(certificate)
+                }
+            }
+            martlet_ERR_clear_error()
+        }
+
+        private static func read(_ path: String) throws -> [Data] {
+            defer { martlet_ERR_clear_error() }
+            guard let file = martlet_BIO_new_file(path, "r") else {
+                throw ServiceError(.tls, File.failure("read the authorities in", path).message)
+            }
+            defer { _ = martlet_BIO_free(file) }
+            var found: [Data] = []
+            var (bytes, size): (UnsafeMutableRawPointer?, Int) = (nil, 0)
+            // This label takes plain certificates too.
+            while martlet_PEM_bytes_read_bio(&bytes, &size, nil, "TRUSTED CERTIFICATE", file, nil, nil) == 1 {
+                found.append(Data(UnsafeRawBufferPointer(start: bytes, count: size)))
+                martlet_CRYPTO_free(bytes, "", 0)
+            }
+            guard !found.isEmpty, martlet_BIO_ctrl(file, M_BIO_CTRL_EOF, 0, nil) == 1 else {
+                throw ServiceError(.tls, "The CA file \(path.printable) is not a list of PEM certificates")
+            }
+            return found
+        }
+    }
+#endif

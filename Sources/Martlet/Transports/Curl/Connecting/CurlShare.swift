@@ -1,0 +1,24 @@
+#if os(Linux)
+    internal import CCurlShim
+
+    /// A share handle: a few connections, and the TLS sessions that later ones resume.
+    ///
+    /// libcurl searches its list of connections at every read and write, so no list may grow long.
+    final class CurlShare {
+        private static let limit = 64
+
+        let pointer: UnsafeMutableRawPointer
+        var users = 0
+
+        init() throws {
+            guard let pointer = martlet_curl_share_init() else { throw ServiceError.libcurlOutOfMemory }
+            self.pointer = pointer
+            _ = martlet_share(pointer, M_CURL_LOCK_DATA_CONNECT)
+            _ = martlet_share(pointer, M_CURL_LOCK_DATA_SSL_SESSION)
+        }
+
+        deinit { _ = martlet_curl_share_cleanup(pointer) }
+
+        var hasRoom: Bool { users < Self.limit }
+    }
+#endif

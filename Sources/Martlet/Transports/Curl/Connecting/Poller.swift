@@ -1,0 +1,44 @@
+#if os(Linux)
+    internal import CCurlShim
+    import Foundation
+
+    /// Waits on sockets with epoll, at a cost that does not grow with their number.
+    final class Poller {
+        private let epoll: Int32
+        private var reports = [martlet_event](repeating: martlet_event(), count: Int(MARTLET_MAX_EVENTS))
+        private var unread: Range<Int> = 0..<0
+
+        /// A write to the eventfd `bell` ends a wait.
+        init(bell: Int32) throws {
+            let epoll: Int32 = martlet_make_epoll(bell)
+            guard epoll >= 0 else { throw ServiceError.cannotStart(errno) }
+            self.epoll = epoll
+        }
+
+        deinit { close(epoll) }
+
+        func watch(_ socket: Int32, reading: Bool, writing: Bool) {
+            _ = martlet_epoll_watch(epoll, socket, (reading ? M_EPOLLIN : 0) | (writing ? M_EPOLLOUT : 0))
+        }
+
+        /// Sleeps until something happens. With no limit, that may be for ever. Returns false if not all of it was found.
+        func wait(atMost limit: Duration?) -> Bool {
+            let milliseconds: Int64 = limit.map(Self.milliseconds) ?? -1
+            let count = Int(martlet_epoll_wait(epoll, &reports, Int32(clamping: milliseconds)))
+            unread = 0..<max(count, 0)
+            return (0..<reports.count).contains(count)
+        }
+
+        /// The next socket that the last wait found. An error or a hang-up is found by reading.
+        func next() -> (socket: Int32, isReadable: Bool)? {
+            unread.popFirst().map { (reports[$0].descriptor, reports[$0].events != M_EPOLLOUT) }
+        }
+
+        /// Rounded up.
+        private static func milliseconds(_ duration: Duration) -> Int64 {
+            guard duration > .zero else { return 0 }
+            let (seconds, attoseconds) = duration.components
+            return seconds * 1000 + attoseconds / 1_000_000_000_000_000 + 1
+        }
+    }
+#endif

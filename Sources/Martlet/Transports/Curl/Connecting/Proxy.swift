@@ -1,0 +1,60 @@
+#if os(Linux)
+    import Foundation
+
+    /// The proxy for one connection. libcurl passes it, but does not say which it chose, so it is chosen here.
+    struct Proxy: Sendable {
+        let url: String
+        private let scheme: String
+
+        /// A URL with no scheme is an HTTP proxy's.
+        init(url text: String) {
+            url = text.contains("://") ? text : "http://" + text
+            scheme = Address.scheme(of: url) ?? ""
+        }
+
+        /// The one that the variables name for an origin, by the rules of the `curl` command.
+        init?(forOrigin origin: String) {
+            guard let address = try? Address(origin) else { return nil }
+            // A CGI program gets a request's Proxy header as HTTP_PROXY, so that one is not read.
+            let own: [String] = address.scheme == "https" ? ["https_proxy", "HTTPS_PROXY"] : ["http_proxy"]
+            guard let url = environmentValue(own + ["all_proxy", "ALL_PROXY"]) else { return nil }
+            let exceptions: String = environmentValue(["no_proxy", "NO_PROXY"]) ?? ""
+            let patterns: [Substring] = exceptions.lowercased().split { $0 == "," || $0.isWhitespace }
+            guard exceptions != "*", !patterns.contains(where: { Self.host(address.host, matches: String($0)) }) else {
+                return nil
+            }
+            self.init(url: url)
+        }
+
+        var usesTLS: Bool { scheme == "https" }
+
+        /// What it needs in a plain http request; nil for SOCKS, which passes bytes.
+        var forwarding: ForwardProxy? {
+            scheme == "http" || usesTLS ? ForwardProxy(authorization: (try? Address(url))?.authorization) : nil
+        }
+
+        /// A name matches itself and its subdomains. An address matches itself, or a range such as 10.0.0.0/8.
+        private static func host(_ host: String, matches pattern: String) -> Bool {
+            guard let address = bytes(ofAddress: host.trimmingCharacters(in: ["[", "]"]).cut(at: "%").head) else {
+                let domain: String = pattern.trimmingCharacters(in: ["."])
+                return !domain.isEmpty && ("." + host.trimmingCharacters(in: ["."])).hasSuffix("." + domain)
+            }
+            let (start, length) = pattern.cut(at: "/")
+            guard let network = bytes(ofAddress: start), network.count == address.count,
+                let bits = length == nil ? Int64(8 * address.count) : length?.wholeNumber, bits <= 8 * address.count
+            else { return false }
+            return (0..<Int(bits)).allSatisfy { (address[$0 / 8] ^ network[$0 / 8]) & (0x80 >> ($0 % 8)) == 0 }
+        }
+
+        private static func bytes(ofAddress text: String) -> [UInt8]? {
+            var bytes = [UInt8](repeating: 0, count: 16)
+            if inet_pton(AF_INET, text, &bytes) == 1 { return Array(bytes[..<4]) }
+            return inet_pton(AF_INET6, text, &bytes) == 1 ? bytes : nil
+        }
+    }
+
+    /// The first of these variables that is set and not empty.
+    func environmentValue(_ names: [String]) -> String? {
+        names.lazy.compactMap { getenv($0).map { String(cString: $0) } }.first { !$0.isEmpty }
+    }
+#endif
