@@ -5,7 +5,6 @@
 #include <curl/curl.h>
 #include <nghttp2/nghttp2.h>
 #include <openssl/ssl.h>
-#include <poll.h>
 #include <sys/epoll.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -19,8 +18,6 @@ MARTLET_CONSTANTS(SAME_VALUE)
     _Static_assert(sizeof(ours) == sizeof(theirs) && offsetof(ours, field) == offsetof(theirs, field), #field);
 SAME_FIELD(martlet_message, CURLMsg, easy_handle)
 SAME_FIELD(martlet_message, CURLMsg, data)
-SAME_FIELD(martlet_waitfd, struct curl_waitfd, revents)
-SAME_FIELD(martlet_slist, struct curl_slist, next)
 SAME_FIELD(martlet_z_stream, z_stream, avail_in)
 SAME_FIELD(martlet_z_stream, z_stream, next_out)
 SAME_FIELD(martlet_z_stream, z_stream, avail_out)

@@ -104,25 +104,13 @@ bool martlet_load_psl(void) {
 #define SETTER(name, type) \
     int martlet_set_##name(void *easy, int option, type value) { return found_curl_easy_setopt(easy, option, value); }
 SETTER(long, long)
-SETTER(offset, int64_t)
 SETTER(pointer, const void *)
-SETTER(data_callback, martlet_data_callback)
-SETTER(seek_callback, martlet_seek_callback)
-SETTER(progress_callback, martlet_progress_callback)
-SETTER(prereq_callback, martlet_prereq_callback)
 SETTER(open_callback, martlet_open_callback)
 SETTER(tls_callback, martlet_tls_callback)
-SETTER(close_callback, martlet_close_callback)
-SETTER(lookup_callback, martlet_lookup_callback)
-SETTER(debug_callback, martlet_debug_callback)
 
 int martlet_multi_set_socket_callback(void *multi, martlet_socket_callback callback, void *context) {
     return found_curl_multi_setopt(multi, M_CURLMOPT_SOCKETFUNCTION, callback) ||
            found_curl_multi_setopt(multi, M_CURLMOPT_SOCKETDATA, context);
-}
-
-int martlet_share_connections(void *share) {
-    return found_curl_share_setopt(share, M_CURLSHOPT_SHARE, M_CURL_LOCK_DATA_CONNECT);
 }
 
 int martlet_share(void *share, int kind) { return found_curl_share_setopt(share, M_CURLSHOPT_SHARE, kind); }
@@ -153,15 +141,9 @@ int martlet_count_unsent(int socket) {
 
 int martlet_make_epoll(int bell) {
     int epoll = epoll_create1(EPOLL_CLOEXEC);
-    if (epoll < 0 || martlet_epoll_change(epoll, bell, 0, EPOLLIN | EPOLLET) == 0) return epoll;
+    if (epoll < 0 || martlet_epoll_watch(epoll, bell, EPOLLIN | EPOLLET) == 0) return epoll;
     close(epoll);
     return -1;
-}
-
-int martlet_epoll_change(int epoll, int descriptor, int old_events, int new_events) {
-    struct epoll_event event = {.events = (uint32_t)new_events, .data.fd = descriptor};
-    int operation = !old_events ? EPOLL_CTL_ADD : new_events ? EPOLL_CTL_MOD : EPOLL_CTL_DEL;
-    return epoll_ctl(epoll, operation, descriptor, &event);
 }
 
 int martlet_epoll_watch(int epoll, int descriptor, int events) {

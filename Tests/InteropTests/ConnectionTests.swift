@@ -108,8 +108,8 @@
                     try await stream.bytes.reduce(0) { $0 + $1.count }
                 }
                 #expect(try await size(of: service.stream(.GET, "/flood?megabytes=100")) == 100 << 20)
-                // libcurl 8.5 holds 10 MB for each. On a shared connection, each would hold up to all its 60.
-                #expect(try residentMegabytes() - before < 150)
+                // The stream that was read may have held its greatest window of 32 MiB, twice over.
+                #expect(try residentMegabytes() - before < 100)
                 #expect(try await size(of: unread[0]) == 60 << 20)
             }
         }

@@ -19,8 +19,7 @@
             #expect(metrics.allSatisfy { $0.protocolName == "HTTP/2" })
             let opened = metrics.filter { !$0.reusedConnection }
             #expect(opened.allSatisfy { $0.tls > .zero })
-            // An older libcurl gives a request with a body a connection to itself.
-            #expect(libcurlVersion.lexicographicallyPrecedes([8, 1]) ? opened.count > 1 : opened.count == 1)
+            #expect(opened.count == 1)
         }
 
         @Test func certificateErrorsSayWhatToDo() async {

@@ -26,9 +26,6 @@
     @Suite(.bounded, .needs(.scripted, .scriptedPlain, .tls), .serialized) struct DuplexTests {
         static let servers: [Server] = [.scripted, .scriptedPlain]
 
-        /// libcurl 8.5 listens on after a response has ended, so nothing shows that it has.
-        static let tellsOfTheLastChunk = libcurlVersion != [8, 5]
-
         @Test(arguments: servers) func eachPieceIsAnsweredBeforeTheNext(server: Server) async throws {
             let service = server.secure()
             for _ in 0..<3 {
@@ -82,14 +79,13 @@
             #expect(try await stream.data() == Data("early".utf8))
         }
 
-        @Test(arguments: tellsOfTheLastChunk ? ["status=200", "chunked=1"] : ["status=200"])
-        func aWholeResponseEndsAnUploadThatStaysQuiet(query: String)
-            async throws
-        {
+        @Test(arguments: ["status=200", "chunked=1"])
+        func anUploadThatStaysQuietAfterAWholeResponseIsNoSuccess(query: String) async {
             let (outgoing, continuation) = AsyncStream<Data>.makeStream()
             defer { continuation.finish() }
-            let task = Server.scriptedPlain.secure().POST("/early?" + query, options: [.BodyStream(outgoing)])
-            #expect(try await task.value.text() == "early")
+            let options: [Request.Option] = [.BodyStream(outgoing), .IdleTimeout(.seconds(1))]
+            let error = await failure(of: Server.scriptedPlain.secure().POST("/early?" + query, options: options))
+            #expect(error?.message.contains("silent") == true)
         }
 
         @Test(arguments: servers) func aLongPauseEndsNothingThatIsOpen(server: Server) async throws {

@@ -90,7 +90,7 @@
             }
         }
 
-        @Test func aReusedHandleKeepsNothing() async throws {
+        @Test func aReusedConnectionKeepsNothing() async throws {
             let (server, service) = try Wire.curl.connect()
             server.on(nil, "/") { .text("\($0.method) \($0.bodyText.count) \($0.headers["X-A"] ?? "-")") }
             let calls: [(Request.Method, Int?)] = [

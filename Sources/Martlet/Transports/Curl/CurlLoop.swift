@@ -4,23 +4,10 @@
 
     /// The event thread. It alone calls libcurl; other threads post commands.
     final class CurlLoop: Sendable {
-        enum Command {
-            case start(CurlTransfer)
-            case resume(CurlTransfer)
-            /// The stream that a request sends has more.
-            case feed(CurlTransfer)
-            case cancel(CurlTransfer)
-            case connect(CurlTunnel)
-            /// A WebSocket has more to write, can read again, or is over.
-            case serve(CurlTunnel)
-            case abandon(CurlTunnel, ServiceError)
-            /// Ends the thread once no transfer or WebSocket is left.
-            case close
-        }
-
         private struct Inbox {
-            var commands: [Command] = []
-            var isAsleep: Bool = false
+            var commands: [Engine.Command] = []
+            var isClosed = false
+            var isAsleep = false
         }
 
         private let inbox = Locked(Inbox())
@@ -32,17 +19,22 @@
             guard bell >= 0 else { throw ServiceError.cannotStart(errno) }
             self.bell = bell
             // Made here so that a failure can be thrown, and from then on used by the new thread alone.
-            let engine = Locked<CurlEngine?>(try CurlEngine(settings: settings, bell: bell))
-            let thread = Thread { if let engine = engine.withLock({ $0.taken() }) { self.run(engine) } }
+            let connector = Unchecked(value: try Connector(settings: settings, bell: bell))
+            let thread = Thread { self.run(connector.value) }
             thread.name = "martlet.curl"
             thread.start()
         }
 
-        deinit { close(bell) }
+        deinit { Glibc.close(bell) }
 
-        func post(_ command: Command) {
+        func post(_ command: Engine.Command) { change { $0.commands.append(command) } }
+
+        /// Ends the thread once no transfer or WebSocket is left.
+        func close() { change { $0.isClosed = true } }
+
+        private func change(_ change: (inout Inbox) -> Void) {
             let mustWake: Bool = inbox.withLock { inbox in
-                inbox.commands.append(command)
+                change(&inbox)
                 defer { inbox.isAsleep = false }
                 return inbox.isAsleep
             }
@@ -50,39 +42,38 @@
             if mustWake { _ = write(bell, &one, 8) }
         }
 
-        private func run(_ engine: CurlEngine) {
+        private func run(_ connector: Connector) {
             // With CURLOPT_NOSIGNAL, a TLS library's write to a closed socket could raise SIGPIPE.
             var signals = sigset_t()
             sigaddset(&signals, SIGPIPE)
             pthread_sigmask(SIG_BLOCK, &signals, nil)
 
-            var commands: [Command] = []
-            var isClosed: Bool = false
+            let epoch: ContinuousClock.Instant = .now
+            let engine = Engine(
+                connectionsPerHost: connector.settings.connections, dialer: connector, clock: { .now - epoch },
+                post: { self.post($0) })
+            defer { connector.shutDown() }
+            var commands: [Engine.Command] = []
+            var hasFoundAll = true
             while true {
-                inbox.withLock { inbox in
+                let isClosed: Bool = inbox.withLock { inbox in
                     swap(&inbox.commands, &commands)
                     inbox.isAsleep = false
+                    return inbox.isClosed
                 }
-                for command in commands {
-                    switch command {
-                    case .start(let transfer): engine.start(transfer)
-                    case .resume(let transfer): engine.resume(transfer)
-                    case .feed(let transfer): engine.feed(transfer)
-                    case .cancel(let transfer): engine.cancel(transfer)
-                    case .connect(let tunnel): engine.tunnels.start(tunnel)
-                    case .serve(let tunnel): engine.tunnels.serve(tunnel)
-                    case .abandon(let tunnel, let error): engine.tunnels.abandon(tunnel, error)
-                    case .close: isClosed = true
-                    }
-                }
+                engine.beginTurn()
+                let wokeAt: Duration = engine.now
+                for command in commands { engine.perform(command) }
                 commands.removeAll(keepingCapacity: commands.count < 1024)
-                engine.takeTurn()
+                connector.report(to: engine)
+                engine.endTurn(listenedAt: hasFoundAll ? wokeAt : nil)
                 if isClosed, engine.isIdle { return }
                 let maySleep: Bool = inbox.withLock { inbox in
-                    inbox.isAsleep = inbox.commands.isEmpty
+                    inbox.isAsleep = inbox.commands.isEmpty && inbox.isClosed == isClosed
                     return inbox.isAsleep
                 }
-                engine.wait(mayBlock: maySleep)
+                let limit: Duration? = earlier(engine.nextDue.map { $0 - engine.now }, connector.timeout)
+                hasFoundAll = connector.poller.wait(atMost: maySleep ? limit : .zero)
             }
         }
     }

@@ -2,7 +2,7 @@
     internal import CCurlShim
     import Foundation
 
-    /// Sends requests through the system's libcurl, on one thread with a pool of connections. It is Linux's default.
+    /// Speaks HTTP/1.1 and HTTP/2 on connections that the system's libcurl opens, on one thread. It is Linux's default.
     ///
     /// Certificates are always verified. A setting that cannot be honoured fails each request with `invalidRequest`.
     /// The thread starts with the first request. It ends, and the sockets close, once the transport is released.
@@ -92,59 +92,25 @@
             cacheIdentity = [tls.clientCertificate?.file.path, socket].compactMap { $0 }.joined(separator: "\n")
         }
 
-        deinit { running.current?.loop.post(.close) }
+        deinit { running.current?.loop.close() }
 
         public func send(_ original: Request) async throws -> Response {
             let request: Request = try original.validated()
-            if let handshake = request.handshake { return try await upgrade(request, handshake: handshake) }
-            let outcome = Promise<Response>()
-            let transfer = CurlTransfer(request, outcome: outcome)
-            let loop: CurlLoop = try start(isSecure: transfer.isSecure) { loop in
-                if request.wantsStream {
-                    transfer.receiver.setFlow(
-                        resume: { loop.post(.resume(transfer)) }, stop: { loop.post(.cancel(transfer)) })
-                }
-                if transfer.sendsStream {
-                    transfer.onBodyReady = { [weak transfer] in if let transfer { loop.post(.feed(transfer)) } }
-                }
-                return .start(transfer)
-            }
-            return try await outcome.value { loop.post(.cancel(transfer)) }
-        }
-
-        private func upgrade(_ request: Request, handshake: ServiceSocket.Handshake) async throws -> Response {
-            handshake.noteUnderstood()
-            let tunnel = try CurlTunnel(request, handshake: handshake)
-            let loop: CurlLoop = try start(isSecure: request.origin.begins(with: "https:")) { loop in
-                tunnel.onChange = { [weak tunnel] in if let tunnel { loop.post(.serve(tunnel)) } }
-                return .connect(tunnel)
-            }
-            let alarm = Alarm(at: .now + request.idleTimeout) {
-                loop.post(.abandon(tunnel, .silence(request.idleTimeout)))
-            }
-            defer { alarm.cancel() }
-            var response: Response = try await tunnel.outcome.value { loop.post(.abandon(tunnel, .cancelled)) }
-            if request.decompresses(response),
-                let decoder = try ContentDecoder.decoding(response.headers.contentCodings)
-            {
-                // As for any refusal, a body that is mislabelled stays as it came.
-                response.data =
-                    (try? decoder.decode(whole: response.data, limit: request.maxResponseSize)) ?? response.data
-            }
-            return response
-        }
-
-        /// Posts the command that starts a transfer: under the lock, so that it cannot follow the close of its loop.
-        private func start(isSecure: Bool, command: (CurlLoop) -> CurlLoop.Command) throws -> CurlLoop {
             let settings: CurlSettings = try settings.get()
+            let isSecure: Bool = request.origin.begins(with: "https:")
             guard isSecure || !settings.hasPins else {
                 throw ServiceError.invalid("Pinned keys cannot be checked over plain http")
             }
-            return try running.withLock { running in
+            request.handshake?.noteUnderstood()
+            let outcome = Promise<Response>()
+            let transfer = Transfer(request, outcome: outcome)
+            // Under the lock, so that the start cannot follow the close of its loop.
+            let loop: CurlLoop = try running.withLock { running in
                 let loop: CurlLoop = try Self.loop(isSecure: isSecure, settings: settings, running: &running)
-                loop.post(command(loop))
+                loop.post(.start(transfer))
                 return loop
             }
+            return try await outcome.value { loop.post(.cancel(transfer)) }
         }
 
         /// Parsed authorities, TLS sessions and open connections all carry trust onward. So when the authorities
@@ -154,7 +120,7 @@
         {
             if isSecure, let old = running, .now - old.trustCheckedAt >= trustCheckInterval {
                 running?.trustCheckedAt = .now
-                if settings.trust.fingerprint != old.trust { running.taken()?.loop.post(.close) }
+                if settings.trust.fingerprint != old.trust { running.taken()?.loop.close() }
             }
             if let running { return running.loop }
             let trust: [File.Status?] = settings.trust.fingerprint

@@ -3,9 +3,9 @@
     import Foundation
 
     /// Where the trusted authorities are kept. With neither a file nor folders, libcurl's built-in places are used.
-    struct CurlTrust: Sendable {
+    struct CurlTrust: Hashable, Sendable {
         var file: String?
-        /// Folders of hashed certificates, separated by colons. With any, libcurl parses `file` for each connection.
+        /// Folders of hashed certificates, separated by colons.
         var folders: String?
         /// The environment variable that named the file.
         private var variable: String?
@@ -14,13 +14,21 @@
 
         /// The system's authorities, or those that the environment names, by the rules of the `curl` command.
         init() {
-            func value(_ name: String) -> String? {
-                getenv(name).map { String(cString: $0) }.flatMap { $0.isEmpty ? nil : $0 }
-            }
-            variable = ["CURL_CA_BUNDLE", "SSL_CERT_FILE"].first { value($0) != nil }
-            file = variable.flatMap(value) ?? CurlLibrary.caBundle
-            folders = variable == "CURL_CA_BUNDLE" ? nil : value("SSL_CERT_DIR")
+            variable = ["CURL_CA_BUNDLE", "SSL_CERT_FILE"].first { environmentValue([$0]) != nil }
+            file = variable.flatMap { environmentValue([$0]) } ?? Self.systemFile
+            folders = variable == "CURL_CA_BUNDLE" ? nil : environmentValue(["SSL_CERT_DIR"])
         }
+
+        /// The readable file that holds the system's authorities, if libcurl names one.
+        private static let systemFile: String? = {
+            guard let easy = martlet_curl_easy_init() else { return nil }
+            defer { martlet_curl_easy_cleanup(easy) }
+            var path: UnsafePointer<CChar>?
+            guard martlet_get_info(easy, M_CURLINFO_CAINFO, &path) == 0, let path, access(path, R_OK) == 0 else {
+                return nil
+            }
+            return String(cString: path)
+        }()
 
         /// What changes when an authority is added or removed.
         var fingerprint: [File.Status?] {

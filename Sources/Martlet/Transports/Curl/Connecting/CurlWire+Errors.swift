@@ -2,18 +2,28 @@
     internal import CCurlShim
     import Foundation
 
-    extension CurlHandle {
-        /// What libcurl's result means, and what to do about it; nil for success.
-        func error(for code: Int32) -> (any Error)? {
-            if let failure = attempt?.failure {
-                return failure is CurlAttempt.Stop ? ServiceError.lostBeforeReply : failure
-            }
-            guard code != 0 else { return nil }
+    extension CurlWire {
+        /// A name lookup and a handshake need about this many descriptors.
+        private static let descriptorsToConnect = 4
+
+        /// What libcurl's result means, and what to do about it.
+        func error(for code: Int32) -> ServiceError {
             let proxyStatus = info(M_CURLINFO_HTTP_CONNECTCODE, 0)
             if proxyStatus >= 300 { return ServiceError(.connection, "The proxy refused with status \(proxyStatus)") }
             let detail: String = errorText.isEmpty ? Self.meaning(of: code) : errorText
             return connectError(for: code, detail: detail) ?? Self.tlsError(for: code, detail: detail)
-                ?? transferError(for: code, detail: detail)
+                ?? Self.otherError(for: code, detail: detail)
+        }
+
+        func ranOutOfDescriptors(_ code: Int32) -> Bool {
+            if Descriptors.areExhausted(by: socketError) { return true }
+            // A lookup, or the reading of a certificate, does not say why it failed.
+            let unexplained: [Int32] = [
+                M_CURLE_COULDNT_RESOLVE_HOST, M_CURLE_COULDNT_RESOLVE_PROXY, M_CURLE_OUT_OF_MEMORY,
+                M_CURLE_SSL_CACERT_BADFILE, M_CURLE_SSL_CERTPROBLEM,
+            ]
+            return unexplained.contains(code)
+                && Descriptors.lowestFree(Self.descriptorsToConnect).count < Self.descriptorsToConnect
         }
 
         private func connectError(for code: Int32, detail: String) -> ServiceError? {
@@ -47,7 +57,7 @@
             case _ where code == M_CURLE_SSL_CERTPROBLEM || detail.contains("private key"):
                 return ServiceError(
                     .tls, "The client certificate cannot be used; check its key and password (\(detail))")
-            case M_CURLE_SSL_CONNECT_ERROR where detail.contains("SSL_ERROR_SYSCALL") || detail.contains("reset by"):
+            case M_CURLE_SSL_CONNECT_ERROR where hangUps.contains(where: detail.contains):
                 return ServiceError(.connection, "The connection was lost during the TLS handshake (\(detail))")
             case M_CURLE_SSL_CONNECT_ERROR, M_CURLE_SSL_CIPHER, M_CURLE_SSL_CACERT_BADFILE, M_CURLE_SSL_CLIENTCERT:
                 return ServiceError(.tls, "The TLS handshake failed (\(detail))")
@@ -57,34 +67,22 @@
             }
         }
 
-        private func transferError(for code: Int32, detail: String) -> ServiceError {
-            let isUpload: Bool = attempt?.reader != nil
+        /// How the TLS libraries say that the peer has gone, which libcurl reports as any other failed handshake.
+        private static let hangUps: [String] = [
+            "SSL_ERROR_SYSCALL", "reset by", "unexpected eof", "Broken pipe", "non-properly terminated",
+        ]
+
+        private static func otherError(for code: Int32, detail: String) -> ServiceError {
             switch code {
             case M_CURLE_URL_MALFORMAT, M_CURLE_NOT_BUILT_IN:
-                return ServiceError.invalid("libcurl refused the request: \(Self.meaning(of: code))")
-            case M_CURLE_OUT_OF_MEMORY, Self.tooLarge:
-                return ServiceError(
-                    .tooLarge, "A header passes libcurl's limit: 100 KiB in a reply, 1 MiB in a request")
-            case M_CURLE_FILESIZE_EXCEEDED:
-                return ServiceError(.tooLarge, "The reply's Content-Length is too large to count")
-            case M_CURLE_OPERATION_TIMEDOUT: return ServiceError(.timedOut, detail)
-            case M_CURLE_UNSUPPORTED_PROTOCOL: return ServiceError(.connection, "The reply is not HTTP (\(detail))")
-            case M_CURLE_GOT_NOTHING: return ServiceError.lostBeforeReply
-            case M_CURLE_SEND_ERROR where isUpload, M_CURLE_HTTP2_STREAM where isUpload && errorText.isEmpty:
-                return ServiceError(
-                    .connection, "The server ended the upload early, and may have refused it (\(detail))")
-            default:
-                let hasBegun: Bool = code == M_CURLE_PARTIAL_FILE || attempt?.transfer.receiver.hasHead == true
-                let summary: String = hasBegun ? "The reply was cut short" : "The connection failed"
-                return ServiceError(.connection, "\(summary) (\(detail))")
+                ServiceError.invalid("libcurl refused the request: \(meaning(of: code))")
+            case M_CURLE_OPERATION_TIMEDOUT: ServiceError(.timedOut, detail)
+            default: ServiceError(.connection, "The connection failed (\(detail))")
             }
         }
 
         /// libcurl's general words for a result, which quote nothing from the request.
         private static func meaning(of code: Int32) -> String { String(cString: martlet_curl_easy_strerror(code)) }
-
-        /// `CURLE_TOO_LARGE`, which libcurl 8.6 added.
-        private static let tooLarge: Int32 = 100
     }
 
     extension ServiceError {

@@ -10,7 +10,11 @@
         private(set) var options: [(option: Int32, value: String?, name: String)] = []
         let connections: Int
         let hasPins: Bool
+        let hasClientCertificate: Bool
         let trust: CurlTrust
+        /// An https proxy is held to these, whatever the origin is.
+        let systemTrust: CurlTrust
+        private let route: CurlTransport.Route
 
         init(tls: CurlTransport.TLS, route: CurlTransport.Route, connections: Int) throws {
             guard CurlTransport.isAvailable else {
@@ -19,7 +23,10 @@
             guard connections > 0 else { throw ServiceError.invalid("maxConnectionsPerHost must be at least 1") }
             self.connections = min(connections, ConnectionLimit.greatest)
             hasPins = !tls.pinnedKeys.isEmpty
+            hasClientCertificate = tls.clientCertificate != nil
+            self.route = route
             let system = CurlTrust()
+            systemTrust = system
             trust = try tls.caFile.map { CurlTrust(file: try Self.path(of: $0, called: "CA file")) } ?? system
             add(trust, as: (M_CURLOPT_CAINFO, M_CURLOPT_CAPATH))
             add(system, as: (M_CURLOPT_PROXY_CAINFO, M_CURLOPT_PROXY_CAPATH))
@@ -30,9 +37,19 @@
             }
         }
 
-        var countsOpenStreams: Bool { connections != ConnectionLimit.standard }
+        func proxy(for origin: String) -> Proxy? {
+            switch route {
+            case .environment: Proxy(forOrigin: origin)
+            case .proxy(let url): Proxy(url: url.absoluteString)
+            case .direct, .unixSocket: nil
+            }
+        }
 
         private mutating func add(_ trust: CurlTrust, as option: (file: Int32, folders: Int32)) {
+            if trust.file != nil, TLSContext.isAvailable {
+                // `Authorities` takes their place.
+                return options += [(option.file, nil, "CA file"), (option.folders, nil, "CA folder")]
+            }
             if let file = trust.file { options.append((option.file, file, "CA file")) }
             // A file takes the place of libcurl's built-in folder too.
             if trust.file != nil || trust.folders != nil {
@@ -58,18 +75,16 @@
 
         private mutating func add(_ route: CurlTransport.Route) throws {
             switch route {
-            case .environment: break
-            case .direct: options.append((M_CURLOPT_PROXY, "", "proxy"))
+            case .environment, .direct: break
             case .proxy(let url):
                 guard ["http", "https", "socks5", "socks5h"].contains(url.scheme?.lowercased()),
                     url.host?.isEmpty == false
                 else { throw ServiceError.invalid("The proxy's URL needs a host, and http, https, socks5 or socks5h") }
-                options += [(M_CURLOPT_PROXY, url.absoluteString, "proxy"), (M_CURLOPT_NOPROXY, "", "proxy")]
             case .unixSocket(let path):
                 guard (1...107).contains(path.utf8.count) else {
                     throw ServiceError.invalid("A Unix socket's path must be 1 to 107 bytes long")
                 }
-                options += [(M_CURLOPT_UNIX_SOCKET_PATH, path, "Unix socket"), (M_CURLOPT_PROXY, "", "proxy")]
+                options.append((M_CURLOPT_UNIX_SOCKET_PATH, path, "Unix socket"))
             }
         }
 
