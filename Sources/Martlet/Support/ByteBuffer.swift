@@ -73,6 +73,12 @@ struct ByteBuffer: ~Copyable {
         return !hasFailed
     }
 
+    /// Lends the bytes out, and then forgets them but keeps their memory.
+    mutating func drain(into sink: (UnsafeRawBufferPointer) throws -> Void) rethrows {
+        defer { count = 0 }
+        try sink(bytes(in: 0..<count))
+    }
+
     /// Hands the bytes over and starts afresh.
     mutating func take() -> Data {
         guard var bytes = start, count > 0 else { return Data() }

@@ -17,11 +17,16 @@ final class BodyPipe: Sendable {
         var alarm: Alarm?
         var isPaused: Bool = false
         var readerWaited = false
+        /// Whether the bytes go to the sink on a thread of their own, and whether that is at work.
+        var hasWriter = false
+        var isWriting = false
     }
 
     /// A bare closure in a `Locked` would be wrapped in one more thunk each time that the lock is taken.
     private struct Destination {
         let write: BodySource.Sink
+        /// Changes places with the pipe's buffer, so that neither is allocated again.
+        var buffer = ByteBuffer.Shared()
     }
 
     /// How many unread bytes pause a transport that has no measure of its own.
@@ -31,10 +36,10 @@ final class BodyPipe: Sendable {
     private static let downloadLag: Int = 512 << 20
 
     let deadline: ContinuousClock.Instant?
-    let canPause: Bool
+    private let canPause: Bool
     private let greatestLag: Int
     private let state: Locked<State>
-    /// Set while the reader takes the bytes on the transport's own thread. Every write holds this lock.
+    /// Set while the bytes go to a sink. Every call of the sink holds this lock.
     private let sink = Locked<Destination?>(nil)
 
     init(for request: Request, flow: Flow?) {
@@ -67,9 +72,11 @@ final class BodyPipe: Sendable {
     }
 
     func write(_ bytes: UnsafeRawBufferPointer) throws {
+        if canPause { return try hold(bytes) }
+        // The only way to hold back a transport that cannot pause is to have it wait for the sink.
         try sink.withLock { sink in
-            guard state.withLock({ $0.end == nil }) else { throw ServiceError.cancelled }
-            if let sink { try sink.write(bytes) } else { try hold(bytes) }
+            guard let sink, state.withLock({ $0.end == nil }) else { return try hold(bytes) }
+            try sink.write(bytes)
         }
     }
 
@@ -86,14 +93,17 @@ final class BodyPipe: Sendable {
 
     private func hold(_ bytes: UnsafeRawBufferPointer) throws {
         let waiter: CheckedContinuation<Void, Never>? = try state.withLock { state in
+            guard state.end == nil else { throw ServiceError.cancelled }
             guard state.buffer.bytes.count < greatestLag else {
                 let message: String =
                     "The reader is \(greatestLag >> 20) MiB behind a stream, and this transport cannot pause"
                 throw ServiceError(.tooLarge, message)
             }
             try state.buffer.bytes.append(bytes)
-            if state.waiter != nil { state.readerWaited = true }
-            return state.waiter.taken()
+            if state.waiter != nil, !state.isWriting { state.readerWaited = true }
+            guard state.hasWriter else { return state.waiter.taken() }
+            startWriter(&state)
+            return nil
         }
         waiter?.resume()
     }
@@ -121,19 +131,57 @@ final class BodyPipe: Sendable {
         }
     }
 
-    /// Has the transport write straight to `destination`, which is the only way to hold back one that cannot pause.
+    /// Gives the whole body to `destination`, which may wait for a slow disk.
     func drain(into destination: @escaping BodySource.Sink) async throws {
         try sink.withLock { sink in
-            try takeHeld().data.withUnsafeBytes(destination)
+            if !canPause { try takeHeld().data.withUnsafeBytes(destination) }
             sink = Destination(write: destination)
         }
-        do {
-            _ = try await read()
-        } catch {
-            // This waits for a write that is under way. The pipe has ended, so there is no later one.
-            _ = sink.withLock { $0.taken() }
-            throw error
+        // This waits for a write that is under way. There is no later one.
+        defer { _ = sink.withLock { $0.taken() } }
+        guard canPause else { return _ = try await read() }
+        state.withLock { state in
+            state.hasWriter = true
+            startWriter(&state)
         }
+        while true {
+            if let end = state.withLock({ $0.isWriting ? nil : $0.end }) { return try end.get() }
+            await withTaskCancellationHandler(
+                operation: { await waitForChange() }, onCancel: { abort(ServiceError.cancelled) })
+        }
+    }
+
+    private func startWriter(_ state: inout State) {
+        guard !state.isWriting else { return }
+        state.isWriting = true
+        DispatchQueue.global().async { while self.writeHeld() {} }
+    }
+
+    /// Returns false once nothing is held.
+    private func writeHeld() -> Bool {
+        sink.withLock { sink in
+            let (isWriting, pausedFlow, waiter) = state.withLock { state in
+                defer { state.isPaused = false }
+                state.isWriting = state.buffer.bytes.count > 0
+                if let spare = sink?.buffer {
+                    sink?.buffer = state.buffer
+                    state.buffer = spare
+                }
+                let isOver: Bool = !state.isWriting && state.end != nil
+                return (state.isWriting, state.isPaused ? state.flow : nil, isOver ? state.waiter.taken() : nil)
+            }
+            pausedFlow?.resume?()
+            waiter?.resume()
+            guard isWriting, let destination = sink else { return false }
+            do { try destination.buffer.bytes.drain(into: destination.write) } catch { fail(writing: error) }
+            return true
+        }
+    }
+
+    /// The sink's error counts even if the whole body has arrived.
+    private func fail(writing error: any Error) {
+        abort(error)
+        state.withLock { (state: inout State) in (state.end, state.buffer) = (.failure(error), ByteBuffer.Shared()) }
     }
 
     private func takeHeld() -> (data: Data, end: Result<Void, any Error>?) {
@@ -148,7 +196,10 @@ final class BodyPipe: Sendable {
     private func waitForChange() async {
         await withCheckedContinuation { (continuation: CheckedContinuation<Void, Never>) in
             let isReady: Bool = state.withLock { state in
-                guard state.buffer.bytes.count == 0, state.end == nil else { return true }
+                let hasChanged: Bool =
+                    state.hasWriter
+                    ? state.end != nil && !state.isWriting : state.end != nil || state.buffer.bytes.count > 0
+                guard !hasChanged else { return true }
                 state.waiter = continuation
                 return false
             }

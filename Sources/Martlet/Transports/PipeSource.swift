@@ -34,7 +34,7 @@ final class PipeSource: BodySource {
 
     func drain(into sink: @escaping Sink) async throws {
         defer { withExtendedLifetime(self) {} }
-        if decoder == nil, !pipe.canPause { try await pipe.drain(into: sink) } else { try await pull(into: sink) }
+        if decoder == nil { try await pipe.drain(into: sink) } else { try await pull(into: sink) }
     }
 
     /// Nil once the decoder needs more input.

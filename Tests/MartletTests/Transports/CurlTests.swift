@@ -59,6 +59,27 @@
             await expectFailure(.cancelled) { try await tasks[2200].value }
         }
 
+        @Test func aSlowDiskHoldsUpNoOtherRequest() async throws {
+            var (server, service) = try Wire.curl.connect()
+            let (scratch, writes, disk) = (try Scratch(), Log<Bool>(), DispatchSemaphore(value: 0))
+            server.on(.GET, "/file", reply: .chunks(repeatElement(Data(count: 100_000), count: 50)))
+            server.on(.GET, "/", reply: .text("hi"))
+            // A download reports from the thread that writes, so this stands in for a write that stalls.
+            let stall = TransferProgress.Reporter { _, progress in
+                guard progress.completed > 2_000_000, writes.all.isEmpty else { return }
+                writes.add(true)
+                disk.wait()
+            }
+            let plain = service
+            service.middleware = [.prepare { $0.context[TransferProgress.Reporter.self] = stall }]
+            let download = service.GET("/file", options: [.Download(to: scratch["a"])])
+            try await eventually { !writes.all.isEmpty }
+            let other = await Result.of { try await plain.GET(options: [.Timeout(.seconds(60))]).value.text() }
+            disk.signal()
+            #expect(try other.get() == "hi")
+            #expect(try await Data(contentsOf: #require(download.value.fileURL)) == Data(count: 5_000_000))
+        }
+
         @Test func metrics() async throws {
             let (server, service) = try Wire.curl.connect()
             server.on(.GET, "/", reply: .text("hi").delayed(by: .milliseconds(20)))
