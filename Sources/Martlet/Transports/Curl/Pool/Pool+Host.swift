@@ -31,7 +31,8 @@
 
                 var isIdle: Bool { load == 0 && !isRetired }
                 var hasRoom: Bool { load > 0 && load < capacity && !isRetired }
-                var descriptors: Int { load > 0 && openEnded == 0 ? 1 + files : 0 }
+                /// A name lookup takes up to three.
+                var descriptors: Int { load > 0 && openEnded == 0 ? (isOpen ? 1 : 3) + files : 0 }
 
                 func counts(_ shared: Shared) -> Bool {
                     !isRetired && !target.isUpgrade && (openEnded == 0 || shared.countsOpenStreams)
