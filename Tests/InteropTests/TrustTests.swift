@@ -46,6 +46,37 @@
             }
         }
 
+        @Test(arguments: [
+            (["selfsigned.pem", "client.key", "ca.pem", "client.pem"], true), (["server.pem"], true),
+            (["selfsigned.pem", "client.pem"], false), (["client.key"], false), (["www/1k.json"], false),
+        ])
+        func aBundleTrustsJustWhatItHolds(names: [String], isEnough: Bool) async throws {
+            let file = Server.file("trust-\(UUID()).pem")
+            try Data(names.flatMap { try Data(contentsOf: Server.file($0)) }).write(to: file)
+            #expect(try await isTrusted(Server.tls.service(CurlTransport(tls: .init(caFile: file)))) == isEnough)
+        }
+
+        @Test func theAuthoritiesAreReadOnceThoughThereIsAFolder() async {
+            await #expect(processExitsWith: .success) {
+                let (file, authority) = (
+                    Server.file("trust-\(UUID()).pem"), try Data(contentsOf: Server.file("ca.pem"))
+                )
+                // The transport takes a file of the same size and date for the same file.
+                func write(_ data: Data) throws {
+                    try data.write(to: file)
+                    try #require(utimes(file.path, [timeval(), timeval()]) == 0)
+                }
+                try write(authority)
+                unsetenv("CURL_CA_BUNDLE")
+                setenv("SSL_CERT_FILE", file.path, 1)
+                setenv("SSL_CERT_DIR", Server.file("absent").path, 1)
+                let transport = CurlTransport()
+                #expect(try await isTrusted(Server.tls.service(transport)))
+                try write(Data(count: authority.count))
+                #expect(try await Server.scripted.service(transport).GET("/ok").value.statusCode == 200)
+            }
+        }
+
         @Test func aReplacedFileIsReadAgain() async throws {
             let file = Server.file("trust-\(UUID()).pem")
             func trust(_ name: String) throws {

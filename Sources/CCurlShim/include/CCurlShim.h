@@ -77,6 +77,7 @@
     X(CURLOPT_SSL_ENABLE_ALPN, 226) \
     X(CURL_LOCK_DATA_SSL_SESSION, 4) \
     X(SSL_CB_HANDSHAKE_DONE, 0x20) \
+    X(SSL_CB_CONNECT_EXIT, 0x1002) \
     X(SSL_CB_READ_ALERT, 0x4004) \
     X(SSL_AD_CLOSE_NOTIFY, 0) \
     X(SSL_CTRL_SET_READ_AHEAD, 41) \
@@ -232,6 +233,8 @@ bool martlet_load_psl(void);
       (tls, call, context)) \
     X(void *, SSL_get_SSL_CTX, (const void *ssl), (ssl)) \
     X(void, SSL_get0_alpn_selected, (const void *ssl, const void **name, unsigned *size), (ssl, name, size)) \
+    X(long, SSL_get_verify_result, (const void *ssl), (ssl)) \
+    X(const char *, X509_verify_cert_error_string, (long code), (code)) \
     X(void *, BIO_new_file, (const char *path, const char *mode), (path, mode)) \
     X(long, BIO_ctrl, (void *bio, int command, long number, void *pointer), (bio, command, number, pointer)) \
     X(int, BIO_free, (void *bio), (bio)) \

@@ -5,7 +5,7 @@
     ///
     /// libcurl searches its list of connections at every read and write, so no list may grow long.
     final class CurlShare {
-        private static let limit = 64
+        private static let limit = 16
 
         let pointer: UnsafeMutableRawPointer
         var users = 0

@@ -10,13 +10,15 @@
         func error(for code: Int32) -> ServiceError {
             let proxyStatus = info(M_CURLINFO_HTTP_CONNECTCODE, 0)
             if proxyStatus >= 300 { return ServiceError(.connection, "The proxy refused with status \(proxyStatus)") }
+            // Inside an https proxy's tunnel, some libcurls report this as a lost connection.
+            if code == M_CURLE_SSL_CONNECT_ERROR, let reason = tls?.verifyFailure { return Self.untrusted(reason) }
             let detail: String = errorText.isEmpty ? Self.meaning(of: code) : errorText
             return connectError(for: code, detail: detail) ?? Self.tlsError(for: code, detail: detail)
                 ?? Self.otherError(for: code, detail: detail)
         }
 
         func ranOutOfDescriptors(_ code: Int32) -> Bool {
-            if Descriptors.areExhausted(by: socketError) { return true }
+            if Descriptors.areExhausted(by: socketError) || errorText.contains("thread failed to start") { return true }
             // A lookup, or the reading of a certificate, does not say why it failed.
             let unexplained: [Int32] = [
                 M_CURLE_COULDNT_RESOLVE_HOST, M_CURLE_COULDNT_RESOLVE_PROXY, M_CURLE_OUT_OF_MEMORY,
@@ -48,9 +50,7 @@
             case M_CURLE_PEER_FAILED_VERIFICATION where detail.contains("match"):
                 return ServiceError(
                     .tls, "The certificate is for another host name; use a name that it lists (\(detail))")
-            case M_CURLE_PEER_FAILED_VERIFICATION:
-                let advice: String = "If its authority is your own, pass that as CurlTransport(tls: .init(caFile:))"
-                return ServiceError(.tls, "The server's certificate is not trusted (\(detail)). \(advice)")
+            case M_CURLE_PEER_FAILED_VERIFICATION: return untrusted(detail)
             case M_CURLE_SSL_PINNEDPUBKEYNOTMATCH:
                 return ServiceError(.tls, "The server's public key is none of the pinned keys")
             // Newer libcurls call a key that they cannot read a bad argument.
@@ -65,6 +65,11 @@
                 return ServiceError(.tls, "The server refused the TLS connection (\(detail))")
             default: return nil
             }
+        }
+
+        private static func untrusted(_ reason: String) -> ServiceError {
+            let advice = "If its authority is your own, pass that as CurlTransport(tls: .init(caFile:))"
+            return ServiceError(.tls, "The server's certificate is not trusted (\(reason)). \(advice)")
         }
 
         /// How the TLS libraries say that the peer has gone, which libcurl reports as any other failed handshake.

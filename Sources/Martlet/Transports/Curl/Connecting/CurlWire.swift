@@ -24,7 +24,7 @@
         private let isSecure: Bool
         private let message: UnsafeMutablePointer<CChar> = .allocate(capacity: Int(M_CURL_ERROR_SIZE))
         /// That of the innermost TLS.
-        private var tls: TLSContext?
+        private(set) var tls: TLSContext?
 
         init(id: Int, target: Pool.Target, timeout: Duration, share: CurlShare, connector: Connector) throws {
             guard let easy = martlet_curl_easy_init() else { throw ServiceError.libcurlOutOfMemory }

@@ -38,7 +38,7 @@
         private static func milliseconds(_ duration: Duration) -> Int64 {
             guard duration > .zero else { return 0 }
             let (seconds, attoseconds) = duration.components
-            return seconds * 1000 + attoseconds / 1_000_000_000_000_000 + 1
+            return seconds * 1000 + (attoseconds + 999_999_999_999_999) / 1_000_000_000_000_000
         }
     }
 #endif
