@@ -23,7 +23,13 @@ extension Request {
         static let sizeLimit: Int = 256 * 1024
         private static let usualFieldCount: Int = 12
 
-        private var fields: [Field] = []
+        /// A tuple would be copied and freed by slower, generic code.
+        private struct Line {
+            let name: String
+            var value: String
+        }
+
+        private var fields: [Line] = []
         /// The bytes of each value that is not UTF-8, and so is shown as Latin-1. A server must get those very bytes
         /// back.
         private var rawValues: [String: [UInt8]] = [:]
@@ -42,8 +48,12 @@ extension Request {
         public subscript(name: String) -> String? {
             get {
                 var joined: String?
-                for field in fields where field.name.equalsIgnoringCase(name) {
-                    if joined == nil { joined = field.value } else { joined?.append(", " + field.value) }
+                for index in fields.indices where fields[index].name.equalsIgnoringCase(name) {
+                    if joined == nil {
+                        joined = fields[index].value
+                    } else {
+                        joined?.append(", " + fields[index].value)
+                    }
                 }
                 return joined
             }
@@ -59,7 +69,9 @@ extension Request {
         }
 
         /// Adds a field and keeps any others of that name.
-        public mutating func add(_ name: String, _ value: String) { fields.append((name, value.trimmed)) }
+        public mutating func add(_ name: String, _ value: String) {
+            fields.append(Line(name: name, value: value.trimmed))
+        }
 
         /// Puts the other's fields, with their bytes, in place of any with those names.
         mutating func replace(with other: Headers) {
@@ -88,10 +100,15 @@ extension Request {
             }
         }
 
-        /// Adds a field of an HTTP/2 head.
+        /// Adds a field of a response whose name needs no cleaning.
         mutating func add(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer) {
             if fields.isEmpty { fields.reserveCapacity(Self.usualFieldCount) }
-            add(String(utf8: name), bytes: value)
+            var (start, end) = (0, value.count)
+            while start < end, value[start].isWhitespace { start += 1 }
+            while start < end, value[end - 1].isWhitespace { end -= 1 }
+            let bytes = UnsafeRawBufferPointer(rebasing: value[start..<end])
+            guard bytes.reduce(0, |).isASCII else { return add(String(utf8: name), bytes: bytes) }
+            fields.append(Line(name: String(utf8: name), value: String(utf8: bytes)))
         }
 
         mutating func add(_ name: String, bytes: some Collection<UInt8>) {
@@ -121,7 +138,7 @@ extension Request {
 extension Request.Headers: RandomAccessCollection, ExpressibleByDictionaryLiteral, Equatable, CustomStringConvertible {
     public var startIndex: Int { 0 }
     public var endIndex: Int { fields.count }
-    public subscript(position: Int) -> Field { fields[position] }
+    public subscript(position: Int) -> Field { (fields[position].name, fields[position].value) }
 
     public init(dictionaryLiteral fields: (String, String)...) {
         for (name, value) in fields { add(name, value) }

@@ -68,10 +68,12 @@
             martlet_load_curl() && martlet_curl_global_init(Int(M_CURL_GLOBAL_DEFAULT)) == 0
 
         /// The event thread, and the authorities as they were when it started.
-        private struct Running {
+        private final class Running {
             let loop: CurlLoop
             let trust: [File.Status?]
             var trustCheckedAt: ContinuousClock.Instant = .now
+
+            init(loop: CurlLoop, trust: [File.Status?]) { (self.loop, self.trust) = (loop, trust) }
         }
 
         private static let trustCheckInterval: Duration = .seconds(1)
@@ -94,7 +96,15 @@
 
         deinit { running.current?.loop.close() }
 
-        public func send(_ original: Request) async throws -> Response {
+        public func send(_ request: Request) async throws -> Response {
+            let outcome = Promise<Response>()
+            let (loop, transfer) = try start(request, outcome: outcome)
+            return try await outcome.value { loop.post(.cancel(transfer)) }
+        }
+
+        /// Inlined, this would enlarge the async frame that every request holds while it waits.
+        @inline(never)
+        private func start(_ original: Request, outcome: Promise<Response>) throws -> (CurlLoop, Transfer) {
             let request: Request = try original.validated()
             let settings: CurlSettings = try settings.get()
             let isSecure: Bool = request.origin.begins(with: "https:")
@@ -102,15 +112,13 @@
                 throw ServiceError.invalid("Pinned keys cannot be checked over plain http")
             }
             request.handshake?.noteUnderstood()
-            let outcome = Promise<Response>()
             let transfer = Transfer(request, outcome: outcome)
             // Under the lock, so that the start cannot follow the close of its loop.
-            let loop: CurlLoop = try running.withLock { running in
+            return try running.withLock { running in
                 let loop: CurlLoop = try Self.loop(isSecure: isSecure, settings: settings, running: &running)
                 loop.post(.start(transfer))
-                return loop
+                return (loop, transfer)
             }
-            return try await outcome.value { loop.post(.cancel(transfer)) }
         }
 
         /// Parsed authorities, TLS sessions and open connections all carry trust onward. So when the authorities

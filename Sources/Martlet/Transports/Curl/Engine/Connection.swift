@@ -8,7 +8,7 @@
         /// Takes the place of `http` after status 101.
         var upgraded: UpgradedConnection?
 
-        var transfers: [Int32: Transfer] = [:]
+        @exclusivity(unchecked) var transfers: [Int32: Transfer] = [:]
         /// How many requests it has been given in all.
         var requestCount = 0
         /// What the pool has been told.
@@ -26,7 +26,8 @@
         var uploadedAt = Duration.zero
         var pingedAt: Duration?
 
-        private var output = OutputBuffer()
+        private var pacing = ReadPacing()
+        @exclusivity(unchecked) private var output = OutputBuffer()
         private var canWrite = true
         private var hasEnded = false
         /// Whether the wire took only part of the last write, and whether there may be more to write at all.
@@ -46,7 +47,16 @@
 
         var wantsInput: Bool { !hasEnded && speaker.wantsInput }
 
-        func noteHeard(now: Duration) { (heardAt, unansweredSince) = (now, nil) }
+        /// Whether it must be read after `ReadPacing.interval`, since it is not watched for that.
+        var isPaced: Bool { pacing.isPaced }
+
+        /// Takes the size of all that one turn has read.
+        func noteRead(_ size: Int, now: Duration) {
+            if size > 0 { (heardAt, unansweredSince) = (now, nil) }
+            // Anything else has somebody waiting for its last byte.
+            let isDownload: Bool = transfers.count == 1 && transfers.first?.value.request.downloadDestination != nil
+            if upgraded != nil || isDownload { pacing.noteRead(size, now: now) } else { pacing.reset() }
+        }
 
         /// Reads once, and calls `deliver` while the bytes are still in the buffer. Returns how many there were.
         func read(into buffer: UnsafeMutableRawBufferPointer, deliver: () -> Void) -> Int {
@@ -68,6 +78,7 @@
             if canWrite, output.isEmpty { speaker.fill(&output) }
             hasMoreOutput = canWrite && !output.isEmpty
             guard hasMoreOutput else { return false }
+            pacing.reset()
             guard let count = wire.send(output.bytes) else {
                 // Reading will find the end of the connection, after whatever the server has said.
                 (canWrite, hasMoreOutput) = (false, false)
@@ -81,7 +92,7 @@
         }
 
         /// Has the wire report what the connection now waits for.
-        func rest(isPaced: Bool) {
+        func rest() {
             if transfers.isEmpty { output.shrink() }
             let wanted = (reading: wantsInput && !isPaced, writing: canWrite && hasMoreOutput)
             guard wanted != watched else { return }

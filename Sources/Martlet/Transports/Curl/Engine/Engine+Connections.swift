@@ -68,27 +68,23 @@
             for _ in 0..<Self.stepsPerTurn where connection.mayRead && connection.wantsInput {
                 size += connection.read(into: buffer) { deliverEvents(of: connection) }
             }
-            if size > 0 { connection.noteHeard(now: now) }
+            if wasReadable { connection.noteRead(size, now: now) }
             for _ in 0..<Self.stepsPerTurn {
                 let hasWritten: Bool = connection.write(now: now)
                 // An event may end a stream, which then has a reset to write.
                 guard deliverEvents(of: connection) || hasWritten else { break }
             }
             reportCapacity(of: connection)
-            if let socket = connection.upgraded {
-                guard !socket.channel.isOver else {
-                    socketCount -= 1
-                    return close(connection.id)
-                }
-                if wasReadable { socket.noteRead(size) }
+            if connection.upgraded?.channel.isOver == true {
+                socketCount -= 1
+                return close(connection.id)
             }
-            let isPaced: Bool = connection.upgraded?.pacing.isPaced == true
-            if isPaced {
+            if connection.isPaced {
                 if paced.connections.isEmpty { paced.due = now + ReadPacing.interval }
                 paced.connections.insert(connection.id)
             }
             if connection.mayRead, connection.wantsInput { unfinished.append(connection) }
-            connection.rest(isPaced: isPaced)
+            connection.rest()
         }
 
         // MARK: Streams

@@ -103,8 +103,7 @@
     extension Transfer {
         /// How long its connection may be quiet before a ping, and how long the ping's answer may take.
         fileprivate var patience: Duration {
-            let longest: Duration = .seconds(10)
-            return request.idleTimeout >= longest * 4 ? longest : request.idleTimeout / 4
+            request.idleTimeout >= .seconds(40) ? .seconds(10) : request.idleTimeout / 4
         }
     }
 #endif

@@ -27,13 +27,13 @@
         private let clock: () -> Duration
 
         private(set) var now: Duration
-        var pool: Pool
-        private(set) var transfers: [Int: Transfer] = [:]
+        @exclusivity(unchecked) var pool: Pool
+        @exclusivity(unchecked) private(set) var transfers: [Int: Transfer] = [:]
         var connections: [Int: Connection] = [:]
         /// The connections to serve in this turn, and those whose last turn ended before their work did.
-        var listed: [Connection] = []
+        @exclusivity(unchecked) var listed: [Connection] = []
         var unfinished: [Connection] = []
-        /// The WebSockets that are read on a timer, and when that is.
+        /// The connections that are read on a timer, and when that is.
         var paced: (connections: Set<Int>, due: Duration) = ([], .zero)
         var socketCount = 0
         /// No transfer has a timer that is due before this.
@@ -155,15 +155,14 @@
                 if let connection { pool.retire(connection.id, at: connection.origin) }
                 return resend(transfer, after: .unsent, wasAlone: false)
             }
-            let isReused: Bool = connection.requestCount > 0
-            var metrics: Response.Metrics = isReused ? Response.Metrics() : connection.wire.timings
-            metrics.reusedConnection = isReused
+            transfer.attempt = Transfer.Attempt(on: connection, stream: stream, body: outgoing.body)
             // The server may have closed the connection just now, and this request could not be sent again.
-            if isReused, connection.transfers.isEmpty, !request.isRepeatable { connection.mayRead = true }
+            if connection.requestCount > 0, connection.transfers.isEmpty, !request.isRepeatable {
+                connection.mayRead = true
+            }
             connection.requestCount += 1
             connection.unansweredSince = connection.unansweredSince ?? now
             connection.transfers[stream] = transfer
-            transfer.attempt = .init(connection: connection, stream: stream, body: outgoing.body, metrics: metrics)
             transfer.startedAt = transfer.startedAt ?? now
             noteActivity(of: transfer)
             list(connection)

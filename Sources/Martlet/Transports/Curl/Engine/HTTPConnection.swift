@@ -86,15 +86,22 @@
 
     /// A queue that keeps its storage.
     struct StreamEvents {
-        private var events: [(stream: Int32, event: StreamEvent)] = []
+        private struct Entry {
+            let stream: Int32
+            let event: StreamEvent
+        }
+
+        private var events: [Entry] = []
         private var index = 0
 
         mutating func append(_ event: StreamEvent, for stream: Int32) {
             // Only the latest of a run of totals matters.
-            if case .uploaded = event, index < events.count, case (stream, .uploaded)? = events.last {
+            if case .uploaded = event, index < events.count, events.last?.stream == stream,
+                case .uploaded? = events.last?.event
+            {
                 events.removeLast()
             }
-            events.append((stream, event))
+            events.append(Entry(stream: stream, event: event))
         }
 
         mutating func next() -> (stream: Int32, event: StreamEvent)? {
@@ -104,7 +111,7 @@
                 return nil
             }
             index += 1
-            return events[index - 1]
+            return (events[index - 1].stream, events[index - 1].event)
         }
     }
 

@@ -1,25 +1,24 @@
 #if os(Linux)
-    /// Says when a socket should be read on a timer. In a flood of small messages, waking two threads for each costs
+    /// Says when a socket should be read on a timer. In a flood of small packets, waking two threads for each costs
     /// far more than reading it.
     struct ReadPacing {
-        /// The most that pacing delays a message.
+        /// The most that pacing delays a byte.
         static let interval: Duration = .milliseconds(1)
 
         /// So many reads in one interval are a flood.
         private static let flood: Int = 8
         /// A read this large is worth its wake-up, and waiting might let the socket's buffer fill.
-        private static let largeRead: Int = 32 << 10
+        private static let largeRead: Int = 128 << 10
 
-        private var windowEnds: ContinuousClock.Instant = .now
+        private var windowEnds: Duration = .zero
         private var reads: Int = 0
 
         var isPaced: Bool { reads >= Self.flood }
 
         /// Takes the size of all that one turn has read.
-        mutating func noteRead(_ size: Int) {
+        mutating func noteRead(_ size: Int, now: Duration) {
             guard size > 0, size < Self.largeRead else { return reset() }
             guard !isPaced else { return }
-            let now: ContinuousClock.Instant = .now
             if now >= windowEnds {
                 windowEnds = now + Self.interval
                 reads = 0

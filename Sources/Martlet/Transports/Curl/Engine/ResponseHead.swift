@@ -49,8 +49,9 @@
 
         /// Takes up to this many bytes off the front.
         mutating func take(_ limit: Int) -> UnsafeRawBufferPointer {
-            defer { self = UnsafeRawBufferPointer(rebasing: dropFirst(limit)) }
-            return UnsafeRawBufferPointer(rebasing: prefix(limit))
+            let size: Int = Swift.min(limit, count)
+            defer { self = UnsafeRawBufferPointer(start: baseAddress?.advanced(by: size), count: count - size) }
+            return UnsafeRawBufferPointer(start: baseAddress, count: size)
         }
     }
 #endif

@@ -4,7 +4,7 @@
     /// One request from its start to its end, which may take several sendings. Its variables belong to the event thread.
     package final class Transfer: @unchecked Sendable {
         /// One sending on one connection.
-        struct Attempt {
+        final class Attempt {
             let connection: Connection
             let stream: Int32
             let body: (any UploadReader)?
@@ -16,6 +16,14 @@
             var starvedSince: Duration?
             /// When the body stops waiting for `100 Continue`.
             var continuesAt: Duration?
+
+            init(on connection: Connection, stream: Int32, body: (any UploadReader)?) {
+                self.connection = connection
+                self.stream = stream
+                self.body = body
+                metrics = connection.requestCount > 0 ? Response.Metrics() : connection.wire.timings
+                metrics.reusedConnection = connection.requestCount > 0
+            }
         }
 
         let request: Request

@@ -2,7 +2,6 @@
     /// Carries a WebSocket's frames.
     final class UpgradedConnection: WireProtocol {
         let channel: FrameChannel
-        private(set) var pacing = ReadPacing()
         /// What the channel has given that did not fit into one batch.
         private var unsent: ArraySlice<UInt8> = []
 
@@ -12,13 +11,9 @@
 
         func receive(_ bytes: UnsafeRawBufferPointer) { channel.receive(bytes) }
 
-        /// Takes the size of all that one turn has read.
-        func noteRead(_ size: Int) { pacing.noteRead(size) }
-
         func fill(_ output: inout OutputBuffer) {
             if unsent.isEmpty { unsent = channel.takeOutput() ?? [] }
             guard !unsent.isEmpty else { return }
-            pacing.reset()
             unsent.prefix(OutputBuffer.batchSize).withUnsafeBytes { output.append($0) }
             unsent = unsent.count > OutputBuffer.batchSize ? unsent.dropFirst(OutputBuffer.batchSize) : []
         }

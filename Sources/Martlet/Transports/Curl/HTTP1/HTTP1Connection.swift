@@ -13,20 +13,25 @@
             case broken
         }
 
-        private struct Exchange {
-            var writer: HTTP1Writer
-            var parser: HTTP1Parser
+        private final class Exchange {
+            @exclusivity(unchecked) var writer: HTTP1Writer
+            @exclusivity(unchecked) var parser: HTTP1Parser
             var upload = Upload.unsent
             /// That of the final head.
             var status: Int?
             var hasWholeResponse = false
             var isPaused = false
+
+            init(_ request: OutgoingRequest) {
+                writer = HTTP1Writer(request)
+                parser = HTTP1Parser(for: request.request)
+            }
         }
 
         private let proxy: ForwardProxy?
-        private var exchange: Exchange?
+        @exclusivity(unchecked) private var exchange: Exchange?
         private var stream: Int32 = 0
-        private var events = StreamEvents()
+        @exclusivity(unchecked) private var events = StreamEvents()
         private var isReusable = true
         package private(set) var keepAlive: Duration?
 
@@ -40,7 +45,7 @@
 
         package func start(_ request: OutgoingRequest) -> Int32? {
             guard isReusable, exchange == nil else { return nil }
-            exchange = Exchange(writer: HTTP1Writer(request), parser: HTTP1Parser(for: request.request))
+            exchange = Exchange(request)
             stream &+= 1
             return stream
         }
@@ -67,21 +72,23 @@
         // MARK: Writing
 
         package func fill(_ output: inout OutputBuffer) {
-            if exchange?.upload == .unsent, let writer = exchange?.writer {
-                writer.writeHead(to: &output, proxy: proxy)
-                exchange?.upload = writer.isAtEnd ? .flushing : writer.expectsContinue ? .awaitingContinue : .running
-                if exchange?.upload == .awaitingContinue { events.append(.awaitingContinue, for: stream) }
-            } else if exchange?.upload == .flushing {
-                exchange?.upload = .whole
+            guard let exchange else { return }
+            if exchange.upload == .unsent {
+                exchange.writer.writeHead(to: &output, proxy: proxy)
+                exchange.upload =
+                    exchange.writer.isAtEnd ? .flushing : exchange.writer.expectsContinue ? .awaitingContinue : .running
+                if exchange.upload == .awaitingContinue { events.append(.awaitingContinue, for: stream) }
+            } else if exchange.upload == .flushing {
+                exchange.upload = .whole
                 endIfWhole()
             }
-            guard exchange?.upload == .running else { return }
+            guard exchange.upload == .running else { return }
             do {
-                guard try exchange?.writer.writeBody(to: &output) == true else {
+                guard try exchange.writer.writeBody(to: &output) else {
                     return events.append(.starved, for: stream)
                 }
-                events.append(.uploaded(exchange?.writer.sent ?? 0), for: stream)
-                if exchange?.writer.isAtEnd == true { exchange?.upload = .flushing }
+                events.append(.uploaded(exchange.writer.sent), for: stream)
+                if exchange.writer.isAtEnd { exchange.upload = .flushing }
             } catch {
                 fail(.error(error))
             }
@@ -127,8 +134,8 @@
             guard
                 current.hasWholeResponse || current.parser.lacksOnlyLastLine || current.parser.endsAtClose && isOrderly
             else { return fail(.error(ServiceError.cutShort(by: cause))) }
-            exchange?.hasWholeResponse = true
-            if current.upload != .whole { exchange?.upload = .broken }
+            current.hasWholeResponse = true
+            if current.upload != .whole { current.upload = .broken }
             endIfWhole()
         }
 
@@ -160,7 +167,7 @@
 
         /// A refusal ends the upload. After a success the server may read on, so the upload must end too.
         private func endIfWhole() {
-            guard exchange?.hasWholeResponse == true, let current = exchange, let status = current.status else {
+            guard let current = exchange, current.hasWholeResponse, let status = current.status else {
                 return
             }
             guard current.upload == .whole || status >= 300 else {

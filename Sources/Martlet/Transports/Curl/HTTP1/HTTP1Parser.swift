@@ -106,9 +106,9 @@
         // MARK: The head
 
         private static func checkProtocol(_ start: UnsafeRawBufferPointer) throws {
-            guard zip(start.drop(while: \.isWhitespace), "http/".utf8).allSatisfy({ $0.lowercased == $1 }) else {
-                throw ServiceError.malformed("is not HTTP")
-            }
+            let word = start.drop(while: \.isWhitespace).prefix("http/".utf8.count)
+            let matches: Bool = "http/".withBytes { $0.starts(with: word) { $0 == $1.lowercased } }
+            guard matches else { throw ServiceError.malformed("is not HTTP") }
         }
 
         /// §4, with any white space between the words. An empty line before it may be left over from an earlier response.
@@ -135,8 +135,15 @@
                 throw ServiceError(.connection, "The reply's first header line starts with white space")
             }
             let colon: Int = line.position(of: ":") ?? 0
-            if colon == 0 || line[0].isWhitespace || line[colon - 1].isWhitespace { isReusable = false }
-            head.headers.add(line: line)
+            guard colon > 0, !line[0].isWhitespace, !line[colon - 1].isWhitespace else {
+                // It is folded, has a space before its colon, or is no field at all.
+                isReusable = false
+                return head.headers.add(line: line)
+            }
+            var rest: UnsafeRawBufferPointer = line
+            let name: UnsafeRawBufferPointer = rest.take(colon)
+            _ = rest.take(1)
+            head.headers.add(name: name, value: rest)
         }
 
         private mutating func endHead() throws -> Part {

@@ -9,9 +9,9 @@
         /// Servers take many resets for an attack, and drop the connection with all that is on it.
         private static let resetLimit = 100
 
-        private var session = HTTP2Session()
-        private var streams: [Int32: HTTP2Stream] = [:]
-        private var events = StreamEvents()
+        @exclusivity(unchecked) private var session = HTTP2Session()
+        @exclusivity(unchecked) private var streams: [Int32: HTTP2Stream] = [:]
+        @exclusivity(unchecked) private var events = StreamEvents()
         private var scratch = OutputBuffer()
         /// The stream whose block of fields is being read.
         private var fieldsOwner: HTTP2Stream?

@@ -20,7 +20,7 @@
         private(set) var status: Int?
         /// Set by END_STREAM, and by nothing else.
         private(set) var hasWholeResponse = false
-        private var head = ResponseHead()
+        @exclusivity(unchecked) private var head = ResponseHead()
         private var hasBody = true
         /// What `Content-Length` says is still to come.
         private var bytesLeft: Int64?
