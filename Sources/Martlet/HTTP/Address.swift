@@ -81,8 +81,10 @@ struct Address: Sendable {
     }
 
     var hasDotSegment: Bool {
-        // Most paths have no dot, plain or escaped, and need not be cut into segments.
-        let mayHaveDot: Bool = path.utf8.contains { $0 == UInt8(ascii: ".") || $0 == UInt8(ascii: "%") }
+        // In most paths no segment starts with a dot, plain or escaped, and they need not be cut into segments.
+        let mayHaveDot: Bool = path.withBytes { bytes in
+            bytes.indices.contains { bytes[$0].isOne(of: ".%") && ($0 == 0 || bytes[$0 - 1] == UInt8(ascii: "/")) }
+        }
         return mayHaveDot && path.pieces(separatedBy: "/").contains { Self.dots(in: $0) > 0 }
     }
 

@@ -72,29 +72,52 @@ extension Pipeline {
             if Task.isCancelled { throw ServiceError.cancelled }
             var request: Request = original
             // The head alone would be a whole request, so a stream or a file must first prove to be empty.
-            if let body = request.body, body.knownLength == 0 { request.body = .init(try await body.pieces.data()) }
+            if request.body?.knownLength == 0 { request = try await Self.withEmptyBody(request) }
+            try prepare(&request)
+            defer { backlog?.exchangeEnded(at: request.origin) }
+            var response: Response = try await transport.send(request)
+            try receive(&response, to: &request)
+            if response.mustBeCollected(for: request) { response = try await response.collected() }
+            try Self.finish(response, to: request)
+            return response
+        }
+
+        // Inlined, these would enlarge the async frame that every request holds while it waits.
+
+        @inline(never)
+        private static func withEmptyBody(_ original: Request) async throws -> Request {
+            var request: Request = original
+            if let body = request.body { request.body = .init(try await body.pieces.data()) }
+            return request
+        }
+
+        @inline(never)
+        private func prepare(_ request: inout Request) throws {
             try request.checkCredential()
             if let handshake = request.handshake { request = handshake.offer(request) }
             request.dropTunnelledProxyCredentials()
-            self.keeper?.willSend()
+            keeper?.willSend()
             backlog?.exchangeBegan(at: request.origin)
-            defer { backlog?.exchangeEnded(at: request.origin) }
+        }
 
-            var response: Response = try await transport.send(request)
+        @inline(never)
+        private func receive(_ response: inout Response, to request: inout Request) throws {
             if response.context[RefusedRedirect.self] != nil { request.followsRedirects = false }
             response.request = request
             let keeper: LiveBodyKeeper? = request.wantsStream ? keeper : nil
             if let keeper { response = keeper.receiving(response) }
             try response.holdToStatedLength()
             keeper?.keep(response, to: request)
-            if response.mustBeCollected(for: request) { response = try await response.collected() }
+        }
+
+        @inline(never)
+        private static func finish(_ response: Response, to request: Request) throws {
             if response.isSuccess, let length = request.body?.knownLength {
                 request.context[TransferProgress.Reporter.self]?.report(.up, completed: length, total: length)
             }
             guard response.data.count <= request.maxResponseSize else {
                 throw ServiceError.bodyTooLarge(request.maxResponseSize)
             }
-            return response
         }
     }
 }

@@ -51,7 +51,9 @@ struct Pipeline: Sendable {
     }
 
     /// The status check.
-    private static func accept(_ received: consuming Response, to request: Request, coding: JSONCoding) async throws
+    nonisolated(nonsending) private static func accept(
+        _ received: consuming Response, to request: Request, coding: JSONCoding
+    ) async throws
         -> Response
     {
         var response: Response = received

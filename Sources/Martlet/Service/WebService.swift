@@ -100,7 +100,7 @@ public struct WebService: Sendable {
     }
 
     func start(_ makeRequest: () throws -> Request) -> ServiceTask {
-        ServiceTask(Result(catching: makeRequest), plan: plan)
+        ServiceTask(makeRequest, plan: plan)
     }
 
     private func plan(for request: Request) -> Launch.Plan {

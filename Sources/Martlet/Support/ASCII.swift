@@ -35,7 +35,8 @@ extension UInt8 {
     /// Whether a method or a header's name may hold this byte (RFC 9110 §5.6.2).
     var isTokenByte: Bool { isUnreserved || isOne(of: "!#$%&'*+^`|") }
 
-    func isOne(of set: String) -> Bool { set.utf8.contains(self) }
+    @inline(__always)
+    func isOne(of set: String) -> Bool { set.withBytes { $0.contains(self) } }
 
     /// The value of a hexadecimal digit in either case.
     var hexValue: UInt8? {
@@ -79,9 +80,13 @@ extension String {
         return String(utf8: rest[...last])
     }
 
+    @inline(__always)
     package func equalsIgnoringCase(_ other: String) -> Bool {
-        guard utf8.count == other.utf8.count else { return false }
-        return withBytes { own in other.withBytes { own.elementsEqual($0) { $0.lowercased == $1.lowercased } } }
+        utf8.count == other.utf8.count && hasSameLetters(as: other)
+    }
+
+    private func hasSameLetters(as other: String) -> Bool {
+        withBytes { own in other.withBytes { own.elementsEqual($0) { $0.lowercased == $1.lowercased } } }
     }
 
     /// Cut between words, since a part of a secret could not be recognised and masked.

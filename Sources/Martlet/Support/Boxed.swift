@@ -5,7 +5,7 @@
 @propertyWrapper
 struct Boxed<Value: Sendable>: @unchecked Sendable {  // A box is changed only while it has one owner.
     private final class Box {
-        var value: Value
+        @exclusivity(unchecked) var value: Value
 
         init(_ value: Value) { self.value = value }
     }

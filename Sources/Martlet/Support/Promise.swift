@@ -57,13 +57,16 @@ package final class Promise<Value: Sendable>: Sendable {
     package var outcome: Outcome {
         get async {
             if let known = state.withLock({ $0.outcome }) { return known }
-            return await withCheckedContinuation { continuation in observe { continuation.resume(returning: $0) } }
+            return await withUnsafeContinuation { continuation in observe { continuation.resume(returning: $0) } }
         }
     }
 
     /// Waits, and calls `onCancel`, which must lead to an outcome, if the current task is cancelled.
-    package func value(onCancel: @Sendable () -> Void) async throws -> Value {
-        try await withTaskCancellationHandler(operation: { await outcome }, onCancel: onCancel).get()
+    nonisolated(nonsending) package func value(onCancel: @Sendable () -> Void) async throws -> Value {
+        try await withTaskCancellationHandler(
+            operation: { await withUnsafeContinuation { waiter in observe { waiter.resume(returning: $0) } } },
+            onCancel: onCancel
+        ).get()
     }
 
     /// Waits as one of many: cancellation ends this wait with `error`, and leaves the promise alone.

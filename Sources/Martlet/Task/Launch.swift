@@ -22,8 +22,11 @@ final class Launch: BacklogWaiter, @unchecked Sendable {  // `parked` is set bef
     /// The task that waits in the backlog, if there is one. It is told whether it may go on.
     private var parked: UnsafeContinuation<Bool, Never>?
 
-    init(_ original: Request, plan: Plan, outcome: Promise<Response>, progress: ProgressRelay, race: DownloadRace?) {
-        var request: Request = original
+    init(
+        _ original: consuming Request, plan: Plan, outcome: Promise<Response>, progress: ProgressRelay,
+        race: DownloadRace?
+    ) {
+        var request: Request = consume original
         request.startClock()
         request.context[TransferProgress.Reporter.self] = progress.reporter
         if let race { request.context[DownloadRace.self] = race }
@@ -92,7 +95,7 @@ final class Launch: BacklogWaiter, @unchecked Sendable {  // `parked` is set bef
 
     /// If this were inlined, every task in the backlog would hold its frame.
     @inline(never)
-    private func run(leaving backlog: Backlog? = nil) async {
+    nonisolated(nonsending) private func run(leaving backlog: Backlog? = nil) async {
         defer { backlog?.leave(request.origin) }
         guard !outcome.isSettled else { return }
         do {

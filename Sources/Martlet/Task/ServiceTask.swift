@@ -37,14 +37,17 @@ public final class ServiceTask: Sendable {
     private let race: DownloadRace?
     private let state = Locked(State())
 
-    init(_ made: Result<Request, any Error>, plan: (Request) -> Launch.Plan) {
-        race = (try? made.get())?.downloadDestination.map { _ in DownloadRace() }
-        switch made {
-        case .failure(let error): outcome.settle(.failure(Failure(error)))
-        case .success(let request):
-            let launch = Launch(request, plan: plan(request), outcome: outcome, progress: progress, race: race)
-            if Task.isCancelled { state.withLock { $0.held = HeldLaunch(launch) } } else { launch.begin() }
+    init(_ makeRequest: () throws -> Request, plan: (Request) -> Launch.Plan) {
+        let request: Request
+        do { request = try makeRequest() } catch {
+            race = nil
+            outcome.settle(.failure(Failure(error)))
+            return
         }
+        race = request.downloadDestination.map { _ in DownloadRace() }
+        let plan: Launch.Plan = plan(request)
+        let launch = Launch(consume request, plan: plan, outcome: outcome, progress: progress, race: race)
+        if Task.isCancelled { state.withLock { $0.held = HeldLaunch(launch) } } else { launch.begin() }
     }
 
     /// The request's outcome. It does not wait for handlers, so it needs no main queue.

@@ -42,7 +42,7 @@ struct Caching: Middleware {
         return response
     }
 
-    private func answer(
+    nonisolated(nonsending) private func answer(
         _ request: Request, asked: CacheControl, key: CacheKey, from cache: ResponseCache, next: any Transport
     )
         async throws -> Response
@@ -57,9 +57,26 @@ struct Caching: Middleware {
         if let refusal = try refusal(of: request, asked: asked) { return refusal }
 
         let requested = Date()
-        let outcome: Result<Response, any Error> = await .of {
-            try await fetch(key.owner, validating: stored, next: next)
+        let outcome: Result<Response, any Error>
+        do {
+            outcome = .success(
+                try await stored == nil ? next.send(request) : fetch(key.owner, validating: stored, next: next))
+        } catch {
+            outcome = .failure(error)
         }
+        // Most responses neither touch a stored one nor can be stored.
+        if known == nil, !StoredResponse.canStore(try outcome.get()) { return try outcome.get() }
+        return try await settle(
+            outcome, for: key, known: known, stored: stored, asked: asked, in: cache, since: (generation, requested))
+    }
+
+    /// Chooses between what came and what is stored, and changes the cache to match.
+    @inline(never)
+    private func settle(
+        _ outcome: Result<Response, any Error>, for key: CacheKey, known: StoredResponse?, stored: StoredResponse?,
+        asked: CacheControl, in cache: ResponseCache, since start: (generation: Int, date: Date)
+    ) async throws -> Response {
+        let (request, generation, requested) = (key.owner.request, start.generation, start.date)
         if case .success(let response) = outcome, !keys.isFetched(response, with: key.owner) { return response }
         if let stored, Self.isServerFailure(outcome), stored.mayStandInForError(at: Date(), asked: asked) {
             return stored.response(to: request, at: Date())

@@ -123,7 +123,7 @@ public final class ResponseCache: Sendable {
         }
     }
 
-    func lookup(_ key: CacheKey) async -> StoredResponse? {
+    nonisolated(nonsending) func lookup(_ key: CacheKey) async -> StoredResponse? {
         let (held, generation) = state.withLock { ($0.memory.use(key.url), $0.generation) }
         if let found = held?.first(where: key.selects) {
             if disk != nil { noteUse(of: found, url: key.url) }

@@ -25,7 +25,7 @@ struct RequestKey: Sendable {
     /// A normalised URL, without its fragment and with a path.
     static func text(of url: URL) -> String {
         let text: String = url.absoluteString.cut(at: "#").head
-        let afterHost: UInt8? = text.utf8.dropFirst("https://".utf8.count).first { $0.isOne(of: "/?") }
+        let afterHost: UInt8? = text.withBytes { $0.dropFirst("https://".utf8.count).first { $0.isOne(of: "/?") } }
         if afterHost == UInt8(ascii: "/") { return text }
         let (head, query) = text.cut(at: "?")
         return head + "/" + (query.map { "?" + $0 } ?? "")
