@@ -1,11 +1,11 @@
 import Martlet
 import MartletTesting
 
-/// Feeds any bytes to one parser through the public API, and checks what must hold whatever they are.
+/// Feeds any bytes to one parser, and checks what must hold whatever they are.
 ///
 /// The seeded property test and libFuzzer (`Tests/Fuzz`) both run these, so this file imports no test framework.
 enum ParserTarget: String, CaseIterable {
-    case json, model, url, head, date, cookie, link, events, image, cache, resume, frames
+    case json, model, url, head, date, cookie, link, events, image, cache, resume, frames, http1, http2
 
     struct Broken: Error { let line: Int }
 
@@ -37,7 +37,12 @@ enum ParserTarget: String, CaseIterable {
             case .cookie: ["a=1; Domain=.h.test; Path=/x; Max-Age=50; Secure; Expires=Thu, 01-Jan-70 00:00:01 GMT"]
             case .link: [#"</a,b>; title="x\", y"; rel="prev next", <https://other.test/?p=2>; rel=next"#]
             case .events: ["\u{FEFF}retry: 5\nid: 1\r\nevent: a\rdata: é\ndata\n\n: c\ndata: b\n\n"]
-            case .image, .frames: []
+            case .image, .frames, .http2: []
+            case .http1:
+                [
+                    "HTTP/1.1 103 -\r\n\r\nHTTP/1.1 200 OK\r\nA: b\r\n c\r\nKeep-Alive: timeout=5\r\nContent-Length: 2\r\n\r\nhi",
+                    "HTTP/1.1 200 OK\nTransfer-Encoding: chunked\n\n2;a=b\r\nhe\r\n3\r\nllo\r\n0\r\nA: b\r\n\r\n",
+                ]
             case .cache:
                 [
                     #"[{"status":200,"headers":[["Expires","0"],["Age","1"]],"selector":"","requested":1,"received":2e9,"length":2}]}"#
@@ -46,6 +51,11 @@ enum ParserTarget: String, CaseIterable {
             case .resume: [#""length":10,"validator":"\"v1\"","version":1}"# + "\nbytes 5-9/10"]
             }
         if self == .frames { return ScriptedPeer.samples }
+        #if os(Linux)
+            if self == .http2 { return [Conversation.sampleFrames] }
+        #else
+            if self == .http2 { return [Data()] }
+        #endif
         return self == .image ? (sampleImages + [sampleIcon]).map(\.data) : texts.map { Data($0.utf8) }
     }
 
@@ -65,6 +75,13 @@ enum ParserTarget: String, CaseIterable {
         service.transport = stub
         stub.on(nil, "/**", reply: .status(200))
         switch self {
+        case .http1, .http2:
+            #if os(Linux)
+                let whole = try Conversation.transcripts(of: [data], isHTTP2: self == .http2)
+                let cut = try Conversation.transcripts(of: data.map { Data([$0]) }, isHTTP2: self == .http2)
+                try check((whole + cut).allSatisfy { $0.endings.count == 1 })
+                try check(self == .http2 || whole == cut)
+            #endif
         case .frames:
             let whole = try await ScriptedPeer(pieces: [data], extensions: "permessage-deflate").converse(
                 limit: 1 << 16)
