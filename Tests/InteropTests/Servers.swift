@@ -63,14 +63,6 @@ func failure(of task: ServiceTask) async -> ServiceError? {
     await #expect(throws: ServiceError.self) { try await task.value }
 }
 
-#if os(Linux)
-    /// The major and minor version of the libcurl that is loaded.
-    let libcurlVersion: [Int] = {
-        let version = unsafeBitCast(dlsym(nil, "curl_version"), to: (@convention(c) () -> UnsafePointer<CChar>).self)
-        return String(cString: version()).split { !$0.isNumber }.prefix(2).compactMap { Int($0) }
-    }()
-#endif
-
 /// Shows each exchange as the wire has it.
 struct Spy: Transport {
     let next: any Transport

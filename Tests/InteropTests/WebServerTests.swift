@@ -134,8 +134,11 @@
         func cancelsHarmNoOtherRequest(server: WebServer, version: WebServer.Version) async throws {
             let traffic = try await Traffic(server, version)
             try await traffic.run(count: 192, cancels: true)
-            #expect(await traffic.errors.filter { !$0.isCancellation }.map(\.description) == [])
-            #expect(await traffic.successes >= 128)
+            let errors = await traffic.errors.filter { !$0.isCancellation }
+            // mod_http2 drops its connection if a reset comes just before it would send that stream's head.
+            let excused = errors.filter { server == .apache && $0.message.contains("connection with INTERNAL_ERROR") }
+            #expect(errors.count == excused.count, "\(errors)")
+            #expect(await traffic.successes >= 128 - excused.count)
             try await traffic.checkLog()
         }
 
