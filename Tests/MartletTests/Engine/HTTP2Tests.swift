@@ -85,6 +85,10 @@
             }
             conversation.connection.resumeUpload(1)
             #expect(frames(.data).map(\.endsStream) == (next == "whole" ? [true] : []))
+            if next == "whole" {
+                #expect(conversation[1].endings.isEmpty)
+                send(H2Frame(.ping, flags: 1, Data(count: 8)))
+            }
             let ending = next == "whole" || next == "reset" ? "end" : "upload was cut off"
             #expect(conversation[1].endings.map { $0.contains(ending) } == [true])
         }

@@ -15,8 +15,9 @@
         private var scratch = OutputBuffer()
         /// The stream whose block of fields is being read.
         private var fieldsOwner: HTTP2Stream?
-        /// Streams that were answered early, and whose last bytes are in the output.
-        private var flushing: [HTTP2Stream] = []
+        /// Streams that were answered before their upload ended, each with the number of the ping that follows it.
+        private var unconfirmed: [(stream: HTTP2Stream, ping: Int)] = []
+        private var pings = (sent: 0, answered: 0)
         /// Streams that we have left during a call of nghttp2. The server may yet close them in the same bytes.
         private var abandoned: Set<Int32> = []
         private var resets = 0
@@ -37,7 +38,10 @@
 
         package func nextEvent() -> (stream: Int32, event: StreamEvent)? { events.next() }
 
-        package func ping() { session.ping() }
+        package func ping() {
+            session.ping()
+            pings.sent += 1
+        }
 
         // MARK: Streams
 
@@ -55,7 +59,7 @@
         package func resumeUpload(_ stream: Int32) { session.resumeData(of: stream) }
 
         package func isWaitingToSend(_ id: Int32) -> Bool {
-            guard let stream = streams[id] else { return !flushing.isEmpty }
+            guard let stream = streams[id] else { return false }
             return !stream.wasSent || stream.isUploading && session.sendWindow(of: id) > 0
         }
 
@@ -83,8 +87,6 @@
         }
 
         package func fill(_ output: inout OutputBuffer) {
-            for stream in flushing { events.append(.end, for: stream.id) }
-            flushing = []
             do throws(ServiceError) {
                 while fault == nil, output.count < OutputBuffer.batchSize {
                     let bytes: UnsafeRawBufferPointer = try session.nextOutput()
@@ -102,7 +104,7 @@
 
         package func noteEnd(cause: ServiceError?) {
             capacity = 0
-            for stream in (streams.values + flushing).sorted(by: { $0.id < $1.id }) {
+            for stream in (streams.values + unconfirmed.map(\.stream)).sorted(by: { $0.id < $1.id }) {
                 let failure: StreamFailure
                 if !stream.wasSent {
                     failure = .unsent
@@ -118,7 +120,7 @@
                 events.append(.failed(failure), for: stream.id)
             }
             streams = [:]
-            flushing = []
+            unconfirmed = []
             fieldsOwner = nil
         }
 
@@ -179,6 +181,11 @@
                 guard let stream = streams[frame.hd.stream_id] else { return }
                 do { try received(frame, on: stream) } catch { abandon(stream, with: .failed(.error(error))) }
             case M_NGHTTP2_SETTINGS: if capacity != 0 { capacity = min(session.streamLimit, ConnectionLimit.streams) }
+            case M_NGHTTP2_PING where Int32(frame.hd.flags) & M_NGHTTP2_FLAG_ACK != 0:
+                pings.answered += 1
+                while let first = unconfirmed.first, first.ping <= pings.answered {
+                    events.append(.end, for: unconfirmed.removeFirst().stream.id)
+                }
             case M_NGHTTP2_GOAWAY:
                 // nghttp2 now closes, as refused, each stream that the server will not act on.
                 capacity = 0
@@ -253,7 +260,9 @@
             stream.hasWholeRequest = frame.endsStream
             guard stream.hasWholeRequest, stream.hasWholeResponse else { return }
             streams[stream.id] = nil
-            flushing.append(stream)
+            // Nothing else would show that the server has read it all, and a program that exits now could lose the rest.
+            ping()
+            unconfirmed.append((stream, pings.sent))
         }
 
         func couldNotSend(_ frame: martlet_frame, error: Int32) {
