@@ -17,7 +17,7 @@
         }
     }
 
-    @Suite(.bounded, .serialized, .needs(.nginx, .tls, .files)) struct TrustTests {
+    @Suite(.bounded, .serialized, .needs(.nginx, .tls, .mutual, .scripted, .files)) struct TrustTests {
         @Test func theVariablesAreTheDefault() async {
             await #expect(processExitsWith: .success) { try await Self.tryEachVariable() }
         }
@@ -75,6 +75,21 @@
                 try write(Data(count: authority.count))
                 #expect(try await Server.scripted.service(transport).GET("/ok").value.statusCode == 200)
             }
+        }
+
+        /// A resumed session would go on as the old client.
+        @Test func aReplacedClientCertificateIsUsed() async throws {
+            let file = Server.file("client-\(UUID()).pem")
+            func become(_ name: String) throws {
+                let parts = try [".pem", ".key"].flatMap { try Data(contentsOf: Server.file(name + $0)) }
+                try Data(parts).write(to: file, options: .atomic)
+            }
+            try become("client")
+            let tls = CurlTransport.TLS(caFile: Server.file("ca.pem"), clientCertificate: .init(file: file))
+            let service = Server.mutual.service(CurlTransport(tls: tls))
+            #expect(try await service.GET().value.text() == "CN=client")
+            try become("server")
+            try await eventually { try await service.GET().value.text() == "CN=server" }
         }
 
         @Test func aReplacedFileIsReadAgain() async throws {

@@ -67,7 +67,7 @@
         public static let isAvailable: Bool =
             martlet_load_curl() && martlet_curl_global_init(Int(M_CURL_GLOBAL_DEFAULT)) == 0
 
-        /// The event thread, and the authorities as they were when it started.
+        /// The event thread, and the TLS files as they were when it started.
         private final class Running {
             let loop: CurlLoop
             let trust: [File.Status?]
@@ -121,17 +121,17 @@
             }
         }
 
-        /// Parsed authorities, TLS sessions and open connections all carry trust onward. So when the authorities
-        /// change, new requests get a new loop, and the old one ends with its last transfer.
+        /// Parsed authorities, TLS sessions and open connections all carry trust onward. So when the authorities or
+        /// the client's certificate change, new requests get a new loop, and the old one ends with its last transfer.
         private static func loop(isSecure: Bool, settings: CurlSettings, running: inout Running?) throws
             -> CurlLoop
         {
             if isSecure, let old = running, .now - old.trustCheckedAt >= trustCheckInterval {
                 running?.trustCheckedAt = .now
-                if settings.trust.fingerprint != old.trust { running.taken()?.loop.close() }
+                if settings.fingerprint != old.trust { running.taken()?.loop.close() }
             }
             if let running { return running.loop }
-            let trust: [File.Status?] = settings.trust.fingerprint
+            let trust: [File.Status?] = settings.fingerprint
             let loop = try CurlLoop(settings: settings)
             running = Running(loop: loop, trust: trust)
             return loop

@@ -10,7 +10,7 @@
         private(set) var options: [(option: Int32, value: String?, name: String)] = []
         let connections: Int
         let hasPins: Bool
-        let hasClientCertificate: Bool
+        private let clientFiles: [URL]
         let trust: CurlTrust
         /// An https proxy is held to these, whatever the origin is.
         let systemTrust: CurlTrust
@@ -23,7 +23,7 @@
             guard connections > 0 else { throw ServiceError.invalid("maxConnectionsPerHost must be at least 1") }
             self.connections = min(connections, ConnectionLimit.greatest)
             hasPins = !tls.pinnedKeys.isEmpty
-            hasClientCertificate = tls.clientCertificate != nil
+            clientFiles = [tls.clientCertificate?.file, tls.clientCertificate?.keyFile].compactMap { $0 }
             self.route = route
             let system = CurlTrust()
             systemTrust = system
@@ -36,6 +36,11 @@
                 throw ServiceError.invalid("The \(bad.name) holds a NUL character")
             }
         }
+
+        var hasClientCertificate: Bool { !clientFiles.isEmpty }
+
+        /// What changes when the authorities or the client's certificate do.
+        var fingerprint: [File.Status?] { trust.fingerprint + clientFiles.map { File.Status(path: $0.path) } }
 
         func proxy(for origin: String) -> Proxy? {
             switch route {
