@@ -67,6 +67,7 @@
             set(M_CURLOPT_NOPROXY, pointer: "")
             set(M_CURLOPT_HTTPPROXYTUNNEL, target.isUpgrade ? 1 : 0)
             set(M_CURLOPT_CONNECTTIMEOUT, Int(min(timeout.components.seconds + 2, Self.longestConnectSeconds)))
+            set(M_CURLOPT_BUFFERSIZE, Engine.readSize)  // Some libcurls read no more than this at once.
             set(M_CURLOPT_NOSIGNAL, 1)
             set(M_CURLOPT_TCP_KEEPALIVE, 1)
             set(M_CURLOPT_SSLVERSION, Int(M_CURL_SSLVERSION_TLSv1_2))

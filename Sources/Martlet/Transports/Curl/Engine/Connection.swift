@@ -53,9 +53,7 @@
         /// Takes the size of all that one turn has read.
         func noteRead(_ size: Int, now: Duration) {
             if size > 0 { (heardAt, unansweredSince) = (now, nil) }
-            // Anything else has somebody waiting for its last byte.
-            let isDownload: Bool = transfers.count == 1 && transfers.first?.value.request.downloadDestination != nil
-            if upgraded != nil || isDownload { pacing.noteRead(size, now: now) } else { pacing.reset() }
+            if upgraded != nil { pacing.noteRead(size, now: now) }
         }
 
         /// Reads once, and calls `deliver` while the bytes are still in the buffer. Returns how many there were.

@@ -17,13 +17,14 @@
             case serve(connection: Int)
         }
 
+        static let readSize: Int = 256 << 10
         /// How long one turn decodes compressed bodies before it looks at the sockets again.
         private static let decodingSlice: Duration = .milliseconds(5)
 
         let dialer: any Dialer
         /// Has a command performed soon. It is called on any thread.
         let post: @Sendable (Command) -> Void
-        let buffer = UnsafeMutableRawBufferPointer.allocate(byteCount: 256 << 10, alignment: 1)
+        let buffer = UnsafeMutableRawBufferPointer.allocate(byteCount: readSize, alignment: 1)
         private let clock: () -> Duration
 
         private(set) var now: Duration
@@ -33,7 +34,7 @@
         /// The connections to serve in this turn, and those whose last turn ended before their work did.
         @exclusivity(unchecked) var listed: [Connection] = []
         var unfinished: [Connection] = []
-        /// The connections that are read on a timer, and when that is.
+        /// The WebSockets that are read on a timer, and when that is.
         var paced: (connections: Set<Int>, due: Duration) = ([], .zero)
         var socketCount = 0
         /// No transfer has a timer that is due before this.

@@ -1,14 +1,14 @@
 #if os(Linux)
-    /// Says when a socket should be read on a timer. In a flood of small packets, waking two threads for each costs
+    /// Says when a socket should be read on a timer. In a flood of small messages, waking two threads for each costs
     /// far more than reading it.
     struct ReadPacing {
-        /// The most that pacing delays a byte.
+        /// The most that pacing delays a message.
         static let interval: Duration = .milliseconds(1)
 
         /// So many reads in one interval are a flood.
         private static let flood: Int = 8
         /// A read this large is worth its wake-up, and waiting might let the socket's buffer fill.
-        private static let largeRead: Int = 128 << 10
+        private static let largeRead: Int = 32 << 10
 
         private var windowEnds: Duration = .zero
         private var reads: Int = 0
