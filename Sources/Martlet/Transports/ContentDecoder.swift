@@ -9,8 +9,7 @@ protocol Decompressor: AnyObject {
     func decompress(_ input: inout Data) -> Data?
 }
 
-/// Undoes a body's content codings. libcurl could, but it takes a cut gzip stream for a whole one, and cannot pause
-/// within a piece that expands a thousandfold.
+/// Undoes a body's content codings, in steps, since one piece can expand a thousandfold.
 final class ContentDecoder {
     /// Outermost coding first, each with the input that it has yet to take.
     private var stages: [(decompressor: any Decompressor, input: Data)]
