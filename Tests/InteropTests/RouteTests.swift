@@ -206,7 +206,11 @@
             }
         }
 
-        @Test func aLibcurlOnGnuTLSSpeaksHTTP1() async {
+        @Test(
+            .enabled(
+                if: ProcessInfo.processInfo.environment["MARTLET_OTHER_LIBCURL"] == nil,
+                "Only Debian's two libcurls can share a process"))
+        func aLibcurlOnGnuTLSSpeaksHTTP1() async {
             await #expect(processExitsWith: .success) {
                 setenv("MARTLET_LIBCURL", "libcurl-gnutls.so.4", 1)
                 try await Self.exercise(Server.tls.secure(), expecting: "HTTP/1.1")

@@ -39,6 +39,7 @@
     X(CURLMOPT_SOCKETFUNCTION, 20001) \
     X(CURLMOPT_SOCKETDATA, 10002) \
     X(CURLSHOPT_SHARE, 1) \
+    X(CURL_LOCK_DATA_DNS, 3) \
     X(CURL_LOCK_DATA_CONNECT, 5) \
     X(CURL_POLL_IN, 1) \
     X(CURL_POLL_OUT, 2) \
@@ -80,6 +81,7 @@
     X(SSL_CB_HANDSHAKE_DONE, 0x20) \
     X(SSL_CB_CONNECT_EXIT, 0x1002) \
     X(SSL_CB_READ_ALERT, 0x4004) \
+    X(SSL_OP_NO_TICKET, 0x4000) \
     X(SSL_AD_CLOSE_NOTIFY, 0) \
     X(SSL_CTRL_SET_READ_AHEAD, 41) \
     X(SSL_CTRL_SET_VERIFY_CERT_STORE, 106) \
@@ -228,6 +230,7 @@ bool martlet_load_psl(void);
     X(int, SSL_CTX_up_ref, (void *tls), (tls)) \
     X(void, SSL_CTX_free, (void *tls), (tls)) \
     X(long, SSL_CTX_ctrl, (void *tls, int command, long number, void *pointer), (tls, command, number, pointer)) \
+    X(uint64_t, SSL_CTX_clear_options, (void *tls, uint64_t options), (tls, options)) \
     X(int, SSL_CTX_set_ex_data, (void *tls, int index, void *data), (tls, index, data)) \
     X(void *, SSL_CTX_get_ex_data, (const void *tls, int index), (tls, index)) \
     X(int, SSL_CTX_set_alpn_protos, (void *tls, const void *names, unsigned size), (tls, names, size)) \

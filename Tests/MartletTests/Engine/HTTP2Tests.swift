@@ -122,7 +122,7 @@
         @Test func onlyAnUploadWithLeaveToSendWaitsForItsSiblings() throws {
             for _ in 0..<2 { try conversation.start(.POST, data: Data(count: 200_000)) }
             conversation.written()
-            #expect([1, 3].map(conversation.connection.isWaitingToSend) == [true, true])
+            #expect(conversation.connection.isWaitingToSend(3))
             send(.widen(0, by: 1 << 20))
             conversation.written()
             #expect([1, 3].map(conversation.connection.isWaitingToSend) == [false, false])

@@ -8,6 +8,7 @@
 
         /// Whether servers fail, and callers cancel.
         let isRough: Bool
+        private(set) var descriptorShare = 1000
         var faults: [String] = []
         var timesActedOn: [Int: Int] = [:]
         private(set) var methods: [Request.Method] = []
@@ -24,6 +25,7 @@
             random = Seeded(state: UInt64(seed))
             isRough = seed % 4 != 0
             limit = pick([1, 2, 5, 64])
+            descriptorShare = pick([2, 1000, 1000])
         }
 
         static func answer(to number: Int) -> String { String(repeating: "\(number),", count: 1 + number % 20) }

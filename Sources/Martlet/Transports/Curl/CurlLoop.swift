@@ -19,8 +19,8 @@
             guard bell >= 0 else { throw ServiceError.cannotStart(errno) }
             self.bell = bell
             // Made here so that a failure can be thrown, and from then on used by the new thread alone.
-            let connector = Unchecked(value: try Connector(settings: settings, bell: bell))
-            let thread = Thread { self.run(connector.value) }
+            let connector = Locked<Connector?>(try Connector(settings: settings, bell: bell))
+            let thread = Thread { if let connector = connector.withLock({ $0.taken() }) { self.run(connector) } }
             thread.name = "martlet.curl"
             thread.start()
         }
@@ -52,7 +52,6 @@
             let engine = Engine(
                 connectionsPerHost: connector.settings.connections, dialer: connector, clock: { .now - epoch },
                 post: { self.post($0) })
-            defer { connector.shutDown() }
             var commands: [Engine.Command] = []
             var hasFoundAll = true
             while true {
@@ -73,7 +72,7 @@
                     return inbox.isAsleep
                 }
                 let limit: Duration? = earlier(engine.nextDue.map { $0 - engine.now }, connector.timeout)
-                hasFoundAll = connector.poller.wait(atMost: maySleep ? limit : .zero)
+                hasFoundAll = connector.sockets.poller.wait(atMost: maySleep ? limit : .zero)
             }
         }
     }

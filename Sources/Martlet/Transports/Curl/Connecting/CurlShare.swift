@@ -13,7 +13,8 @@
         init() throws {
             guard let pointer = martlet_curl_share_init() else { throw ServiceError.libcurlOutOfMemory }
             self.pointer = pointer
-            _ = martlet_share(pointer, M_CURL_LOCK_DATA_CONNECT)
+            // A wire with a multi handle of its own keeps its connection there, and would look up its host anew.
+            _ = martlet_share(pointer, CurlMulti.closesWires ? M_CURL_LOCK_DATA_CONNECT : M_CURL_LOCK_DATA_DNS)
             _ = martlet_share(pointer, M_CURL_LOCK_DATA_SSL_SESSION)
         }
 

@@ -12,7 +12,8 @@
         let id: Int
         let target: Pool.Target
         let easy: UnsafeMutableRawPointer
-        let share: CurlShare
+        let multi: CurlMulti
+        private let share: CurlShare
         /// Negative until libcurl has connected.
         private(set) var socket: Int32 = M_CURL_SOCKET_BAD
         /// Why a socket could not be made, and why a handshake could not be set up.
@@ -26,11 +27,14 @@
         /// That of the innermost TLS.
         private(set) var tls: TLSContext?
 
-        init(id: Int, target: Pool.Target, timeout: Duration, share: CurlShare, connector: Connector) throws {
+        init(id: Int, target: Pool.Target, timeout: Duration, multi: CurlMulti, share: CurlShare, connector: Connector)
+            throws
+        {
             guard let easy = martlet_curl_easy_init() else { throw ServiceError.libcurlOutOfMemory }
             self.id = id
             self.target = target
             self.easy = easy
+            self.multi = multi
             self.share = share
             self.connector = connector
             proxy = connector.settings.proxy(for: target.origin)
@@ -98,7 +102,7 @@
 
         private func openSocket(_ kind: UnsafePointer<martlet_socket_kind>?) -> Int32 {
             let socket: Int32 = martlet_make_socket(kind)
-            if socket < 0 { socketError = errno } else { connector.noteNew(socket) }
+            if socket < 0 { socketError = errno } else { connector.sockets.noteNew(socket) }
             return socket
         }
 
@@ -161,7 +165,9 @@
             return (total, nil)
         }
 
-        func watch(reading: Bool, writing: Bool) { connector.poller.watch(socket, reading: reading, writing: writing) }
+        func watch(reading: Bool, writing: Bool) {
+            connector.sockets.poller.watch(socket, reading: reading, writing: writing)
+        }
 
         private func end(by code: Int32) -> WireEnd {
             guard code == 0 else { return .broken(error(for: code)) }

@@ -52,7 +52,7 @@
             self.clock = clock
             self.post = post
             now = clock()
-            pool = Pool(connectionsPerHost: connectionsPerHost, descriptorShare: Descriptors.share)
+            pool = Pool(connectionsPerHost: connectionsPerHost, descriptorShare: dialer.descriptorShare)
         }
 
         deinit { buffer.deallocate() }
@@ -118,7 +118,7 @@
         private func perform(_ action: Pool.Action) {
             switch action {
             case .connect(let id, let target, let request):
-                pool.descriptorShare = Descriptors.share
+                pool.descriptorShare = dialer.descriptorShare
                 dialer.connect(id, to: target, timeout: transfers[request]?.request.idleTimeout ?? .zero)
             case .wait(let request, let wait): if let transfer = transfers[request] { note(wait, for: transfer) }
             case .send(let request, let id):

@@ -26,6 +26,9 @@
 
     /// Opens and closes wires, and tells the engine of them by number.
     package protocol Dialer: AnyObject {
+        /// How many wires fit into a share of the process's descriptors.
+        var descriptorShare: Int { get }
+
         /// `timeout` only says when to give up on one of a host's addresses. The engine has its own.
         func connect(_ id: Int, to target: Pool.Target, timeout: Duration)
 
