@@ -41,6 +41,11 @@
             }
         }
 
+        @Test(.needs(.tlsHTTP1)) func soDoThoseToNginx() async throws {
+            let service = Server.tlsHTTP1.secure()
+            for expected in [".", "r", "r"] { #expect(try await service.GET("/resumed").value.text() == expected) }
+        }
+
         @Test func aServerThatAllowsOneStreamGetsMoreConnections() async throws {
             let service = try await Server.listen("streams=1")
             let tasks = (0..<200).map { service.GET("/ok?delay=0.05&number=\($0)") }

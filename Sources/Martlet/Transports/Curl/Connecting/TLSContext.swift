@@ -24,6 +24,8 @@
             _ = martlet_SSL_CTX_up_ref(pointer)
             let names: String = offersHTTP2 ? Self.bothProtocols : Self.http1
             _ = martlet_SSL_CTX_set_alpn_protos(pointer, names, UInt32(names.utf8.count))
+            // libcurl turns off TLS 1.2's tickets, which are all that many servers resume by.
+            _ = martlet_SSL_CTX_clear_options(pointer, UInt64(M_SSL_OP_NO_TICKET))
             // Otherwise each record takes two reads of the socket.
             _ = martlet_SSL_CTX_ctrl(pointer, M_SSL_CTRL_SET_READ_AHEAD, 1, nil)
             martlet_SSL_CTX_set_info_callback(pointer) { ssl, event, value in
