@@ -92,7 +92,8 @@ extension Request {
             }
             if line.first?.isWhitespace == true {
                 // A folded line continues the field before it.
-                if !fields.isEmpty { fields[fields.count - 1].value += " " + text(line).trimmed }
+                guard let last = fields.indices.last, !line.allSatisfy(\.isWhitespace) else { return }
+                fields[last].value += (fields[last].value.isEmpty ? "" : " ") + text(line).trimmed
             } else if let colon = line.firstIndex(of: UInt8(ascii: ":")) {
                 if fields.isEmpty { fields.reserveCapacity(Self.usualFieldCount) }
                 let name: String = text(line[..<colon]).trimmed
@@ -107,7 +108,9 @@ extension Request {
             while start < end, value[start].isWhitespace { start += 1 }
             while start < end, value[end - 1].isWhitespace { end -= 1 }
             let bytes = UnsafeRawBufferPointer(rebasing: value[start..<end])
-            guard bytes.reduce(0, |).isASCII else { return add(String(utf8: name), bytes: bytes) }
+            guard (name.reduce(0, |) | bytes.reduce(0, |)).isASCII else {
+                return add(String(validUTF8: name) ?? String(latin1: name), bytes: bytes)
+            }
             fields.append(Line(name: String(utf8: name), value: String(utf8: bytes)))
         }
 

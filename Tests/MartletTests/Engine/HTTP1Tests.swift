@@ -51,7 +51,7 @@
             ok + "A: b\r\n c\r\n" + hello, ok + "A: b\rc\r\n" + hello, ok + "no colon\r\n" + hello,
             ok + "Content-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n5\r\nhello\r\n0\r\n\r\n",
             ok + "Transfer-Encoding: chunked, chunked\r\n\r\n5\r\nhello\r\n0\r\n\r\n",
-            ok + "Transfer-Encoding: identity\r\n" + hello,
+            ok + "Transfer-Encoding: binary\r\n" + hello, ok + "Content-Length: 5\r\r\n\r\r\nhello",
         ])
         func doubtfulFramingIsReadButEndsTheConnection(text: String) throws {
             let (transcript, isReusable) = try read(text)
@@ -66,7 +66,7 @@
             (ok + "A: \0\r\n", "NUL"), (ok + "Content-Length: 4\r\n" + hello, "one whole number"),
             (ok + "Content-Length: -5\r\n\r\n", "one whole number"),
             (ok + "Content-Length:\r\n\r\n", "one whole number"),
-            (ok + "Transfer-Encoding: gzip, chunked\r\n\r\n", "other than chunked"), (chunked + "\r\n", "no size"),
+            (ok + "Transfer-Encoding: gzip, chunked\r\n\r\n", "not offered"), (chunked + "\r\n", "no size"),
             (chunked + "0x5\r\n", "no size"), (chunked + "-5\r\n", "no size"),
             (chunked + "10000000000000000\r\n", "no size"),
             (chunked + "2\r\nhello\r\n", "longer than it says"),
@@ -148,6 +148,43 @@
             #expect(
                 conversation[stream].endings.map { $0.contains(serverStays ? "end" : "upload was cut off") } == [true])
             #expect(conversation.connection.capacity == (serverStays ? 1 : 0))
+        }
+
+        @Test func oddFieldsReadLikeCleanOnes() throws {
+            let conversation = Conversation(HTTP1Connection())
+            let stream = try conversation.start()
+            conversation.written()
+            conversation.receive((Self.ok + "A: b\r\n \r\nC:\r\n d\r\n").data + [0xE9] + ": e\r\n\r\n".data)
+            #expect(conversation[stream].headers == ["A": "b", "C": "d", "é": "e"])
+        }
+
+        @Test func theHeadOfARefusalStopsTheUpload() throws {
+            let (conversation, body) = (Conversation(HTTP1Connection()), Conversation.Body())
+            try conversation.start(.POST, body: body)
+            conversation.written()
+            conversation.receive("HTTP/1.1 413 -\r\n\r\n".data)
+            body.data = "more".data
+            #expect(conversation.written().isEmpty)
+        }
+
+        @Test func aResetDoesNotCostARefusalItsStatus() throws {
+            let conversation = Conversation(HTTP1Connection())
+            let stream = try conversation.start(.POST, data: "body".data)
+            conversation.written()
+            conversation.receive("HTTP/1.1 413 -\r\n\r\nno".data)
+            conversation.end(isOrderly: false)
+            #expect(conversation[stream] == .init(status: 413, body: "no".data, endings: ["end"]))
+        }
+
+        @Test(arguments: [(false, "expectationFailed"), (true, "end")])
+        func status417AsksForAResendOnlyBeforeTheBody(isSent: Bool, ending: String) throws {
+            let conversation = Conversation(HTTP1Connection())
+            let stream = try conversation.start(.POST, data: Data(count: 3 << 20))
+            conversation.written()
+            if isSent { conversation.connection.resumeUpload(stream) }
+            conversation.written()
+            conversation.receive(("HTTP/1.1 417 -\r\n" + Self.hello).data)
+            #expect(conversation[stream].endings == [ending])
         }
 
         @Test func aRefusalEndsTheUploadAndTheConnection() throws {

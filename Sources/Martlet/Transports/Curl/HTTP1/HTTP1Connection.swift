@@ -10,7 +10,8 @@
             /// Its last bytes are in the output.
             case flushing
             case whole
-            case broken
+            /// It was refused, or the connection failed.
+            case stopped
         }
 
         private final class Exchange {
@@ -96,7 +97,7 @@
 
         package func noteWriteFailure() {
             isReusable = false
-            exchange?.upload = .broken
+            exchange?.upload = .stopped
             endIfWhole()
         }
 
@@ -130,12 +131,12 @@
                     isLost ? .lost(.lost(to: cause, whileUploading: isUploading)) : .error(ServiceError.headCutShort))
             }
             // §9.6: a server that refuses a body and closes with some of it unread resets the connection.
-            let isOrderly: Bool = cause == nil || status >= 400 && isUploading
+            let isOrderly: Bool = cause == nil || status >= 400 && current.writer.outgoing.body != nil
             guard
                 current.hasWholeResponse || current.parser.lacksOnlyLastLine || current.parser.endsAtClose && isOrderly
             else { return fail(.error(ServiceError.cutShort(by: cause))) }
             current.hasWholeResponse = true
-            if current.upload != .whole { current.upload = .broken }
+            if current.upload != .whole { current.upload = .stopped }
             endIfWhole()
         }
 
@@ -156,22 +157,28 @@
                 exchange = nil
                 return events.append(.upgraded(head, rest: rest), for: stream)
             }
-            if head.statusCode == 417, exchange?.writer.addsExpect == true { return fail(.expectationFailed) }
+            if head.statusCode == 417, let writer = exchange?.writer, writer.addsExpect, !writer.isAtEnd {
+                return fail(.expectationFailed)
+            }
             exchange?.status = head.statusCode
             // §9.5 and RFC 9110 §10.1.1: a server that has not refused the body may still be waiting for it.
-            if head.statusCode < 300 { resumeUpload(stream) }
+            if head.statusCode < 300 {
+                resumeUpload(stream)
+            } else if exchange?.writer.isAtEnd == false {
+                exchange?.upload = .stopped
+            }
             events.append(.head(head, protocolName: exchange?.parser.protocolName ?? ""), for: stream)
         }
 
         // MARK: Ending
 
-        /// A refusal ends the upload. After a success the server may read on, so the upload must end too.
+        /// After a success the server may read on, so the upload must end too.
         private func endIfWhole() {
             guard let current = exchange, current.hasWholeResponse, let status = current.status else {
                 return
             }
             guard current.upload == .whole || status >= 300 else {
-                if current.upload == .broken { fail(.error(ServiceError.uploadCutShort(after: status))) }
+                if current.upload == .stopped { fail(.error(ServiceError.uploadCutShort(after: status))) }
                 return
             }
             if current.upload != .whole || !current.parser.isReusable || current.writer.asksToClose {

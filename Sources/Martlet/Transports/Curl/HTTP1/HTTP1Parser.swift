@@ -86,8 +86,11 @@
         }
 
         private mutating func take(line whole: UnsafeRawBufferPointer) throws -> Part? {
-            let ending: Int = whole.count > 1 && whole[whole.count - 2] == UInt8(ascii: "\r") ? 2 : 1
-            let line = UnsafeRawBufferPointer(rebasing: whole.dropLast(ending))
+            var size: Int = whole.count - 1
+            // A server that translates its line ends twice sends two CRs.
+            while size > 0, whole[size - 1] == UInt8(ascii: "\r") { size -= 1 }
+            if whole.count - size > 2 { isReusable = false }
+            let line = UnsafeRawBufferPointer(rebasing: whole[..<size])
             switch state {
             case .statusLine: try take(statusLine: line)
             case .fields: if line.isEmpty { return try endHead() } else { try take(field: line) }
@@ -175,10 +178,10 @@
             }
             if let codings {
                 if codings != ["chunked"] || length != nil || protocolName != "HTTP/1.1" { isReusable = false }
-                // §7: a server may use no other coding unless a request's TE header offers it.
-                guard codings.allSatisfy({ $0 == "chunked" || $0 == "identity" }) else {
-                    throw ServiceError.malformed("has a Transfer-Encoding other than chunked")
-                }
+                // §7.2: a server may compress so only if it is asked to. Any other word is a mistake, such as "binary".
+                guard
+                    !codings.contains(where: { Request.Headers.knownCodings.contains($0) || $0.hasSuffix("compress") })
+                else { throw ServiceError.malformed("is compressed by its Transfer-Encoding, which was not offered") }
                 if codings.contains("chunked") { return .chunkSize }
             }
             guard let length else {
