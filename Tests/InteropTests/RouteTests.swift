@@ -90,6 +90,7 @@
                     let service = try origin.through(proxy, tls: .init(caFile: Server.file("selfsigned.pem")))
                     let error = await failure(of: service.GET("/1k.json"))
                     #expect(error?.kind == .tls, "\(origin): \(error.debugDescription)")
+                    #expect(error?.message.contains("proxy's certificate") == true)
                 }
             }
         }

@@ -10,6 +10,10 @@
         func error(for code: Int32) -> ServiceError {
             let proxyStatus = info(M_CURLINFO_HTTP_CONNECTCODE, 0)
             if proxyStatus >= 300 { return ServiceError(.connection, "The proxy refused with status \(proxyStatus)") }
+            if isProxysTLS, let reason = tls?.verifyFailure {
+                let advice = "If its authority is your own, add that to the system's, or name it in SSL_CERT_FILE"
+                return ServiceError(.tls, "The proxy's certificate is not trusted (\(reason)). \(advice)")
+            }
             // Inside an https proxy's tunnel, some libcurls report this as a lost connection.
             if code == M_CURLE_SSL_CONNECT_ERROR, let reason = tls?.verifyFailure { return Self.untrusted(reason) }
             let detail: String = errorText.isEmpty ? Self.meaning(of: code) : errorText

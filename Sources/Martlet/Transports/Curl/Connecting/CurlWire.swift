@@ -26,6 +26,7 @@
         private let message: UnsafeMutablePointer<CChar> = .allocate(capacity: Int(M_CURL_ERROR_SIZE))
         /// That of the innermost TLS.
         private(set) var tls: TLSContext?
+        private(set) var isProxysTLS = false
 
         init(id: Int, target: Pool.Target, timeout: Duration, multi: CurlMulti, share: CurlShare, connector: Connector)
             throws
@@ -108,11 +109,11 @@
 
         /// An https proxy's handshake comes first. It gets the system's authorities, and no offer of HTTP/2.
         private func prepareHandshake(_ context: UnsafeMutableRawPointer?) -> Bool {
-            let isProxys: Bool = proxy?.usesTLS == true && (tls == nil || !isSecure)
-            tls = TLSContext(context, offersHTTP2: !isProxys && target.offersHTTP2 && HTTP2Session.isAvailable)
+            isProxysTLS = proxy?.usesTLS == true && (tls == nil || !isSecure)
+            tls = TLSContext(context, offersHTTP2: !isProxysTLS && target.offersHTTP2 && HTTP2Session.isAvailable)
             do {
-                let authorities: Authorities? = try connector.authorities(forProxy: isProxys)
-                let hasCertificate: Bool = !isProxys && connector.settings.hasClientCertificate
+                let authorities: Authorities? = try connector.authorities(forProxy: isProxysTLS)
+                let hasCertificate: Bool = !isProxysTLS && connector.settings.hasClientCertificate
                 return authorities?.install(in: context, completingClientChain: hasCertificate) ?? true
             } catch {
                 setupError = error as? ServiceError
