@@ -29,6 +29,7 @@ SAME_FIELD(martlet_frame_header, nghttp2_frame_hd, flags)
 SAME_FIELD(martlet_nv, nghttp2_nv, valuelen)
 SAME_FIELD(martlet_setting, nghttp2_settings_entry, value)
 SAME_FIELD(martlet_data_provider, nghttp2_data_provider, read_callback)
+_Static_assert(offsetof(martlet_frame, last_stream_id) == offsetof(nghttp2_rst_stream, error_code), "a reset's code");
 _Static_assert(offsetof(martlet_frame, error_code) == offsetof(nghttp2_goaway, error_code), "error_code");
 _Static_assert(offsetof(martlet_socket_kind, socktype) == offsetof(struct curl_sockaddr, socktype), "socktype");
 _Static_assert(offsetof(martlet_socket_kind, protocol) == offsetof(struct curl_sockaddr, protocol), "protocol");

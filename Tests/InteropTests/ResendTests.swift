@@ -69,6 +69,20 @@
             #expect(error?.message.contains("did not act") == true)
         }
 
+        @Test func aBurstThatIsRefusedOutrightGivesUpSoon() async throws {
+            let service = Server.scripted.secure()
+            let tasks = (0..<20).map { service.POST("/refuse?by=reset&times=6&id=\(id)-\($0)") }
+            for task in tasks { #expect(await failure(of: task)?.message.contains("did not act") == true) }
+        }
+
+        @Test func aHeadThatNginxFindsTooLargeFailsNoOtherRequest() async throws {
+            let service = Server.tls.secure()
+            let bystander = try await service.stream(.GET, "/slow/numbers.txt")
+            let large = service.GET("/1k.json", options: [.Header("X-Large", String(repeating: "~", count: 12_000))])
+            #expect(await failure(of: large) != nil)
+            #expect(try await bystander.data() == Data(contentsOf: Server.file("www/numbers.txt")))
+        }
+
         static let endings = [
             "read-and-close?", "read-and-reset?", "read-and-go-away?", "read-and-reset-stream?code=0&",
             "read-and-reset-stream?code=2&", "read-and-reset-stream?code=8&",

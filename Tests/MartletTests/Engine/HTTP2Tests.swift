@@ -25,6 +25,8 @@
             ([.head(1, [":status": "100"], ends: true)], "before its head"),
             ([.head(1, [":status": "100"]), .body(1, "hi")], "before its head"),
             ([.reset(1, code: 7)], "refused"), ([.head(1), .reset(1, code: 7)], "cut short"),
+            ([.head(1), .head(1, [":status": "500"], ends: true)], "pseudo-header"),
+            ([.head(1), .head(1, ["a": "b"]), .body(1, "hi")], "after its trailers"),
             ([.reset(1, code: 13)], "needsHTTP1"), ([.reset(1, code: 2)], "INTERNAL_ERROR"),
         ]
 
@@ -62,6 +64,37 @@
             #expect(frames(.goAway).count == 1)
             #expect(conversation[1].endings == ["lost"])
             #expect(conversation.connection.capacity == 0)
+        }
+
+        @Test func aGoAwayWithAnErrorDoesNotWaitForTheClose() throws {
+            try conversation.start()
+            conversation.written()
+            send(.goAway(last: 1, code: 9))
+            #expect(conversation[1].endings == ["lost"])
+        }
+
+        @Test func theHeadOfARefusalStopsTheUpload() throws {
+            try conversation.start(.POST, data: Data(count: 200_000))
+            conversation.written()
+            send(.head(1, [":status": "413"]), .widen(0, by: 1 << 20), .widen(1, by: 1 << 20))
+            #expect(frames(.data).isEmpty)
+        }
+
+        @Test(arguments: [
+            (H2Frame.goAway(last: 1), "end"), (.reset(1, code: 2), "cut off"), (.widen(0, by: 1), "cut off"),
+        ])
+        func anUploadThatWasAnsweredEarlyStandsOrFallsWithWhatFollows(frame: H2Frame, ending: String) throws {
+            let body = Conversation.Body()
+            try conversation.start(.POST, body: body)
+            conversation.written()
+            send(.head(1, [":status": "202"], ends: true))
+            body.isWhole = true
+            conversation.connection.resumeUpload(1)
+            #expect(frames(.ping).count == 1)
+            send(frame)
+            if frame.kind == .reset { send(H2Frame(.ping, flags: 1, Data(count: 8))) }
+            conversation.end()
+            #expect(conversation[1].endings.map { $0.contains(ending) } == [true])
         }
 
         @Test func theCapacityIsTheServers() throws {

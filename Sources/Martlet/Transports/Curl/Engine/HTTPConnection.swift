@@ -72,8 +72,9 @@
     package enum StreamFailure {
         /// None of the request was written.
         case unsent
-        /// The server said that it did not act on the request (RFC 9113 §8.7).
-        case refused
+        /// The server said that it did not act on the request (RFC 9113 §8.7). One that has taken others before it left
+        /// the connection is only busy.
+        case refused(tookOthers: Bool)
         case needsHTTP1
         /// The server answered our `Expect` with status 417.
         case expectationFailed

@@ -26,6 +26,9 @@
             }
         }
 
+        /// nginx and others end a whole HTTP/2 connection over a head that is too large for them.
+        private static let largeHead: Int = 8 << 10
+
         let request: Request
         let origin: String
         let receiver: Receiver
@@ -51,14 +54,14 @@
         }
 
         var needs: Pool.Needs {
-            guard let body = request.body else {
-                return Pool.Needs(needsHTTP1: resends.needsHTTP1, isUpgrade: request.handshake != nil)
+            let headSize: Int = request.headers.reduce(request.url.absoluteString.utf8.count) {
+                $0 + $1.value.utf8.count
             }
             // A stream cannot be sent again, so it should not be refused for another request's sake.
-            let size: Int64 = body.segments == nil ? .max : body.length
+            let mustBeAlone: Bool = request.sendsStream || headSize > Self.largeHead
             return Pool.Needs(
-                uploadSize: size, readsFile: body.readsFile, needsHTTP1: resends.needsHTTP1,
-                isUpgrade: request.handshake != nil)
+                uploadSize: mustBeAlone ? .max : request.body?.length ?? 0, readsFile: request.body?.readsFile ?? false,
+                needsHTTP1: resends.needsHTTP1, isUpgrade: request.handshake != nil)
         }
 
         var progress: TransferProgress.Reporter? { request.context[TransferProgress.Reporter.self] }

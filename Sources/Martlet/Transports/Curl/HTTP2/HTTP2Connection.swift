@@ -21,9 +21,10 @@
         /// Streams that we have left during a call of nghttp2. The server may yet close them in the same bytes.
         private var abandoned: Set<Int32> = []
         private var resets = 0
-        /// Why nghttp2 has ended the connection, and why the server has.
+        /// The error with which either end has ended the connection.
         private var fault: ServiceError?
-        private var goAwayCause: ServiceError?
+        /// The last stream that the server acts on, once it has sent GOAWAY.
+        private var lastAccepted: Int32?
 
         package private(set) var capacity: Int?
         package var keepAlive: Duration? { nil }
@@ -60,7 +61,7 @@
 
         package func isWaitingToSend(_ id: Int32) -> Bool {
             guard let stream = streams[id] else { return false }
-            return !stream.wasSent || stream.isUploading && session.sendWindow(of: id) > 0
+            return !stream.wasSent || stream.isUploading && !stream.isRefused && session.sendWindow(of: id) > 0
         }
 
         package func unreadLimit(of id: Int32) -> Int? {
@@ -104,6 +105,11 @@
 
         package func noteEnd(cause: ServiceError?) {
             capacity = 0
+            if cause == nil, lastAccepted != nil {
+                // A server that leaves in good order has read all that it wants.
+                for (stream, _) in unconfirmed { events.append(.end, for: stream.id) }
+                unconfirmed = []
+            }
             for stream in (streams.values + unconfirmed.map(\.stream)).sorted(by: { $0.id < $1.id }) {
                 let failure: StreamFailure
                 if !stream.wasSent {
@@ -113,9 +119,9 @@
                     failure =
                         isWhole
                         ? .error(ServiceError.uploadCutShort(after: status))
-                        : .interrupted(.cutShort(by: goAwayCause ?? cause))
+                        : .interrupted(.cutShort(by: cause))
                 } else {
-                    failure = .lost(fault ?? goAwayCause ?? .lost(to: cause, whileUploading: stream.isUploading))
+                    failure = .lost(fault ?? .lost(to: cause, whileUploading: stream.isUploading))
                 }
                 events.append(.failed(failure), for: stream.id)
             }
@@ -186,25 +192,32 @@
                 while let first = unconfirmed.first, first.ping <= pings.answered {
                     events.append(.end, for: unconfirmed.removeFirst().stream.id)
                 }
+            case M_NGHTTP2_RST_STREAM:
+                guard frame.resetCode != M_NGHTTP2_NO_ERROR,
+                    let index = unconfirmed.firstIndex(where: { $0.stream.id == frame.hd.stream_id })
+                else { return }
+                let status: Int = unconfirmed.remove(at: index).stream.status ?? 0
+                events.append(.failed(.error(ServiceError.uploadCutShort(after: status))), for: frame.hd.stream_id)
             case M_NGHTTP2_GOAWAY:
                 // nghttp2 now closes, as refused, each stream that the server will not act on.
                 capacity = 0
+                lastAccepted = frame.last_stream_id
                 guard frame.error_code != M_NGHTTP2_NO_ERROR else { return }
                 let reason: String = HTTP2Session.name(of: frame.error_code)
-                goAwayCause = ServiceError(
+                fault = ServiceError(
                     .connection, "The server ended the connection with \(reason), and may have acted on the request")
             default: break
             }
         }
 
         private func received(_ frame: martlet_frame, on stream: HTTP2Stream) throws {
-            if frame.hd.type == M_NGHTTP2_HEADERS, let head = try stream.endFields() {
+            if frame.hd.type == M_NGHTTP2_HEADERS, let head = try stream.endFields(endingStream: frame.endsStream) {
                 events.append(.head(head, protocolName: "HTTP/2"), for: stream.id)
             }
             guard frame.endsStream else { return }
             try stream.endResponse()
             // A refusal ends the upload. After a success the server may read on, or else it resets the stream (§8.1).
-            if stream.isUploading, stream.status ?? 0 >= 300 { abandon(stream, with: .end) }
+            if stream.isUploading, stream.isRefused { abandon(stream, with: .end) }
         }
 
         func closed(_ id: Int32, code: UInt32) {
@@ -216,7 +229,7 @@
                 guard code != M_NGHTTP2_NO_ERROR, stream.isUploading else { return events.append(.end, for: id) }
                 failure = .error(ServiceError.uploadCutShort(after: stream.status ?? 0))
             } else if isRefused {
-                failure = .refused
+                failure = .refused(tookOthers: lastAccepted ?? 0 > 0)
             } else if code == M_NGHTTP2_HTTP_1_1_REQUIRED, stream.status == nil {
                 failure = .needsHTTP1
             } else {
@@ -231,7 +244,7 @@
 
         /// Nil if the stream has nothing to send now.
         func readBody(of id: Int32, into room: UnsafeMutableRawBufferPointer) -> (count: Int, isLast: Bool)? {
-            guard let stream = streams[id] else { return nil }
+            guard let stream = streams[id], !stream.isRefused else { return nil }
             do {
                 guard let count = try stream.outgoing.body?.readAtHand(into: room) else {
                     events.append(.starved, for: id)
@@ -282,6 +295,9 @@
     }
 
     extension martlet_frame {
+        /// An RST_STREAM has it where a GOAWAY has its last stream.
+        fileprivate var resetCode: Int32 { last_stream_id }
+
         fileprivate var endsStream: Bool { Int32(hd.flags) & M_NGHTTP2_FLAG_END_STREAM != 0 }
     }
 #endif

@@ -32,23 +32,27 @@
 
         var isUploading: Bool { outgoing.body != nil && !hasWholeRequest }
 
+        var isRefused: Bool { status ?? 0 >= 300 }
+
         func take(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer) throws {
             // The size is that of the line in HTTP/1.1.
             try head.count(name.count + value.count + ": \r\n".utf8.count)
-            guard status == nil else { return }
             guard !Self.breaksLine(name), !Self.breaksLine(value) else {
                 throw ServiceError.malformed("has a line break or a NUL in a header")
             }
             if name.first != UInt8(ascii: ":") { return head.headers.add(name: name, value: value) }
-            guard name.elementsEqual(":status".utf8), head.status == nil else {
+            guard name.elementsEqual(":status".utf8), head.status == nil, status == nil else {
                 throw ServiceError.malformed("has a pseudo-header other than one status")
             }
             try head.setStatus(value)
         }
 
         /// Takes the end of a block of fields. Returns the head, unless the block was an interim response or trailers.
-        func endFields() throws -> Response? {
-            guard status == nil else { return nil }
+        func endFields(endingStream: Bool) throws -> Response? {
+            guard status == nil else {
+                guard endingStream else { throw ServiceError.malformed("goes on after its trailers") }
+                return nil
+            }
             guard let code = head.status else { throw ServiceError.malformed("has no status") }
             guard code >= 200 else {
                 head.dropInterim()

@@ -6,7 +6,7 @@
     package struct Pool {
         /// What a request asks of its connection.
         package struct Needs {
-            /// The greatest for a body stream.
+            /// The greatest for a request that should have a connection to itself.
             var uploadSize: Int64
             var readsFile: Bool
             var needsHTTP1: Bool

@@ -1,7 +1,7 @@
 #if os(Linux)
     /// Decides when a request is sent again. One that the server may have read is, only if its method is idempotent.
     struct Resends {
-        /// How often a request is sent again after its connection was lost, or a new connection refused it.
+        /// How often a request is sent again after its connection was lost, or its server refused it outright.
         private static let failureLimit = 5
         /// How often in all. A server that closes a connection every few requests turns the same ones away many times.
         private static let limit = 100
@@ -21,7 +21,8 @@
         {
             switch failure {
             case .error(let error): throw error
-            case .unsent, .refused: try spend(isFailure: wasAlone, orThrow: .refusedAgainAndAgain)
+            case .unsent: try spend(isFailure: wasAlone, orThrow: .refusedAgainAndAgain)
+            case .refused(let tookOthers): try spend(isFailure: !tookOthers, orThrow: .refusedAgainAndAgain)
             case .expectationFailed: mayExpectContinue = false
             case .needsHTTP1:
                 needsHTTP1 = true
