@@ -10,7 +10,7 @@ struct ReleaseRow {
     let title: String
     /// How many requests or messages share the cost.
     var count = 1
-    var rounds = 3
+    var rounds = 7
     /// Whether the cost is that of the whole process, in place of the one that `run` returns.
     var isWholeProcess = false
     let run: @Sendable () async throws -> Cost

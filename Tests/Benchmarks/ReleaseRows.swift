@@ -19,7 +19,7 @@
     ) -> [ReleaseRow] {
         let (count, pace) = inFlight == 1 ? (3200, "one at a time") : (6400, "\(inFlight) in flight")
         return [("h1", "HTTP/1.1", Nginx.plain), ("h2", "TLS and HTTP/2", Nginx.tls)].map { suffix, name, base in
-            ReleaseRow(child: "\(child)-\(suffix)", title: "\(title), \(pace), \(name)", count: count, rounds: 5) {
+            ReleaseRow(child: "\(child)-\(suffix)", title: "\(title), \(pace), \(name)", count: count, rounds: 21) {
                 try await measureWarm(count, inFlight: inFlight, work(connected(to: base)))
             }
         }
@@ -64,7 +64,7 @@
 
     private let trustRows = [
         ReleaseRow(
-            child: "first-response", title: "From a process's start to its first HTTPS response", rounds: 15,
+            child: "first-response", title: "From a process's start to its first HTTPS response", rounds: 41,
             isWholeProcess: true
         ) {
             try trustSystemAuthorities(withFolder: false)
