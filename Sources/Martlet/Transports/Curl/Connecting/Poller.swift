@@ -24,7 +24,9 @@
         /// Sleeps until something happens. With no limit, that may be for ever. Returns false if not all of it was found.
         func wait(atMost limit: Duration?) -> Bool {
             let milliseconds: Int64 = limit.map(Self.milliseconds) ?? -1
-            let count = Int(martlet_epoll_wait(epoll, &reports, Int32(clamping: milliseconds)))
+            var count = Int(martlet_epoll_wait(epoll, &reports, Int32(clamping: milliseconds)))
+            // A process that was stopped and continued must see what happened meanwhile, before it sends anything.
+            if count < 0 { count = Int(martlet_epoll_wait(epoll, &reports, 0)) }
             unread = 0..<max(count, 0)
             return (0..<reports.count).contains(count)
         }

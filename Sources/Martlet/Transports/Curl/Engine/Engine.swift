@@ -157,10 +157,6 @@
                 return resend(transfer, after: .unsent, wasAlone: false)
             }
             transfer.attempt = Transfer.Attempt(on: connection, stream: stream, body: outgoing.body)
-            // The server may have closed the connection just now, and this request could not be sent again.
-            if connection.requestCount > 0, connection.transfers.isEmpty, !request.isRepeatable {
-                connection.mayRead = true
-            }
             connection.requestCount += 1
             connection.unansweredSince = connection.unansweredSince ?? now
             connection.transfers[stream] = transfer
