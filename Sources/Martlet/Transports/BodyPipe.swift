@@ -16,10 +16,18 @@ final class BodyPipe: Sendable {
         var flow: Flow?
         var alarm: Alarm?
         var isPaused: Bool = false
-        var readerWaited = false
+        /// How much has come since the transport last heard that the reader is waiting.
+        var sizeSinceNotice = 0
         /// Whether the bytes go to the sink on a thread of their own, and whether that is at work.
         var hasWriter = false
         var isWriting = false
+
+        /// For a reader that has run dry. If it got through much before that, the transport can send more at once.
+        mutating func takeFlowToHurry() -> Flow? {
+            guard sizeSinceNotice >= BodyPipe.usualLimit / 2 else { return nil }
+            sizeSinceNotice = 0
+            return flow
+        }
     }
 
     /// A bare closure in a `Locked` would be wrapped in one more thunk each time that the lock is taken.
@@ -64,13 +72,6 @@ final class BodyPipe: Sendable {
         }
     }
 
-    func takeReaderWaited() -> Bool {
-        state.withLock { state in
-            defer { state.readerWaited = false }
-            return state.readerWaited
-        }
-    }
-
     func write(_ bytes: UnsafeRawBufferPointer) throws {
         if canPause { return try hold(bytes) }
         // The only way to hold back a transport that cannot pause is to have it wait for the sink.
@@ -100,7 +101,7 @@ final class BodyPipe: Sendable {
                 throw ServiceError(.tooLarge, message)
             }
             try state.buffer.bytes.append(bytes)
-            if state.waiter != nil, !state.isWriting { state.readerWaited = true }
+            state.sizeSinceNotice += bytes.count
             guard state.hasWriter else { return state.waiter.taken() }
             startWriter(&state)
             return nil
@@ -160,7 +161,7 @@ final class BodyPipe: Sendable {
     /// Returns false once nothing is held.
     private func writeHeld() -> Bool {
         sink.withLock { sink in
-            let (isWriting, pausedFlow, waiter) = state.withLock { state in
+            let (isWriting, flow, waiter) = state.withLock { state in
                 defer { state.isPaused = false }
                 state.isWriting = state.buffer.bytes.count > 0
                 if let spare = sink?.buffer {
@@ -168,9 +169,10 @@ final class BodyPipe: Sendable {
                     state.buffer = spare
                 }
                 let isOver: Bool = !state.isWriting && state.end != nil
-                return (state.isWriting, state.isPaused ? state.flow : nil, isOver ? state.waiter.taken() : nil)
+                let flow: Flow? = state.isPaused ? state.flow : state.isWriting ? nil : state.takeFlowToHurry()
+                return (state.isWriting, flow, isOver ? state.waiter.taken() : nil)
             }
-            pausedFlow?.resume?()
+            flow?.resume?()
             waiter?.resume()
             guard isWriting, let destination = sink else { return false }
             do { try destination.buffer.bytes.drain(into: destination.write) } catch { fail(writing: error) }
@@ -185,11 +187,12 @@ final class BodyPipe: Sendable {
     }
 
     private func takeHeld() -> (data: Data, end: Result<Void, any Error>?) {
-        let (data, end, pausedFlow) = state.withLock { state in
+        let (data, end, flow) = state.withLock { state in
             defer { state.isPaused = false }
-            return (state.buffer.bytes.take(), state.end, state.isPaused ? state.flow : nil)
+            let data: Data = state.buffer.bytes.take()
+            return (data, state.end, state.isPaused ? state.flow : data.isEmpty ? state.takeFlowToHurry() : nil)
         }
-        pausedFlow?.resume?()
+        flow?.resume?()
         return (data, end)
     }
 

@@ -44,7 +44,8 @@ final class Receiver {
         total = nil
     }
 
-    /// Says how a stream's reader can steer the transport. `resume` follows a true `pauseIfHolding`.
+    /// Says how a stream's reader can steer the transport. `resume` follows a true `pauseIfHolding`, and also
+    /// comes when the reader is faster than the body.
     func setFlow(resume: (@Sendable () -> Void)?, stop: @escaping @Sendable () -> Void) {
         flow = BodyPipe.Flow(resume: resume, stop: stop)
     }
@@ -53,9 +54,6 @@ final class Receiver {
     func pauseIfHolding(_ limit: Int = BodyPipe.usualLimit) -> Bool {
         pipe?.pauseIfHolding(limit) ?? ((decoder?.backlog ?? 0) >= limit)
     }
-
-    /// Whether the body has been taken faster than it came, since this was last asked.
-    func takeReaderWaited() -> Bool { pipe?.takeReaderWaited() ?? (decoder == nil || decoder?.hasWork == false) }
 
     func begin(_ received: consuming Response, decoder: ContentDecoder?) throws {
         var response: Response = received

@@ -145,11 +145,13 @@
             receive(megabytes: 1)
             #expect(frames(.windowUpdate).isEmpty)
             #expect(connection.unreadLimit(of: 1) == 256 << 10)
-            connection.resume(1, readerWaited: true)
+            connection.resume(1, readerKeepsUp: false)
+            #expect(frames(.windowUpdate).map(\.number) == [1 << 20])
+            connection.resume(1, readerKeepsUp: true)
+            #expect(frames(.windowUpdate).map(\.number) == [31 << 20])
+            receive(megabytes: 20)
+            connection.resume(1, readerKeepsUp: false)
             #expect(frames(.windowUpdate).map(\.number) == [4 << 20])
-            receive(megabytes: 4)
-            connection.resume(1, readerWaited: false)
-            #expect(frames(.windowUpdate).map(\.number) == [2 << 20])
         }
 
         @Test func onlyAnUploadWithLeaveToSendWaitsForItsSiblings() throws {

@@ -156,20 +156,21 @@
                 let limit = attempt.connection.http.unreadLimit(of: attempt.stream)
             else { return }
             guard transfer.receiver.pauseIfHolding(limit) else {
-                return attempt.connection.http.resume(
-                    attempt.stream, readerWaited: transfer.receiver.takeReaderWaited())
+                return attempt.connection.http.resume(attempt.stream, readerKeepsUp: true)
             }
             attempt.connection.http.pause(attempt.stream)
             transfer.attempt?.isPaused = true
             transfer.quietSince = nil
         }
 
+        /// The reader has taken all that there was: after a pause, or so soon that there was none.
         func resume(_ transfer: Transfer) {
-            guard let attempt = transfer.attempt, attempt.isPaused else { return }
-            transfer.attempt?.isPaused = false
-            attempt.connection.http.resume(attempt.stream, readerWaited: transfer.receiver.takeReaderWaited())
-            noteActivity(of: transfer)
+            guard let attempt = transfer.attempt else { return }
+            attempt.connection.http.resume(attempt.stream, readerKeepsUp: !attempt.isPaused)
             list(attempt.connection)
+            guard attempt.isPaused else { return }
+            attempt.isPaused = false
+            noteActivity(of: transfer)
         }
 
         func resumeUpload(_ transfer: Transfer) {

@@ -43,8 +43,8 @@
 
         func pause(_ stream: Int32)
 
-        /// Lets the server go on. It may send more at once if the reader has had to wait.
-        func resume(_ stream: Int32, readerWaited: Bool)
+        /// Lets the server go on. It may send much at once while the reader keeps up.
+        func resume(_ stream: Int32, readerKeepsUp: Bool)
 
         func nextEvent() -> (stream: Int32, event: StreamEvent)?
     }

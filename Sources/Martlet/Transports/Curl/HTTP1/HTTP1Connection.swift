@@ -68,7 +68,7 @@
 
         package func pause(_ stream: Int32) { exchange?.isPaused = true }
 
-        package func resume(_ stream: Int32, readerWaited: Bool) { exchange?.isPaused = false }
+        package func resume(_ stream: Int32, readerKeepsUp: Bool) { exchange?.isPaused = false }
 
         // MARK: Writing
 

@@ -72,11 +72,11 @@
         /// The server stops once it has used the window.
         package func pause(_ stream: Int32) {}
 
-        package func resume(_ id: Int32, readerWaited: Bool) {
+        package func resume(_ id: Int32, readerKeepsUp: Bool) {
             guard let stream = streams[id] else { return }
-            let wanted: Int = readerWaited ? stream.window * 4 : stream.window / 2
-            stream.window = min(max(wanted, HTTP2Stream.leastWindow), HTTP2Stream.greatestWindow)
-            session.widenWindow(of: id, by: stream.window - session.receiveWindow(of: id))
+            stream.window = readerKeepsUp ? stream.greatestWindow : max(stream.window / 2, HTTP2Stream.leastWindow)
+            let room: Int = stream.window - session.receiveWindow(of: id)
+            if room >= stream.window / 8 { session.widenWindow(of: id, by: room) }
         }
 
         // MARK: Bytes
@@ -266,7 +266,7 @@
             else { return }
             if !stream.wasSent, !stream.outgoing.request.isOpenEnded {
                 // Its body is taken as fast as it comes, so it need not earn its window.
-                stream.window = max(HTTP2Stream.greatestWindow / streams.count, HTTP2Stream.leastWindow)
+                stream.window = max(stream.greatestWindow / streams.count, HTTP2Stream.leastWindow)
                 session.widenWindow(of: stream.id, by: stream.window - HTTP2Stream.leastWindow)
             }
             stream.wasSent = true
