@@ -108,7 +108,7 @@
                     try await stream.bytes.reduce(0) { $0 + $1.count }
                 }
                 #expect(try await size(of: service.stream(.GET, "/flood?megabytes=100")) == 100 << 20)
-                // The stream that was read may have held its greatest window of 16 MiB, twice over.
+                // The stream that was read may have held its greatest window of 32 MiB, twice over.
                 #expect(try residentMegabytes() - before < 100)
                 #expect(try await size(of: unread[0]) == 60 << 20)
             }

@@ -74,7 +74,7 @@
 
         package func resume(_ id: Int32, readerKeepsUp: Bool) {
             guard let stream = streams[id] else { return }
-            stream.window = readerKeepsUp ? stream.greatestWindow : max(stream.window / 2, HTTP2Stream.leastWindow)
+            stream.window = readerKeepsUp ? HTTP2Stream.greatestWindow : max(stream.window / 2, HTTP2Stream.leastWindow)
             let room: Int = stream.window - session.receiveWindow(of: id)
             if room >= stream.window / 8 { session.widenWindow(of: id, by: room) }
         }
@@ -266,7 +266,7 @@
             else { return }
             if !stream.wasSent, !stream.outgoing.request.isOpenEnded {
                 // Its body is taken as fast as it comes, so it need not earn its window.
-                stream.window = max(stream.greatestWindow / streams.count, HTTP2Stream.leastWindow)
+                stream.window = max(HTTP2Stream.greatestWindow / streams.count, HTTP2Stream.leastWindow)
                 session.widenWindow(of: stream.id, by: stream.window - HTTP2Stream.leastWindow)
             }
             stream.wasSent = true

@@ -5,6 +5,7 @@
     final class HTTP2Stream {
         /// All that an unread stream can hold.
         static let leastWindow: Int = 1 << 20
+        static let greatestWindow: Int = 32 << 20
 
         let id: Int32
         let outgoing: OutgoingRequest
@@ -28,9 +29,6 @@
             self.id = id
             self.outgoing = outgoing
         }
-
-        /// An open stream's reader may stop at any time, and all of the window is then held.
-        var greatestWindow: Int { outgoing.request.isOpenEnded ? 16 << 20 : 32 << 20 }
 
         var isUploading: Bool { outgoing.body != nil && !hasWholeRequest }
 
