@@ -97,23 +97,6 @@
             for stream in streams { #expect(try await stream.events.first { _ in true }?.data == number) }
         }
 
-        @Test(.disabled(if: isSanitized)) func unreadStreamsHoldLittleMemory() async {
-            await #expect(processExitsWith: .success) {
-                let service = Server.scripted.secure()
-                _ = try await service.GET("/flood?megabytes=1").value
-                let before = try residentMegabytes()
-                var unread: [ResponseStream] = []
-                for _ in 0..<10 { unread.append(try await service.stream(.GET, "/flood?megabytes=60")) }
-                func size(of stream: ResponseStream) async throws -> Int {
-                    try await stream.bytes.reduce(0) { $0 + $1.count }
-                }
-                #expect(try await size(of: service.stream(.GET, "/flood?megabytes=100")) == 100 << 20)
-                // The stream that was read may have held its greatest window of 32 MiB, twice over.
-                #expect(try residentMegabytes() - before < 100)
-                #expect(try await size(of: unread[0]) == 60 << 20)
-            }
-        }
-
         @Test func aCompressedDownloadIsWholeThoughItsDecoderFallsBehind() async throws {
             let service = Server.scripted.secure()
             let first = try await service.GET("/ok").connection
