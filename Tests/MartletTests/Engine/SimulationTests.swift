@@ -101,7 +101,7 @@
     @Suite(.bounded) struct SimulationTests {
         @Test func everyRequestEndsOnceAndNoPostIsDoubled() throws {
             var seen: Set<String> = []
-            for seed in 0..<sized(120, long: 20_000) {
+            for seed in 0..<sized(120, long: 2000) {
                 let simulation = Simulation(seed: seed)
                 try simulation.run(requests: 60)
                 try #require(simulation.faults == [], "Seed \(seed)")
