@@ -51,6 +51,14 @@ extension UInt8 {
     }
 }
 
+extension UnsafeRawBufferPointer {
+    /// `memchr` passes over a long line many times faster than `firstIndex`.
+    func position(of byte: Unicode.Scalar) -> Int? {
+        guard let baseAddress, let found = memchr(baseAddress, Int32(byte.value), count) else { return nil }
+        return UnsafeRawPointer(found) - baseAddress
+    }
+}
+
 extension String {
     package init(utf8 bytes: some Collection<UInt8>) { self.init(decoding: bytes, as: UTF8.self) }
 
@@ -100,11 +108,7 @@ extension String {
     /// The text before the first `separator`, and the text after it if there is one.
     package func cut(at separator: Unicode.Scalar) -> (head: String, tail: String?) {
         withBytes { bytes in
-            // `memchr` passes over a long query many times faster than `firstIndex`.
-            guard let start = bytes.baseAddress, let found = memchr(start, Int32(separator.value), bytes.count) else {
-                return (self, nil)
-            }
-            let index: Int = UnsafeRawPointer(found) - UnsafeRawPointer(start)
+            guard let index = UnsafeRawBufferPointer(bytes).position(of: separator) else { return (self, nil) }
             return (String(utf8: bytes[..<index]), String(utf8: bytes[(index + 1)...]))
         }
     }

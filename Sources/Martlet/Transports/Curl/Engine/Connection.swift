@@ -71,7 +71,7 @@
             return count
         }
 
-        /// Writes once. Returns false if there was nothing to write, or no room for all of it.
+        /// Writes once. Returns false if there was nothing to write, or the wire took none of it.
         func write(now: Duration) -> Bool {
             if canWrite, output.isEmpty { speaker.fill(&output) }
             hasMoreOutput = canWrite && !output.isEmpty

@@ -41,12 +41,6 @@
     }
 
     extension UnsafeRawBufferPointer {
-        /// `memchr` is many times faster than `firstIndex`.
-        func position(of byte: Unicode.Scalar) -> Int? {
-            guard let baseAddress, let found = memchr(baseAddress, Int32(byte.value), count) else { return nil }
-            return UnsafeRawPointer(found) - baseAddress
-        }
-
         /// Takes up to this many bytes off the front.
         mutating func take(_ limit: Int) -> UnsafeRawBufferPointer {
             let size: Int = Swift.min(limit, count)

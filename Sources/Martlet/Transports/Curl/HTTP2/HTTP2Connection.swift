@@ -223,12 +223,11 @@
         func closed(_ id: Int32, code: UInt32) {
             abandoned.remove(id)
             guard let stream = streams.removeValue(forKey: id) else { return }
-            let isRefused: Bool = code == M_NGHTTP2_REFUSED_STREAM && stream.status == nil
             let failure: StreamFailure
             if stream.hasWholeResponse {
                 guard code != M_NGHTTP2_NO_ERROR, stream.isUploading else { return events.append(.end, for: id) }
                 failure = .error(ServiceError.uploadCutShort(after: stream.status ?? 0))
-            } else if isRefused {
+            } else if code == M_NGHTTP2_REFUSED_STREAM, stream.status == nil {
                 failure = .refused(tookOthers: lastAccepted ?? 0 > 0)
             } else if code == M_NGHTTP2_HTTP_1_1_REQUIRED, stream.status == nil {
                 failure = .needsHTTP1
