@@ -5,7 +5,7 @@ import Martlet
 struct Playground {
     static func main() async {
         let arguments = CommandLine.arguments.dropFirst()
-        let hasOption: Bool = arguments.contains { $0.hasPrefix("-") }
+        let hasOption = arguments.contains { $0.hasPrefix("-") }
         guard arguments.count <= 1, !hasOption else { fail("Usage: Playground [URL]", code: 2) }
         do {
             if let url = arguments.first { return try await fetch(url) }

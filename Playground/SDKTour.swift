@@ -8,8 +8,8 @@ func sdkTour() async throws {
     server.on(.POST, "/token", reply: .json(["access_token": "second"]))
     server.on(.GET, "/repos/*", reply: .json(["message": "No such repository"], status: 404))
     server.on(.GET, "/repos/7", reply: .json(["id": 7, "full_name": "hub/r7"]))
-    let repoCount: Int = 250
-    let pageSize: Int = 100
+    let repoCount = 250
+    let pageSize = 100
     server.on(.GET, "/repos") { request in
         let page = Int(request.query["page"] ?? "") ?? 1
         // The first token expires after page 1, and the first try at page 3 meets a rate limit.
@@ -19,7 +19,7 @@ func sdkTour() async throws {
         }
         let ids: Range<Int> = (page - 1) * pageSize..<min(page * pageSize, repoCount)
         let repos: [JSON] = ids.map { ["id": JSON($0), "full_name": "hub/r\($0)"] }
-        let isLastPage: Bool = ids.upperBound == repoCount
+        let isLastPage = ids.upperBound == repoCount
         return .json(JSON(repos), headers: isLastPage ? [:] : ["Link": "</repos?page=\(page + 1)>; rel=\"next\""])
     }
     let oauth = OAuth2Client(tokenURL: server.url.appendingPathComponent("token"), clientID: "tour")

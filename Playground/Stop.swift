@@ -6,7 +6,7 @@ func stop(_ title: String, file: String = #filePath, line: Int = #line, _ body: 
     print("\n== \(title) ==\n")
     // The source is missing if the program has been moved out of its checkout.
     let source: String = (try? String(contentsOfFile: file, encoding: .utf8)) ?? ""
-    let indent: String = "    "
+    let indent = "    "
     let code: ArraySlice<String> = source.components(separatedBy: "\n").dropFirst(line).prefix { $0 != indent + "}" }
     for text in code { print(text.dropFirst(indent.count)) }
     print()

@@ -38,9 +38,9 @@ func transferTour() async throws {
 
 /// Redraws one line on a terminal. Anywhere else, only the full bar is written.
 private func drawBar(_ fraction: Double) {
-    let isTerminal: Bool = isatty(STDOUT_FILENO) == 1
-    let isFull: Bool = fraction == 1
-    let width: Int = 30
+    let isTerminal = isatty(STDOUT_FILENO) == 1
+    let isFull = fraction == 1
+    let width = 30
     let filled = Int(fraction * Double(width))
     let bar = String(repeating: "#", count: filled) + String(repeating: ".", count: width - filled)
     if isTerminal { print("\r", terminator: "") }

@@ -5,7 +5,7 @@ struct Playback: AsyncSequence, Sendable {
     struct AsyncIterator: AsyncIteratorProtocol {
         let playback: Playback
         let pieces: AnyIterator<Data>
-        var isFirst: Bool = true
+        var isFirst = true
 
         mutating func next() async throws -> Data? {
             guard let piece = pieces.next() else {

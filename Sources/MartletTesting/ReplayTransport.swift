@@ -32,7 +32,7 @@ public final class ReplayTransport: Transport {
         return response
     }
 
-    private static let partNames: [String] = ["path", "method", "host", "query", "body"]
+    private static let partNames = ["path", "method", "host", "query", "body"]
 
     /// What must be equal, in the order of `partNames`: weightiest first.
     private static func parts(of message: Recording.Message) -> [String] {
@@ -40,7 +40,7 @@ public final class ReplayTransport: Transport {
         let segments: [String] = head.pieces(separatedBy: "/")
         let origin: String = segments.prefix(3).joined(separator: "/")
         // A test server's port differs from run to run.
-        let isLoopback: Bool = ["//127.0.0.1:", "//localhost:", "//[::1]:"].contains { origin.contains($0) }
+        let isLoopback = ["//127.0.0.1:", "//localhost:", "//[::1]:"].contains { origin.contains($0) }
         return [
             segments.dropFirst(3).joined(separator: "/"), message.method ?? "GET", isLoopback ? "loopback" : origin,
             (query ?? "").pieces(separatedBy: "&").sorted().joined(separator: "&"),

@@ -9,14 +9,14 @@ public struct Reply: Sendable {
         case stall
     }
 
-    var statusCode: Int = 200
+    var statusCode = 200
     var headers = Request.Headers()
     var chunks = AnySendableChunks([])
     /// Nil when the body is sent in chunks.
     var length: Int?
     var interval: Duration = .zero
     var delay: Duration = .zero
-    var isRaw: Bool = false
+    var isRaw = false
     /// How many bytes of the body are sent before the ending.
     var limit: Int = .max
     var ending: Ending = .whole
@@ -83,7 +83,7 @@ public struct Reply: Sendable {
 
     private static func streamText(of event: ServerSentEvent) -> String {
         let lineEndings: [Character] = ["\n", "\r", "\r\n"]
-        var text: String = ""
+        var text = ""
         if let id = event.id { text += "id: \(id.printable)\n" }
         if let retry = event.retry { text += "retry: \(Int64(retry.clamped / .milliseconds(1)))\n" }
         text += "event: \(event.type.printable)\n"
@@ -146,7 +146,7 @@ public struct Reply: Sendable {
     }
 
     private func changed(_ change: (inout Reply) -> Void) -> Reply {
-        var reply: Reply = self
+        var reply = self
         change(&reply)
         return reply
     }

@@ -14,7 +14,7 @@ public class Routes: @unchecked Sendable {  // Unchecked only because it has sub
         let method: Request.Method?
         let pattern: String
         let answer: Answer
-        var isForSockets: Bool = false
+        var isForSockets = false
 
         func matches(_ request: Request) -> Bool {
             if let method, method != request.method { return false }
@@ -25,7 +25,7 @@ public class Routes: @unchecked Sendable {  // Unchecked only because it has sub
 
     private struct Log {
         var requests: [Request] = []
-        var isOn: Bool = true
+        var isOn = true
     }
 
     private let routes = Locked<[Route]>([])

@@ -103,7 +103,7 @@ struct Scrubber: Codable, Sendable {
 
     private func fill(_ message: inout Recording.Message, headers: Request.Headers, body: Data, echoes: [String]) {
         func masked(_ text: String) -> String { masking(echoes, in: text) }
-        let isResponse: Bool = message.status != nil
+        let isResponse = message.status != nil
         message.headers = headers.map { name, value in
             // A cookie keeps its name and attributes, so that a replayed session has the same shape.
             if name.equalsIgnoringCase("Set-Cookie") {

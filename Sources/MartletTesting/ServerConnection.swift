@@ -2,7 +2,7 @@ import Martlet
 
 /// Speaks HTTP/1.1 on one connection of a ``TestServer``, on a thread of its own.
 struct ServerConnection {
-    private static let maxLineLength: Int = 16 * 1024 * 1024
+    private static let maxLineLength = 16 * 1024 * 1024
 
     private let socket: Socket
     private let origin: String
@@ -41,7 +41,7 @@ struct ServerConnection {
             return false
         }
         let allowsBody: Bool = reply.statusCode != 204 && reply.statusCode != 304
-        let isChunked: Bool = !reply.isRaw && reply.length == nil && reply.headers[Request.Headers.contentLength] == nil
+        let isChunked = !reply.isRaw && reply.length == nil && reply.headers[Request.Headers.contentLength] == nil
         let closes: Bool = [request.headers, reply.headers].contains { $0["Connection"]?.lowercased() == "close" }
         // The head is held back, to go out in one write with the first piece.
         var output = Data()
@@ -121,7 +121,7 @@ struct ServerConnection {
             let run: ArraySlice<UInt8> = unread.prefix { $0 != UInt8(ascii: "\n") }
             line += run
             unread.removeFirst(run.count)
-            let hasEnded: Bool = unread.popFirst() != nil
+            let hasEnded = unread.popFirst() != nil
             if hasEnded { return line.last == UInt8(ascii: "\r") ? line.dropLast() : line }
         }
         return nil

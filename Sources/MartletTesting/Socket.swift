@@ -3,7 +3,7 @@ import Martlet
 /// A blocking TCP socket on the loopback interface. Foundation has no server sockets.
 final class Socket: Sendable {
     private static let backlog: Int32 = 1024
-    private static let readSize: Int = 64 * 1024
+    private static let readSize = 64 * 1024
     /// Keeps a wait within the 32 bits that `poll` takes.
     private static let maxPollMilliseconds: Double = 2e9
 

@@ -6,7 +6,7 @@ extension String {
 
     /// The text with a request's secret masked, in such a way that a recorded body still decodes.
     func masking(echo: String) -> String {
-        let isNumber: Bool = echo.allSatisfy(\.isNumber)
+        let isNumber = echo.allSatisfy(\.isNumber)
         let blankID = "00000000-0000-0000-0000-000000000000"
         let mask: String = isNumber ? "1" : UUID(uuidString: echo) == nil ? Redaction.mask : blankID
         let pieces: [String] = components(separatedBy: echo)
@@ -14,7 +14,7 @@ extension String {
             let (before, after) = around
             let runsOn: Bool =
                 after.first.map { $0.isLetter || $0.isNumber } == true || isNumber && before.last?.isNumber == true
-            let isByChance: Bool = echo.count < Self.shortestUnique && (runsOn || after.hasPrefix("\":"))
+            let isByChance = echo.count < Self.shortestUnique && (runsOn || after.hasPrefix("\":"))
             text += (isByChance ? echo : mask) + after
         }
     }

@@ -7,7 +7,7 @@ public final class TestServer: Routes, @unchecked Sendable {
     private struct State {
         var listener: Socket?
         var open: [Int: Socket] = [:]
-        var accepted: Int = 0
+        var accepted = 0
     }
 
     /// How often the listening thread checks whether the server has stopped.

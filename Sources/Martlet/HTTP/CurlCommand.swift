@@ -11,7 +11,7 @@ extension Request {
     public func curlCommand(keeping names: [String]) -> String { command(redacted: true, keeping: names) }
 
     private func command(redacted: Bool, keeping names: [String]) -> String {
-        var words: [String] = ["curl", "--globoff"]
+        var words = ["curl", "--globoff"]
         if decompression != false { words.append("--compressed") }
         if followsRedirects { words.append("--location") }
         if method == .HEAD {

@@ -13,8 +13,8 @@ package final class LiveBodyKeeper: Sendable {
 
     private struct State {
         var latest: Kept?
-        var exchanges: Int = 0
-        var isClosed: Bool = false
+        var exchanges = 0
+        var isClosed = false
     }
 
     private let state = Locked(State())
@@ -40,7 +40,7 @@ package final class LiveBodyKeeper: Sendable {
 
     /// A transport's response, with the body of the one that it wraps if it has left that behind.
     func receiving(_ original: Response) -> Response {
-        var response: Response = original
+        var response = original
         if response.lacksItsBody, let stream = state.current.latest?.stream, !stream.isSpent {
             response.stream = stream
         }
@@ -50,7 +50,7 @@ package final class LiveBodyKeeper: Sendable {
     /// A middleware's response, with the body that it has left behind.
     func restoring(_ original: Response, to request: Request) throws -> Response {
         guard request.wantsStream else { return original }
-        var response: Response = original
+        var response = original
         if response.lacksItsBody { response.stream = try body(leftOutOf: response) }
         keep(response, to: request)
         return response

@@ -37,12 +37,12 @@ extension Request {
     /// Common values of `Content-Type`.
     public enum ContentType {
         /// `application/json`
-        public static let json: String = "application/json"
+        public static let json = "application/json"
         /// `application/x-www-form-urlencoded`
-        public static let formEncoded: String = "application/x-www-form-urlencoded"
+        public static let formEncoded = "application/x-www-form-urlencoded"
         /// `text/plain; charset=utf-8`
-        public static let text: String = "text/plain; charset=utf-8"
+        public static let text = "text/plain; charset=utf-8"
         /// `application/octet-stream`
-        public static let binary: String = "application/octet-stream"
+        public static let binary = "application/octet-stream"
     }
 }

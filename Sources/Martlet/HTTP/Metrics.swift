@@ -12,9 +12,9 @@ extension Response {
         /// The whole exchange; for a stream, as far as its head. Waiting for a free connection is not part of it.
         public var total: Duration = .zero
         /// The protocol, such as `HTTP/1.1` or `HTTP/2`.
-        public var protocolName: String = ""
+        public var protocolName = ""
         /// Whether an open connection was used again, which leaves the first three times at zero.
-        public var reusedConnection: Bool = false
+        public var reusedConnection = false
 
         /// All zero, for your own transport to fill in.
         public init() {}

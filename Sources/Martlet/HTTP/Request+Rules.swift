@@ -38,7 +38,7 @@ extension Request {
     ///
     /// - Throws: A ``ServiceError`` of kind `invalidRequest` that says what cannot be sent.
     public func validated() throws -> Request {
-        var request: Request = self
+        var request = self
         if !isURLChecked {
             let address = try Address(url.absoluteString)
             try request.setURL(address)
@@ -65,7 +65,7 @@ extension Request {
         guard let body, body.segments == nil else { return self }
         let data: Data = try await body.pieces.data(limit: .max)
         context[TransferProgress.Reporter.self]?.report(.up, completed: Int64(data.count), total: body.knownLength)
-        var request: Request = self
+        var request = self
         request.body = Body(data)
         return request
     }
@@ -98,7 +98,7 @@ extension Request {
             let start = String(utf8: name.utf8.prefix(while: \.isTokenByte).prefix(40))
             throw ServiceError.invalid("The header name that starts \"\(start)\" is not a valid HTTP token")
         }
-        let hasControl: Bool = value.withBytes { $0.contains { $0.isControl && $0 != UInt8(ascii: "\t") } }
+        let hasControl = value.withBytes { $0.contains { $0.isControl && $0 != UInt8(ascii: "\t") } }
         guard !hasControl else {
             throw ServiceError.invalid("The value of the header \(name) holds a line break or a control character")
         }

@@ -6,7 +6,7 @@ extension Request {
     private static let shortestUnmarked = 12
     /// A header's whole value may be a PIN, but `true` is none.
     private static let shortestHeaderValue = 6
-    private static let largestSearchedBody: Int = 64 << 10
+    private static let largestSearchedBody = 64 << 10
 
     /// The fields of a body that is compressed or in parts.
     struct PackedFields: Sendable {

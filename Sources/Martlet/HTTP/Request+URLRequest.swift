@@ -25,7 +25,7 @@ extension Request {
 
 /// Reads an `InputStream` on a queue of its own, since a read may block.
 private final class InputStreamSource: BodySource {
-    private static let pieceSize: Int = 64 << 10
+    private static let pieceSize = 64 << 10
 
     /// Only the queue uses it.
     private let stream: Unchecked<InputStream>

@@ -184,7 +184,7 @@ public struct Request: Sendable {
         var checkedOrigin: String?
     }
 
-    static let standardSizeLimit: Int = 512 << 20
+    static let standardSizeLimit = 512 << 20
 
     @Boxed private var fields: Fields
 

@@ -47,7 +47,7 @@ extension Response {
         if isSuccess, request?.wantsStream == false, let reporter = request?.context[TransferProgress.Reporter.self] {
             body = body.watched(progress: { reporter.report(.down, completed: $0, total: total) })
         }
-        var whole: Response = self
+        var whole = self
         whole.stream = nil
         whole.fileURL = nil
         whole.data = try await body.data(limit: limit)
@@ -57,8 +57,8 @@ extension Response {
 }
 
 extension Response {
-    private static let shownBytes: Int = 120
-    private static let advice: String = "collected(), or make a middleware's own request with related(_:url:)"
+    private static let shownBytes = 120
+    private static let advice = "collected(), or make a middleware's own request with related(_:url:)"
 
     /// Decodes an event or a message that came after a response.
     static func decode<Model: Decodable>(_ type: Model.Type, from data: Data, partOf response: Response?) throws

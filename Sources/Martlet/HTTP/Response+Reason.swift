@@ -1,9 +1,9 @@
 import Foundation
 
 extension Response {
-    private static let longestReason: Int = 200
+    private static let longestReason = 200
     /// A larger body is no error message, and is not parsed for one.
-    private static let largestProblem: Int = 64 << 10
+    private static let largestProblem = 64 << 10
     /// RFC 9457's fields, OAuth's, and those that most other APIs use, in the order in which they read well.
     private static let reasonFields: [String] = [
         "title", "detail", "error", "error_description", "message", "Message", "errors",

@@ -102,7 +102,7 @@ public struct ServiceError: Error, Sendable {
     }
 
     func hidingSecrets(of request: Request?) -> ServiceError {
-        var error: ServiceError = self
+        var error = self
         if let request { error.requests.append(request.keptForEchoes) }
         return error
     }

@@ -37,7 +37,7 @@ extension JSONCoding {
             }
             let text: String = try Self.text(from: decoder)
             if let date = Date(rfc3339: text, zone: zone) { return date }
-            var cause: String = "expected an RFC 3339 date with a time zone, such as 2024-03-01T10:00:00Z"
+            var cause = "expected an RFC 3339 date with a time zone, such as 2024-03-01T10:00:00Z"
             if zone != nil {
                 cause = "expected an RFC 3339 date, such as 2024-03-01T10:00:00"
             } else if Date(rfc3339: text, zone: .gmt) != nil {

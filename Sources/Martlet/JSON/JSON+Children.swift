@@ -1,6 +1,6 @@
 extension JSON {
     /// How far past its end an array can be set. An index from a server must not be able to take all memory.
-    private static let greatestGap: Int = 1 << 20
+    private static let greatestGap = 1 << 20
 
     /// The member with this key, or `null`. Setting one on any other kind of value makes it an object.
     public subscript(key: String) -> JSON {

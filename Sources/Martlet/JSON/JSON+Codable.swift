@@ -50,8 +50,8 @@ extension JSON: Codable {
         }
     }
 
-    private static let maxCodableDepth: Int = 128
-    private static let tooDeep: String = "JSON inside a model nests deeper than \(maxCodableDepth) levels"
+    private static let maxCodableDepth = 128
+    private static let tooDeep = "JSON inside a model nests deeper than \(maxCodableDepth) levels"
 
     private static func scalar(in container: any SingleValueDecodingContainer) -> JSON? {
         if container.decodeNil() { return JSON.null }

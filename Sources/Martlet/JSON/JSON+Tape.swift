@@ -24,7 +24,7 @@ extension JSON {
         var members: [JSONObject.Member]?
         var elements: [JSON] = []
         /// The token of the child that is being built.
-        var child: Int = 0
+        var child = 0
 
         init(_ tape: JSONTape, at index: Int) {
             children = tape.children(of: index)

@@ -21,7 +21,7 @@ public struct JSON: Sendable {
     }
 
     /// How deep arrays and objects may nest.
-    static let maxDepth: Int = 512
+    static let maxDepth = 512
 
     private(set) var place: Place
 

@@ -1,7 +1,7 @@
 import Foundation
 
 extension JSONCoding {
-    private static let maxDetailLength: Int = 300
+    private static let maxDetailLength = 300
 
     func read<Model: Decodable>(_ type: Model.Type, fromUTF8 data: Data) throws -> Model {
         if type == JSON.self { return retyped(try JSON.parse(data)) }
@@ -18,7 +18,7 @@ extension JSONCoding {
             // Text that is no JSON at all gets a line and a column.
             if case .failure(let problem) = tape, rules != nil || Self.isSyntaxError(error) { throw problem }
             let keys: JSONDecoder.KeyDecodingStrategy? = rules?.keys ?? foundation?.keyDecodingStrategy
-            let message: String = "Cannot decode \(type): \(Self.explain(error))\(Self.hint(for: error, keys: keys))"
+            let message = "Cannot decode \(type): \(Self.explain(error))\(Self.hint(for: error, keys: keys))"
             throw Problem(.undecodable, message, underlyingError: error)
         }
     }
@@ -32,12 +32,12 @@ extension JSONCoding {
             return try JSONWriter.write(JSON.parse(foundation.encode(model)), pretty: false, strict: true)
         } catch {
             var steps: [PathStep] = path()
-            var cause: String = "\(error)"
+            var cause = "\(error)"
             if case EncodingError.invalidValue(_, let context) = error {
                 steps += context.codingPath.map(PathStep.init)
                 cause = context.debugDescription
             }
-            let message: String = "Cannot encode the value at \(PathStep.text(steps)): \(cause)"
+            let message = "Cannot encode the value at \(PathStep.text(steps)): \(cause)"
             throw Problem(.badInput, message, underlyingError: error)
         }
     }

@@ -57,7 +57,7 @@ public struct JSONCoding: Sendable {
             let other: EncodingRules.Writer<Date>? = EncodingRules.writer(for: encoder.dateEncodingStrategy)
             encoder.dateEncodingStrategy = .custom { date, encoder in
                 guard let keys, let other else { return try format.write(date, to: encoder) }
-                let isChosen: Bool = PathStep.lastKey(of: encoder.codingPath).map(keys.contains) ?? false
+                let isChosen = PathStep.lastKey(of: encoder.codingPath).map(keys.contains) ?? false
                 if isChosen { try format.write(date, to: encoder) } else { try other(date, encoder) }
             }
         }

@@ -5,12 +5,12 @@ struct JSONNumber: Hashable {
     /// `UInt64.max` has 20 digits.
     private static let wholeExponents: ClosedRange<Int64> = 0...20
     /// What a `Decimal` can hold.
-    private static let maxDecimalDigits: Int = 38
+    private static let maxDecimalDigits = 38
     private static let decimalExponents: ClosedRange<Int64> = -128...127
 
-    private var sign: String = ""
+    private var sign = ""
     /// With no zero at either end; empty for zero.
-    private var digits: String = ""
+    private var digits = ""
     /// The power of ten that multiplies the digits.
     private var exponent: Int64 = 0
 

@@ -2,12 +2,12 @@
 struct JSONObject: Sendable {
     typealias Member = (key: String, value: JSON)
 
-    private static let scanLimit: Int = 32
+    private static let scanLimit = 32
 
     private(set) var members: [Member]
     /// Each key's place in `members`; nil while the object is small. Of two members with one key, the last counts.
     private var positions: [String: Int]?
-    private var hasUniqueKeys: Bool = false
+    private var hasUniqueKeys = false
 
     /// An object that will only be written out needs no index.
     init(_ members: [Member], isSearched: Bool = true) {

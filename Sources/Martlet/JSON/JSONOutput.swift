@@ -16,8 +16,8 @@ struct JSONOutput: ~Copyable {
 
     /// Returns whether the text is in ASCII and needed no escapes.
     mutating func appendQuoted(_ text: JSONText) -> Bool {
-        var isPlain: Bool = true
-        var start: Int = 0
+        var isPlain = true
+        var start = 0
         append("\"")
         while true {
             let end: Int = text.nextSpecial(from: start, isASCII: &isPlain)
@@ -39,7 +39,7 @@ struct JSONOutput: ~Copyable {
     /// A whole number loses its ".0".
     mutating func appendNumber(real description: String) {
         JSONText.reading(description) { text in
-            let isWhole: Bool = text[text.count - 1] == UInt8(ascii: "0") && text[text.count - 2] == UInt8(ascii: ".")
+            let isWhole = text[text.count - 1] == UInt8(ascii: "0") && text[text.count - 2] == UInt8(ascii: ".")
             text.append(0..<text.count - (isWhole ? 2 : 0), to: &self)
         }
     }

@@ -3,7 +3,7 @@ package enum PathStep {
     case key(String)
     case index(Int)
 
-    private static let maxTextLength: Int = 300
+    private static let maxTextLength = 300
 
     init(_ key: any CodingKey) {
         // Foundation names an array's elements "Index 3"; a dictionary's integer keys are named by their digits.

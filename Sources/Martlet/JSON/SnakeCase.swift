@@ -46,7 +46,7 @@ enum SnakeCase {
     static func encode(_ key: String) -> String {
         let scalars = Array(key.unicodeScalars)
         var wordStarts: Set<Int> = []
-        var index: Int = 1
+        var index = 1
         while index < scalars.count, let capital = scalars[index...].firstIndex(where: isCapital) {
             wordStarts.insert(capital)
             guard let small = scalars[capital...].firstIndex(where: isSmall) else { break }

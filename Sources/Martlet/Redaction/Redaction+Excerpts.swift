@@ -2,9 +2,9 @@ import Foundation
 
 extension Redaction {
     /// How far past an excerpt's end the text is read, so that a secret which the cut would split is still found whole.
-    private static let lookahead: Int = 8 << 10
+    private static let lookahead = 8 << 10
     /// Such text is only read, so masking too much of it does little harm.
-    private static let shortestEcho: Int = 4
+    private static let shortestEcho = 4
 
     /// The start of a body on one line, with secret fields and these secrets masked. Nil if it is no text.
     static func excerpt(of data: Data, charset: String?, limit: Int, masking secrets: [String]) -> String? {

@@ -45,7 +45,7 @@ extension Redaction {
             let separator: UInt8? = keep(limit: 1) { $0.isOne(of: ":=") }.first
             guard separator != nil, isSecret(name) else { continue }
             // JSON may put the value on the next line. In a form, a line's end is the value's end.
-            let isJSON: Bool = separator == UInt8(ascii: ":")
+            let isJSON = separator == UInt8(ascii: ":")
             keep { isJSON ? $0.isWhitespace : $0 == UInt8(ascii: " ") }
             if reading != .narrow, rest.starts(with: escapedQuote) {
                 keep(limit: escapedQuote.count) { _ in true }
@@ -57,10 +57,10 @@ extension Redaction {
             let ends: String = isJSON || reading == .narrow ? "]}&,<\r\n" : "&<\"\r\n"
             let length: Int =
                 if let quote { lengthOfString(rest, closedBy: quote) } else { lengthOfBareValue(rest, endedBy: ends) }
-            let mayBeSentence: Bool = reading == .prose && isJSON && quote == nil && closer.isEmpty && keyLength == nil
+            let mayBeSentence = reading == .prose && isJSON && quote == nil && closer.isEmpty && keyLength == nil
             if mayBeSentence, isSentence(rest.prefix(length)) { continue }
             // What follows Base64's first "=" is only its second.
-            let isPadding: Bool = rest.first == UInt8(ascii: "=")
+            let isPadding = rest.first == UInt8(ascii: "=")
             if reading == .embedded, quote == nil, isJSON && keyLength == nil || isPadding { continue }
             rest.removeFirst(length)
             if length > 0 { output += mask.utf8 }
@@ -70,7 +70,7 @@ extension Redaction {
 
     /// How many bytes come before the closing quote.
     static func lengthOfString(_ bytes: ArraySlice<UInt8>, closedBy quote: UInt8) -> Int {
-        var isEscaped: Bool = false
+        var isEscaped = false
         for (offset, byte) in bytes.enumerated() {
             if byte == quote, !isEscaped { return offset }
             isEscaped = !isEscaped && byte == UInt8(ascii: "\\")
@@ -80,7 +80,7 @@ extension Redaction {
 
     /// With both its quotes; nil unless the bytes start with a short JSON key and its colon.
     private static func lengthOfKey(atStartOf bytes: ArraySlice<UInt8>) -> Int? {
-        let longestKey: Int = 100
+        let longestKey = 100
         guard bytes.first == UInt8(ascii: "\"") else { return nil }
         let key: ArraySlice<UInt8> = bytes.dropFirst().prefix(longestKey).prefix { !$0.isOne(of: "\"\\:=") }
         let after: ArraySlice<UInt8> = bytes[key.endIndex...]
@@ -91,7 +91,7 @@ extension Redaction {
     /// How far a value without quotes runs: to the next field, passing over whatever stands in brackets.
     private static func lengthOfBareValue(_ bytes: ArraySlice<UInt8>, endedBy ends: String) -> Int {
         var quoting = Quoting()
-        var depth: Int = 0
+        var depth = 0
         for (offset, byte) in bytes.enumerated() {
             if depth > 0, quoting.covers(byte) { continue }
             if depth <= 0, byte.isOne(of: ends) { return offset }
@@ -103,7 +103,7 @@ extension Redaction {
 
     /// Several words, of which none looks like a credential.
     private static func isSentence(_ bytes: ArraySlice<UInt8>) -> Bool {
-        let longestWord: Int = 15
+        let longestWord = 15
         let words: [ArraySlice<UInt8>] = bytes.split(whereSeparator: \.isWhitespace)
         guard words.count > 1, !["bearer", "basic"].contains(String(utf8: words[0]).lowercased()) else { return false }
         return words.allSatisfy {

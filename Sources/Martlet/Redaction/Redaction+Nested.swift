@@ -7,13 +7,13 @@ extension Redaction {
     /// What holds no secret stays as it is, byte for byte.
     package struct Nested {
         /// Each level doubles the escapes, so real text has two or three.
-        private static let greatestDepth: Int = 6
+        private static let greatestDepth = 6
         /// The ampersand comes last, so that no text is unescaped twice.
         private static let entities: [(escaped: String, plain: String)] = [
             ("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&apos;", "'"), ("&amp;", "&"),
         ]
         /// Short names for a signature, such as Azure's.
-        private static let signatureNames: [String] = ["sig", "hmac"]
+        private static let signatureNames = ["sig", "hmac"]
 
         private let isSecret: (String) -> Bool
         private let maskURL: (String) -> String
@@ -37,14 +37,14 @@ extension Redaction {
 
         /// Text that was escaped, and may be a document of its own.
         private func masked(inner text: String, _ depth: Int) -> String {
-            let isJSON: Bool = text.trimmed.utf8.first?.isOne(of: "{[") == true
+            let isJSON = text.trimmed.utf8.first?.isOne(of: "{[") == true
             let clean: String =
                 isJSON ? maskFields(text) : Redaction.fields(in: text, as: .embedded, isSecret: isSecret)
             return masked(clean, depth: depth + 1)
         }
 
         private func maskingForm(_ text: String, _ depth: Int) -> String {
-            let isForm: Bool = !text.trimmed.utf8.contains { $0.isWhitespace || $0.isOne(of: "\"<") }
+            let isForm = !text.trimmed.utf8.contains { $0.isWhitespace || $0.isOne(of: "\"<") }
             guard isForm, text.utf8.contains(UInt8(ascii: "%")) else { return text }
             let fields: [String] = text.pieces(separatedBy: "&").map { field in
                 guard field.utf8.contains(UInt8(ascii: "%")), let value = field.formFields.first?.value else {
@@ -97,7 +97,7 @@ extension Redaction {
             rewriting(text, at: UInt8(ascii: "<")) { rest in
                 let tag: ArraySlice<UInt8> = rest.dropFirst().prefix { !$0.isOne(of: "<>") }
                 var opening: ArraySlice<UInt8> = rest.prefix(tag.count + 2)
-                let isOpening: Bool = tag.first?.isLetter == true && opening.last == UInt8(ascii: ">")
+                let isOpening = tag.first?.isLetter == true && opening.last == UInt8(ascii: ">")
                 let name = String(utf8: tag.prefix { !$0.isWhitespace }).pieces(separatedBy: ":").last ?? ""
                 let label: String? = Self.attribute("name", in: tag).map { String(utf8: tag[$0]) }
                 guard isOpening, name != "Key" && isSecret(name) || label.map(isSecret) == true else {
@@ -110,7 +110,7 @@ extension Redaction {
                     opening = rest.prefix(opening.count + "<value>".count)
                 }
                 let content: ArraySlice<UInt8> = Self.text(atStartOf: rest[opening.endIndex...])
-                let isEmpty: Bool = tag.last == UInt8(ascii: "/") || content.allSatisfy(\.isWhitespace)
+                let isEmpty = tag.last == UInt8(ascii: "/") || content.allSatisfy(\.isWhitespace)
                 return isEmpty ? (opening.count, opening) : (opening.count + content.count, opening + mask.utf8)
             }
         }
@@ -136,12 +136,12 @@ extension Redaction {
                 let run: ArraySlice<UInt8> = rest.prefix { !$0.isWhitespace && !$0.isOne(of: "\"'<>\\") }
                 let url = String(utf8: run)
                 let fields: [(name: String, value: String)] = (url.cut(at: "?").tail ?? "").formFields
-                let hasSecret: Bool = fields.contains { field in
+                let hasSecret = fields.contains { field in
                     let name: String = field.name.replacingOccurrences(of: "amp;", with: "")
                     return !field.value.isEmpty && (isSecret(name) || Self.signatureNames.contains(name))
                 }
                 let authority: ArraySlice<UInt8> = run.dropFirst(start.count).prefix { !$0.isOne(of: "/?#") }
-                let hasPassword: Bool = authority.drop { $0 != UInt8(ascii: ":") }.contains(UInt8(ascii: "@"))
+                let hasPassword = authority.drop { $0 != UInt8(ascii: ":") }.contains(UInt8(ascii: "@"))
                 return (run.count, hasPassword || hasSecret ? ArraySlice(maskURL(url).utf8) : run)
             }
         }

@@ -5,7 +5,7 @@ import Foundation
 /// A request's header is one unless it is known to be harmless. A response's header or a body's field is one if its
 /// name says so, and a JWT is one under any name.
 package enum Redaction {
-    package static let mask: String = "REDACTED"
+    package static let mask = "REDACTED"
 
     /// A name that contains one of these is a secret's. So is one with "auth", but that has an exception.
     private static let stems: [[UInt8]] = [
@@ -27,7 +27,7 @@ package enum Redaction {
         func has(_ stem: [UInt8]) -> Bool {
             bare.indices.contains { bare[$0] == stem[0] && bare[$0...].starts(with: stem) }
         }
-        let hasStem: Bool = stems.contains(where: has)
+        let hasStem = stems.contains(where: has)
         let endsInKey: Bool = bare.suffix(3).elementsEqual("key".utf8)
         guard hasStem || endsInKey || has(authStem) else { return false }
         let text = String(utf8: bare)

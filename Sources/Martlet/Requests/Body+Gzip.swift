@@ -25,7 +25,7 @@ extension Request.Body {
 private final class GzipSource: BodySource {
     private let source: any BodySource
     private var deflater: Deflater?
-    private var isAtEnd: Bool = false
+    private var isAtEnd = false
 
     init(_ source: any BodySource) { self.source = source }
 

@@ -32,7 +32,7 @@ struct FormEncoder {
     }
 
     private static func sorted(_ members: [JSONObject.Member]) -> [JSONObject.Member] {
-        let isSorted: Bool = members.indices.dropFirst().allSatisfy { members[$0 - 1].key <= members[$0].key }
+        let isSorted = members.indices.dropFirst().allSatisfy { members[$0 - 1].key <= members[$0].key }
         return isSorted ? members : members.sorted { $0.key < $1.key }
     }
 

@@ -1,6 +1,6 @@
 /// Content types by file extension. Linux's Foundation has no such table, and Apple's varies by version.
 enum MediaTypes {
-    private static let office: String = "application/vnd.openxmlformats-officedocument."
+    private static let office = "application/vnd.openxmlformats-officedocument."
 
     private static let types: [String: String] = [
         "avif": "image/avif", "bmp": "image/bmp", "gif": "image/gif", "heic": "image/heic", "heif": "image/heif",

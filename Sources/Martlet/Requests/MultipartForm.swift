@@ -64,7 +64,7 @@ public struct MultipartForm: Sendable {
     func body(boundary: String, coding: JSONCoding) throws -> Request.Body {
         var segments: [Request.Body.Segment] = []
         for part in parts {
-            var head: String = "--\(boundary)\r\nContent-Disposition: form-data; name=\(Self.quoted(part.name))"
+            var head = "--\(boundary)\r\nContent-Disposition: form-data; name=\(Self.quoted(part.name))"
             if let fileName = part.fileName { head += "; filename=\(Self.quoted(fileName))" }
             if let type = part.contentType?.trimmed {
                 guard !type.utf8.contains(where: \.isControl) else {

@@ -12,7 +12,7 @@ struct ParameterTree {
         /// The children that are yet to be converted. Until then, `null` holds their places in `values`.
         var pending: [(index: Int, value: Any)] = []
         /// The index of the child that is being converted.
-        var current: Int = 0
+        var current = 0
 
         mutating func add(_ child: Any?) {
             guard let child else { return values.append(.null) }
@@ -154,7 +154,7 @@ struct ParameterTree {
     private static func json(from number: NSNumber) -> JSON {
         if let decimal = number as? NSDecimalNumber { return JSON(floatText: decimal.stringValue) }
         // Foundation boxes a Bool in a class of its own.
-        let isBool: Bool = number === NSNumber(value: number.boolValue) || "\(type(of: number))".hasSuffix("Boolean")
+        let isBool = number === NSNumber(value: number.boolValue) || "\(type(of: number))".hasSuffix("Boolean")
         if isBool { return JSON(number.boolValue) }
         let typeCode = Unicode.Scalar(UInt8(truncatingIfNeeded: number.objCType.pointee))
         switch typeCode {

@@ -32,7 +32,7 @@ struct RequestBuilder {
         isOwnOrigin = Address.origin(base.origin, covers: address.origin)
         guard address.hasDotSegment else { return }
         // Elsewhere there is no base to leave. Escaped dots, though, are somebody's text, as from `\(segment:)`.
-        let isEscaped: Bool = address.path.lowercased().contains("%2e")
+        let isEscaped = address.path.lowercased().contains("%2e")
         guard given == nil || !isOwnOrigin, !isEscaped else { throw Self.dotSegment }
         address.removeDotSegments()
     }
@@ -44,7 +44,7 @@ struct RequestBuilder {
     /// The base with `path` appended, and only the path's query; or `path` itself if that is a whole URL.
     static func join(_ base: Address, _ path: String) throws -> Address {
         if isWholeURL(path) { return try Address(path) }
-        var address: Address = base
+        var address = base
         address.userInfo = nil
         // A fragment is never sent, so a "#" here can only be somebody's text.
         (address.path, address.query) = try Address.split(path)
@@ -114,7 +114,7 @@ struct RequestBuilder {
         body: Request.Body, type: String
     )? {
         // Many servers ignore a DELETE's body, and would delete without the filter that it holds.
-        let isForQuery: Bool = method == .GET || method == .HEAD || method == .DELETE && !hasOwnEncoding
+        let isForQuery = method == .GET || method == .HEAD || method == .DELETE && !hasOwnEncoding
         if !isForQuery, bodyOption == nil, encoding == .JSON {
             let data: Data = try ParameterTree.data(from: parameters, coding: coding)
             return data.elementsEqual("null".utf8) ? nil : (Request.Body(data), Request.ContentType.json)

@@ -70,7 +70,7 @@ extension Pipeline {
 
         func send(_ original: Request) async throws -> Response {
             if Task.isCancelled { throw ServiceError.cancelled }
-            var request: Request = original
+            var request = original
             // The head alone would be a whole request, so a stream or a file must first prove to be empty.
             if request.body?.knownLength == 0 { request = try await Self.withEmptyBody(request) }
             try prepare(&request)
@@ -86,7 +86,7 @@ extension Pipeline {
 
         @inline(never)
         private static func withEmptyBody(_ original: Request) async throws -> Request {
-            var request: Request = original
+            var request = original
             if let body = request.body { request.body = .init(try await body.pieces.data()) }
             return request
         }

@@ -17,7 +17,7 @@ struct Pipeline: Sendable {
 
     func plan(for request: Request) -> Launch.Plan {
         // A download waits for its turn at the files instead.
-        let isDownload: Bool = request.downloadDestination != nil
+        let isDownload = request.downloadDestination != nil
         let steps: [ClosureMiddleware?] = (middleware + networkMiddleware).map { $0 as? ClosureMiddleware }
         let run: @Sendable (Request) async throws -> Response
         if request.wantsStream {
@@ -42,7 +42,7 @@ struct Pipeline: Sendable {
     }
 
     private func exchange(_ original: Request, download: Download?) async throws -> Response {
-        var request: Request = original
+        var request = original
         let keeper = LiveBodyKeeper()
         request.context[LiveBodyKeeper.self] = keeper
         defer { keeper.close() }
@@ -56,7 +56,7 @@ struct Pipeline: Sendable {
     ) async throws
         -> Response
     {
-        var response: Response = received
+        var response = received
         response.label(request: request, coding: coding)
         if response.mustBeCollected(for: request) { response = try await response.collected() }
         try response.checkStatus(for: request)

@@ -3,7 +3,7 @@ extension Response {
     func checkStatus(for request: Request) throws {
         let shortfall: String? = request.acceptsStatus.map { $0(statusCode) ? nil : "" } ?? shortfall(for: request)
         guard let shortfall else { return }
-        var refused: Response = self
+        var refused = self
         refused.stream = nil
         throw ServiceError(.status, "The server answered with status \(statusCode)\(shortfall)", response: refused)
     }
@@ -18,7 +18,7 @@ extension Response {
         case 200..<300:
             return request.downloadDestination == nil || bringsFile ? nil : ", which brings no file"
         case 304:
-            let hasCondition: Bool = sent.headers["If-None-Match"] != nil || sent.headers["If-Modified-Since"] != nil
+            let hasCondition = sent.headers["If-None-Match"] != nil || sent.headers["If-Modified-Since"] != nil
             return hasCondition ? nil : ", though the request had no condition"
         case 300..<400:
             return sent.followsRedirects && request.followsRedirects

@@ -52,7 +52,7 @@ public struct WebService: Sendable {
     /// Stands in for a base that cannot be used otherwise, as a `ws` or `wss` URL cannot.
     private var socketBase: Result<Address?, any Error>?
     private var backlog: Backlog? = WebService.builtInTransport.backlog
-    private var hasDefaultCache: Bool = true
+    private var hasDefaultCache = true
     private var flights = Sharing.Flights()
     /// How a request runs that has no stream, file or middleware of its own. It is worked out for the first such.
     private var usualPlan = Locked<Launch.Plan?>(nil)
@@ -89,7 +89,7 @@ public struct WebService: Sendable {
     public var baseURL: URL? { try? base.get()?.url() }
 
     var forSockets: WebService {
-        var service: WebService = self
+        var service = self
         service.base = socketBase ?? base
         return service
     }

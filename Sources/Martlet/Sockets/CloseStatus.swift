@@ -9,10 +9,10 @@ struct CloseStatus: Sendable {
     static let unstated = CloseStatus(code: 1005)
     static let lost = CloseStatus(code: 1006)
 
-    private static let codeSize: Int = 2
+    private static let codeSize = 2
 
     let code: Int
-    private(set) var reason: String = ""
+    private(set) var reason = ""
 
     init(code: Int) { self.code = code }
 
@@ -62,7 +62,7 @@ struct SocketFault: Error {
     }
 
     static func tooLarge(_ limit: Int) -> SocketFault {
-        let message: String = "A message is larger than \(limit) bytes; .MaxMessageSize changes the limit"
+        let message = "A message is larger than \(limit) bytes; .MaxMessageSize changes the limit"
         return SocketFault(status: CloseStatus(code: 1009), error: ServiceError(.tooLarge, message))
     }
 }

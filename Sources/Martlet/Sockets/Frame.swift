@@ -13,8 +13,8 @@ struct Frame {
         var isControl: Bool { rawValue >= Opcode.close.rawValue }
     }
 
-    static let longestControlPayload: Int = 125
-    static let shortestHead: Int = 2
+    static let longestControlPayload = 125
+    static let shortestHead = 2
 
     private static let finalBit: UInt8 = 0x80
     private static let compressedBit: UInt8 = 0x40
@@ -24,7 +24,7 @@ struct Frame {
     /// In place of a length, these say that one of 16 or 64 bits follows.
     private static let mediumLength: UInt8 = 126
     private static let longLength: UInt8 = 127
-    private static let maskSize: Int = 4
+    private static let maskSize = 4
 
     let opcode: Opcode
     let isFinal: Bool
@@ -77,7 +77,7 @@ struct Frame {
             bytes[1] |= maskBit
             bytes += mask.bigEndianBytes
         }
-        let start: Int = bytes.count
+        let start = bytes.count
         payload.withUnsafeBytes { bytes += $0 }
         if let mask { bytes.withUnsafeMutableBytes { apply(mask, to: .init(rebasing: $0[start...]), at: 0) } }
         return bytes
@@ -89,7 +89,7 @@ struct Frame {
         let turned = UInt64(mask << turn | mask >> (UInt32.bitWidth - turn))
         let pattern: UInt64 = (turned << UInt32.bitWidth | turned).bigEndian
         let wordSize: Int = MemoryLayout<UInt64>.size
-        var offset: Int = 0
+        var offset = 0
         while bytes.count - offset >= wordSize {
             let word: UInt64 = bytes.loadUnaligned(fromByteOffset: offset, as: UInt64.self)
             bytes.storeBytes(of: word ^ pattern, toByteOffset: offset, as: UInt64.self)

@@ -9,10 +9,10 @@ package final class FrameChannel: SocketChannel, @unchecked Sendable {  // Only 
         var socket: SocketState
         var readers: [Promise<Void>] = []
         let senders = WaitingLine<Promise<Void>>()
-        var isSending: Bool = false
+        var isSending = false
         var tellCarrier: (@Sendable () -> Void)?
         /// Whether the carrier has stopped reading at our word.
-        var isCarrierPaused: Bool = false
+        var isCarrierPaused = false
         var alarm: (alarm: Alarm, due: ContinuousClock.Instant)?
     }
 
@@ -21,12 +21,12 @@ package final class FrameChannel: SocketChannel, @unchecked Sendable {  // Only 
         var ready: [Promise<Void>] = []
         var refused: (senders: [Promise<Void>], error: ServiceError)?
         var tellCarrier: (@Sendable () -> Void)?
-        var isClosed: Bool = false
+        var isClosed = false
     }
 
     private static let epoch: ContinuousClock.Instant = .now
     /// Alarms fall on so many instants in each idle timeout, so that thousands of sockets wake the timer together.
-    private static let alarmsPerTimeout: Int = 32
+    private static let alarmsPerTimeout = 32
 
     private let shared: Locked<Shared>
     private let compression: MessageCompression?
@@ -148,7 +148,7 @@ package final class FrameChannel: SocketChannel, @unchecked Sendable {  // Only 
         if !shared.senders.isEmpty, Self.takeTurn(&shared), let next = shared.senders.popFirst() {
             calls.ready.append(next)
         }
-        let mayResume: Bool = shared.isCarrierPaused && !shared.socket.isPaused
+        let mayResume = shared.isCarrierPaused && !shared.socket.isPaused
         if mayResume { shared.isCarrierPaused = false }
         if shared.socket.announceOutput() || mayResume || shared.socket.isOver {
             calls.tellCarrier = shared.tellCarrier
@@ -181,7 +181,7 @@ package final class FrameChannel: SocketChannel, @unchecked Sendable {  // Only 
     private func tick() {
         update { shared in
             shared.alarm.taken()?.alarm.cancel()
-            let isQuiet: Bool = shared.socket.tick()
+            let isQuiet = shared.socket.tick()
             if isQuiet, !shared.isSending { compression?.rest() }
         }
     }

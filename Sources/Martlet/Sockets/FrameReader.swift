@@ -18,7 +18,7 @@ final class FrameReader {
     }
 
     /// A stated length is only the other end's word, so no more than this is set aside for it.
-    private static let greatestReservation: Int = 1 << 20
+    private static let greatestReservation = 1 << 20
 
     private let expectsMasks: Bool
     private let limit: Int
@@ -27,7 +27,7 @@ final class FrameReader {
     private var head: [UInt8] = []
     private var frame: Frame?
     /// How much of the frame's payload has come.
-    private var position: Int = 0
+    private var position = 0
     private var control = Data()
     private var message: Unfinished?
     private var payload = ByteBuffer()
@@ -61,7 +61,7 @@ final class FrameReader {
         }
         let frame = try Frame(head: head)
         head.removeAll(keepingCapacity: true)
-        let isMasked: Bool = frame.mask != nil
+        let isMasked = frame.mask != nil
         guard isMasked == expectsMasks else { throw .broken(isMasked ? "a masked frame" : "a frame with no mask") }
         if !frame.opcode.isControl { try admit(frame) }
         position = 0

@@ -2,18 +2,18 @@ import Foundation
 
 /// Messages that wait for a reader. The connection is not read while it is full.
 struct Inbox {
-    private static let capacity: Int = 1 << 20
+    private static let capacity = 1 << 20
     /// While a socket closes, it takes what was on its way: more than the buffers of a connection hold.
-    private static let closingCapacity: Int = 64 << 20
+    private static let closingCapacity = 64 << 20
     /// What a message takes beyond its bytes, so that empty ones fill it too.
-    private static let overhead: Int = 128
+    private static let overhead = 128
 
     private var arrived: [ServiceSocket.Message] = []
     /// The oldest is last.
     private var ready: [ServiceSocket.Message] = []
-    private var size: Int = 0
+    private var size = 0
     /// It stays full until it is half empty, so that reading does not stop and start for each message.
-    private(set) var isFull: Bool = false
+    private(set) var isFull = false
 
     var isEmpty: Bool { size == 0 }
     var isOverflowing: Bool { size >= Self.closingCapacity }
@@ -39,9 +39,9 @@ struct Inbox {
 
 /// Frames that wait for the connection. Senders wait while it is full.
 struct Outbox {
-    private static let capacity: Int = 256 << 10
+    private static let capacity = 256 << 10
     /// Small frames are joined up to this size, and large ones handed out in pieces of it.
-    private static let pieceSize: Int = 64 << 10
+    private static let pieceSize = 64 << 10
 
     /// Pings and pongs, which overtake the frames that have not begun.
     private var urgent: [UInt8] = []
@@ -49,7 +49,7 @@ struct Outbox {
     private var overflow: [UInt8] = []
     private var batches: [[UInt8]] = []
     private var current: ArraySlice<UInt8> = []
-    private var size: Int = 0
+    private var size = 0
 
     var isFull: Bool { size >= Self.capacity }
     var isEmpty: Bool { size == 0 && urgent.isEmpty }

@@ -2,16 +2,16 @@ import Foundation
 
 /// The terms of permessage-deflate (RFC 7692 §7.1), and the compressor that keeps to them.
 final class MessageCompression {
-    static let offer: String = "permessage-deflate; client_max_window_bits"
+    static let offer = "permessage-deflate; client_max_window_bits"
     /// Every flush ends with these bytes, so they are left off the wire.
     static let tail: [UInt8] = [0x00, 0x00, 0xFF, 0xFF]
 
     /// A shorter message gains too little for the memory that a compressor takes.
-    private static let leastSize: Int = 64
+    private static let leastSize = 64
     private static let windows: ClosedRange<Int32> = 8...15
 
     private var windowBits: Int32 = windows.upperBound
-    private var keepsContext: Bool = true
+    private var keepsContext = true
     private var deflater: Deflater?
 
     /// Nil if the server's `Sec-WebSocket-Extensions` is no valid answer to our offer.

@@ -7,18 +7,18 @@
     final class MessageInflater {
         typealias Sink = (UnsafeRawBufferPointer) throws(SocketFault) -> Void
 
-        static let isAvailable: Bool = martlet_load_zlib()
+        static let isAvailable = martlet_load_zlib()
 
         /// zlib's numbers: its largest window with no header, and the bit that says that it stands between blocks.
         private static let format: Int32 = -15
         private static let betweenBlocks: Int32 = 128
-        private static let stepSize: Int = 64 << 10
+        private static let stepSize = 64 << 10
         private static let corrupt: SocketFault = .undecodable("a compressed message that is corrupt")
 
         /// On the heap, because zlib keeps its address.
         private var stream: UnsafeMutablePointer<martlet_z_stream>?
         /// Whether the message so far ends inside a block. It does not if it is empty, or ends with a final block.
-        private var isInsideBlock: Bool = false
+        private var isInsideBlock = false
 
         deinit {
             if let stream { _ = martlet_inflateEnd(stream) }
@@ -31,7 +31,7 @@
             let room = UnsafeMutableRawBufferPointer.allocate(byteCount: Self.stepSize, alignment: 1)
             defer { room.deallocate() }
             var rest: UnsafeRawBufferPointer = bytes
-            var mayHaveMore: Bool = true
+            var mayHaveMore = true
             while mayHaveMore {
                 let offered: Int = min(rest.count, Self.stepSize)
                 stream.pointee.next_in = rest.baseAddress
@@ -42,7 +42,7 @@
                 guard [M_Z_OK, M_Z_BUF_ERROR, M_Z_STREAM_END].contains(status) else { throw Self.corrupt }
                 try sink(UnsafeRawBufferPointer(rebasing: room.dropLast(Int(stream.pointee.avail_out))))
                 rest = UnsafeRawBufferPointer(rebasing: rest.dropFirst(offered - Int(stream.pointee.avail_in)))
-                let hasEnded: Bool = status == M_Z_STREAM_END
+                let hasEnded = status == M_Z_STREAM_END
                 isInsideBlock = !hasEnded && stream.pointee.data_type & Self.betweenBlocks == 0
                 mayHaveMore = !rest.isEmpty || stream.pointee.avail_out == 0 && isInsideBlock
                 // Later blocks may refer to what came before a final one (§7.2.3.4).
@@ -74,7 +74,7 @@
     final class MessageInflater {
         typealias Sink = (UnsafeRawBufferPointer) throws(SocketFault) -> Void
 
-        static let isAvailable: Bool = false
+        static let isAvailable = false
 
         func inflate(_ bytes: UnsafeRawBufferPointer, into sink: Sink) throws(SocketFault) {}
         func endMessage(into sink: Sink) throws(SocketFault) {}

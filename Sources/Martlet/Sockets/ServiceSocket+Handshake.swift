@@ -7,18 +7,18 @@ extension ServiceSocket {
     public final class Handshake: Sendable {
         private struct State {
             var channel: (any SocketChannel)?
-            var isUnderstood: Bool = false
-            var isFinished: Bool = false
+            var isUnderstood = false
+            var isFinished = false
         }
 
-        static let protocolHeader: String = "Sec-WebSocket-Protocol"
-        static let keyHeader: String = "Sec-WebSocket-Key"
-        static let extensionsHeader: String = "Sec-WebSocket-Extensions"
-        static let acceptHeader: String = "Sec-WebSocket-Accept"
-        package static let switchingProtocols: Int = 101
+        static let protocolHeader = "Sec-WebSocket-Protocol"
+        static let keyHeader = "Sec-WebSocket-Key"
+        static let extensionsHeader = "Sec-WebSocket-Extensions"
+        static let acceptHeader = "Sec-WebSocket-Accept"
+        package static let switchingProtocols = 101
 
-        private static let keySize: Int = 16
-        private static let keySuffix: String = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+        private static let keySize = 16
+        private static let keySuffix = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
 
         private let protocols: [String]
         private let state = Locked(State())
@@ -44,7 +44,7 @@ extension ServiceSocket {
 
         /// The request for one exchange, each of which has a key of its own.
         func offer(_ original: Request) -> Request {
-            var request: Request = original
+            var request = original
             let key = Data((0..<Self.keySize).map { _ in UInt8.random(in: .min ... .max) })
             let offersCompression: Bool = MessageInflater.isAvailable && request.decompression != false
             request.headers["Upgrade"] = "websocket"
@@ -91,13 +91,13 @@ extension ServiceSocket {
             }
             last.channel?.close(.goingAway)
             let response: Response = try outcome.get()
-            let isRefusal: Bool = last.isUnderstood ? response.statusCode >= 200 : response.statusCode >= 300
+            let isRefusal = last.isUnderstood ? response.statusCode >= 200 : response.statusCode >= 300
             guard isRefusal else {
                 let cause: String =
                     "The transport has no WebSockets: it gave status \(response.statusCode) and no socket"
                 throw ServiceError(.invalidRequest, cause, response: response)
             }
-            let cause: String = "The server refused the WebSocket with status \(response.statusCode)"
+            let cause = "The server refused the WebSocket with status \(response.statusCode)"
             throw ServiceError(.status, cause, response: response)
         }
 

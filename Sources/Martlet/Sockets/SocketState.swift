@@ -25,13 +25,13 @@ struct SocketState {
     /// Nil while the socket is open.
     private(set) var ending: SocketEnding?
     /// Whether the connection has taken all that it was given, and waits to hear of more.
-    private var isFlushed: Bool = false
+    private var isFlushed = false
     /// Whether the connection has a piece that it has not yet written.
-    private var isWriting: Bool = false
-    private var canWrite: Bool = true
-    private var hasSentClose: Bool = false
+    private var isWriting = false
+    private var canWrite = true
+    private var hasSentClose = false
     /// Whether the connection is gone, or should be.
-    private(set) var isOver: Bool = false
+    private(set) var isOver = false
 
     private var lastHeard: ContinuousClock.Instant = .now
     private var pingedAt: ContinuousClock.Instant?

@@ -26,7 +26,7 @@ struct Alarm: Sendable {
         mutating func arm(for due: ContinuousClock.Instant) {
             if let armedFor, armedFor <= due {
                 // The timer will fire in time, unless it should have fired long ago.
-                let isOverdue: Bool = armedFor <= .now - .seconds(1)
+                let isOverdue = armedFor <= .now - .seconds(1)
                 guard isOverdue else { return }
             }
             armedFor = due

@@ -8,11 +8,11 @@ import Foundation
 /// own.
 enum DeepStack {
     /// So many levels fit the 512 KiB of Apple's worker threads, even in a debug build.
-    static let safeDepth: Int = 64
-    private static let size: Int = 64 << 20
+    static let safeDepth = 64
+    private static let size = 64 << 20
 
     /// Linux's threads have 8 MiB by default, which is enough for the deepest document.
-    private static let ampleSize: Int = 6 << 20
+    private static let ampleSize = 6 << 20
 
     /// A model may rely on its thread or its task, so it stays there if it can.
     private static var isNeeded: Bool {

@@ -5,8 +5,8 @@ struct HostGate<Transfer> {
     typealias Place = WaitingLine<Transfer>.Place
 
     private final class Host {
-        var widenedLimit: Int = 0
-        var running: Int = 0
+        var widenedLimit = 0
+        var running = 0
         let waiting = WaitingLine<Transfer>()
     }
 

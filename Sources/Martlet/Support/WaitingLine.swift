@@ -23,7 +23,7 @@ final class WaitingLine<Element> {
 
     private var head: Place?
     private var tail: Place?
-    private(set) var count: Int = 0
+    private(set) var count = 0
 
     var isEmpty: Bool { head == nil }
     var first: Element? { head?.element }

@@ -29,7 +29,7 @@ final class Backlog: Sendable {
         }
     }
 
-    private static let leastLimit: Int = 1024
+    private static let leastLimit = 1024
     private static let checkInterval: Duration = .milliseconds(50)
 
     let cause: WaitNote.Cause
@@ -48,7 +48,7 @@ final class Backlog: Sendable {
 
     /// Queues a request, and returns its place; nil if it has been admitted at once.
     func enqueue(_ waiter: any BacklogWaiter, for origin: String) -> Place? {
-        var isFirst: Bool = false
+        var isFirst = false
         let place: Place? = state.withLock { state in
             guard let place = state.gate.enter(waiter, for: origin) else {
                 state.count(1, at: origin)
@@ -84,7 +84,7 @@ final class Backlog: Sendable {
     private func watch(_ origin: String) {
         Alarm(at: .now + Self.checkInterval) { [self] in
             var admitted: [Waiter] = []
-            let isWatched: Bool = state.withLock { state in
+            let isWatched = state.withLock { state in
                 if state.active[origin, default: 0] < capacity {
                     admitted = state.gate.admitBeyondLimit(state.gate.limit, to: origin)
                     state.count(admitted.count, at: origin)

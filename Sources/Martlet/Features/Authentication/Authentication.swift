@@ -8,7 +8,7 @@ extension Middleware where Self == ClosureMiddleware {
             guard !user.utf8.contains(UInt8(ascii: ":")) else {
                 throw ServiceError(.invalidRequest, "A user name for Basic authentication cannot hold a colon")
             }
-            var signed: Request = request
+            var signed = request
             if request.needsCredentials { signed.headers[Request.Headers.authorization] = credentials }
             return try await next.send(signed)
         }.builtIn()

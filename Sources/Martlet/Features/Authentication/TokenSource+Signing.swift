@@ -12,7 +12,7 @@ extension TokenSource {
         guard !first.isSignedOut else { return try await next.send(request) }
 
         // What only the cache may answer needs no working token.
-        let mustRefresh: Bool = first.refresh != nil || first.isDue
+        let mustRefresh = first.refresh != nil || first.isDue
         guard mustRefresh, request.cachePolicy != .returnCacheDataDontLoad else {
             return try await send(request, with: first, next: next)
         }
@@ -26,7 +26,7 @@ extension TokenSource {
     /// Sends a request, and after a 401 sends the refused hop once more with the next token.
     private func send(_ original: Request, with used: CurrentToken, next: any Transport) async throws -> Response {
         guard canRefresh else { return try await next.send(signed(original, with: used)) }
-        var request: Request = original
+        var request = original
         let trail: RedirectTrail = request.keepRedirectTrail()
         let response: Response = try await next.send(signed(request, with: used))
         guard request.isChallenged(by: response) else { return response }
@@ -47,13 +47,13 @@ extension TokenSource {
     {
         guard old.token?.value.isEmpty == false else { throw failure }
         let response: Response = try await next.send(signed(request, with: old))
-        let hasExpired: Bool = old.token?.expires.map { $0 <= Date() } ?? false
+        let hasExpired = old.token?.expires.map { $0 <= Date() } ?? false
         if request.isChallenged(by: response) || hasExpired && response.statusCode == 403 { throw failure }
         return response
     }
 
     private func signed(_ original: Request, with used: CurrentToken) -> Request {
-        var request: Request = original
+        var request = original
         if let credential = credential(of: used, idleTimeout: request.idleTimeout) {
             request.authorize(with: credential)
         }

@@ -73,8 +73,8 @@ public final class TokenSource: Sendable, CustomReflectable {
     public func set(_ token: Token) {
         change { old in
             // From within a refresh, this only says early what that will return.
-            let isKnown: Bool = token.account?.isEmpty == false || old.refresh?.isOwnTask == true
-            let isSameUser: Bool = isKnown && token.account == old.token?.account
+            let isKnown = token.account?.isEmpty == false || old.refresh?.isOwnTask == true
+            let isSameUser = isKnown && token.account == old.token?.account
             return CurrentToken(
                 token: token, refreshesAt: Self.refreshTime(of: token),
                 lastUserChange: isSameUser ? old.lastUserChange : .now)
@@ -125,8 +125,8 @@ public final class TokenSource: Sendable, CustomReflectable {
             token.account = token.account ?? old.token?.account
             token.issued = fetchedAt
             // A new token that has expired shows a wrong clock, by which every request would refresh.
-            let hasExpired: Bool = token.expires.map { $0 <= fetchedAt } ?? false
-            let isAnotherUser: Bool = old.token?.account != nil && token.account != old.token?.account
+            let hasExpired = token.expires.map { $0 <= fetchedAt } ?? false
+            let isAnotherUser = old.token?.account != nil && token.account != old.token?.account
             return CurrentToken(
                 token: token, refreshesAt: hasExpired ? nil : refreshTime(of: token),
                 lastUserChange: isAnotherUser ? .now : old.lastUserChange)

@@ -9,13 +9,13 @@ final class EventSource {
     /// Nil until the first connection.
     private var lastID: String?
     private var delay: Duration = .seconds(3)
-    private var failures: Int = 0
+    private var failures = 0
 
     init(service: WebService, request: Result<Request, any Error>, clock: any Clock<Duration>) {
         self.service = service
         // One deadline covers all the connections.
         self.request = request.map { original in
-            var request: Request = original
+            var request = original
             request.startClock()
             return request
         }
@@ -57,7 +57,7 @@ final class EventSource {
     /// Nil when the server says to stop.
     private func connected(_ original: Request) async throws -> EventReader? {
         if let reader { return reader }
-        var request: Request = original
+        var request = original
         request.headers[Request.Headers.accept] = request.headers[Request.Headers.accept] ?? "text/event-stream"
         request.headers[Request.Headers.cacheControl] = request.headers[Request.Headers.cacheControl] ?? "no-cache"
         if let lastID { request.headers["Last-Event-ID"] = lastID.isEmpty ? nil : lastID.printable }

@@ -38,14 +38,14 @@ public struct ServerSentEvent: Sendable, Hashable, CustomStringConvertible {
 /// Reads events by the WHATWG event-stream grammar, under which bad UTF-8 is repaired and a cut event is dropped.
 final class EventReader {
     /// The length of `event` and of `retry`.
-    private static let longestFieldName: Int = 5
+    private static let longestFieldName = 5
     /// A larger buffer is freed after its event, so that one large event does not hold memory for a whole stream.
-    private static let reusedBufferLimit: Int = 4096
+    private static let reusedBufferLimit = 4096
 
     private let lines: LineReader
     private let response: Response
     private var data: [UInt8] = []
-    private var type: String = ""
+    private var type = ""
     private var pendingID: String
     /// The id as of the last complete event; what a reconnection sends.
     private(set) var lastID: String

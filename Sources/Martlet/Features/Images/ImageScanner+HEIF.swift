@@ -18,7 +18,7 @@ extension ImageScanner {
     }
 
     /// Many boxes start with one byte of version and three of flags.
-    private static let versionAndFlags: Int = 4
+    private static let versionAndFlags = 4
 
     /// The first box lists brands: the main one, a version, and those that the file is compatible with.
     var heifFormat: ResponseImage.Format? {
@@ -51,7 +51,7 @@ extension ImageScanner {
     }
 
     private func boxes(in range: Range<Int>) throws -> [Box] {
-        let headerLength: Int = 8
+        let headerLength = 8
         var found: [Box] = []
         var rest: Range<Int> = range
         while rest.count >= headerLength {
@@ -92,7 +92,7 @@ extension ImageScanner {
         for list in parts where list.type == "ipma" {
             var fields = Fields(scanner: self, rest: list.content)
             let version: Int = try fields.next(1)
-            let hasLongNumbers: Bool = try fields.next(3) & 1 == 1
+            let hasLongNumbers = try fields.next(3) & 1 == 1
             for _ in try 0..<checkedLength(fields.next(4)) {
                 let item: Int = try fields.next(version == 0 ? 2 : 4)
                 for _ in try 0..<fields.next(1) {

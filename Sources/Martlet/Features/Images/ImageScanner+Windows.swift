@@ -2,7 +2,7 @@
 extension ImageScanner {
     /// A BMP's version is known by the length of its second header. The first is OS/2's, with 16-bit sizes.
     private static let bitmapHeaderLengths: [Int] = [12, 16, 40, 52, 56, 64, 108, 124]
-    private static let bitmapHeader: Int = 14
+    private static let bitmapHeader = 14
 
     var windowsFormat: ResponseImage.Format? {
         if bytes.starts(with: [0, 0, 1, 0]) { return .ico }
@@ -24,7 +24,7 @@ extension ImageScanner {
         let height: Int64 = try abs(signed(at: header + 4 + fieldLength))
         let bitsPerPixel = Int64(try littleEndian(at: header + 6 + 2 * fieldLength, count: 2))
         let compression: Int = headerLength < 40 ? 0 : try littleEndian(at: header + 16, count: 4)
-        let isPlain: Bool = [0, 3, 6].contains(compression)
+        let isPlain = [0, 3, 6].contains(compression)
 
         let room = Int64(bytes.count - (try checkedLength(littleEndian(at: 10, count: 4))))
         let rowLength: Int64 = (width * bitsPerPixel + 31) / 32 * 4
@@ -40,7 +40,7 @@ extension ImageScanner {
 
     /// A count is followed by an entry for each image, with its size and its place in the file.
     func ico() throws -> Size {
-        let entryLength: Int = 16
+        let entryLength = 16
         var largest: Size = (0, 0)
         for index in try 0..<littleEndian(at: 4, count: 2) {
             let entry: Int = 6 + index * entryLength

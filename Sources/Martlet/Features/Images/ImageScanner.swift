@@ -55,10 +55,10 @@ struct ImageScanner {
 
     /// Each chunk is a length, a type, the data and a checksum. The first, IHDR, starts with the width and height.
     private func png() throws -> Size {
-        let chunkOverhead: Int = 12
-        let firstChunk: Int = Self.pngSignature.count
+        let chunkOverhead = 12
+        let firstChunk = Self.pngSignature.count
         var chunk: Int = firstChunk
-        var hasPixels: Bool = false
+        var hasPixels = false
         while !has("IEND", at: chunk + 4) {
             if has("IDAT", at: chunk + 4) { hasPixels = true }
             chunk += try chunkOverhead + checkedLength(bigEndian(at: chunk, count: 4))
@@ -70,8 +70,8 @@ struct ImageScanner {
 
     /// Each segment is FF, a marker, and a length that counts itself. The first frame header has the size.
     private func jpeg() throws -> Size {
-        var offset: Int = 2
-        var hasPixels: Bool = false
+        var offset = 2
+        var hasPixels = false
         var size: Size?
         while true {
             // This also passes over compressed pixels, in which FF is followed only by 00 or a restart marker.
@@ -96,10 +96,10 @@ struct ImageScanner {
 
     /// A header with the size is followed by extensions and images, and then a trailer.
     private func gif() throws -> Size {
-        let headerLength: Int = 13
-        let imageDescriptorLength: Int = 10
+        let headerLength = 13
+        let imageDescriptorLength = 10
         var offset: Int = try headerLength + gifPaletteLength(flagsAt: 10)
-        var hasPixels: Bool = false
+        var hasPixels = false
         while true {
             switch try byte(at: offset) {
             case UInt8(ascii: "!"):  // An extension, and its label.
@@ -122,19 +122,19 @@ struct ImageScanner {
 
     private func gifPaletteLength(flagsAt offset: Int) throws -> Int {
         let flags = Int(try byte(at: offset))
-        let hasPalette: Bool = flags & 0b1000_0000 != 0
+        let hasPalette = flags & 0b1000_0000 != 0
         let colourCount: Int = 2 << (flags & 0b111)
         return hasPalette ? 3 * colourCount : 0
     }
 
     /// The file is one RIFF chunk that holds others. Each is a type, a length, and data padded to an even length.
     private func webP() throws -> Size {
-        let headerLength: Int = 8
+        let headerLength = 8
         let firstChunk: Int = headerLength + "WEBP".utf8.count
         let end: Int = try headerLength + checkedLength(littleEndian(at: 4, count: 4))
         guard end <= bytes.count else { throw Damaged() }
         var chunk: Int = firstChunk
-        var hasPixels: Bool = false
+        var hasPixels = false
         while chunk < end {
             let length: Int = try checkedLength(littleEndian(at: chunk + 4, count: 4))
             guard chunk + headerLength + length <= end else { throw Damaged() }
@@ -148,8 +148,8 @@ struct ImageScanner {
     /// The extended, lossless and lossy formats each write the size in their own way. The first two subtract one.
     private func webPSize(inChunkAt chunk: Int, dataAt data: Int) throws -> Size {
         let losslessSignature: UInt8 = 0x2F
-        let lossyStartCode: Int = 0x9D012A
-        let low14Bits: Int = 0x3FFF
+        let lossyStartCode = 0x9D012A
+        let low14Bits = 0x3FFF
         if has("VP8X", at: chunk) {
             let width: Int = try littleEndian(at: data + 4, count: 3)
             let height: Int = try littleEndian(at: data + 7, count: 3)

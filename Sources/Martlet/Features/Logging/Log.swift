@@ -61,7 +61,7 @@ private struct LogEntry: Sendable {
 
     /// Writes the last line now, or has a live body write it when it ends.
     func following(_ original: Response) -> Response {
-        let lead: String = "<-- \(original.statusCode) \(subject)"
+        let lead = "<-- \(original.statusCode) \(subject)"
         let headers: String = block(original.headers, of: original.request)
         guard let stream = original.stream else {
             let fileSize: Int64? = original.fileURL.flatMap { File.Status(path: $0.path)?.size }
@@ -69,7 +69,7 @@ private struct LogEntry: Sendable {
             write("\(lead) (\(fileSize ?? Int64(original.data.count)) bytes, \(elapsed))\(headers)\(text)")
             return original
         }
-        var response: Response = original
+        var response = original
         response.stream = stream.watched(end: { ending, size in
             switch ending {
             case .whole: write("\(lead) (\(size) bytes, \(elapsed))\(headers)")
@@ -90,7 +90,7 @@ private struct LogEntry: Sendable {
     private func body(_ data: Data?, _ headers: Request.Headers, of sent: Request?) -> String {
         guard let bodyLimit, let data, !data.isEmpty else { return "" }
         // A part's name stands apart from its value, so a secret in one would not be recognised.
-        let isMultipart: Bool = headers.mediaType?.begins(with: "multipart/") == true
+        let isMultipart = headers.mediaType?.begins(with: "multipart/") == true
         let text: String? =
             isMultipart
             ? nil : Redaction.excerpt(of: data, charset: headers.charset, limit: bodyLimit, masking: echoes(and: sent))

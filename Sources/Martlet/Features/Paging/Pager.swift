@@ -3,7 +3,7 @@ import Foundation
 /// One pass over a list's pages.
 final class Pager {
     /// Two pages may happen to be equal. A third shows a server that ignores the number, or repeats its last page.
-    private static let mostEqualPages: Int = 2
+    private static let mostEqualPages = 2
 
     private let service: WebService
     private let paging: Paging
@@ -14,7 +14,7 @@ final class Pager {
     private var visited: Set<String> = []
     /// The number of the next page or item; nil before the first, and after an empty page.
     private var position: Int?
-    private var equalPages: Int = 0
+    private var equalPages = 0
 
     init(service: WebService, paging: Paging, first: @escaping () throws -> Request) {
         self.service = service
@@ -55,7 +55,7 @@ final class Pager {
         guard count > 0 || previous == nil else { return nil }
         equalPages = page.data == previous?.data ? equalPages + 1 : 1
         guard equalPages <= Self.mostEqualPages else {
-            let message: String = "The pages run in a loop: the server seems to ignore \"\(counter.name.printable)\""
+            let message = "The pages run in a loop: the server seems to ignore \"\(counter.name.printable)\""
             throw ServiceError(.tooManyRedirects, message, response: page).about(page.request)
         }
         return page
@@ -86,7 +86,7 @@ final class Pager {
         if !Address.origin(request.origin, covers: target.origin) {
             request.headers.removeAll { !HarmlessHeaders.acrossOrigins.contains($0) }
         }
-        let isOwnOrigin: Bool = Address.origin(request.serviceOrigin ?? "", covers: target.origin)
+        let isOwnOrigin = Address.origin(request.serviceOrigin ?? "", covers: target.origin)
         let resolved: Request = try service.resolve(.GET, target.text(), nil, [])
         // A service with no base URL would add its query for any origin.
         request.url = isOwnOrigin ? resolved.url : try target.url()
@@ -99,7 +99,7 @@ extension Request {
         var address = try Address(url.absoluteString)
         let kept: [String] = address.query?.pieces(separatedBy: "&").filter { $0.formFields.first?.name != name } ?? []
         address.query = (kept + [name.percentEncoded + "=" + value.percentEncoded]).joined(separator: "&")
-        var request: Request = self
+        var request = self
         request.url = try address.url()
         return request
     }

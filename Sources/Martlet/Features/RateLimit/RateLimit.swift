@@ -49,7 +49,7 @@ private final class RateLimit: Sendable {
     private struct State {
         var lines: [String: Line] = [:]
         /// How many lines there may be before the idle ones are dropped.
-        var sweepsAt: Int = 64
+        var sweepsAt = 64
     }
 
     private let count: Int
@@ -81,7 +81,7 @@ private final class RateLimit: Sendable {
     }
 
     private func waitForTurn(of request: Request) async throws -> Request {
-        let mayFetchToken: Bool = !request.authenticates || !Refresh.current.isEmpty
+        let mayFetchToken = !request.authenticates || !Refresh.current.isEmpty
         let now: Duration = clock.now()
         var queued: (turn: Promise<Void>, place: WaitingLine<Promise<Void>>.Place)?
         let queue: Queue? = state.withLock { state in
@@ -115,7 +115,7 @@ private final class RateLimit: Sendable {
     }
 
     private func waitForRoom(for original: Request) async throws -> Request {
-        var request: Request = original
+        var request = original
         while !Task.isCancelled {
             // Its token may have expired in the line, or its user signed out.
             try await request.renewCredential()

@@ -2,7 +2,7 @@
 enum Reconnection {
     private static let base: Duration = .milliseconds(250)
     private static let longest: Duration = .seconds(60)
-    private static let mostDoublings: Int = 8
+    private static let mostDoublings = 8
 
     /// It doubles with each failure, and is shortened by a random amount, up to half.
     static func backoff(afterFailures failures: Int) -> Duration {

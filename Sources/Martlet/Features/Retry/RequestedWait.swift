@@ -22,7 +22,7 @@ extension Response {
     private func secondsUntilReset(from now: Date) -> Double? {
         for prefix in ["RateLimit-", "X-RateLimit-", "X-Rate-Limit-"] {
             // Many servers send a reset time with every response. It is a wait only once the quota is spent.
-            let isSpent: Bool = number(in: prefix + "Remaining").map { $0 == 0 } ?? (statusCode == 429)
+            let isSpent = number(in: prefix + "Remaining").map { $0 == 0 } ?? (statusCode == 429)
             guard isSpent, let reset = number(in: prefix + "Reset-After") ?? number(in: prefix + "Reset") else {
                 continue
             }

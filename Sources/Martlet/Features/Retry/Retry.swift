@@ -36,7 +36,7 @@ private struct Retry: Sendable {
 
     func send(_ original: Request, next: any Transport) async throws -> Response {
         guard maxAttempts >= 1 else { throw ServiceError(.invalidRequest, "Retry's maxAttempts must be at least 1") }
-        var request: Request = original
+        var request = original
         let trail: RedirectTrail? = request.method.isSafe ? nil : request.keepRedirectTrail()
         var backoff: Duration = min(baseDelay, maxDelay)
         for _ in 1..<maxAttempts {

@@ -8,7 +8,7 @@ final class SocketSource {
     private let clock: any Clock<Duration>
     private let connect: () async throws -> ServiceSocket
     private var latest: (socket: ServiceSocket, openedAt: ContinuousClock.Instant)?
-    private var failures: Int = 0
+    private var failures = 0
 
     init(clock: any Clock<Duration>, connect: @escaping () async throws -> ServiceSocket) {
         self.clock = clock

@@ -73,7 +73,7 @@ extension WebService {
     private func connect(_ original: Request, protocols: [String], isReplaced: Bool = false) async throws
         -> ServiceSocket
     {
-        var request: Request = original
+        var request = original
         do {
             guard request.method == .GET, request.body == nil, request.downloadDestination == nil else {
                 throw ServiceError.invalid("A WebSocket's handshake is a GET, with no body and no .Download")

@@ -2,7 +2,7 @@ import Foundation
 
 /// Reads a request's data and files from start to end, once, holding one file open at a time.
 final class BodyReader: BodySource {
-    private static let pieceSize: Int = 256 << 10
+    private static let pieceSize = 256 << 10
 
     private var segments: ArraySlice<Request.Body.Segment>
     /// How much of the first segment has been read.
@@ -15,7 +15,7 @@ final class BodyReader: BodySource {
 
     /// Returns how many bytes were written; zero at the end.
     func read(into buffer: UnsafeMutableRawBufferPointer) throws -> Int {
-        var filled: Int = 0
+        var filled = 0
         while filled < buffer.count, let segment = segments.first {
             let wanted = Int(min(Int64(buffer.count - filled), segment.length - offset))
             let room = UnsafeMutableRawBufferPointer(rebasing: buffer[filled..<filled + wanted])

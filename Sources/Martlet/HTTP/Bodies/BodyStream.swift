@@ -55,7 +55,7 @@ public struct BodyStream: AsyncSequence, Sendable {
 
     /// The same stream, read through another source. Reading either spends both.
     func adapted(_ wrap: @escaping @Sendable (any BodySource) -> any BodySource) -> BodyStream {
-        var stream: BodyStream = self
+        var stream = self
         stream.adapt = { [adapt] source in wrap(adapt?(source) ?? source) }
         return stream
     }

@@ -5,7 +5,7 @@ final class ExactLengthSource: BodySource {
     private let source: any BodySource
     private let length: Int64
     private var count: Int64 = 0
-    private var isAtEnd: Bool = false
+    private var isAtEnd = false
 
     init(_ source: any BodySource, length: Int64) {
         self.source = source
@@ -21,7 +21,7 @@ final class ExactLengthSource: BodySource {
             throw ServiceError.invalid("The body stream ended after \(count) of the \(length) bytes that it stated")
         }
         // The last piece makes the body whole for the server, so it waits until the stream has ended well.
-        var hasMore: Bool = count > length
+        var hasMore = count > length
         if piece != nil, !hasMore { hasMore = try await source.next() != nil }
         guard !hasMore else {
             throw ServiceError.invalid("The body stream has more than the \(length) bytes that it stated")

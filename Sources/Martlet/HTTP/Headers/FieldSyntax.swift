@@ -4,8 +4,8 @@ import Foundation
 
 /// Follows the quoted strings in a run of bytes.
 struct Quoting {
-    private var isQuoted: Bool = false
-    private var isEscaped: Bool = false
+    private var isQuoted = false
+    private var isEscaped = false
 
     /// Takes the next byte, and says whether it leaves a quoted string open.
     mutating func covers(_ byte: UInt8) -> Bool {
@@ -34,7 +34,7 @@ extension String {
 
     var unquoted: String {
         guard utf8.count >= 2, utf8.first == UInt8(ascii: "\""), utf8.last == UInt8(ascii: "\"") else { return self }
-        var isEscaped: Bool = false
+        var isEscaped = false
         let bytes: [UInt8] = utf8.dropFirst().dropLast().filter { byte in
             isEscaped = !isEscaped && byte == UInt8(ascii: "\\")
             return !isEscaped

@@ -5,12 +5,12 @@ extension Date {
         "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
     ]
 
-    private static let maxHTTPDateLength: Int = 40
+    private static let maxHTTPDateLength = 40
     /// What follows the weekday in an HTTP date, with "0" for each digit and "a" for each letter.
     private static let shapesWithZone: [String] = [
         "00 aaa 0000 00:00:00 aaa", "0 aaa 0000 00:00:00 aaa", "00-aaa-00 00:00:00 aaa",
     ]
-    private static let asctimeShapes: [String] = ["aaa 00 00:00:00 0000", "aaa 0 00:00:00 0000"]
+    private static let asctimeShapes = ["aaa 00 00:00:00 0000", "aaa 0 00:00:00 0000"]
 
     /// Reads the three forms of RFC 9110 §5.6.7, and nothing looser: a cache must take a bad date as past.
     init?(httpDate text: String) {
@@ -19,7 +19,7 @@ extension Date {
         guard let weekday = words.first else { return nil }
         let rest: String = words.dropFirst().joined(separator: " ")
         let shape: String = Self.shape(of: rest)
-        let isGMTForm: Bool = weekday.hasSuffix(",") && Self.shapesWithZone.contains(shape) && words.last == "gmt"
+        let isGMTForm = weekday.hasSuffix(",") && Self.shapesWithZone.contains(shape) && words.last == "gmt"
         guard isGMTForm || Self.asctimeShapes.contains(shape) else { return nil }
         self.init(cookieDate: rest)
     }

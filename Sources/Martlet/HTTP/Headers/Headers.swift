@@ -7,21 +7,21 @@ extension Request {
         public typealias Field = (name: String, value: String)
 
         /// `Accept`
-        public static let accept: String = "Accept"
+        public static let accept = "Accept"
         /// `Authorization`
-        public static let authorization: String = "Authorization"
+        public static let authorization = "Authorization"
         /// `Cache-Control`
-        public static let cacheControl: String = "Cache-Control"
+        public static let cacheControl = "Cache-Control"
         /// `Content-Length`
-        public static let contentLength: String = "Content-Length"
+        public static let contentLength = "Content-Length"
         /// `Content-Type`
-        public static let contentType: String = "Content-Type"
+        public static let contentType = "Content-Type"
         /// `User-Agent`
-        public static let userAgent: String = "User-Agent"
+        public static let userAgent = "User-Agent"
 
         /// The most bytes that a response's head may hold.
-        static let sizeLimit: Int = 256 * 1024
-        private static let usualFieldCount: Int = 12
+        static let sizeLimit = 256 * 1024
+        private static let usualFieldCount = 12
 
         /// A tuple would be copied and freed by slower, generic code.
         private struct Line {
@@ -157,7 +157,7 @@ extension Request.Headers: RandomAccessCollection, ExpressibleByDictionaryLitera
     public var description: String { Self.lines(redacted()) }
 
     func marked(ofResponse: Bool) -> Self {
-        var headers: Self = self
+        var headers = self
         headers.isOfResponse = ofResponse
         return headers
     }

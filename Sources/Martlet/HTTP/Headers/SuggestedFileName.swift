@@ -14,9 +14,9 @@ extension Response {
 
 private enum FileName {
     /// The most that common file systems allow.
-    private static let maxBytes: Int = 255
+    private static let maxBytes = 255
     /// In scalars, with the dot.
-    private static let maxExtensionLength: Int = 16
+    private static let maxExtensionLength = 16
     /// Format characters are among these because they can reverse how a name reads.
     private static let invisible: [Unicode.GeneralCategory] = [.control, .format, .lineSeparator, .paragraphSeparator]
 
@@ -33,7 +33,7 @@ private enum FileName {
         var scalars: [Unicode.Scalar] = []
         for scalar in lastComponent.unicodeScalars where !invisible.contains(scalar.properties.generalCategory) {
             if scalars.isEmpty, !canStartName(scalar) { continue }
-            let isReserved: Bool = ":*?\"<>|".unicodeScalars.contains(scalar)
+            let isReserved = ":*?\"<>|".unicodeScalars.contains(scalar)
             scalars.append(isReserved ? "_" : scalar)
         }
         while let last = scalars.last, last == "." || last.properties.isWhitespace { scalars.removeLast() }

@@ -5,18 +5,18 @@ import Foundation
 /// Foundation's `URL` escapes every `%` of a part again once one character there is illegal, and its setters trap.
 struct Address: Sendable {
     /// The longest name that DNS allows, with its final dot.
-    private static let maxHostLength: Int = 254
+    private static let maxHostLength = 254
     /// An international name of this many bytes is refused without being converted.
-    private static let internationalHostLimit: Int = 1024
+    private static let internationalHostLimit = 1024
 
-    private(set) var scheme: String = ""
-    private(set) var host: String = ""
+    private(set) var scheme = ""
+    private(set) var host = ""
     /// Nil for the scheme's default port.
     private(set) var port: UInt16?
-    private(set) var origin: String = ""
+    private(set) var origin = ""
     /// `user:password`, which becomes a header and never stays in the URL.
     var userInfo: String?
-    var path: String = ""
+    var path = ""
     var query: String?
     var fragment: String?
 
@@ -60,7 +60,7 @@ struct Address: Sendable {
     /// The target of a `Location` or a link (RFC 3986 §5.2). Credentials are never taken from one.
     func resolving(_ reference: String) throws -> Address {
         let reference: String = reference.trimmed
-        var target: Address = self
+        var target = self
         if Self.scheme(of: reference) != nil {
             target = try Address(reference)
         } else if reference.begins(with: "//") {
@@ -82,7 +82,7 @@ struct Address: Sendable {
 
     var hasDotSegment: Bool {
         // In most paths no segment starts with a dot, plain or escaped, and they need not be cut into segments.
-        let mayHaveDot: Bool = path.withBytes { bytes in
+        let mayHaveDot = path.withBytes { bytes in
             bytes.indices.contains { bytes[$0].isOne(of: ".%") && ($0 == 0 || bytes[$0 - 1] == UInt8(ascii: "/")) }
         }
         return mayHaveDot && path.pieces(separatedBy: "/").contains { Self.dots(in: $0) > 0 }

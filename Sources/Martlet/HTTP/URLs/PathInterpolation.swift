@@ -31,7 +31,7 @@ extension Address {
     /// Cuts what follows the host into its path and query, with illegal bytes escaped and valid escapes left alone.
     static func split(_ text: String) throws -> (path: String, query: String?) {
         let (path, query) = text.cut(at: "?")
-        let hasEscapes: Bool = text.utf8.contains(UInt8(ascii: "%"))
+        let hasEscapes = text.utf8.contains(UInt8(ascii: "%"))
         guard hasEscapes, text.contains(emptyValue) else {
             return (path.escapingIllegalBytes, query?.escapingIllegalBytes)
         }

@@ -27,7 +27,7 @@ extension ModelDocument {
         var child: Int = token
         while child > 0 {
             let parent = Int(paths.parents[child].token)
-            let isMember: Bool = tape.tokens[parent].kind.isObject
+            let isMember = tape.tokens[parent].kind.isObject
             path.append(
                 isMember ? key(ofMember: child, in: parent) : PathKey(index: Int(paths.parents[child].position)))
             child = parent

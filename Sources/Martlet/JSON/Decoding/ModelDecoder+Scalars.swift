@@ -47,8 +47,8 @@ extension ModelDecoder: SingleValueDecodingContainer {
 
 extension ModelDecoder {
     /// A `Decimal` holds this many digits.
-    private static let mostDecimalDigits: Int = 38
-    private static let longestShownNumber: Int = 40
+    private static let mostDecimalDigits = 38
+    private static let longestShownNumber = 40
 
     func date() throws -> Date {
         guard kind != .null else { throw mismatch(Date.self) }
@@ -76,7 +76,7 @@ extension ModelDecoder {
     func decimal() throws -> Decimal {
         guard kind.isNumber else { throw mismatch(Decimal.self) }
         let text: String = document.tape.string(at: token)
-        let isPlain: Bool = text.utf8.count <= Self.mostDecimalDigits && !text.utf8.contains(where: \.isLetter)
+        let isPlain = text.utf8.count <= Self.mostDecimalDigits && !text.utf8.contains(where: \.isLetter)
         return try (isPlain ? Decimal(string: text) : nil) ?? oddNumber()
     }
 

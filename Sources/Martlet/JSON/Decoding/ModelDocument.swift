@@ -3,7 +3,7 @@ import Foundation
 /// What all the decoders and containers of one decode share.
 final class ModelDocument {
     /// Up to this many members, going through them costs less than hashing their keys.
-    private static let mostScannedMembers: Int = 128
+    private static let mostScannedMembers = 128
 
     let tape: JSONTape
     let rules: DecodingRules

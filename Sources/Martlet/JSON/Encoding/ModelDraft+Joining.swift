@@ -9,7 +9,7 @@ extension ModelDraft {
         try output.buffer.reserve(bytes.count + 3 * nodes.count)
         sortAllMembers()
         let nodes: [Node] = nodes
-        var index: Int = 0
+        var index = 0
         // The walk goes down by `firstChild`, on by `next` and up by `parent`, so depth costs no stack.
         while true {
             begin(nodes[index], in: &output)
@@ -62,7 +62,7 @@ extension ModelDraft {
                 members.append((nodes[child].keyPrefix, child))
                 child = nodes[child].next
             }
-            let hasOddKeys: Bool = nodes[object].hasOddKeys
+            let hasOddKeys = nodes[object].hasOddKeys
             // The sort is stable, so equal keys stay in the order in which they were encoded.
             if hasOddKeys { members = sortedByName(members) } else { members.sort { precedes($0, $1) } }
             var following: Member = (0, 0)

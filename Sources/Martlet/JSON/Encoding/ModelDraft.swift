@@ -17,21 +17,21 @@ final class ModelDraft {
     struct Node {
         var kind: Kind = .blank
         /// For an object, whether a key has escapes or is not ASCII, so that its text does not tell its order.
-        var hasOddKeys: Bool = false
+        var hasOddKeys = false
         var depth: Int16 = 0
         /// The first bytes of a member's key, the first of them highest.
         var keyPrefix: UInt64 = 0
         /// A member's key, with its quotes and its colon.
         var key: Range<Int> = 0..<0
         var text: Range<Int> = 0..<0
-        var count: Int = 0
+        var count = 0
         /// Zero stands for none, since the root is nobody's child.
-        var firstChild: Int = 0
-        var lastChild: Int = 0
-        var next: Int = 0
-        var parent: Int = 0
+        var firstChild = 0
+        var lastChild = 0
+        var next = 0
+        var parent = 0
         /// An element's index, or where a member's coding key stands in `codingKeys`.
-        var step: Int = 0
+        var step = 0
     }
 
     let rules: EncodingRules
@@ -44,7 +44,7 @@ final class ModelDraft {
     var verbatim: [Int: JSON] = [:]
     /// A misuse of a container by a method that cannot throw. Foundation traps there.
     var failure: EncodingError?
-    var isOnDeepStack: Bool = false
+    var isOnDeepStack = false
     @exclusivity(unchecked) private var snakeCaseKeys: [String: String] = [:]
     /// The members by name of each object that has been searched, and the last of its children that this covers.
     private var indexes: [Int: (members: [String: Int], last: Int)] = [:]
@@ -97,7 +97,7 @@ final class ModelDraft {
 
     /// The caller notes a coding key, unless nothing can ask for the member's path.
     func makeMember(_ name: String, of object: Int) -> Int {
-        let start: Int = bytes.count
+        let start = bytes.count
         let prefix: UInt64 = JSONText.reading(name) { name in
             if !bytes.appendQuoted(name) { nodes[object].hasOddKeys = true }
             return name.word(at: 0).byteSwapped

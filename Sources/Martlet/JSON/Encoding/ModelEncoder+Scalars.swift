@@ -56,7 +56,7 @@ extension ModelEncoder {
 
     private func writeSpecial(_ value: Double) throws {
         guard case .convertToString(let positive, let negative, let nan) = draft.rules.specialNumbers else {
-            let advice: String = "a JSONCoding can write it as a string, by nonConformingFloatEncodingStrategy"
+            let advice = "a JSONCoding can write it as a string, by nonConformingFloatEncodingStrategy"
             throw EncodingError.invalid(value, "\(value) is not a finite number; \(advice)", at: codingPath)
         }
         encode(value.isNaN ? nan : value > 0 ? positive : negative)

@@ -54,7 +54,7 @@ struct ModelEncoder: Encoder {
 
     @inline(__always)
     func setText(_ write: (inout JSONOutput) -> Void) {
-        let start: Int = draft.bytes.count
+        let start = draft.bytes.count
         write(&draft.bytes)
         setText(from: start)
     }
@@ -125,7 +125,7 @@ struct ModelEncoder: Encoder {
             do { try json.encodeParts(to: self) } catch { fail("the JSON here cannot be added to") }
         }
         guard draft.nodes[node].kind != kind else { return self }
-        let isTooDeep: Bool = draft.nodes[node].depth >= JSON.maxDepth
+        let isTooDeep = draft.nodes[node].depth >= JSON.maxDepth
         fail(
             isTooDeep
                 ? "the model nests deeper than \(JSON.maxDepth) levels" : "two kinds of value were encoded in one place"

@@ -6,20 +6,20 @@ struct JSONScanner {
     private typealias Token = JSONTape.Token
 
     /// A first guess at how dense a document is.
-    private static let bytesPerToken: Int = 8
+    private static let bytesPerToken = 8
 
     private let text: JSONText
     /// Foundation's decoder takes a comma before a closing bracket, so models do.
     private let allowsTrailingCommas: Bool
-    private var index: Int = 0
+    private var index = 0
     private var tokens: [Token] = []
     /// The token of the innermost open container. Until that closes, its length holds one more than its parent's index.
-    private var open: Int = -1
+    private var open = -1
     /// What that token would say, kept here because it changes with each child.
-    private var isInObject: Bool = false
+    private var isInObject = false
     private var childCount: UInt32 = 0
-    private var depth: Int = 0
-    private var greatestDepth: Int = 0
+    private var depth = 0
+    private var greatestDepth = 0
 
     static func scan(_ data: Data, allowingTrailingCommas: Bool = false) throws -> JSONTape {
         guard data.count < Int32.max else { throw Problem(.tooLarge, "The JSON is larger than 2 GiB") }
@@ -38,7 +38,7 @@ struct JSONScanner {
     private mutating func document() throws(SyntaxFault) {
         while true {
             skipWhitespace()
-            let isWhole: Bool = try beginValue()
+            let isWhole = try beginValue()
             if isWhole, try !findNextChild() { break }
             try beginChild()
         }

@@ -33,7 +33,7 @@ final class JSONTape: @unchecked Sendable {  // Its text does not change once it
         var length: UInt32
         var kind: Kind
         /// For a key, whether its value is more than one token.
-        var isBeforeContainer: Bool = false
+        var isBeforeContainer = false
 
         var range: Range<Int> { Int(offset)..<Int(offset) + Int(length) }
         var childCount: Int { Int(offset) }

@@ -3,7 +3,7 @@ extension JSONText {
     private static let lowSurrogates: Range<UInt32> = 0xDC00..<0xE000
     private static let replacement: Unicode.Scalar = "\u{FFFD}"
     /// A backslash, a `u` and four digits.
-    static let unicodeEscapeLength: Int = 6
+    static let unicodeEscapeLength = 6
 
     /// What the escape that starts here stands for, and its length. Half of a surrogate pair stands for U+FFFD.
     @inline(__always)

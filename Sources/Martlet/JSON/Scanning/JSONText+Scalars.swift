@@ -7,7 +7,7 @@ extension JSONText {
     /// `start` is the offset after the opening quote.
     @inline(__always)
     func extentOfString(from start: Int) throws(SyntaxFault) -> Extent {
-        var isASCII: Bool = true
+        var isASCII = true
         let special: Int = nextSpecial(from: start, isASCII: &isASCII)
         if isASCII, self[special] == UInt8(ascii: "\"") { return (.ascii, special) }
         return try extentOfOddString(from: start, firstSpecial: special, isASCII: isASCII)
@@ -52,7 +52,7 @@ extension JSONText {
     @inline(never)
     private func extentOfOddString(from start: Int, firstSpecial: Int, isASCII: Bool) throws(SyntaxFault) -> Extent {
         var kind: JSONTape.Kind = .unicode
-        var isASCII: Bool = isASCII
+        var isASCII = isASCII
         var index: Int = firstSpecial
         while self[index] != UInt8(ascii: "\"") {
             guard self[index] == UInt8(ascii: "\\") else {

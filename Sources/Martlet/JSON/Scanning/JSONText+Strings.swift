@@ -5,7 +5,7 @@ extension JSONText {
     /// The offset of the next quote, backslash or control character, or of the end.
     @inline(__always)
     func nextSpecial(from start: Int) -> Int {
-        var isASCII: Bool = true
+        var isASCII = true
         return nextSpecial(from: start, isASCII: &isASCII)
     }
 

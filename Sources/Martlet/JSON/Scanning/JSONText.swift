@@ -85,7 +85,7 @@ struct JSONText {
         // No escape is shorter than what it stands for.
         String(unsafeUninitializedCapacity: range.count) { buffer in
             let output = JSONText(bytes: UnsafeRawBufferPointer(buffer))
-            var written: Int = 0
+            var written = 0
             var read: Int = range.lowerBound
             while read < range.upperBound {
                 let end: Int = min(nextSpecial(from: read), range.upperBound)

@@ -1,13 +1,13 @@
 /// A number of at most 19 digits and a small exponent, which 64-bit arithmetic converts exactly. Nearly all are such.
 struct ShortNumber {
-    private static let mostDigits: Int = 19
+    private static let mostDigits = 19
     /// 5²⁷ is the last power that fits 64 bits.
     private static let powersOfFive: [UInt64] = Array(sequence(first: 1) { $0 &* 5 }.prefix(28))
 
     private let isNegative: Bool
     private var digits: UInt64 = 0
     /// The power of ten that multiplies the digits.
-    private var exponent: Int = 0
+    private var exponent = 0
 
     /// Reads the valid number that starts here; nil if it is not short.
     @inline(__always)
@@ -28,7 +28,7 @@ struct ShortNumber {
         guard text[index].lowercased == UInt8(ascii: "e") else { return }
         let sign: Int = text[index + 1] == UInt8(ascii: "-") ? -1 : 1
         index += text[index + 1].isDigit ? 1 : 2
-        var power: Int = 0
+        var power = 0
         while text[index].isDigit {
             power = power * 10 + Int(text[index] - UInt8(ascii: "0"))
             guard power < Int16.max else { return nil }

@@ -71,13 +71,13 @@ extension Endpoint {
         case "apiVersion" where apiVersion == nil:
             return (value as? String)?.isEmpty == false ? "String?" : nil
         case "baseURL" where baseURL == nil:
-            let isGiven: Bool = (value as? URL)?.isFileURL == false || (value as? String)?.isEmpty == false
+            let isGiven = (value as? URL)?.isFileURL == false || (value as? String)?.isEmpty == false
             return isGiven && !RequestBuilder.isWholeURL(path) ? "URL?" : nil
         case "headers" where givenHeaders.isEmpty:
             return (value as? Request.Headers)?.isEmpty == false ? "[String: String]" : nil
         case "method" where method == .GET:
             let verb = value as? Request.Method ?? Request.Method((value as? String)?.uppercased() ?? "GET")
-            let isVerb: Bool = verb.isIdempotent || verb == .POST || verb == .PATCH
+            let isVerb = verb.isIdempotent || verb == .POST || verb == .PATCH
             return isVerb && verb != .GET ? "Request.Method" : nil
         default: return nil
         }

@@ -15,7 +15,7 @@ public struct ResponseStream: Sendable {
         var body: BodyStream = try received.pieces()
         if let deadline, !body.mindsDeadline { body = body.adapted { DeadlineSource($0, deadline: deadline) } }
         self.body = body
-        var head: Response = received
+        var head = received
         head.stream = nil
         head.data = Data()
         response = head
@@ -26,14 +26,14 @@ public struct ResponseStream: Sendable {
 
     /// The whole body, within the request's ``Request/maxResponseSize``.
     public func data() async throws -> Data {
-        var live: Response = response
+        var live = response
         live.stream = body
         do { return try await live.collected().data } catch { throw error.naming(response.request) }
     }
 
     /// The body's lines, without their LF, CRLF or CR. Empty lines count.
     public var lines: ServiceSequence<String> {
-        let isJSON: Bool = response.headers.describesJSON
+        let isJSON = response.headers.describesJSON
         return mappingLines { line, charset in
             guard !Charset.isWide(charset) else { throw LineReader.tooWide }
             return try Charset.decode(part: line, label: isJSON ? Charset.label(charset, forJSON: line) : charset)
@@ -45,7 +45,7 @@ public struct ResponseStream: Sendable {
         ServiceSequence {
             let reader = EventReader(open(), response: response)
             // A mislabelled stream is read all the same, but one with no event in it was probably something else.
-            var isKnownGood: Bool = [nil, "text/event-stream"].contains(response.headers.mediaType)
+            var isKnownGood = [nil, "text/event-stream"].contains(response.headers.mediaType)
             return {
                 // A server may give both after its last event, as it ends the stream.
                 defer { resumption.withLock { $0 = (reader.reconnectionDelay, reader.lastID) } }
@@ -117,7 +117,7 @@ public struct ResponseStream: Sendable {
         do {
             return try withServiceErrors { try read(Data(line)) }
         } catch let error as ServiceError {
-            let message: String = "Line \(number) of the stream: \(error.message)"
+            let message = "Line \(number) of the stream: \(error.message)"
             throw ServiceError(error.kind, message, response: response, underlyingError: error.underlyingError)
         }
     }

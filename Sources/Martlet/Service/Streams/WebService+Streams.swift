@@ -54,7 +54,7 @@ extension WebService {
     }
 
     func open(_ original: Request) async throws -> ResponseStream {
-        var request: Request = original
+        var request = original
         guard request.downloadDestination == nil else {
             throw ServiceError.invalid("A stream cannot also be a .Download")
         }

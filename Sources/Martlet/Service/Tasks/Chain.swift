@@ -9,7 +9,7 @@ struct Chain: Sendable {
     private let cancelled = Promise<Void>()
 
     func cancel() {
-        let isListed: Bool = Self.waiting?.withLock { $0?.append(self) != nil } ?? false
+        let isListed = Self.waiting?.withLock { $0?.append(self) != nil } ?? false
         guard !isListed else { return }
         let list = Locked<[Chain]?>([self])
         Self.$waiting.withValue(list) {

@@ -12,7 +12,7 @@ final class Launch: BacklogWaiter, @unchecked Sendable {  // `parked` is set bef
     }
 
     /// A request that a middleware makes skips the backlog, since the requests ahead of it may be waiting for it.
-    @TaskLocal private static var isInsideMiddleware: Bool = false
+    @TaskLocal private static var isInsideMiddleware = false
 
     private let request: Request
     private let plan: Plan
@@ -73,7 +73,7 @@ final class Launch: BacklogWaiter, @unchecked Sendable {  // `parked` is set bef
     private func watch(_ worker: Task<Void, Never>) { outcome.observe { if case .failure = $0 { worker.cancel() } } }
 
     private func park(in backlog: Backlog) async {
-        let isAdmitted: Bool = await withUnsafeContinuation { continuation in
+        let isAdmitted = await withUnsafeContinuation { continuation in
             parked = continuation
             enqueue(in: backlog)
         }
@@ -123,7 +123,7 @@ final class Launch: BacklogWaiter, @unchecked Sendable {  // `parked` is set bef
 extension Request {
     /// The same request as a part of a sequence that began at this time.
     func continuing(from start: ContinuousClock.Instant) -> Request {
-        var request: Request = self
+        var request = self
         request.startedAt = start
         return request
     }

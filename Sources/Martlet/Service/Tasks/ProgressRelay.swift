@@ -15,7 +15,7 @@ struct ProgressRelay: Sendable {
         var down: TransferProgress?
         var listeners: [Listener] = []
         /// Set before the first response or error handler runs.
-        var isClosed: Bool = false
+        var isClosed = false
 
         subscript(direction: Direction) -> TransferProgress? {
             get { direction == .up ? up : down }

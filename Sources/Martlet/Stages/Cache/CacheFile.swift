@@ -5,12 +5,12 @@ import Foundation
 /// A line with a signature and a checksum is followed by a line of JSON, the index, and then by the body. The file in
 /// slot 0 may hold several responses, as all of version 1 did.
 enum CacheFile {
-    static let suffix: String = ".martlet-cache"
+    static let suffix = ".martlet-cache"
     /// How many responses one URL may have, for different credentials or `Vary` headers.
-    static let slots: Int = 16
+    static let slots = 16
 
     private static let version = 3
-    private static let maxFirstLineLength: Int = 64
+    private static let maxFirstLineLength = 64
     /// How much of a file is read to find its index, and how much if that was not enough.
     private static let indexSizes: [Int] = [4 << 10, 32 << 20]
 
@@ -61,7 +61,7 @@ enum CacheFile {
         }
         let given: Data = file.prefix { $0 != UInt8(ascii: "\n") }
         let sum: UInt32 = checksum([file.dropFirst(given.count + 1)])
-        let isKnown: Bool = (1...version).contains { given == firstLine(version: $0, checksum: sum) }
+        let isKnown = (1...version).contains { given == firstLine(version: $0, checksum: sum) }
         return bodies.isEmpty && isKnown ? responses : nil
     }
 

@@ -31,8 +31,8 @@ struct CacheKey: Sendable {
         }
         // What any proxy may keep and hand to others has no secret of its own, whatever its headers are called.
         let control = CacheControl(headers)
-        let isPublic: Bool = !control.has("private") && (control.has("public") || credentials.isEmpty)
-        let hasOwnSecret: Bool = headers.contains { isPublic ? isListed($0.name) : isSecret($0.name) }
+        let isPublic = !control.has("private") && (control.has("public") || credentials.isEmpty)
+        let hasOwnSecret = headers.contains { isPublic ? isListed($0.name) : isSecret($0.name) }
         guard !repeatsSecret, !hasOwnSecret else { return nil }
         return StoredResponse(
             statusCode: stored.statusCode, headers: headers, data: stored.data, selector: stored.selector,

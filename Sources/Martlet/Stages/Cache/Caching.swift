@@ -19,7 +19,7 @@ struct Caching: Middleware {
     ]
 
     func send(_ original: Request, next: any Transport) async throws -> Response {
-        var request: Request = original
+        var request = original
         if request.cachePolicy == .reloadIgnoringLocalAndRemoteCacheData {
             for name in [Request.Headers.cacheControl, "Pragma"] {
                 request.headers[name] = request.headers[name] ?? "no-cache"
@@ -102,26 +102,26 @@ struct Caching: Middleware {
         guard let stored, request.method == .GET, !stored.conditions.isEmpty else {
             return try await next.send(request)
         }
-        var conditional: Request = request
+        var conditional = request
         conditional.headers.replace(with: stored.conditions)
         var response: Response = try await next.send(conditional)
         // The conditions were ours, and whoever sends this request again has nothing stored to match them.
         for (name, _) in stored.conditions { response.request?.headers[name] = nil }
         guard response.statusCode == 304 else { return response }
         let updated: Response = stored.updated(by: response)
-        let isConfirmed: Bool = stored.isConfirmed(by: response.headers) && keys.isFetched(updated, with: key)
+        let isConfirmed = stored.isConfirmed(by: response.headers) && keys.isFetched(updated, with: key)
         return isConfirmed ? updated : try await next.send(request)
     }
 
     private static func change(to known: StoredResponse?, after response: Response, to request: Request) -> Change {
-        var candidate: Response = response
+        var candidate = response
         if request.method == .HEAD || response.statusCode == 304 {
             guard let known, response.statusCode == 200 || response.statusCode == 304 else { return .keep }
             guard known.isDescribed(by: response) else { return response.statusCode == 304 ? .keep : .remove }
             candidate = known.updated(by: response)
         }
         if StoredResponse.canStore(candidate) { return .replace(candidate) }
-        let isSuperseded: Bool = candidate.statusCode < 500 && !passingStatuses.contains(candidate.statusCode)
+        let isSuperseded = candidate.statusCode < 500 && !passingStatuses.contains(candidate.statusCode)
         return known != nil && isSuperseded ? .remove : .keep
     }
 

@@ -2,18 +2,18 @@ import Foundation
 
 /// Keeps a cache's directory within its capacity, by deleting the files that were used longest ago.
 final class DiskBudget: Sendable {
-    static let temporarySuffix: String = ".martlet-temporary"
+    static let temporarySuffix = ".martlet-temporary"
 
     /// A temporary file that is older than this was left by a writer that was killed.
     private static let abandonedAfter: TimeInterval = 600
     /// A file takes whole blocks, which have this size on the common file systems.
-    private static let blockSize: Int = 4096
+    private static let blockSize = 4096
 
     private struct State {
         /// The files by name, with their sizes as costs.
         var index: LRU<Void>
         /// How many more bytes may be written before the directory is listed again, to count other processes' files.
-        var bytesUntilScan: Int = 0
+        var bytesUntilScan = 0
         /// The files that have been written while a listing is under way, which it may have missed.
         var duringScan: [(name: String, cost: Int)]?
     }
@@ -68,7 +68,7 @@ final class DiskBudget: Sendable {
 
     /// Rebuilds the index from the files' times, and evicts what is over the capacity. Writes go on meanwhile.
     func scan() {
-        let isFirst: Bool = state.withLock { state in
+        let isFirst = state.withLock { state in
             defer { state.duringScan = state.duringScan ?? [] }
             return state.duringScan == nil
         }

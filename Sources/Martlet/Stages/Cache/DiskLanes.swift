@@ -24,7 +24,7 @@ final class DiskLanes: Sendable {
         }
     }
 
-    private static let laneCount: Int = 8
+    private static let laneCount = 8
 
     private let lanes: [DispatchQueue] = (0..<laneCount).map { _ in DispatchQueue(label: "martlet.cache") }
     private let state = Locked(State())

@@ -32,7 +32,7 @@ final class DiskStore: Sendable {
     func lookup(_ key: CacheKey) -> Promise<StoredResponse?> {
         // Another user's store of this URL cannot change what this key finds, so the lookup need not follow it.
         let queued: [String?] = changes.withLock { $0[key.url] ?? [] }
-        let mustFollow: Bool = queued.contains(nil) || !queued.isEmpty && queued.contains(key.credentials)
+        let mustFollow = queued.contains(nil) || !queued.isEmpty && queued.contains(key.credentials)
         return lanes.enqueue(for: mustFollow ? key.url : "reading " + key.url, isWrite: false) { [self] in
             guard let slot = firstSlot(of: key.url, holding: key.selects) else { return nil }
             guard let found = responses(in: slot).first(where: key.selects) else { return nil }

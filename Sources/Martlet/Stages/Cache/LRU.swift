@@ -1,15 +1,15 @@
 /// Values within a budget of bytes, of which the least recently used go first. Each operation takes constant time.
 struct LRU<Value> {
     private struct Node {
-        var key: String = ""
+        var key = ""
         var value: Value?
-        var cost: Int = 0
-        var older: Int = 0
-        var newer: Int = 0
+        var cost = 0
+        var older = 0
+        var newer = 0
     }
 
     let capacity: Int
-    private(set) var size: Int = 0
+    private(set) var size = 0
     /// A circular list, linked by indices. Slot 0 holds no value and joins the ends: its `newer` is the oldest value,
     /// and its `older` is the newest.
     private var nodes: [Node] = [Node()]

@@ -5,17 +5,17 @@ import Foundation
 /// A response is served only to requests with the headers that fetched it. Every header counts, but for those of
 /// content negotiation, conditions and tracing, and the `ignoringHeaders` that you name.
 public final class ResponseCache: Sendable {
-    private static let maxRememberedRemovals: Int = 1024
+    private static let maxRememberedRemovals = 1024
 
     private struct State {
         /// Each URL's responses, newest first.
         var memory: LRU<[StoredResponse]>
         /// Counts removals, so that a response that was on its way during one is not stored after it.
-        var generation: Int = 0
+        var generation = 0
         /// The generation in which each URL was last removed.
         var removed: [String: Int] = [:]
         /// The last generation in which every URL counts as removed.
-        var clearedAt: Int = 0
+        var clearedAt = 0
         /// The selectors, by URL, of responses that were served from memory, and whose files are yet to be marked as
         /// used.
         var used: [String: String] = [:]
@@ -133,7 +133,7 @@ public final class ResponseCache: Sendable {
         return state.withLock { state -> StoredResponse? in
             guard !state.wasRemoved(key.url, since: generation) else { return nil }
             state.change(key.url) { responses in
-                let isHeld: Bool = responses.contains { $0.selector == found.selector }
+                let isHeld = responses.contains { $0.selector == found.selector }
                 return isHeld ? responses : Self.prepending(found, to: responses)
             }
             return found

@@ -29,8 +29,8 @@ struct StoredResponse: Sendable {
     /// How far the clock may step back before ages count as unknown.
     private static let clockTolerance: TimeInterval = 5
     /// What a response, and each of its fields, takes in memory beside its text.
-    private static let overhead: Int = 256
-    private static let fieldOverhead: Int = 32
+    private static let overhead = 256
+    private static let fieldOverhead = 32
 
     init(statusCode: Int, headers: Request.Headers, data: Data, selector: String, requested: Date, received: Date) {
         let named = Set<String>(headers["Connection"]?.lowercased().listItems() ?? [])
@@ -60,8 +60,8 @@ struct StoredResponse: Sendable {
         let headers: Request.Headers = response.headers
         guard headers[Request.Headers.cacheControl] != "no-store" else { return false }
         let control = CacheControl(headers)
-        let isUnderstood: Bool = storableByDefault.contains(status) || status == 302 || status == 307
-        let isAllowed: Bool = control.has("must-understand") ? isUnderstood : !control.has("no-store")
+        let isUnderstood = storableByDefault.contains(status) || status == 302 || status == 307
+        let isAllowed = control.has("must-understand") ? isUnderstood : !control.has("no-store")
         guard (200..<600).contains(status), !neverStored.contains(status) else { return false }
         guard isAllowed, !headers.varyNames.contains("*") else { return false }
         if storableByDefault.contains(status) { return true }
@@ -140,7 +140,7 @@ struct StoredResponse: Sendable {
         var fresh: Request.Headers = newer.headers
         fresh.removeAll { ["content-length", "content-encoding", "content-range", "transfer-encoding"].contains($0) }
         // An old age, date or cookie is not said again just because the body is the same.
-        let replaced: [String] = ["age", "date", "set-cookie"]
+        let replaced = ["age", "date", "set-cookie"]
         var merged: Request.Headers = headers
         merged.removeAll(where: replaced.contains)
         merged.replace(with: fresh)

@@ -31,7 +31,7 @@ extension CookieJar {
 
 extension CookieJar.Cookie {
     /// The most bytes that a name and value may hold together.
-    private static let maxSize: Int = 4096
+    private static let maxSize = 4096
 
     /// Parses `Set-Cookie` by RFC 6265 §5.2 and §5.3; nil for one that must be ignored.
     init?(setCookie text: String, isLatin1: Bool, from address: Address, now: Date) {
@@ -41,7 +41,7 @@ extension CookieJar.Cookie {
         var domain: String = attributes.domain
         // A host that is itself a public suffix may set a cookie, but for itself alone.
         if domain == address.host, PublicSuffixes.contains(domain) { domain = "" }
-        let isHostOnly: Bool = domain.isEmpty
+        let isHostOnly = domain.isEmpty
         if !isHostOnly {
             // Nor may a cookie reach past a suffix, as from a bucket at `s3.amazonaws.com` to `amazonaws.com`.
             let own: ArraySlice<String> = Self.domains(of: address.host).prefix { !PublicSuffixes.contains($0) }
@@ -56,7 +56,7 @@ extension CookieJar.Cookie {
 
     /// The prefixes `__Secure-` and `__Host-` promise the server that the cookie was set in a certain way.
     private func meetsRulesOfPrefix(_ attributes: Attributes, from address: Address) -> Bool {
-        let isSecurelySet: Bool = isSecure && address.isTrustworthy
+        let isSecurelySet = isSecure && address.isTrustworthy
         let name: String = name.lowercased()
         if name.begins(with: "__secure-") { return isSecurelySet }
         if name.begins(with: "__host-") { return isSecurelySet && isHostOnly && attributes.path == "/" }
@@ -99,7 +99,7 @@ extension CookieJar.Cookie {
     /// The host and each domain above it (§5.1.3). An IP address has none above it.
     static func domains(of host: String) -> [String] {
         let labels: [String] = host.pieces(separatedBy: ".")
-        let isIPAddress: Bool = host.begins(with: "[") || labels.last?.wholeNumber != nil
+        let isIPAddress = host.begins(with: "[") || labels.last?.wholeNumber != nil
         if isIPAddress { return [host] }
         return labels.indices.map { labels[$0...].joined(separator: ".") }
     }
@@ -116,15 +116,15 @@ extension Address {
 
 /// What follows the name and value in `Set-Cookie`.
 private struct Attributes {
-    private static let maxPathLength: Int = 1024
+    private static let maxPathLength = 1024
 
     var expires: Date?
     /// When `Max-Age` runs out.
     var maxAge: Date?
     /// Empty if none is given.
-    var domain: String = ""
+    var domain = ""
     var path: String?
-    var isSecure: Bool = false
+    var isSecure = false
 
     init(_ pieces: ArraySlice<String>, now: Date) {
         for piece in pieces {
@@ -137,7 +137,7 @@ private struct Attributes {
                 let withoutDot = value.utf8.dropFirst(value.begins(with: ".") ? 1 : 0)
                 domain = String(utf8: withoutDot.map(\.lowercased))
             case "path":
-                let isValid: Bool = value.begins(with: "/") && value.utf8.count <= Self.maxPathLength
+                let isValid = value.begins(with: "/") && value.utf8.count <= Self.maxPathLength
                 path = isValid ? value : nil
             case "secure": isSecure = true
             default: break
@@ -146,7 +146,7 @@ private struct Attributes {
     }
 
     private static func expiry(maxAge text: String, now: Date) -> Date? {
-        let isNegative: Bool = text.begins(with: "-")
+        let isNegative = text.begins(with: "-")
         let digits = String(utf8: text.utf8.dropFirst(isNegative ? 1 : 0))
         guard let seconds = digits.wholeNumber else { return nil }
         if isNegative || seconds == 0 { return .distantPast }

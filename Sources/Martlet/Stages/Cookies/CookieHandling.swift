@@ -4,7 +4,7 @@ struct CookieHandling: Middleware {
 
     func send(_ original: Request, next: any Transport) async throws -> Response {
         guard original.handlesCookies else { return try await next.send(original) }
-        var request: Request = original
+        var request = original
         // A cookie that the caller sets by hand wins over the jar's of that name.
         let own: [String] = request.headers.values(for: "Cookie")
         let names: [String] = own.flatMap { $0.pieces(separatedBy: ";") }.map { $0.cut(at: "=").head.trimmed }

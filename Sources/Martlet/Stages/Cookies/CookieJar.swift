@@ -13,27 +13,27 @@ public final class CookieJar: Sendable {
 
         /// Cookies with longer paths are sent first, and then older ones (§5.4).
         func isSent(before other: Entry) -> Bool {
-            let length: Int = cookie.path.utf8.count
-            let otherLength: Int = other.cookie.path.utf8.count
+            let length = cookie.path.utf8.count
+            let otherLength = other.cookie.path.utf8.count
             return length == otherLength ? created < other.created : length > otherLength
         }
     }
 
     private struct State {
-        static let maxPerDomain: Int = 180
-        static let maxCount: Int = 3000
+        static let maxPerDomain = 180
+        static let maxCount = 3000
         /// A full jar drops a tenth of its cookies at once, so that it seldom has to sort them.
-        static let countAfterTrimming: Int = 2700
+        static let countAfterTrimming = 2700
 
         var byDomain: [String: [Entry]] = [:]
-        var count: Int = 0
+        var count = 0
         /// Goes up with each insertion and each use.
-        var tick: Int = 0
+        var tick = 0
 
         /// An expired cookie just removes the one that it replaces.
         mutating func insert(_ cookie: Cookie, now: Date, mayReplaceSecure: Bool = true) {
             var entries: [Entry] = byDomain[cookie.domain] ?? []
-            let countBefore: Int = entries.count
+            let countBefore = entries.count
             let old: Int? = entries.firstIndex { $0.cookie.name == cookie.name && $0.cookie.path == cookie.path }
             if let old, !mayReplaceSecure {
                 let replaced: Cookie = entries[old].cookie

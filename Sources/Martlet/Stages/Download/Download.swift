@@ -48,11 +48,11 @@ final class Download: Middleware {
     }
 
     func send(_ original: Request, next: any Transport) async throws -> Response {
-        var request: Request = original
+        var request = original
         if saved.withLock({ $0 == nil }) { request.wantsStream = false }
         guard request.wantsStream, request.downloadDestination != nil else { return try await next.send(request) }
         // A copy with another method is likely some side request, which must not spoil what can be resumed.
-        let isSideRequest: Bool = request.method != self.request.method
+        let isSideRequest = request.method != self.request.method
         if isSideRequest { request.context[TransferProgress.Reporter.self] = nil }
         let file: PartialFile = try await isSideRequest ? files.makeSpare() : files.take()
         var isWhole = false

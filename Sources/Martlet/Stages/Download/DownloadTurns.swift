@@ -4,7 +4,7 @@ enum DownloadTurns {
     private static let overall = Locked(HostGate<Promise<Void>>(limit: 1))
 
     /// A download that a middleware starts within another must not wait, since the other waits for it.
-    @TaskLocal private static var hasTurn: Bool = false
+    @TaskLocal private static var hasTurn = false
 
     static func run(_ request: Request, _ download: () async throws -> Response) async throws -> Response {
         guard !hasTurn else { return try await download() }

@@ -133,7 +133,7 @@ final class PartialFile: Sendable {
 
     /// Whether another try could go on from here. A whole file that was refused would only be refused again.
     func isWorthKeeping(wasStopped: Bool) -> Bool {
-        let isWhole: Bool = state.withLock { $0.attempt.hasWholeResponse } && !isIncomplete
+        let isWhole = state.withLock { $0.attempt.hasWholeResponse } && !isIncomplete
         if isWhole, !wasStopped { return false }
         return (try? file.status().size) != 0 && ResumeRecord(beside: file)?.validator.isEmpty == false
     }

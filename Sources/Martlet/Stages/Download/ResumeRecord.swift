@@ -83,7 +83,7 @@ struct ResumeRecord: Codable, Sendable {
 
     /// Fails if a file is there.
     func write(beside partial: File) throws {
-        var record: ResumeRecord = self
+        var record = self
         record.inode = try partial.status().inode
         let data: Data = try JSONCoding.standard.encode(record)
         let path: String = PartialFile.recordPath(for: partial.path)
@@ -98,7 +98,7 @@ struct ResumeRecord: Codable, Sendable {
 
     /// Whether it is sound, and is of this caller's request for this URL.
     func resumes(_ request: Request, from caller: Caller) -> Bool {
-        let isKnownVersion: Bool = version == Self.currentVersion || version == (latin1 == true ? 2 : 1)
+        let isKnownVersion = version == Self.currentVersion || version == (latin1 == true ? 2 : 1)
         guard isKnownVersion, !validator.utf8.contains(where: \.isControl), (length ?? 0) >= 0 else { return false }
         return requested == SHA256.hex(of: request.url.absoluteString.utf8)
             && requestedBy ?? "" == caller.digest(of: [request], varying: vary ?? [])

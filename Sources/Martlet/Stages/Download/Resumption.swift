@@ -27,7 +27,7 @@ struct Resumption {
     }
 
     private func attempt(_ original: Request) async throws -> Response {
-        var request: Request = original
+        var request = original
         // Ranges count the bytes as they are sent, so a compressed response cannot be resumed.
         request.headers["Accept-Encoding"] = request.headers["Accept-Encoding"] ?? "identity"
         let resuming: Request.Headers = try file.beginAttempt(request, from: caller)

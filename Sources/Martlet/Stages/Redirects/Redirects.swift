@@ -27,7 +27,7 @@ struct Redirects: Middleware {
     private static let limit = 20
 
     func send(_ original: Request, next: any Transport) async throws -> Response {
-        var request: Request = original
+        var request = original
         let trail: RedirectTrail? = original.context[RedirectTrail.self]
         request.context[RedirectTrail.self] = nil
         var hops: [Hop] = trail?.begin(original) ?? []
@@ -39,7 +39,7 @@ struct Redirects: Middleware {
                 let location = response.headers.references(for: "Location").first, !location.isEmpty
             else { return response }
             guard hops.count < Self.limit else {
-                let message: String = "The server redirected more than \(Self.limit) times"
+                let message = "The server redirected more than \(Self.limit) times"
                 throw ServiceError(.tooManyRedirects, message, response: response)
             }
             let hop: Hop = try Self.hop(of: request, to: location, after: response)
@@ -68,13 +68,13 @@ struct Redirects: Middleware {
         let reference: String = request.handshake == nil ? location : Address.handshakeURL(location)
         let target: Address = try target(reference, of: response, called: "redirect")
         func refusal(_ reason: String) -> ServiceError {
-            let message: String = "The redirect to \(Redaction.url(target.text())) was not followed. \(reason)"
+            let message = "The redirect to \(Redaction.url(target.text())) was not followed. \(reason)"
             return ServiceError(.status, message, response: response)
         }
         let status: Int = response.statusCode
         // Servers use these both for "done, now look there" and for "not done, try there". Only a POST's 302 and the
         // other methods' 301 have one usual meaning.
-        let isAmbiguous: Bool = request.method == .POST ? status == 301 : status == 302 && !request.method.isSafe
+        let isAmbiguous = request.method == .POST ? status == 301 : status == 302 && !request.method.isSafe
         guard !isAmbiguous else {
             throw refusal("Status \(status) does not say whether to send the \(request.method.rawValue) again")
         }

@@ -74,7 +74,7 @@ struct Sharing: Middleware {
     }
 
     private func leave(_ flight: Flight, key: [String]) {
-        let wasLast: Bool = flights.byKey.withLock { flights in
+        let wasLast = flights.byKey.withLock { flights in
             guard let entry = flights[key], entry.flight === flight else { return false }
             flights[key] = entry.callers > 1 ? (flight, entry.callers - 1) : nil
             return entry.callers == 1

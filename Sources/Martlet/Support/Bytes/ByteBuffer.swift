@@ -4,12 +4,12 @@ import Foundation
 ///
 /// `Data` traps when memory runs out, and may hold two copies while it grows; `realloc` does neither.
 struct ByteBuffer: ~Copyable {
-    private static let leastGrowth: Int = 1000
+    private static let leastGrowth = 1000
 
     private var start: UnsafeMutableRawPointer?
-    private var capacity: Int = 0
-    private(set) var count: Int = 0
-    private(set) var hasFailed: Bool = false
+    private var capacity = 0
+    private(set) var count = 0
+    private(set) var hasFailed = false
 
     deinit { free(start) }
 
@@ -37,7 +37,7 @@ struct ByteBuffer: ~Copyable {
     /// For a writer that appends too often to check each time, and looks at `hasFailed` at its end.
     @inline(__always)
     mutating func appendOrFail(_ bytes: UnsafeRawBufferPointer) {
-        let size: Int = bytes.count
+        let size = bytes.count
         guard let source = bytes.baseAddress, size <= capacity &- count || grow(by: size) else { return }
         start?.advanced(by: count).copyMemory(from: source, byteCount: size)
         count &+= size

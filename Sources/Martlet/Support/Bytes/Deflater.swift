@@ -16,7 +16,7 @@ import Foundation
         private static let noFlush: Int32 = 0
         private static let syncFlush: Int32 = 2
         private static let finish: Int32 = 4
-        private static let stepSize: Int = 64 << 10
+        private static let stepSize = 64 << 10
 
         /// On the heap, because zlib keeps its address.
         private let stream = UnsafeMutablePointer<Zlib.Stream>.allocate(capacity: 1)
@@ -69,13 +69,13 @@ import Foundation
     private enum Zlib {
         #if os(Linux)
             typealias Stream = martlet_z_stream
-            static let isLoaded: Bool = martlet_load_zlib()
+            static let isLoaded = martlet_load_zlib()
             static let start = martlet_deflateInit2_
             static let step = martlet_deflate
             static let end = martlet_deflateEnd
         #else
             typealias Stream = z_stream
-            static let isLoaded: Bool = true
+            static let isLoaded = true
             static let start = deflateInit2_
             static let step = deflate
             static let end = deflateEnd

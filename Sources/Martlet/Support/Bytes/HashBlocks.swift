@@ -1,6 +1,6 @@
 /// What SHA-1 and SHA-256 share (FIPS 180-4 §5): a padded message, taken in blocks of 16 words.
 enum HashBlocks {
-    private static let blockSize: Int = 64
+    private static let blockSize = 64
 
     static func digest(
         of message: some Collection<UInt8>, startingFrom initial: [UInt32], compress: ([UInt32], inout [UInt32]) -> Void

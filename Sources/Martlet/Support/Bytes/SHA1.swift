@@ -2,7 +2,7 @@
 enum SHA1 {
     /// §5.3.1.
     private static let initialHash: [UInt32] = [0x6745_2301, 0xEFCD_AB89, 0x98BA_DCFE, 0x1032_5476, 0xC3D2_E1F0]
-    private static let rounds: Int = 80
+    private static let rounds = 80
 
     static func digest(of message: some Collection<UInt8>) -> [UInt8] {
         HashBlocks.digest(of: message, startingFrom: initialHash, compress: compress)

@@ -24,7 +24,7 @@ enum Descriptors {
         return probes
     }
 
-    private static let advice: String = "the process has run out of file descriptors; close some, or raise ulimit -n"
+    private static let advice = "the process has run out of file descriptors; close some, or raise ulimit -n"
 
     static func areExhausted(by code: Int32) -> Bool { code == EMFILE || code == ENFILE }
 

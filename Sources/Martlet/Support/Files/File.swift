@@ -46,7 +46,7 @@ final class File: Sendable {
     /// The path of a file URL that a caller gave.
     static func path(of url: URL) throws -> String {
         // The system would end the path at a NUL, and so open another file.
-        let hasNUL: Bool = url.absoluteString.contains("%00") || url.path.utf8.contains(0)
+        let hasNUL = url.absoluteString.contains("%00") || url.path.utf8.contains(0)
         guard url.isFileURL, !url.path.isEmpty, !hasNUL else {
             throw Problem(.badInput, "A file must be given as a file URL, such as URL(fileURLWithPath:) makes")
         }
@@ -80,7 +80,7 @@ final class File: Sendable {
 
     func contents(upTo limit: Int) throws -> Data {
         var data = Data(count: min(Int(clamping: try status().size), limit))
-        var done: Int = 0
+        var done = 0
         while done < data.count {
             let count: Int = try data.withUnsafeMutableBytes {
                 try read(into: .init(rebasing: $0[done...]), at: Int64(done))
@@ -93,7 +93,7 @@ final class File: Sendable {
     }
 
     func write(_ bytes: UnsafeRawBufferPointer, at offset: Int64) throws {
-        var done: Int = 0
+        var done = 0
         while done < bytes.count, let start = bytes.baseAddress {
             done += try retrying("write") {
                 pwrite(descriptor, start + done, bytes.count - done, off_t(offset) + off_t(done))

@@ -2,7 +2,7 @@ import Foundation
 
 /// Turns bytes into text. Bytes that do not fit are an error, never a replacement character.
 enum Charset {
-    private static let utf8: String = "UTF-8"
+    private static let utf8 = "UTF-8"
 
     private static let marks: [(bytes: [UInt8], name: String)] = [
         ([0xEF, 0xBB, 0xBF], utf8), ([0xFF, 0xFE, 0, 0], "UTF-32LE"), ([0, 0, 0xFE, 0xFF], "UTF-32BE"),
@@ -63,7 +63,7 @@ enum Charset {
     static func utf8JSON(_ data: Data, label: String?) throws -> Data {
         // No mark starts with a byte of ASCII text, so the usual body is spared the search.
         let startsWithText: Bool = data.first.map { $0 != 0 && $0.isASCII } ?? false
-        let hasMark: Bool = !startsWithText && marks.contains { data.starts(with: $0.bytes) }
+        let hasMark = !startsWithText && marks.contains { data.starts(with: $0.bytes) }
         let charset: String? = hasMark ? nil : wideEncoding(of: data) ?? self.label(label, forJSON: data)
         return hasMark || charset != nil ? Data(try decode(data, label: charset).utf8) : data
     }
@@ -72,7 +72,7 @@ enum Charset {
     static func label(_ label: String?, forJSON data: Data) -> String? {
         guard let label, names[key(label)] != utf8 else { return nil }
         var check = UTF8Check()
-        let isUTF8: Bool = data.withUnsafeBytes { check.take($0) } && check.isWhole
+        let isUTF8 = data.withUnsafeBytes { check.take($0) } && check.isWhole
         // ISO-2022's escapes and UTF-16's zeros are valid in UTF-8, but not in JSON.
         return isUTF8 && !data.contains(0x1B) && !data.contains(0) ? nil : label
     }
@@ -103,7 +103,7 @@ enum Charset {
         }
         // To iconv, a slash starts an option, and no name at all means the locale's.
         let name: String = label.trimmed
-        let isPlain: Bool = !key.isEmpty && name.utf8.allSatisfy { $0.isUnreserved || $0 == UInt8(ascii: ":") }
+        let isPlain = !key.isEmpty && name.utf8.allSatisfy { $0.isUnreserved || $0 == UInt8(ascii: ":") }
         return isPlain && SystemCharset.decode(Data(), from: name) != nil ? name : utf8
     }
 

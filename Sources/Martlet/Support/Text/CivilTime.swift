@@ -7,9 +7,9 @@ struct CivilTime {
     var year: Int
     var month: Int
     var day: Int
-    var hour: Int = 0
-    var minute: Int = 0
-    var second: Int = 0
+    var hour = 0
+    var minute = 0
+    var second = 0
 
     private static let years: ClosedRange<Int> = 0...9999
     /// The calendar repeats itself every 400 years.

@@ -3,7 +3,7 @@ import Foundation
 /// Cuts a stream into lines at LF, CRLF and CR, wherever its pieces happen to end. Each byte is looked at once.
 final class LineReader {
     /// The most bytes that a line may hold.
-    static let limit: Int = 16 * 1024 * 1024
+    static let limit = 16 * 1024 * 1024
 
     static let tooWide = ServiceError(.decoding, "The stream is in UTF-16 or UTF-32, which cannot be read by lines")
 
@@ -14,16 +14,16 @@ final class LineReader {
 
     private let source: () async throws -> Data?
     private var piece: [UInt8] = []
-    private var position: Int = 0
+    private var position = 0
     /// Whether the last line ended with CR, in which case an LF that comes next belongs to that ending.
-    private var endedWithCR: Bool = false
-    private var isAtEnd: Bool = false
+    private var endedWithCR = false
+    private var isAtEnd = false
     /// The start of a line that runs on into the next piece.
     private var partial: [UInt8] = []
     /// How many lines have been read.
-    private(set) var count: Int = 0
+    private(set) var count = 0
     /// Whether the stream began with UTF-8's byte-order mark.
-    private(set) var hadMark: Bool = false
+    private(set) var hadMark = false
 
     init(_ source: @escaping () async throws -> Data?) { self.source = source }
 

@@ -69,7 +69,7 @@ extension String {
     package var percentDecodedBytes: [UInt8] {
         let bytes = Array(utf8)
         var result: [UInt8] = []
-        var index: Int = 0
+        var index = 0
         while index < bytes.count {
             let escape: UInt8? = bytes.escape(at: index)
             result.append(escape ?? bytes[index])

@@ -49,7 +49,7 @@ extension Date {
     private static func write(_ time: CivilTime, microseconds fraction: Int, to text: UnsafeMutableBufferPointer<UInt8>)
         -> Int
     {
-        var length: Int = 0
+        var length = 0
         func add(_ value: Int, digits: Int, then mark: Unicode.Scalar) {
             var rest: Int = value
             for place in (length..<length + digits).reversed() {
@@ -78,17 +78,17 @@ extension Date {
 private struct RFC3339Reader {
     struct Reading {
         var time: CivilTime
-        var isDayAlone: Bool = false
+        var isDayAlone = false
         var fraction: TimeInterval = 0
         /// The seconds ahead of UTC.
         var offset: TimeInterval?
     }
 
     /// Ten to this power is still exact in a `Double`, and a date has no use for more.
-    private static let maxFractionDigits: Int = 15
+    private static let maxFractionDigits = 15
 
     let bytes: UnsafeRawBufferPointer
-    var index: Int = 0
+    var index = 0
 
     private var isAtEnd: Bool { index == bytes.count }
     private var current: UInt8 { index < bytes.count ? bytes[index] : 0 }
@@ -126,14 +126,14 @@ private struct RFC3339Reader {
         if skip("Z") || skip("z") { return 0 }
         let sign: Int = current == UInt8(ascii: "-") ? -1 : 1
         guard skip("+") || skip("-"), let hours = digits(2), hours < 24 else { return nil }
-        let hasMinutes: Bool = skip(":") || !isAtEnd
+        let hasMinutes = skip(":") || !isAtEnd
         guard let minutes = hasMinutes ? digits(2) : 0, minutes < 60 else { return nil }
         return TimeInterval(sign * (hours * 3600 + minutes * 60))
     }
 
     @inline(__always)
     private mutating func digits(_ count: Int) -> Int? {
-        var value: Int = 0
+        var value = 0
         for _ in 0..<count {
             guard current.isDigit else { return nil }
             value = value &* 10 &+ Int(current &- UInt8(ascii: "0"))

@@ -3,8 +3,8 @@ import Foundation
 /// The platform's own converter. It returns nil for a charset that it does not know, and for bytes that do not fit.
 enum SystemCharset {
     #if canImport(Darwin)
-        static let japaneseEUC: String = "EUC-JP"
-        static let macCyrillic: String = "x-mac-cyrillic"
+        static let japaneseEUC = "EUC-JP"
+        static let macCyrillic = "x-mac-cyrillic"
 
         static func decode(_ data: Data, from name: String) -> String? {
             let encoding: CFStringEncoding = CFStringConvertIANACharSetNameToEncoding(name as CFString)
@@ -13,10 +13,10 @@ enum SystemCharset {
                 data: data, encoding: String.Encoding(rawValue: CFStringConvertEncodingToNSStringEncoding(encoding)))
         }
     #else
-        static let japaneseEUC: String = "EUC-JP-MS"
-        static let macCyrillic: String = "MAC-CYRILLIC"
+        static let japaneseEUC = "EUC-JP-MS"
+        static let macCyrillic = "MAC-CYRILLIC"
 
-        private static let stepSize: Int = 16 << 10
+        private static let stepSize = 16 << 10
 
         /// Linux's Foundation knows few charsets, and misreads some of those.
         static func decode(_ data: Data, from name: String) -> String? {
@@ -24,7 +24,7 @@ enum SystemCharset {
             defer { iconv_close(converter) }
             return data.withUnsafeBytes { bytes in
                 var input = UnsafeMutablePointer(mutating: bytes.assumingMemoryBound(to: CChar.self).baseAddress)
-                var left: Int = bytes.count
+                var left = bytes.count
                 var utf8: [UInt8] = []
                 while left > 0 {
                     guard step(into: &utf8, { iconv(converter, &input, &left, $0, $1) }) else { return nil }
@@ -41,7 +41,7 @@ enum SystemCharset {
         ) -> Bool {
             withUnsafeTemporaryAllocation(of: CChar.self, capacity: stepSize) { room in
                 var output: UnsafeMutablePointer<CChar>? = room.baseAddress
-                var roomLeft: Int = room.count
+                var roomLeft = room.count
                 guard convert(&output, &roomLeft) >= 0 || errno == E2BIG else { return false }
                 utf8 += UnsafeRawBufferPointer(start: room.baseAddress, count: room.count - roomLeft)
                 return true

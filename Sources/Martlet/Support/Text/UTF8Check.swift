@@ -10,9 +10,9 @@ struct UTF8Check {
     /// Returns false once no further bytes could make the text valid.
     mutating func take(_ bytes: UnsafeRawBufferPointer) -> Bool {
         let table: [UInt64] = UTF8State.transitions
-        var offset: Int = 0
+        var offset = 0
         while offset < bytes.count {
-            let hasWord: Bool = bytes.count - offset >= MemoryLayout<UInt64>.size
+            let hasWord = bytes.count - offset >= MemoryLayout<UInt64>.size
             if hasWord, isWhole, bytes.loadUnaligned(fromByteOffset: offset, as: UInt64.self) & Self.topBits == 0 {
                 offset += MemoryLayout<UInt64>.size
             } else {

@@ -16,18 +16,18 @@ extension BodyReader: UploadReader {
 final class BodyFeed: UploadReader, Sendable {
     private struct State {
         var pieces: ArraySlice<Data> = []
-        var bytesHeld: Int = 0
+        var bytesHeld = 0
         var bytesRead: Int64 = 0
         var end: Result<Void, any Error>?
-        var hasStarted: Bool = false
+        var hasStarted = false
         var producer: Task<Void, Never>?
         /// Set while the producer waits for room.
         var waiter: CheckedContinuation<Void, Never>?
         /// Whether the transport waits for `onReady`.
-        var isStarved: Bool = false
+        var isStarved = false
     }
 
-    private static let readAhead: Int = 256 << 10
+    private static let readAhead = 256 << 10
 
     private let body: Request.Body
     private let progress: TransferProgress.Reporter?
@@ -70,7 +70,7 @@ final class BodyFeed: UploadReader, Sendable {
     }
 
     private func startOnce() {
-        let mustStart: Bool = state.withLock { state in
+        let mustStart = state.withLock { state in
             defer { state.hasStarted = true }
             return !state.hasStarted && state.end == nil
         }
@@ -78,7 +78,7 @@ final class BodyFeed: UploadReader, Sendable {
         // A stream that can be read once is spent from this moment. Only the new task uses the source.
         let only = Unchecked(value: body.isRepeatable ? nil : body.pieces.takeSource())
         let producer = Task { await produce(from: only.value ?? body.pieces.takeSource()) }
-        let hasEnded: Bool = state.withLock { state in
+        let hasEnded = state.withLock { state in
             if state.end == nil { state.producer = producer }
             return state.end != nil
         }
@@ -106,7 +106,7 @@ final class BodyFeed: UploadReader, Sendable {
 
     private func waitForRoom() async {
         await withCheckedContinuation { (continuation: CheckedContinuation<Void, Never>) in
-            let mustWait: Bool = state.withLock { state in
+            let mustWait = state.withLock { state in
                 guard state.end == nil, state.bytesHeld >= Self.readAhead else { return false }
                 state.waiter = continuation
                 return true
@@ -116,7 +116,7 @@ final class BodyFeed: UploadReader, Sendable {
     }
 
     private func end(with outcome: Result<Void, any Error>) {
-        let wasStarved: Bool = state.withLock { state in
+        let wasStarved = state.withLock { state in
             defer { state.isStarved = false }
             if state.end == nil { state.end = outcome }
             return state.isStarved
@@ -126,7 +126,7 @@ final class BodyFeed: UploadReader, Sendable {
 
     /// Returns how many bytes were moved.
     private static func move(from pieces: inout ArraySlice<Data>, to buffer: UnsafeMutableRawBufferPointer) -> Int {
-        var filled: Int = 0
+        var filled = 0
         while filled < buffer.count, let piece = pieces.first {
             let part: Data = piece.prefix(buffer.count - filled)
             part.withUnsafeBytes(UnsafeMutableRawBufferPointer(rebasing: buffer[filled...]).copyMemory)

@@ -15,7 +15,7 @@ final class BodyPipe: Sendable {
         var waiter: CheckedContinuation<Void, Never>?
         var flow: Flow?
         var alarm: Alarm?
-        var isPaused: Bool = false
+        var isPaused = false
         /// How much has come since the transport last heard that the reader is waiting.
         var sizeSinceNotice = 0
         /// Whether the bytes go to the sink on a thread of their own, and whether that is at work.
@@ -38,10 +38,10 @@ final class BodyPipe: Sendable {
     }
 
     /// How many unread bytes pause a transport that has no measure of its own.
-    static let usualLimit: Int = 1 << 20
+    static let usualLimit = 1 << 20
     /// How far a reader may fall behind a transport that cannot pause. A download falls behind only for a moment.
-    private static let streamLag: Int = 64 << 20
-    private static let downloadLag: Int = 512 << 20
+    private static let streamLag = 64 << 20
+    private static let downloadLag = 512 << 20
 
     let deadline: ContinuousClock.Instant?
     private let canPause: Bool
@@ -168,7 +168,7 @@ final class BodyPipe: Sendable {
                     sink?.buffer = state.buffer
                     state.buffer = spare
                 }
-                let isOver: Bool = !state.isWriting && state.end != nil
+                let isOver = !state.isWriting && state.end != nil
                 let flow: Flow? = state.isPaused ? state.flow : state.isWriting ? nil : state.takeFlowToHurry()
                 return (state.isWriting, flow, isOver ? state.waiter.taken() : nil)
             }
@@ -198,7 +198,7 @@ final class BodyPipe: Sendable {
 
     private func waitForChange() async {
         await withCheckedContinuation { (continuation: CheckedContinuation<Void, Never>) in
-            let isReady: Bool = state.withLock { state in
+            let isReady = state.withLock { state in
                 let hasChanged: Bool =
                     state.hasWriter
                     ? state.end != nil && !state.isWriting : state.end != nil || state.buffer.bytes.count > 0

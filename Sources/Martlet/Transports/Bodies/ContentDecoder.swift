@@ -15,11 +15,11 @@ final class ContentDecoder {
     private var stages: [(decompressor: any Decompressor, input: Data)]
     /// Input that the first stage has not come to.
     private let queued = WaitingLine<Data>()
-    private var hasInput: Bool = false
+    private var hasInput = false
     /// The size of the queued input.
-    private(set) var backlog: Int = 0
+    private(set) var backlog = 0
     /// Whether `step` has something to do.
-    private(set) var hasWork: Bool = false
+    private(set) var hasWork = false
 
     init(_ decompressors: [any Decompressor]) { stages = decompressors.map { ($0, Data()) } }
 

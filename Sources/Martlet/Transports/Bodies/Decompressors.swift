@@ -3,10 +3,10 @@
     import Foundation
 
     extension ContentDecoder {
-        private static let hasZlib: Bool = martlet_load_zlib()
-        private static let hasBrotli: Bool = martlet_load_brotli()
-        private static let hasZstd: Bool = martlet_load_zstd()
-        private static let maxCodings: Int = 5
+        private static let hasZlib = martlet_load_zlib()
+        private static let hasBrotli = martlet_load_brotli()
+        private static let hasZstd = martlet_load_zstd()
+        private static let maxCodings = 5
 
         /// The codings that can be undone here, for `Accept-Encoding`.
         static let accepted: String = {
@@ -35,7 +35,7 @@
     }
 
     /// The most bytes that one step of decoding makes.
-    private let pieceSize: Int = 64 * 1024
+    private let pieceSize = 64 * 1024
 
     /// Runs one step of a C decoder, takes what it read off `input`, and returns what it wrote.
     ///
@@ -59,8 +59,8 @@
         /// On the heap, because zlib keeps its address.
         private let stream: UnsafeMutablePointer<martlet_z_stream> = .allocate(capacity: 1)
         private let coding: String
-        private var hasStarted: Bool = false
-        private(set) var isComplete: Bool = false
+        private var hasStarted = false
+        private(set) var isComplete = false
 
         init(coding: String) {
             self.coding = coding
@@ -93,7 +93,7 @@
         /// Returns whether zlib could be set up.
         private func start(firstByte: UInt8) -> Bool {
             // Some servers' "deflate" lacks the zlib header, which starts with method 8 and a clear top bit.
-            let hasZlibHeader: Bool = firstByte & 0x8F == 0x08
+            let hasZlibHeader = firstByte & 0x8F == 0x08
             let windowBits: Int32 = coding == "deflate" && !hasZlibHeader ? Self.noHeader : Self.zlibOrGzipHeader
             let size = Int32(MemoryLayout<martlet_z_stream>.size)
             hasStarted = martlet_inflateInit2_(stream, windowBits, "1", size) == M_Z_OK
@@ -116,8 +116,8 @@
 
     private final class Zstandard: Decompressor {
         private let state: UnsafeMutableRawPointer? = martlet_ZSTD_createDStream()
-        private(set) var isComplete: Bool = false
-        private var mayHaveOutput: Bool = false
+        private(set) var isComplete = false
+        private var mayHaveOutput = false
 
         deinit { _ = martlet_ZSTD_freeDStream(state) }
 
@@ -147,15 +147,15 @@
 
     private final class Brotli: Decompressor {
         private let state: UnsafeMutableRawPointer? = martlet_BrotliDecoderCreateInstance(nil, nil, nil)
-        private(set) var isComplete: Bool = false
+        private(set) var isComplete = false
 
         deinit { martlet_BrotliDecoderDestroyInstance(state) }
 
         func decompress(_ input: inout Data) -> Data? {
             guard !isComplete, let state else { return Data() }
             return convert(&input) { source, room in
-                var inputLeft: Int = source.count
-                var roomLeft: Int = room.count
+                var inputLeft = source.count
+                var roomLeft = room.count
                 var from: UnsafeRawPointer? = source.baseAddress
                 var to: UnsafeMutableRawPointer? = room.baseAddress
                 let status: Int32 = martlet_BrotliDecoderDecompressStream(state, &inputLeft, &from, &roomLeft, &to, nil)

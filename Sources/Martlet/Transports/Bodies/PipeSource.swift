@@ -3,14 +3,14 @@ import Foundation
 /// The reader's end of a `BodyPipe`. Letting go of it closes the connection.
 final class PipeSource: BodySource {
     /// Bytes that arrived in time are still read after the deadline, but decoding them must not go on for long.
-    private static let stepsAfterDeadline: Int = 256
-    private static let stepsBetweenYields: Int = 64
+    private static let stepsAfterDeadline = 256
+    private static let stepsBetweenYields = 64
 
     private let pipe: BodyPipe
     /// Decoding is left to the reader, so that a small piece cannot swell past the pipe's bound.
     private let decoder: ContentDecoder?
-    private var steps: Int = 0
-    private var lateSteps: Int = 0
+    private var steps = 0
+    private var lateSteps = 0
 
     init(pipe: BodyPipe, decoder: ContentDecoder?) {
         self.pipe = pipe

@@ -13,7 +13,7 @@ final class Receiver {
     private var outcome: Promise<Response>?
     private var flow: BodyPipe.Flow?
     private var head: Response?
-    private(set) var hasHead: Bool = false
+    private(set) var hasHead = false
     private var pipe: BodyPipe?
     private var decoder: ContentDecoder?
     private var buffer = ByteBuffer()
@@ -56,7 +56,7 @@ final class Receiver {
     }
 
     func begin(_ received: consuming Response, decoder: ContentDecoder?) throws {
-        var response: Response = received
+        var response = received
         response.request = request
         head = response
         hasHead = true
@@ -102,7 +102,7 @@ final class Receiver {
     private func beginStream(_ head: Response, decoder: ContentDecoder?) {
         let pipe = BodyPipe(for: request, flow: flow.taken())
         self.pipe = pipe
-        var response: Response = head
+        var response = head
         response.stream = BodyStream(source: PipeSource(pipe: pipe, decoder: decoder), mindsDeadline: true)
         request.context[LiveBodyKeeper.self]?.keep(response, to: request)
         outcome.taken()?.settle(.success(response))

@@ -33,7 +33,7 @@
         func close() { change { $0.isClosed = true } }
 
         private func change(_ change: (inout Inbox) -> Void) {
-            let mustWake: Bool = inbox.withLock { inbox in
+            let mustWake = inbox.withLock { inbox in
                 change(&inbox)
                 defer { inbox.isAsleep = false }
                 return inbox.isAsleep
@@ -55,7 +55,7 @@
             var commands: [Engine.Command] = []
             var hasFoundAll = true
             while true {
-                let isClosed: Bool = inbox.withLock { inbox in
+                let isClosed = inbox.withLock { inbox in
                     swap(&inbox.commands, &commands)
                     inbox.isAsleep = false
                     return inbox.isClosed
@@ -67,7 +67,7 @@
                 connector.report(to: engine)
                 engine.endTurn(listenedAt: hasFoundAll ? wokeAt : nil)
                 if isClosed, engine.isIdle { return }
-                let maySleep: Bool = inbox.withLock { inbox in
+                let maySleep = inbox.withLock { inbox in
                     inbox.isAsleep = inbox.commands.isEmpty && inbox.isClosed == isClosed
                     return inbox.isAsleep
                 }

@@ -107,7 +107,7 @@
         private func start(_ original: Request, outcome: Promise<Response>) throws -> (CurlLoop, Transfer) {
             let request: Request = try original.validated()
             let settings: CurlSettings = try settings.get()
-            let isSecure: Bool = request.origin.begins(with: "https:")
+            let isSecure = request.origin.begins(with: "https:")
             guard isSecure || !settings.hasPins else {
                 throw ServiceError.invalid("Pinned keys cannot be checked over plain http")
             }

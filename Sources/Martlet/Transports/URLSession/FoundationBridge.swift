@@ -30,7 +30,7 @@ extension Response {
             ($0.key.base as? String ?? "", $0.value as? String ?? "")
         }
         let punctuation: Int = ": \r\n".utf8.count
-        var size: Int = 0
+        var size = 0
         for (name, value) in fields { size += name.utf8.count + value.utf8.count + punctuation }
         guard size <= Request.Headers.sizeLimit else { throw ServiceError.headTooLarge }
         var headers = Request.Headers()

@@ -16,7 +16,7 @@ import Foundation
                 return nil
             }
             let limit: Int = configuration.httpMaximumConnectionsPerHost
-            let isDefault: Bool = limit == URLSessionConfiguration.default.httpMaximumConnectionsPerHost
+            let isDefault = limit == URLSessionConfiguration.default.httpMaximumConnectionsPerHost
             curl = CurlTransport(maxConnectionsPerHost: isDefault ? ConnectionLimit.standard : max(limit, 1))
         }
 

@@ -12,7 +12,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         static let never: TimeInterval = Duration.forever.timeInterval
     #endif
 
-    private static let mostOriginsRemembered: Int = 1024
+    private static let mostOriginsRemembered = 1024
 
     private let queue = DispatchQueue(label: "martlet.session")
     /// A cancel can wait long for Foundation's own queue. On ours, bodies would pile up unread meanwhile.
@@ -20,7 +20,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     private let challengeHandler: URLSessionTransport.ChallengeHandler?
     private var session: URLSession?
     private let work = Locked(0)
-    private var pendingCancels: Int = 0
+    private var pendingCancels = 0
     /// Admitted transfers that start once no cancel is under way.
     private let held = WaitingLine<SessionTransfer>()
     private var gate: HostGate<SessionTransfer>

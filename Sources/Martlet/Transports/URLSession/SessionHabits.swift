@@ -1,9 +1,9 @@
 /// Where the two `URLSession`s differ. Constants let Linux compile the code for Apple's too.
 enum SessionHabits {
     #if canImport(FoundationNetworking)
-        private static let isApple: Bool = false
+        private static let isApple = false
     #else
-        private static let isApple: Bool = true
+        private static let isApple = true
     #endif
 
     /// Linux's sends any request again after a dead connection. Apple's does so only for an idempotent one, or a 401.

@@ -19,7 +19,7 @@ import Foundation
             -> Response
         {
             handshake.noteUnderstood()
-            var plain: Request = request
+            var plain = request
             // Foundation writes these itself.
             let own: [String] = [
                 "upgrade", "connection", "sec-websocket-key", "sec-websocket-version", "sec-websocket-extensions",

@@ -9,13 +9,13 @@ final class SessionTransfer: @unchecked Sendable {
     var transport: URLSessionTransport?
     var place: HostGate<SessionTransfer>.Place?
     /// Whether it counts against its host's limit.
-    var isCounted: Bool = false
+    var isCounted = false
     var task: URLSessionTask?
     var alarm: Alarm?
     var lastActivity: ContinuousClock.Instant = .now
-    var isFinished: Bool = false
+    var isFinished = false
     /// Whether the task is suspended until a stream's reader catches up.
-    var isPaused: Bool = false
+    var isPaused = false
     var metrics: Response.Metrics?
     /// The 401 or 407 that Foundation is about to answer by sending the request again.
     var refusal: URLResponse?

@@ -73,7 +73,7 @@ public final class URLSessionTransport: Transport, BuiltIn {
     }
 
     public func send(_ original: Request) async throws -> Response {
-        var request: Request = original
+        var request = original
         for (name, value) in headers where original.headers[name] == nil && original.mayCarry(header: name) {
             request.headers[name] = value
         }
@@ -97,9 +97,9 @@ public final class URLSessionTransport: Transport, BuiltIn {
     }
 
     private func sendBySession(_ original: Request) async throws -> Response {
-        var request: Request = original
+        var request = original
         if !SessionHabits.canWaitForBody, request.sendsStream { request = try await request.withWholeBody() }
-        let hasNoBody: Bool = (request.body?.length ?? 0) == 0
+        let hasNoBody = (request.body?.length ?? 0) == 0
         let oneShot: SessionDriver? = hasNoBody && !request.method.isIdempotent ? oneShotDriver : nil
         if oneShot != nil { request.headers["Connection"] = "close" }
         let driver: SessionDriver = oneShot ?? driver

@@ -13,7 +13,7 @@ struct UnpackingCheck {
 
     /// Nil if the body may be unpacked, or is not compressed.
     init?(_ head: Response, to request: Request) throws {
-        let hasBody: Bool = request.method != .HEAD && head.isSuccess && head.statusCode != 204
+        let hasBody = request.method != .HEAD && head.isSuccess && head.statusCode != 204
         guard hasBody, !request.decompresses(head) else { return nil }
         guard !Request.Headers.knownCodings.isDisjoint(with: head.headers.contentCodings) else { return nil }
         #if canImport(FoundationNetworking)

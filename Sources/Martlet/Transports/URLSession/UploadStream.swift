@@ -32,7 +32,7 @@ import Foundation
 #else
     /// A request's body in the form that `URLSession` reads. Apple's takes no subclass, so a thread feeds a bound pair.
     enum UploadStream {
-        private static let bufferSize: Int = 256 << 10
+        private static let bufferSize = 256 << 10
 
         /// With no upload there is no stream. `onError` learns why a body could not be read.
         static func make(_ upload: BlockingUpload?, onError: @escaping @Sendable (any Error) -> Void) -> InputStream? {

@@ -44,7 +44,7 @@ extension OAuth2Client {
         public var customMirror: Mirror { Mirror(self, children: [:]) }
     }
 
-    private static let randomSize: Int = 32
+    private static let randomSize = 32
 
     /// Begins a sign-in. Keep the result until the browser comes back, and use it once.
     ///

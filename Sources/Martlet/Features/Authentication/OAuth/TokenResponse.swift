@@ -2,7 +2,7 @@ import Foundation
 
 /// What a token endpoint has answered (RFC 6749 §5).
 struct TokenResponse {
-    private static let longestRefusal: Int = 300
+    private static let longestRefusal = 300
     /// These errors are about the server, and say nothing of the grant.
     private static let passingErrors: Set<String> = ["server_error", "temporarily_unavailable", "slow_down"]
 

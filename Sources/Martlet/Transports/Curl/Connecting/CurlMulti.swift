@@ -38,7 +38,7 @@
 
         /// How long until `runTimers` has work; nil if never.
         var timeout: Duration? {
-            var milliseconds: Int = -1
+            var milliseconds = -1
             _ = martlet_curl_multi_timeout(pointer, &milliseconds)
             return milliseconds < 0 ? nil : .milliseconds(milliseconds)
         }

@@ -5,7 +5,7 @@
     /// A transport's settings, checked and spelled as libcurl's options.
     struct CurlSettings: Sendable {
         /// The Base64 of a SHA-256 hash.
-        private static let pinLength: Int = 44
+        private static let pinLength = 44
 
         private(set) var options: [(option: Int32, value: String?, name: String)] = []
         let connections: Int

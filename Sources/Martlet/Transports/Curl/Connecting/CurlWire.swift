@@ -113,7 +113,7 @@
             tls = TLSContext(context, offersHTTP2: !isProxysTLS && target.offersHTTP2 && HTTP2Session.isAvailable)
             do {
                 let authorities: Authorities? = try connector.authorities(forProxy: isProxysTLS)
-                let hasCertificate: Bool = !isProxysTLS && connector.settings.hasClientCertificate
+                let hasCertificate = !isProxysTLS && connector.settings.hasClientCertificate
                 return authorities?.install(in: context, completingClientChain: hasCertificate) ?? true
             } catch {
                 setupError = error as? ServiceError

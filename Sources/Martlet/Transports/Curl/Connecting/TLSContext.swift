@@ -6,7 +6,7 @@
     /// What is seen is kept in the context itself, so OpenSSL holds no pointer to this object.
     final class TLSContext {
         /// Whether libcurl does its TLS with OpenSSL.
-        static let isAvailable: Bool = CurlTransport.isAvailable && martlet_load_openssl()
+        static let isAvailable = CurlTransport.isAvailable && martlet_load_openssl()
 
         /// The bits of what is kept. OpenSSL's code for a refused certificate stands above them.
         private static let http2 = 1
@@ -14,8 +14,8 @@
         private static let verifyShift = 2
 
         /// ALPN's names, each after its length.
-        private static let bothProtocols: String = "\u{2}h2\u{8}http/1.1"
-        private static let http1: String = "\u{8}http/1.1"
+        private static let bothProtocols = "\u{2}h2\u{8}http/1.1"
+        private static let http1 = "\u{8}http/1.1"
 
         private let pointer: UnsafeMutableRawPointer?
 

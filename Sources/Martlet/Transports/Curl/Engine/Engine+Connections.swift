@@ -64,13 +64,13 @@
         private func serve(_ connection: Connection) {
             readClock()
             var size = 0
-            let wasReadable: Bool = connection.mayRead
+            let wasReadable = connection.mayRead
             for _ in 0..<Self.stepsPerTurn where connection.mayRead && connection.wantsInput {
                 size += connection.read(into: buffer) { deliverEvents(of: connection) }
             }
             if wasReadable { connection.noteRead(size, now: now) }
             for _ in 0..<Self.stepsPerTurn {
-                let hasWritten: Bool = connection.write(now: now)
+                let hasWritten = connection.write(now: now)
                 // An event may end a stream, which then has a reset to write.
                 guard deliverEvents(of: connection) || hasWritten else { break }
             }
@@ -136,7 +136,7 @@
         }
 
         private func begin(_ head: consuming Response, of transfer: Transfer) throws {
-            var response: Response = head
+            var response = head
             let request: Request = transfer.request
             if request.wantsStream { response.metrics = transfer.metrics(now: now) }
             let codings: [String] = request.decompresses(response) ? response.headers.contentCodings : []

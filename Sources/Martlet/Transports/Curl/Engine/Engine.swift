@@ -17,7 +17,7 @@
             case serve(connection: Int)
         }
 
-        static let readSize: Int = 256 << 10
+        static let readSize = 256 << 10
         /// How long one turn decodes compressed bodies before it looks at the sockets again.
         private static let decodingSlice: Duration = .milliseconds(5)
 
@@ -182,7 +182,7 @@
         private func cancel(_ transfer: Transfer) {
             // Requests that all give up before their idle timeout would otherwise keep a dead connection for ever.
             if let connection = transfer.attempt?.connection, let since = connection.unansweredSince {
-                let hasTimedOut: Bool = transfer.request.deadline.map { $0 <= .now } ?? false
+                let hasTimedOut = transfer.request.deadline.map { $0 <= .now } ?? false
                 if hasTimedOut || now - since >= transfer.request.idleTimeout { distrust(connection) }
             }
             finish(transfer, ServiceError.cancelled)

@@ -2,8 +2,8 @@
     /// Bytes that wait to be written. TLS must be offered them again at the same address, which `consume` keeps.
     package struct OutputBuffer: ~Copyable {
         /// About how much is gathered for one write.
-        static let batchSize: Int = 256 << 10
-        private static let restingSize: Int = 16 << 10
+        static let batchSize = 256 << 10
+        private static let restingSize = 16 << 10
 
         private var storage = UnsafeMutableRawBufferPointer(start: nil, count: 0)
         private var start = 0

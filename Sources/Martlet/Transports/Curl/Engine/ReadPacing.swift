@@ -6,12 +6,12 @@
         static let interval: Duration = .milliseconds(1)
 
         /// So many reads in one interval are a flood.
-        private static let flood: Int = 8
+        private static let flood = 8
         /// A read this large is worth its wake-up, and waiting might let the socket's buffer fill.
-        private static let largeRead: Int = 32 << 10
+        private static let largeRead = 32 << 10
 
         private var windowEnds: Duration = .zero
-        private var reads: Int = 0
+        private var reads = 0
 
         var isPaced: Bool { reads >= Self.flood }
 

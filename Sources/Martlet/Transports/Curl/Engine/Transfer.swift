@@ -27,7 +27,7 @@
         }
 
         /// nginx and others end a whole HTTP/2 connection over a head that is too large for them.
-        private static let largeHead: Int = 8 << 10
+        private static let largeHead = 8 << 10
 
         let request: Request
         let origin: String
@@ -58,7 +58,7 @@
                 $0 + $1.value.utf8.count
             }
             // A stream cannot be sent again, so it should not be refused for another request's sake.
-            let mustBeAlone: Bool = request.sendsStream || headSize > Self.largeHead
+            let mustBeAlone = request.sendsStream || headSize > Self.largeHead
             return Pool.Needs(
                 uploadSize: mustBeAlone ? .max : request.body?.length ?? 0, readsFile: request.body?.readsFile ?? false,
                 needsHTTP1: resends.needsHTTP1, isUpgrade: request.handshake != nil)

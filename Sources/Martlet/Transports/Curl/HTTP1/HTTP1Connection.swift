@@ -124,14 +124,14 @@
             isReusable = false
             guard let current = exchange else { return }
             guard current.upload != .unsent else { return fail(.unsent) }
-            let isUploading: Bool = current.upload != .whole && current.writer.outgoing.body != nil
+            let isUploading = current.upload != .whole && current.writer.outgoing.body != nil
             guard let status = current.status else {
-                let isLost: Bool = current.parser.isAtStart
+                let isLost = current.parser.isAtStart
                 return fail(
                     isLost ? .lost(.lost(to: cause, whileUploading: isUploading)) : .error(ServiceError.headCutShort))
             }
             // §9.6: a server that refuses a body and closes with some of it unread resets the connection.
-            let isOrderly: Bool = cause == nil || status >= 400 && current.writer.outgoing.body != nil
+            let isOrderly = cause == nil || status >= 400 && current.writer.outgoing.body != nil
             guard
                 current.hasWholeResponse || current.parser.lacksOnlyLastLine || current.parser.endsAtClose && isOrderly
             else { return fail(.error(ServiceError.cutShort(by: cause))) }

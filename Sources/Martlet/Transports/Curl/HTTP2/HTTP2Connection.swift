@@ -5,7 +5,7 @@
     /// HTTP/2: nghttp2 does the framing, and this decides how each stream flows and ends.
     package final class HTTP2Connection: HTTPConnection {
         /// The connection's own window never holds the server back, so that an unread stream stops only itself.
-        private static let connectionWindow: Int = 1 << 30
+        private static let connectionWindow = 1 << 30
         /// Servers take many resets for an attack, and drop the connection with all that is on it.
         private static let resetLimit = 100
 
@@ -115,7 +115,7 @@
                 if !stream.wasSent {
                     failure = .unsent
                 } else if let status = stream.status {
-                    let isWhole: Bool = stream.hasWholeResponse
+                    let isWhole = stream.hasWholeResponse
                     failure =
                         isWhole
                         ? .error(ServiceError.uploadCutShort(after: status))

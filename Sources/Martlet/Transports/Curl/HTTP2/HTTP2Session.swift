@@ -4,7 +4,7 @@
 
     /// An nghttp2 session, which turns bytes into frames and back, and calls its connection with each.
     struct HTTP2Session {
-        static let isAvailable: Bool = CurlTransport.isAvailable && martlet_load_nghttp2()
+        static let isAvailable = CurlTransport.isAvailable && martlet_load_nghttp2()
 
         /// RFC 9113 §8.2.2 forbids these. `TE` may only say "trailers".
         private static let hopByHopFields: [String] = [
@@ -92,7 +92,7 @@
             fields.reserveCapacity(outgoing.request.headers.count + 8)
             func add(_ name: String, _ writeValue: (inout OutputBuffer) -> Void) {
                 scratch.append(name)
-                let start: Int = scratch.count
+                let start = scratch.count
                 writeValue(&scratch)
                 fields.append(
                     .init(name: nil, value: nil, namelen: name.utf8.count, valuelen: scratch.count - start, flags: 0))
@@ -102,7 +102,7 @@
             add(":authority", outgoing.writeHost)
             add(":path", outgoing.writeTarget)
             outgoing.forEachField { name, value in
-                let isHopByHop: Bool = Self.hopByHopFields.contains { $0.equalsIgnoringCase(name) }
+                let isHopByHop = Self.hopByHopFields.contains { $0.equalsIgnoringCase(name) }
                 guard !isHopByHop || name.equalsIgnoringCase("TE") && value == "trailers" else { return }
                 add(name) { outgoing.write(value: value, to: &$0) }
             }

@@ -4,8 +4,8 @@
     /// One exchange over HTTP/2, and the rules of RFC 9113 §8 for its response.
     final class HTTP2Stream {
         /// All that an unread stream can hold.
-        static let leastWindow: Int = 1 << 20
-        static let greatestWindow: Int = 32 << 20
+        static let leastWindow = 1 << 20
+        static let greatestWindow = 32 << 20
 
         let id: Int32
         let outgoing: OutgoingRequest

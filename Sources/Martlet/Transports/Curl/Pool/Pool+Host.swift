@@ -131,7 +131,7 @@
 
             mutating func noteFailure(toOpen id: Int, _ shared: inout Shared) -> Int? {
                 guard let opener = connections[id]?.opener else { return nil }
-                let isWaiting: Bool = requests[opener]?.connection == id
+                let isWaiting = requests[opener]?.connection == id
                 if isWaiting { remove(opener, keepAlive: nil, &shared) }
                 // The others try side by side, so that they do not fail one handshake after another.
                 usualCapacity = 1
@@ -164,7 +164,7 @@
                 guard running < max(shared.limit, usualCapacity > 1 ? ConnectionLimit.streams : 0) else {
                     return .hostLimit
                 }
-                let hasSpare: Bool = shared.hasDescriptorToSpare
+                let hasSpare = shared.hasDescriptorToSpare
                 guard hasSpare || !needs.readsFile else { return .descriptor }
                 if needs.isUpgrade {
                     if hasSpare { open(for: request, needs: needs, &shared) }
@@ -240,9 +240,9 @@
                 var new: Connection = old
                 change(&new)
                 if new.isIdle, !old.isIdle { new.idleSince = shared.now }
-                let isSurplus: Bool = new.counts(shared) && !old.counts(shared) && counted >= shared.limit
-                let isKept: Bool = new.isOpen && !new.target.isUpgrade
-                let isOver: Bool = new.isIdle && (!isKept || new.idleSince + new.idleLifetime <= shared.now)
+                let isSurplus = new.counts(shared) && !old.counts(shared) && counted >= shared.limit
+                let isKept = new.isOpen && !new.target.isUpgrade
+                let isOver = new.isIdle && (!isKept || new.idleSince + new.idleLifetime <= shared.now)
                 if isSurplus || isOver { new.isRetired = true }
                 if !new.waiting.isEmpty { release(from: &new, id: id, &shared) }
 
