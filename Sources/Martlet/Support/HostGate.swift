@@ -29,6 +29,8 @@ struct HostGate<Transfer> {
         tryToEnter(origin) ? nil : hosts[origin]?.waiting.append(transfer)
     }
 
+    func isIdle(_ origin: String) -> Bool { hosts[origin] == nil }
+
     func hasQueue(at origin: String) -> Bool { hosts[origin]?.waiting.isEmpty == false }
 
     /// Takes up to this many queued transfers, although the limit has been reached.
