@@ -1,5 +1,5 @@
 #if os(Linux)
-    import Martlet
+    @testable import Martlet
 
     /// Plays the server to one of the two protocols, with no socket. libFuzzer uses it, so it imports no test framework.
     final class Conversation {

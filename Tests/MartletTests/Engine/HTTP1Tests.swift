@@ -1,5 +1,5 @@
 #if os(Linux)
-    import Martlet
+    @testable import Martlet
     import Testing
 
     /// RFC 9112, with the bytes cut anywhere.

@@ -1,5 +1,5 @@
 #if os(Linux)
-    import Martlet
+    @testable import Martlet
     import Testing
 
     /// How each stream flows and ends, by scripted frames.

@@ -1,5 +1,5 @@
 #if os(Linux)
-    import Martlet
+    @testable import Martlet
     import Testing
 
     /// A pool whose actions read as text.

@@ -1,5 +1,5 @@
 #if os(Linux)
-    import Martlet
+    @testable import Martlet
 
     /// One connection of a simulation: a wire that moves a few bytes at a time, and the server at its other end.
     ///

@@ -1,5 +1,5 @@
 #if os(Linux)
-    import Martlet
+    @testable import Martlet
     import Testing
 
     /// The engine, with its pool and both protocols, among seeded servers and on a clock that the test moves.

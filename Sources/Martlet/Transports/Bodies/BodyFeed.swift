@@ -1,7 +1,7 @@
 import Foundation
 
 /// Reads a request's body for a transport that asks from a callback, and so cannot await.
-package protocol UploadReader: AnyObject {
+protocol UploadReader: AnyObject {
     /// Returns how many bytes were written: zero at the end, and nil if there are none yet.
     func readAtHand(into buffer: UnsafeMutableRawBufferPointer) throws -> Int?
 }

@@ -6,7 +6,7 @@
         /// How many reads or writes one connection gets before the others have their turn.
         private static let stepsPerTurn = 4
 
-        package func noteDialed(_ id: Int, at origin: String, result: DialResult) {
+        func noteDialed(_ id: Int, at origin: String, result: DialResult) {
             do {
                 switch result {
                 case .opened(let wire):
@@ -26,7 +26,7 @@
             }
         }
 
-        package func noteReady(_ id: Int, isReadable: Bool) {
+        func noteReady(_ id: Int, isReadable: Bool) {
             guard let connection = connections[id] else { return }
             if isReadable { connection.mayRead = true }
             list(connection)

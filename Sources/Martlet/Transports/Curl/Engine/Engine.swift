@@ -4,8 +4,8 @@
     /// Takes each transfer from its start to its end: it does what the pool says, and tells the pool what happens.
     ///
     /// It lives on one thread, and works in turns of which none is long. Its I/O is the dialer's, and its time the clock's.
-    package final class Engine {
-        package enum Command: Sendable {
+    final class Engine {
+        enum Command: Sendable {
             case start(Transfer)
             case cancel(Transfer)
             /// A stream's reader has caught up, or has gone.
@@ -44,7 +44,7 @@
         private var actions: [Pool.Action] = []
         private var lastTransfer = 0
 
-        package init(
+        init(
             connectionsPerHost: Int, dialer: any Dialer, clock: @escaping () -> Duration,
             post: @escaping @Sendable (Command) -> Void
         ) {
@@ -58,10 +58,10 @@
         deinit { buffer.deallocate() }
 
         /// Whether no transfer and no WebSocket is left.
-        package var isIdle: Bool { transfers.isEmpty && socketCount == 0 }
+        var isIdle: Bool { transfers.isEmpty && socketCount == 0 }
 
         /// When the next turn is due, if nothing happens before.
-        package var nextDue: Duration? {
+        var nextDue: Duration? {
             guard unfinished.isEmpty, decoding.isEmpty else { return now }
             let timers: Duration? = earlier(transfers.isEmpty ? nil : nextCheck, pool.nextDue)
             return earlier(timers, paced.connections.isEmpty ? nil : paced.due)
@@ -69,7 +69,7 @@
 
         // MARK: Turns
 
-        package func beginTurn() {
+        func beginTurn() {
             readClock()
             pool.advance(to: now)
             for connection in unfinished { list(connection) }
@@ -80,7 +80,7 @@
         }
 
         /// `listenedAt` is a time up to which every wire that was ready has been reported.
-        package func endTurn(listenedAt: Duration?) {
+        func endTurn(listenedAt: Duration?) {
             // What has arrived comes first: it may free a connection, or show that one has closed.
             serveListed()
             decode()
@@ -90,7 +90,7 @@
 
         func readClock() { now = clock() }
 
-        package func perform(_ command: Command) {
+        func perform(_ command: Command) {
             switch command {
             case .start(let transfer): start(transfer)
             case .cancel(let transfer): cancel(transfer)

@@ -2,7 +2,7 @@
     import Foundation
 
     /// What is spoken on a connection. It takes bytes and gives bytes, and has no I/O and no clock.
-    package protocol WireProtocol: AnyObject {
+    protocol WireProtocol: AnyObject {
         /// False while the peer must be held back.
         var wantsInput: Bool { get }
 
@@ -19,7 +19,7 @@
     }
 
     /// HTTP/1.1 or HTTP/2. Each exchange is a stream, which ends with one `end`, `upgraded` or `failed` event.
-    package protocol HTTPConnection: WireProtocol {
+    protocol HTTPConnection: WireProtocol {
         /// How many exchanges it carries at once. It is zero once it takes no more, and nil until the server has said.
         var capacity: Int? { get }
 
@@ -49,7 +49,7 @@
         func nextEvent() -> (stream: Int32, event: StreamEvent)?
     }
 
-    package enum StreamEvent {
+    enum StreamEvent {
         /// So many bytes of the request's body have been taken, in all.
         case uploaded(Int64)
         /// The body's reader has nothing yet.
@@ -69,7 +69,7 @@
     }
 
     /// Why a stream ended without a whole response.
-    package enum StreamFailure {
+    enum StreamFailure {
         /// None of the request was written.
         case unsent
         /// The server said that it did not act on the request (RFC 9113 §8.7). One that has taken others before it left

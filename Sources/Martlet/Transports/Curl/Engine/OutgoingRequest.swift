@@ -2,7 +2,7 @@
     import Foundation
 
     /// One sending of a request, in the terms that both protocols share.
-    package struct OutgoingRequest {
+    struct OutgoingRequest {
         let request: Request
         /// False once the server has refused an `Expect` of ours.
         let mayExpectContinue: Bool
@@ -17,8 +17,7 @@
         private let targetEnd: Int
 
         /// The request must be validated. `makeReader` is called if it has a body that is not empty.
-        package init(_ request: Request, mayExpectContinue: Bool = true, makeReader: (Request.Body) -> any UploadReader)
-        {
+        init(_ request: Request, mayExpectContinue: Bool = true, makeReader: (Request.Body) -> any UploadReader) {
             self.request = request
             self.mayExpectContinue = mayExpectContinue
             length = request.body == nil ? 0 : request.body?.knownLength

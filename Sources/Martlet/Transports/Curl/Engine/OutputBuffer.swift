@@ -1,6 +1,6 @@
 #if os(Linux)
     /// Bytes that wait to be written. TLS must be offered them again at the same address, which `consume` keeps.
-    package struct OutputBuffer: ~Copyable {
+    struct OutputBuffer: ~Copyable {
         /// About how much is gathered for one write.
         static let batchSize = 256 << 10
         private static let restingSize = 16 << 10
@@ -9,13 +9,13 @@
         private var start = 0
         private var end = 0
 
-        package init() {}
+        init() {}
 
         deinit { storage.deallocate() }
 
-        package var count: Int { end - start }
-        package var isEmpty: Bool { start == end }
-        package var bytes: UnsafeRawBufferPointer { UnsafeRawBufferPointer(rebasing: storage[start..<end]) }
+        var count: Int { end - start }
+        var isEmpty: Bool { start == end }
+        var bytes: UnsafeRawBufferPointer { UnsafeRawBufferPointer(rebasing: storage[start..<end]) }
 
         mutating func append(_ bytes: UnsafeRawBufferPointer) {
             room(for: bytes.count).copyMemory(from: bytes)
@@ -38,7 +38,7 @@
 
         mutating func commit(_ size: Int) { end += size }
 
-        package mutating func consume(_ size: Int) {
+        mutating func consume(_ size: Int) {
             start += size
             if start == end { (start, end) = (0, 0) }
         }

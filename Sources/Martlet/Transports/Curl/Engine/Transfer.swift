@@ -2,7 +2,7 @@
     import Foundation
 
     /// One request from its start to its end, which may take several sendings. Its variables belong to the event thread.
-    package final class Transfer: @unchecked Sendable {
+    final class Transfer: @unchecked Sendable {
         /// One sending on one connection.
         final class Attempt {
             let connection: Connection
@@ -47,7 +47,7 @@
         var placeInDecoding: WaitingLine<Transfer>.Place?
 
         /// The request must be validated.
-        package init(_ request: Request, outcome: Promise<Response>) {
+        init(_ request: Request, outcome: Promise<Response>) {
             self.request = request
             origin = request.origin
             receiver = Receiver(request, outcome: outcome)

@@ -1,6 +1,6 @@
 #if os(Linux)
     /// An open connection's bytes, after any proxy and TLS. No call blocks.
-    package protocol Wire: AnyObject {
+    protocol Wire: AnyObject {
         var speaksHTTP2: Bool { get }
         var forwardProxy: ForwardProxy? { get }
         /// How long it took to open.
@@ -18,14 +18,14 @@
         func watch(reading: Bool, writing: Bool)
     }
 
-    package enum WireEnd {
+    enum WireEnd {
         case orderly
         /// By a reset, or without TLS's close_notify, so that bytes may be missing.
         case broken(ServiceError)
     }
 
     /// Opens and closes wires, and tells the engine of them by number.
-    package protocol Dialer: AnyObject {
+    protocol Dialer: AnyObject {
         /// How many wires fit into a share of the process's descriptors.
         var descriptorShare: Int { get }
 
@@ -36,7 +36,7 @@
         func close(_ id: Int)
     }
 
-    package enum DialResult {
+    enum DialResult {
         case opened(any Wire)
         case failed(ServiceError)
         /// It may work once descriptors have been freed.

@@ -2,7 +2,7 @@
     import Foundation
 
     /// HTTP/1.1: one exchange at a time, whose request and response run side by side.
-    package final class HTTP1Connection: HTTPConnection {
+    final class HTTP1Connection: HTTPConnection {
         private enum Upload {
             case unsent
             case awaitingContinue
@@ -34,45 +34,45 @@
         private var stream: Int32 = 0
         @exclusivity(unchecked) private var events = StreamEvents()
         private var isReusable = true
-        package private(set) var keepAlive: Duration?
+        private(set) var keepAlive: Duration?
 
-        package init(proxy: ForwardProxy? = nil) { self.proxy = proxy }
+        init(proxy: ForwardProxy? = nil) { self.proxy = proxy }
 
-        package var capacity: Int? { isReusable ? 1 : 0 }
+        var capacity: Int? { isReusable ? 1 : 0 }
 
-        package func nextEvent() -> (stream: Int32, event: StreamEvent)? { events.next() }
+        func nextEvent() -> (stream: Int32, event: StreamEvent)? { events.next() }
 
         // MARK: Streams
 
-        package func start(_ request: OutgoingRequest) -> Int32? {
+        func start(_ request: OutgoingRequest) -> Int32? {
             guard isReusable, exchange == nil else { return nil }
             exchange = Exchange(request)
             stream &+= 1
             return stream
         }
 
-        package func cancel(_ stream: Int32) {
+        func cancel(_ stream: Int32) {
             guard stream == self.stream, let exchange = exchange.taken() else { return }
             if exchange.upload != .unsent { isReusable = false }
         }
 
-        package func resumeUpload(_ stream: Int32) {
+        func resumeUpload(_ stream: Int32) {
             if exchange?.upload == .awaitingContinue { exchange?.upload = .running }
         }
 
-        package func isWaitingToSend(_ stream: Int32) -> Bool { exchange?.upload != .whole }
+        func isWaitingToSend(_ stream: Int32) -> Bool { exchange?.upload != .whole }
 
-        package func unreadLimit(of stream: Int32) -> Int? {
+        func unreadLimit(of stream: Int32) -> Int? {
             exchange?.hasWholeResponse == false ? BodyPipe.usualLimit : nil
         }
 
-        package func pause(_ stream: Int32) { exchange?.isPaused = true }
+        func pause(_ stream: Int32) { exchange?.isPaused = true }
 
-        package func resume(_ stream: Int32, readerKeepsUp: Bool) { exchange?.isPaused = false }
+        func resume(_ stream: Int32, readerKeepsUp: Bool) { exchange?.isPaused = false }
 
         // MARK: Writing
 
-        package func fill(_ output: inout OutputBuffer) {
+        func fill(_ output: inout OutputBuffer) {
             guard let exchange else { return }
             if exchange.upload == .unsent {
                 exchange.writer.writeHead(to: &output, proxy: proxy)
@@ -95,7 +95,7 @@
             }
         }
 
-        package func noteWriteFailure() {
+        func noteWriteFailure() {
             isReusable = false
             exchange?.upload = .stopped
             endIfWhole()
@@ -103,9 +103,9 @@
 
         // MARK: Reading
 
-        package var wantsInput: Bool { exchange?.isPaused != true }
+        var wantsInput: Bool { exchange?.isPaused != true }
 
-        package func receive(_ bytes: UnsafeRawBufferPointer) {
+        func receive(_ bytes: UnsafeRawBufferPointer) {
             // Nothing was asked, so these are left over, or say that the server is closing the connection.
             guard let upload = exchange?.upload, upload != .unsent else { return fail(.unsent) }
             var input: UnsafeRawBufferPointer = bytes
@@ -120,7 +120,7 @@
             }
         }
 
-        package func noteEnd(cause: ServiceError?) {
+        func noteEnd(cause: ServiceError?) {
             isReusable = false
             guard let current = exchange else { return }
             guard current.upload != .unsent else { return fail(.unsent) }

@@ -2,7 +2,7 @@
     import Foundation
 
     /// A proxy that takes plain http requests itself, with no tunnel.
-    package struct ForwardProxy {
+    struct ForwardProxy {
         let authorization: String?
     }
 

@@ -3,7 +3,7 @@
     import Foundation
 
     /// HTTP/2: nghttp2 does the framing, and this decides how each stream flows and ends.
-    package final class HTTP2Connection: HTTPConnection {
+    final class HTTP2Connection: HTTPConnection {
         /// The connection's own window never holds the server back, so that an unread stream stops only itself.
         private static let connectionWindow = 1 << 30
         /// Servers take many resets for an attack, and drop the connection with all that is on it.
@@ -26,27 +26,27 @@
         /// The last stream that the server acts on, once it has sent GOAWAY.
         private var lastAccepted: Int32?
 
-        package private(set) var capacity: Int?
-        package var keepAlive: Duration? { nil }
-        package var wantsInput: Bool { true }
+        private(set) var capacity: Int?
+        var keepAlive: Duration? { nil }
+        var wantsInput: Bool { true }
 
-        package init() throws {
+        init() throws {
             try session.open(for: self)
             refillConnectionWindow()
         }
 
         deinit { session.close() }
 
-        package func nextEvent() -> (stream: Int32, event: StreamEvent)? { events.next() }
+        func nextEvent() -> (stream: Int32, event: StreamEvent)? { events.next() }
 
-        package func ping() {
+        func ping() {
             session.ping()
             pings.sent += 1
         }
 
         // MARK: Streams
 
-        package func start(_ request: OutgoingRequest) -> Int32? {
+        func start(_ request: OutgoingRequest) -> Int32? {
             guard capacity != 0, let id = session.submit(request, scratch: &scratch) else {
                 capacity = 0
                 return nil
@@ -55,24 +55,24 @@
             return id
         }
 
-        package func cancel(_ stream: Int32) { if streams.removeValue(forKey: stream) != nil { reset(stream) } }
+        func cancel(_ stream: Int32) { if streams.removeValue(forKey: stream) != nil { reset(stream) } }
 
-        package func resumeUpload(_ stream: Int32) { session.resumeData(of: stream) }
+        func resumeUpload(_ stream: Int32) { session.resumeData(of: stream) }
 
-        package func isWaitingToSend(_ id: Int32) -> Bool {
+        func isWaitingToSend(_ id: Int32) -> Bool {
             guard let stream = streams[id] else { return false }
             return !stream.wasSent || stream.isUploading && !stream.isRefused && session.sendWindow(of: id) > 0
         }
 
-        package func unreadLimit(of id: Int32) -> Int? {
+        func unreadLimit(of id: Int32) -> Int? {
             guard let stream = streams[id], !stream.hasWholeResponse else { return nil }
             return session.receiveWindow(of: id) <= stream.window / 2 ? stream.window / 4 : nil
         }
 
         /// The server stops once it has used the window.
-        package func pause(_ stream: Int32) {}
+        func pause(_ stream: Int32) {}
 
-        package func resume(_ id: Int32, readerKeepsUp: Bool) {
+        func resume(_ id: Int32, readerKeepsUp: Bool) {
             guard let stream = streams[id] else { return }
             stream.window = readerKeepsUp ? HTTP2Stream.greatestWindow : max(stream.window / 2, HTTP2Stream.leastWindow)
             let room: Int = stream.window - session.receiveWindow(of: id)
@@ -81,13 +81,13 @@
 
         // MARK: Bytes
 
-        package func receive(_ bytes: UnsafeRawBufferPointer) {
+        func receive(_ bytes: UnsafeRawBufferPointer) {
             do { try session.receive(bytes) } catch { fault = error }
             refillConnectionWindow()
             settle()
         }
 
-        package func fill(_ output: inout OutputBuffer) {
+        func fill(_ output: inout OutputBuffer) {
             do throws(ServiceError) {
                 while fault == nil, output.count < OutputBuffer.batchSize {
                     let bytes: UnsafeRawBufferPointer = try session.nextOutput()
@@ -101,9 +101,9 @@
             settle()
         }
 
-        package func noteWriteFailure() { capacity = 0 }
+        func noteWriteFailure() { capacity = 0 }
 
-        package func noteEnd(cause: ServiceError?) {
+        func noteEnd(cause: ServiceError?) {
             capacity = 0
             if cause == nil, lastAccepted != nil {
                 // A server that leaves in good order has read all that it wants.

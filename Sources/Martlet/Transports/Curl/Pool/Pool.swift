@@ -3,9 +3,9 @@
     ///
     /// It takes events and the time, and gives actions. Requests and connections are numbers, and a request's number is
     /// higher than that of every earlier one.
-    package struct Pool {
+    struct Pool {
         /// What a request asks of its connection.
-        package struct Needs {
+        struct Needs {
             /// The greatest for a request that should have a connection to itself.
             var uploadSize: Int64
             var readsFile: Bool
@@ -13,7 +13,7 @@
             /// A WebSocket gets a new connection, outside every limit.
             var isUpgrade: Bool
 
-            package init(
+            init(
                 uploadSize: Int64 = 0, readsFile: Bool = false, needsHTTP1: Bool = false, isUpgrade: Bool = false
             ) {
                 self.uploadSize = uploadSize
@@ -23,19 +23,19 @@
             }
         }
 
-        package struct Target: Equatable {
-            package let origin: String
-            package let offersHTTP2: Bool
-            package let isUpgrade: Bool
+        struct Target: Equatable {
+            let origin: String
+            let offersHTTP2: Bool
+            let isUpgrade: Bool
         }
 
-        package enum Wait {
+        enum Wait {
             case hostLimit
             case descriptor
             case handshake
         }
 
-        package enum Action: Equatable {
+        enum Action: Equatable {
             case connect(Int, to: Target, request: Int)
             case wait(request: Int, Wait)
             case send(request: Int, connection: Int)
@@ -74,7 +74,7 @@
         /// The origins whose next request waits for a descriptor, in the order of their turns.
         private var starved: [String] = []
 
-        package init(connectionsPerHost: Int, descriptorShare: Int) {
+        init(connectionsPerHost: Int, descriptorShare: Int) {
             shared = Shared(limit: connectionsPerHost, descriptorShare: descriptorShare)
         }
 
@@ -85,14 +85,14 @@
         }
 
         /// When `advance` next has something to do.
-        package var nextDue: Duration? { earlier(shared.idle > 0 ? shared.nextExpiry : nil, shared.shortage?.until) }
+        var nextDue: Duration? { earlier(shared.idle > 0 ? shared.nextExpiry : nil, shared.shortage?.until) }
 
-        package var isEmpty: Bool { hosts.isEmpty }
+        var isEmpty: Bool { hosts.isEmpty }
 
         /// Exchanges an empty array for what must be done, in order.
-        package mutating func takeActions(into actions: inout [Action]) { swap(&actions, &shared.actions) }
+        mutating func takeActions(into actions: inout [Action]) { swap(&actions, &shared.actions) }
 
-        package mutating func advance(to now: Duration) {
+        mutating func advance(to now: Duration) {
             shared.now = now
             guard let due = nextDue, due <= now else { return }
             if let until = shared.shortage?.until, until <= now { shared.shortage = nil }
@@ -103,43 +103,43 @@
         // MARK: Requests
 
         /// Takes a new request, or one that is to be sent again, which then leaves its connection.
-        package mutating func submit(_ request: Int, to origin: String, needs: Needs = Needs()) {
+        mutating func submit(_ request: Int, to origin: String, needs: Needs = Needs()) {
             change(origin) { $0.submit(request, needs: needs, &$1) }
         }
 
         /// Takes a request out, wherever it is. `keepAlive` is how long the server keeps an idle connection.
-        package mutating func finish(_ request: Int, at origin: String, keepAlive: Duration? = nil) {
+        mutating func finish(_ request: Int, at origin: String, keepAlive: Duration? = nil) {
             change(origin) { $0.remove(request, keepAlive: keepAlive, &$1) }
         }
 
         /// A request that may last for days must not hold up the others, one of which it may be waiting for.
-        package mutating func noteOpenEnded(_ request: Int, at origin: String) {
+        mutating func noteOpenEnded(_ request: Int, at origin: String) {
             change(origin) { $0.noteOpenEnded(request, &$1) }
         }
 
         // MARK: Connections
 
         /// The connection is open, and carries so many requests at once; nil until its server has said.
-        package mutating func setCapacity(_ capacity: Int?, of connection: Int, at origin: String) {
+        mutating func setCapacity(_ capacity: Int?, of connection: Int, at origin: String) {
             change(origin) { $0.setCapacity(capacity, of: connection, &$1) }
         }
 
         /// Gives a connection no more requests. It is closed once those that it has are over.
-        package mutating func retire(_ connection: Int, at origin: String) {
+        mutating func retire(_ connection: Int, at origin: String) {
             change(origin) { $0.retire(connection, &$1) }
         }
 
-        package mutating func retireAll(at origin: String) { change(origin) { $0.retireAll(&$1) } }
+        mutating func retireAll(at origin: String) { change(origin) { $0.retireAll(&$1) } }
 
         /// Takes out the request that the connection was for, and returns it if it was still waiting.
-        package mutating func noteFailure(toOpen connection: Int, at origin: String) -> Int? {
+        mutating func noteFailure(toOpen connection: Int, at origin: String) -> Int? {
             var opener: Int?
             change(origin) { opener = $0.noteFailure(toOpen: connection, &$1) }
             return opener
         }
 
         /// Makes room after a connection found no descriptor. Returns false if there is nothing to close or to wait for.
-        package mutating func noteShortage(for connection: Int, at origin: String) -> Bool {
+        mutating func noteShortage(for connection: Int, at origin: String) -> Bool {
             let others: Int = shared.busy + shared.idle - (hosts[origin]?.descriptors(of: connection) ?? 0)
             guard others > 0 else { return false }
             shared.shortage = (others, shared.now + Self.shortageLifetime)
