@@ -21,7 +21,7 @@ public final class RecordingTransport: Transport {
         to file: URL, transport: (any Transport)? = nil, redacting secretNames: [String] = [],
         keeping openNames: [String] = []
     ) {
-        self.transport = transport ?? WebService.defaultTransport
+        self.transport = transport ?? WebService().transport
         scrubber = Scrubber(secretNames: secretNames, openNames: openNames)
         writer = Locked(RecordingWriter(file: file, rules: scrubber))
     }

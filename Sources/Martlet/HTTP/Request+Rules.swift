@@ -77,6 +77,11 @@ extension Request {
         if origin.begins(with: "https:") || headers["Upgrade"] != nil { headers[name] = nil }
     }
 
+    /// Whether the body of its response may stay unread for days. A download's is taken as fast as it comes.
+    var isOpenEnded: Bool { wantsStream && downloadDestination == nil }
+
+    var sendsStream: Bool { body != nil && body?.segments == nil }
+
     /// Whether a server that has acted on it may get it again.
     var isSafeToRepeat: Bool { (method.isIdempotent || headers["Idempotency-Key"] != nil) && body?.isSpent != true }
 

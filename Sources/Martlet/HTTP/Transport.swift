@@ -10,10 +10,14 @@ public protocol Transport: Sendable {
     ///
     /// Responses are cached and shared only above a transport that declares it. It must be the same after a restart.
     var cacheIdentity: String { get }
+
+    /// Whether `send` may begin on the thread that made the request. False by default; see ``Middleware/canStartInline``.
+    var canStartInline: Bool { get }
 }
 
 extension Transport {
     public var cacheIdentity: String { Self.undeclaredIdentity }
+    public var canStartInline: Bool { false }
 
     /// Nil unless the transport, or the one whose identity it passes on or builds on, has declared one.
     var declaredIdentity: String? {
@@ -22,10 +26,4 @@ extension Transport {
     }
 
     private static var undeclaredIdentity: String { "(undeclared)" }
-}
-
-/// A step that sees each request on its way out, and its response on the way back.
-public protocol Middleware: Sendable {
-    /// Calls `next` once, several times or not at all. `next` returns a response of any status without throwing.
-    func send(_ request: Request, next: any Transport) async throws -> Response
 }

@@ -64,7 +64,6 @@ extension Pipeline {
     /// Lies just above the transport.
     struct Exit: Transport {
         let transport: any Transport
-        let backlog: Backlog?
         let keeper: LiveBodyKeeper?
         let coding: JSONCoding
 
@@ -74,7 +73,6 @@ extension Pipeline {
             // The head alone would be a whole request, so a stream or a file must first prove to be empty.
             if request.body?.knownLength == 0 { request = try await Self.withEmptyBody(request) }
             try prepare(&request)
-            defer { backlog?.exchangeEnded(at: request.origin) }
             var response: Response = try await transport.send(request)
             try receive(&response, to: &request)
             if response.mustBeCollected(for: request) { response = try await response.collected() }
@@ -97,7 +95,6 @@ extension Pipeline {
             if let handshake = request.handshake { request = handshake.offer(request) }
             request.dropTunnelledProxyCredentials()
             keeper?.willSend()
-            backlog?.exchangeBegan(at: request.origin)
         }
 
         @inline(never)

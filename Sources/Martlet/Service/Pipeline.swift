@@ -11,14 +11,9 @@ struct Pipeline: Sendable {
     let caching: Caching?
     let keys: KeyRule
     let transport: any Transport
-    /// That of a transport of ours.
-    let backlog: Backlog?
     let coding: JSONCoding
 
     func plan(for request: Request) -> Launch.Plan {
-        // A download waits for its turn at the files instead.
-        let isDownload = request.downloadDestination != nil
-        let steps: [ClosureMiddleware?] = (middleware + networkMiddleware).map { $0 as? ClosureMiddleware }
         let run: @Sendable (Request) async throws -> Response
         if request.wantsStream {
             run = runLive
@@ -27,10 +22,8 @@ struct Pipeline: Sendable {
             let top: any Transport = stages(isLive: false, download: nil, keeper: nil)
             run = { [coding] request in try await Self.accept(top.send(request), to: request, coding: coding) }
         }
-        return Launch.Plan(
-            startsInline: backlog != nil && !isDownload && steps.allSatisfy { $0?.startsQuickly == true },
-            hasMiddleware: !steps.isEmpty, needsCallersTask: !steps.allSatisfy { $0?.isBuiltIn == true },
-            backlog: isDownload ? nil : backlog, run: run)
+        let allowsInline = (middleware + networkMiddleware).allSatisfy(\.canStartInline) && transport.canStartInline
+        return Launch.Plan(startsInline: allowsInline && request.downloadDestination == nil, run: run)
     }
 
     @Sendable
@@ -64,7 +57,7 @@ struct Pipeline: Sendable {
     }
 
     private func stages(isLive: Bool, download: Download?, keeper: LiveBodyKeeper?) -> any Transport {
-        var top: any Transport = Exit(transport: transport, backlog: backlog, keeper: keeper, coding: coding)
+        var top: any Transport = Exit(transport: transport, keeper: keeper, coding: coding)
         var keeper: LiveBodyKeeper? = keeper
         func add(_ stage: any Middleware) { top = Layer(middleware: stage, next: top, keeper: keeper) }
 

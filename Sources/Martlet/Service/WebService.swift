@@ -18,12 +18,7 @@ public struct WebService: Sendable {
     public var networkMiddleware: [any Middleware] = [] { didSet { forgetResponses() } }
 
     /// What performs each exchange. Services share the default one, and its connections.
-    public var transport: any Transport = WebService.defaultTransport {
-        didSet {
-            backlog = (transport as? any BuiltIn)?.backlog
-            forgetResponses()
-        }
-    }
+    public var transport: any Transport = WebService.defaultTransport { didSet { forgetResponses() } }
 
     /// A source of `URLSession` data tasks. When set, it is used in place of ``transport`` and ``cache``.
     public var dataTaskSource: (any SessionDataTaskDataSource)? {
@@ -51,20 +46,16 @@ public struct WebService: Sendable {
     private(set) var base: Result<Address?, any Error>
     /// Stands in for a base that cannot be used otherwise, as a `ws` or `wss` URL cannot.
     private var socketBase: Result<Address?, any Error>?
-    private var backlog: Backlog? = WebService.builtInTransport.backlog
     private var hasDefaultCache = true
     private var flights = Sharing.Flights()
     /// How a request runs that has no stream, file or middleware of its own. It is worked out for the first such.
     private var usualPlan = Locked<Launch.Plan?>(nil)
 
-    package static var defaultTransport: any Transport { builtInTransport }
-
-    private static let builtInTransport: any BuiltIn = {
-        #if os(Linux)
-            if CurlTransport.isAvailable { return CurlTransport() }
-        #endif
-        return URLSessionTransport()
-    }()
+    #if os(Linux)
+        private static let defaultTransport: any Transport = CurlTransport()
+    #else
+        private static let defaultTransport: any Transport = URLSessionTransport()
+    #endif
 
     /// A service at an http or https URL. If the URL cannot be used, each request fails and says why.
     public init(baseURLString: String) {
@@ -133,7 +124,7 @@ public struct WebService: Sendable {
         return Pipeline(
             middleware: middleware, networkMiddleware: networkMiddleware, cookies: cookies, flights: flights,
             caching: source == nil ? Caching(cache: cache, keys: keys) : nil, keys: keys, transport: keys.transport,
-            backlog: source == nil ? backlog : nil, coding: coding)
+            coding: coding)
     }
 
     func resolve(_ method: Request.Method, _ path: String, _ parameters: Any?, _ options: [Request.Option]) throws

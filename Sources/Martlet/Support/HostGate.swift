@@ -31,17 +31,6 @@ struct HostGate<Transfer> {
 
     func isIdle(_ origin: String) -> Bool { hosts[origin] == nil }
 
-    func hasQueue(at origin: String) -> Bool { hosts[origin]?.waiting.isEmpty == false }
-
-    /// Takes up to this many queued transfers, although the limit has been reached.
-    func admitBeyondLimit(_ count: Int, to origin: String) -> [Transfer] {
-        guard let host = hosts[origin] else { return [] }
-        var admitted: [Transfer] = []
-        while admitted.count < count, let transfer = host.waiting.popFirst() { admitted.append(transfer) }
-        host.running += admitted.count
-        return admitted
-    }
-
     /// The next queued transfer that may start. Like any that starts, it counts until `release`.
     mutating func admit(to origin: String) -> Transfer? {
         guard let host = hosts[origin], hasRoom(host) else { return nil }

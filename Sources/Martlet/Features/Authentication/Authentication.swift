@@ -4,14 +4,14 @@ extension Middleware where Self == ClosureMiddleware {
     /// Sends Basic credentials with each request to the service's own origin that has no `Authorization`.
     public static func basic(user: String, password: String) -> Self {
         let credentials: String = "Basic " + Data("\(user):\(password)".utf8).base64EncodedString()
-        return ClosureMiddleware { request, next in
+        return ClosureMiddleware(canStartInline: true) { request, next in
             guard !user.utf8.contains(UInt8(ascii: ":")) else {
                 throw ServiceError(.invalidRequest, "A user name for Basic authentication cannot hold a colon")
             }
             var signed = request
             if request.needsCredentials { signed.headers[Request.Headers.authorization] = credentials }
             return try await next.send(signed)
-        }.builtIn()
+        }
     }
 
     /// Sends a bearer token with each request to the service's own origin that has no `Authorization`.
@@ -30,7 +30,7 @@ extension Middleware where Self == ClosureMiddleware {
     ///
     /// The token is fetched before the first request, and refreshed shortly before it expires. After a 401 it is
     /// refreshed too, and the request is sent once more.
-    public static func bearer(_ source: TokenSource) -> Self { ClosureMiddleware(source.send).builtIn() }
+    public static func bearer(_ source: TokenSource) -> Self { ClosureMiddleware(canStartInline: true, source.send) }
 }
 
 extension Request {

@@ -39,7 +39,7 @@ extension Middleware where Self == ClosureMiddleware {
                 entry.fail(error, after: nil)
                 throw error
             }
-        }.builtIn(startsQuickly: false)
+        }
     }
 }
 

@@ -12,7 +12,8 @@ extension Middleware where Self == ClosureMiddleware {
     public static func rateLimit(_ count: Int, per window: Duration, clock: any Clock<Duration> = ContinuousClock())
         -> Self
     {
-        ClosureMiddleware(RateLimit(count: count, window: window.clamped, clock: Stopwatch(clock)).send).builtIn()
+        let limit = RateLimit(count: count, window: window.clamped, clock: Stopwatch(clock))
+        return ClosureMiddleware(canStartInline: true, limit.send)
     }
 }
 
@@ -97,8 +98,8 @@ private final class RateLimit: Sendable {
             return queue
         }
         guard let queue else { return request }
-        request.waitNote?.begin(.rateLimit)
-        defer { request.waitNote?.end() }
+        request.beginWait(for: "its turn under .rateLimit")
+        defer { request.endWait() }
         if let (turn, place) = queued {
             try await turn.value { state.withLock { _ in place.leave() }?.settle(.failure(ServiceError.cancelled)) }
         }

@@ -23,7 +23,7 @@ extension Middleware where Self == ClosureMiddleware {
         let retry = Retry(
             maxAttempts: maxAttempts, baseDelay: baseDelay.clamped, maxDelay: maxDelay.clamped, clock: clock,
             shouldRetry: shouldRetry)
-        return ClosureMiddleware(retry.send).builtIn()
+        return ClosureMiddleware(canStartInline: true, retry.send)
     }
 }
 

@@ -27,8 +27,8 @@ enum DownloadTurns {
             return gate.enter(turn, for: origin)
         }
         guard let place else { return }
-        request.context[WaitNote.self]?.begin(.descriptor)
-        defer { request.context[WaitNote.self]?.end() }
+        request.beginWait(for: "a file; ulimit -n changes how many the process may open")
+        defer { request.endWait() }
         try await turn.value {
             // One that is no longer queued has its turn, and must give that back.
             gate.withLock { _ in place.leave() }?.settle(.failure(ServiceError.cancelled))

@@ -6,7 +6,7 @@
     ///
     /// Certificates are always verified. A setting that cannot be honoured fails each request with `invalidRequest`.
     /// The thread starts with the first request. It ends, and the sockets close, once the transport is released.
-    public final class CurlTransport: Transport, BuiltIn {
+    public final class CurlTransport: Transport {
         /// Whom to trust, and who to be, over TLS.
         public struct TLS: Sendable {
             let caFile: URL?
@@ -63,7 +63,7 @@
             case unixSocket(String)
         }
 
-        /// Whether libcurl could be loaded. Where it cannot, services default to ``URLSessionTransport``.
+        /// Whether libcurl could be loaded. If it could not, every request fails and says so.
         public static let isAvailable: Bool =
             martlet_load_curl() && martlet_curl_global_init(Int(M_CURL_GLOBAL_DEFAULT)) == 0
 
@@ -80,7 +80,7 @@
 
         /// The client certificate's file and the Unix socket, if there are any.
         public let cacheIdentity: String
-        let backlog: Backlog
+        public let canStartInline = true
         private let settings: Result<CurlSettings, any Error>
         private let running = Locked<Running?>(nil)
 
@@ -90,7 +90,6 @@
         public init(tls: TLS = TLS(), route: Route = .environment, maxConnectionsPerHost: Int = 64) {
             settings = Result { try CurlSettings(tls: tls, route: route, connections: maxConnectionsPerHost) }
             let socket: String? = if case .unixSocket(let path) = route { path } else { nil }
-            backlog = Backlog(connections: maxConnectionsPerHost, cause: ConnectionLimit.curlSetting)
             cacheIdentity = [tls.clientCertificate?.file.path, socket].compactMap { $0 }.joined(separator: "\n")
         }
 

@@ -12,7 +12,7 @@ import Foundation
         init?(_ configuration: URLSessionConfiguration) {
             let standard: [AnyClass] = URLSessionConfiguration.default.protocolClasses ?? []
             let isStandard: (AnyClass) -> Bool = { type in standard.contains { $0 == type } }
-            guard (configuration.protocolClasses ?? []).allSatisfy(isStandard), CurlTransport.isAvailable else {
+            guard (configuration.protocolClasses ?? []).allSatisfy(isStandard) else {
                 return nil
             }
             let limit: Int = configuration.httpMaximumConnectionsPerHost

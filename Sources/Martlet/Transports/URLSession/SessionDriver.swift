@@ -13,6 +13,8 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     #endif
 
     private static let mostOriginsRemembered = 1024
+    private static let hostWait = ConnectionLimit.wait(
+        setting: "httpMaximumConnectionsPerHost in a URLSessionTransport's configuration")
 
     private let queue = DispatchQueue(label: "martlet.session")
     /// A cancel can wait long for Foundation's own queue. On ours, bodies would pile up unread meanwhile.
@@ -57,7 +59,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
             if multiplexedOrigins.contains(transfer.origin) { gate.widen(transfer.origin, to: ConnectionLimit.streams) }
             transfer.place = gate.enter(transfer, for: transfer.origin)
             if transfer.place == nil { return launch(transfer) }
-            transfer.request.waitNote?.begin(ConnectionLimit.sessionSetting)
+            transfer.request.beginWait(for: Self.hostWait)
         }
         // With nothing else under way the queue is free, and taking it here saves waking a thread.
         if addWork(1) == 1 { queue.sync(execute: begin) } else { queue.async(execute: begin) }
@@ -102,7 +104,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
 
     private func launch(_ transfer: SessionTransfer) {
         transfer.isCounted = true
-        transfer.request.waitNote?.end()
+        transfer.request.endWait()
         // Making a task would wait for the same queue of Foundation's as a cancel does.
         guard pendingCancels == 0 else {
             transfer.place = held.append(transfer)

@@ -1,7 +1,7 @@
 import Foundation
 
 /// Sends requests through Foundation's `URLSession`. It is the default on Apple platforms.
-public final class URLSessionTransport: Transport, BuiltIn {
+public final class URLSessionTransport: Transport {
     /// Answers a TLS challenge: the server's trust, or a request for a client certificate.
     public typealias ChallengeHandler =
         @Sendable (URLAuthenticationChallenge) async -> (URLSession.AuthChallengeDisposition, URLCredential?)
@@ -10,7 +10,7 @@ public final class URLSessionTransport: Transport, BuiltIn {
     ///
     /// The headers may be credentials, so do not log it.
     public let cacheIdentity: String
-    let backlog: Backlog
+    public let canStartInline = true
     private let driver: SessionDriver
     /// Linux resends a POST with no body when a reused connection dies, and gives no sign. This one reuses none.
     private let oneShotDriver: SessionDriver?
@@ -55,8 +55,6 @@ public final class URLSessionTransport: Transport, BuiltIn {
         let configuration: URLSessionConfiguration = isBackground ? .ephemeral : given
         driver = SessionDriver(configuration: configuration, challengeHandler: challengeHandler)
         answersChallenges = challengeHandler != nil
-        backlog = Backlog(
-            connections: configuration.httpMaximumConnectionsPerHost, cause: ConnectionLimit.sessionSetting)
         headers = configuration.additionalHeaders
         let lines: [String] = (configuration.httpAdditionalHeaders ?? [:]).map { "\($0.key.base):\($0.value)" }
         cacheIdentity = (lines.sorted() + [identity]).filter { !$0.isEmpty }.joined(separator: "\n")

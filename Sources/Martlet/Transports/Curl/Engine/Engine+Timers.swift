@@ -44,7 +44,7 @@
                 if due > time { check(by: due) }
                 return due <= time
             }
-            for transfer in transfers.values.sorted(by: { $0.id < $1.id }) {
+            for transfer in started.values.sorted(by: { $0.id < $1.id }) {
                 if let since = transfer.attempt?.starvedSince, !transfer.isOpenEnded, isDue(since + Self.starvedAfter) {
                     noteOpenEnded(transfer)
                 }

@@ -21,6 +21,9 @@
         /// How long one turn decodes compressed bodies before it looks at the sockets again.
         private static let decodingSlice: Duration = .milliseconds(5)
 
+        private static let hostWait = ConnectionLimit.wait(setting: "CurlTransport's maxConnectionsPerHost")
+        private static let descriptorWait = "a connection or a file; ulimit -n changes how many the process may open"
+
         let dialer: any Dialer
         /// Has a command performed soon. It is called on any thread.
         let post: @Sendable (Command) -> Void
@@ -30,6 +33,8 @@
         private(set) var now: Duration
         @exclusivity(unchecked) var pool: Pool
         @exclusivity(unchecked) private(set) var transfers: [Int: Transfer] = [:]
+        /// The transfers that have left the queue. Only these have timers, and there may be a million others.
+        @exclusivity(unchecked) private(set) var started: [Int: Transfer] = [:]
         var connections: [Int: Connection] = [:]
         /// The connections to serve in this turn, and those whose last turn ended before their work did.
         @exclusivity(unchecked) var listed: [Connection] = []
@@ -133,18 +138,20 @@
         /// Connecting counts toward the idle timeout, and queueing does not.
         private func note(_ wait: Pool.Wait, for transfer: Transfer) {
             guard wait == .handshake else {
-                transfer.request.waitNote?.begin(wait == .descriptor ? .descriptor : ConnectionLimit.curlSetting)
+                transfer.request.beginWait(for: wait == .descriptor ? Self.descriptorWait : Self.hostWait)
                 (transfer.quietSince, transfer.startedAt) = (nil, nil)
+                started[transfer.id] = nil
                 return
             }
-            transfer.request.waitNote?.end()
+            transfer.request.endWait()
             transfer.startedAt = now
+            started[transfer.id] = transfer
             if transfer.quietSince == nil { noteActivity(of: transfer) }
         }
 
         private func send(_ transfer: Transfer, on connection: Connection?) {
             let request: Request = transfer.request
-            request.waitNote?.end()
+            request.endWait()
             do { try request.checkCredential() } catch { return finish(transfer, error) }
             let outgoing = OutgoingRequest(request, mayExpectContinue: transfer.resends.mayExpectContinue) { body in
                 if let segments = body.segments { return BodyReader(segments) }
@@ -161,6 +168,7 @@
             connection.unansweredSince = connection.unansweredSince ?? now
             connection.transfers[stream] = transfer
             transfer.startedAt = transfer.startedAt ?? now
+            started[transfer.id] = transfer
             noteActivity(of: transfer)
             list(connection)
         }
@@ -226,6 +234,7 @@
         /// Takes a transfer off its connection, if it has one. The pool learns first whether that can be used again.
         private func detach(_ transfer: Transfer) -> Connection? {
             transfer.quietSince = nil
+            started[transfer.id] = nil
             guard let attempt = transfer.attempt.taken() else { return nil }
             let connection: Connection = attempt.connection
             connection.transfers[attempt.stream] = nil

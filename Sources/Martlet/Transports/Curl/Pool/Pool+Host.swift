@@ -222,7 +222,11 @@
 
             private mutating func enqueue(_ request: Int) {
                 // One that is sent again goes ahead of those that came after it.
-                queue.insert(request, at: queue.lastIndex { $0 < request }.map { $0 + 1 } ?? queue.startIndex)
+                if request > queue.last ?? 0 {
+                    queue.append(request)
+                } else {
+                    queue.insert(request, at: queue.firstIndex { $0 >= request } ?? queue.endIndex)
+                }
                 newlyQueued.append(request)
             }
 
