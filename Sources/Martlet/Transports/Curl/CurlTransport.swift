@@ -86,7 +86,7 @@
 
         /// A transport with a pool of its own. Requests beyond the limit for one host wait their turn.
         ///
-        /// A stream whose head has arrived does not count against the default limit, but does against any other.
+        /// A stream whose head has arrived does not count against the limit.
         public init(tls: TLS = TLS(), route: Route = .environment, maxConnectionsPerHost: Int = 64) {
             settings = Result { try CurlSettings(tls: tls, route: route, connections: maxConnectionsPerHost) }
             let socket: String? = if case .unixSocket(let path) = route { path } else { nil }

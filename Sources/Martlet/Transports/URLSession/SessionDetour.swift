@@ -15,9 +15,7 @@ import Foundation
             guard (configuration.protocolClasses ?? []).allSatisfy(isStandard) else {
                 return nil
             }
-            let limit: Int = configuration.httpMaximumConnectionsPerHost
-            let isDefault = limit == URLSessionConfiguration.default.httpMaximumConnectionsPerHost
-            curl = CurlTransport(maxConnectionsPerHost: isDefault ? ConnectionLimit.standard : max(limit, 1))
+            curl = CurlTransport(maxConnectionsPerHost: max(configuration.httpMaximumConnectionsPerHost, 1))
         }
 
         /// Sends a request by `session` if that can do it.

@@ -26,7 +26,6 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     /// Admitted transfers that start once no cancel is under way.
     private let held = WaitingLine<SessionTransfer>()
     private var gate: HostGate<SessionTransfer>
-    private let countsOpenStreams: Bool
     /// The gate forgets an origin that has no work, so this remembers which ones speak HTTP/2 or later.
     private var multiplexedOrigins: Set<String> = []
     private var transfers: [Int: SessionTransfer] = [:]
@@ -43,12 +42,9 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         configuration.httpShouldSetCookies = false
         configuration.timeoutIntervalForRequest = Self.never
         configuration.timeoutIntervalForResource = Self.never
-        let limit: Int = max(configuration.httpMaximumConnectionsPerHost, 1)
-        let defaults: [Int] = [ConnectionLimit.standard, URLSessionConfiguration.default.httpMaximumConnectionsPerHost]
-        gate = HostGate(limit: limit)
-        countsOpenStreams = !defaults.contains(limit)
-        // Foundation's own limit counts open streams, so where the gate does not, it must be out of the way.
-        configuration.httpMaximumConnectionsPerHost = countsOpenStreams ? limit : Int(Int16.max)
+        gate = HostGate(limit: max(configuration.httpMaximumConnectionsPerHost, 1))
+        // The gate keeps the limit, since Foundation would count open streams against it.
+        configuration.httpMaximumConnectionsPerHost = Int(Int16.max)
         self.challengeHandler = challengeHandler
         super.init()
         session = URLSession(configuration: configuration, delegate: self, delegateQueue: DelegateQueue(on: queue))
@@ -173,7 +169,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         guard let transfer = transfers[task.taskIdentifier] else { return }
         transfer.lastActivity = .now
         do { try step(transfer) } catch { abort(transfer, error) }
-        if !countsOpenStreams, transfer.receiver.isOpenStream { stopCounting(transfer) }
+        if transfer.receiver.isOpenStream { stopCounting(transfer) }
     }
 
     func urlSession(

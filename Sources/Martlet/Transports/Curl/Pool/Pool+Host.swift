@@ -33,10 +33,7 @@
                 var hasRoom: Bool { load > 0 && load < capacity && !isRetired }
                 /// A name lookup takes up to three.
                 var descriptors: Int { load > 0 && openEnded == 0 ? (isOpen ? 1 : 3) + files : 0 }
-
-                func counts(_ shared: Shared) -> Bool {
-                    !isRetired && !target.isUpgrade && (openEnded == 0 || shared.countsOpenStreams)
-                }
+                var countsAgainstLimit: Bool { !isRetired && !target.isUpgrade && openEnded == 0 }
             }
 
             /// Many servers let a whole HTTP/2 connection send only this much in each round trip, its first window. More
@@ -244,13 +241,13 @@
                 var new: Connection = old
                 change(&new)
                 if new.isIdle, !old.isIdle { new.idleSince = shared.now }
-                let isSurplus = new.counts(shared) && !old.counts(shared) && counted >= shared.limit
+                let isSurplus = new.countsAgainstLimit && !old.countsAgainstLimit && counted >= shared.limit
                 let isKept = new.isOpen && !new.target.isUpgrade
                 let isOver = new.isIdle && (!isKept || new.idleSince + new.idleLifetime <= shared.now)
                 if isSurplus || isOver { new.isRetired = true }
                 if !new.waiting.isEmpty { release(from: &new, id: id, &shared) }
 
-                counted += (new.counts(shared) ? 1 : 0) - (old.counts(shared) ? 1 : 0)
+                counted += (new.countsAgainstLimit ? 1 : 0) - (old.countsAgainstLimit ? 1 : 0)
                 shared.busy += new.descriptors - old.descriptors
                 shared.idle += (new.isIdle ? 1 : 0) - (old.isIdle ? 1 : 0)
                 if new.isIdle != old.isIdle { idle.setContains(id, new.isIdle) }

@@ -57,11 +57,7 @@
             /// For a while after the descriptors ran out, no more are used than were then.
             var shortage: (limit: Int, until: Duration)?
 
-            var countsOpenStreams: Bool { limit != ConnectionLimit.standard }
-
-            var hasDescriptorToSpare: Bool {
-                busy < shortage?.limit ?? max(2 * descriptorShare, countsOpenStreams ? limit : 0)
-            }
+            var hasDescriptorToSpare: Bool { busy < shortage?.limit ?? 2 * descriptorShare }
 
             /// Idle connections take only what the busy ones leave of one share.
             var idleLimit: Int { min(max(descriptorShare - busy, 1), max(256, limit)) }
