@@ -25,15 +25,31 @@ extension TransferProgress {
     }
 
     /// Leads to a task's progress handlers. A transport finds it in the request's ``Request/context``.
+    ///
+    /// One that you put there, with `.Context`, gets the same reports as the handlers, and gets every one.
     public struct Reporter: Sendable {
-        private let receive: @Sendable (Direction, TransferProgress) -> Void
+        typealias Receive = @Sendable (Direction, TransferProgress) -> Void
+
+        private let toCaller: Receive?
+        private let toTask: Receive?
 
         /// A reporter that calls `receive` with every report, on the transport's thread. It must not block.
-        public init(_ receive: @escaping @Sendable (Direction, TransferProgress) -> Void) { self.receive = receive }
+        public init(_ receive: @escaping @Sendable (Direction, TransferProgress) -> Void) {
+            toCaller = receive
+            toTask = nil
+        }
+
+        /// A task's reporter. It replaces an earlier task's, which a request that is sent again still carries.
+        init(toTask: @escaping Receive, and given: Reporter?) {
+            toCaller = given?.toCaller
+            self.toTask = toTask
+        }
 
         /// Says how far a body has come. It may be called as often as you like, on any thread.
         public func report(_ direction: Direction, completed: Int64, total: Int64?) {
-            receive(direction, TransferProgress(completed: completed, total: total))
+            let progress = TransferProgress(completed: completed, total: total)
+            toCaller?(direction, progress)
+            toTask?(direction, progress)
         }
     }
 }

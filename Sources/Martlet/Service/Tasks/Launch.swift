@@ -17,7 +17,8 @@ final class Launch: Sendable {
     ) {
         var request: Request = consume original
         request.startClock()
-        request.context[TransferProgress.Reporter.self] = progress.reporter
+        request.context.insert(
+            TransferProgress.Reporter(toTask: progress.report, and: request.context[TransferProgress.Reporter.self]))
         if let race { request.context[DownloadRace.self] = race }
         if request.deadline != nil { request.context.insert(Request.WaitNote()) }
         self.request = request
@@ -48,12 +49,18 @@ final class Launch: Sendable {
         guard !outcome.isSettled else { return }
         do {
             let response = try await plan.run(request)
-            if !request.wantsStream { progress.reportIfSilent(size: Int64(response.data.count)) }
+            if !request.wantsStream, !progress.hasHeardOfResponse { reportWholeBody(of: response) }
             outcome.settle(.success(response))
         } catch {
             // Whoever stopped a download is about to say why.
             if race?.isStopped != true { fail(error) }
         }
+    }
+
+    /// For a body that no transport has reported, such as one from the cache.
+    private func reportWholeBody(of response: Response) {
+        let size = Int64(response.data.count)
+        request.context[TransferProgress.Reporter.self]?.report(.down, completed: size, total: size)
     }
 
     func fail(_ error: any Error) {

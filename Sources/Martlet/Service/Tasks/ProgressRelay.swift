@@ -26,10 +26,10 @@ struct ProgressRelay: Sendable {
     private static let interval: Duration = .milliseconds(33)
     private let state = Locked(State())
 
-    var reporter: TransferProgress.Reporter { TransferProgress.Reporter(report) }
+    var hasHeardOfResponse: Bool { state.withLock { $0.down != nil } }
 
     @Sendable
-    private func report(_ direction: Direction, _ progress: TransferProgress) {
+    func report(_ direction: Direction, _ progress: TransferProgress) {
         let listeners: [Listener] = state.withLock { state in
             // A second attempt at the same bytes is silent until it passes the first.
             if let last = state[direction], progress.completed < last.completed, progress.total == last.total {
@@ -40,11 +40,6 @@ struct ProgressRelay: Sendable {
             return state.listeners
         }
         for listener in listeners where listener.direction == direction { listener.updates.yield(progress) }
-    }
-
-    /// Reports a body that arrived whole, as from the cache, unless its transport has reported it.
-    func reportIfSilent(size: Int64) {
-        if state.withLock({ $0.down == nil }) { report(.down, TransferProgress(completed: size, total: size)) }
     }
 
     func listen(_ direction: Direction, _ handler: Handler<TransferProgress>, until outcome: Promise<Response>) {
