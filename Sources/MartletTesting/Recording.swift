@@ -48,3 +48,13 @@ struct Recording: Decodable, Sendable {
         }
     }
 }
+
+extension Response {
+    /// A recording keeps no length, and an empty body for a stream or a download must have one.
+    func statingEmptiness(to request: Request) -> Response {
+        guard request.wantsStream, request.method != .HEAD, data.isEmpty else { return self }
+        var response = self
+        response.headers[Request.Headers.contentLength] = "0"
+        return response
+    }
+}

@@ -40,6 +40,6 @@ public final class RecordingTransport: Transport {
         let exchange = Recording.Exchange(
             request: try scrubber.message(request), response: scrubber.message(response, to: request))
         try writer.withLock { try $0.append(exchange) }
-        return response
+        return response.statingEmptiness(to: original)
     }
 }

@@ -29,7 +29,7 @@ public final class ReplayTransport: Transport {
         let reply: Recording.Message = recording.exchanges[index].response
         var response = Response(statusCode: reply.status ?? 200, url: request.url, data: reply.body)
         for line in reply.headers { response.headers.add(line: Array(line.utf8)) }
-        return response
+        return response.statingEmptiness(to: request)
     }
 
     private static let partNames = ["path", "method", "host", "query", "body"]

@@ -22,7 +22,6 @@ public final class StubTransport: Routes, Transport, @unchecked Sendable {
         let playback = Playback(reply: reply, idleTimeout: request.idleTimeout)
         try await playback.pause(for: reply.delay)
         if let error = reply.error { throw error }
-        request.handshake?.noteUnderstood()
         if let (server, headers) = reply.upgrade(request) {
             let response = Response(
                 statusCode: ServiceSocket.Handshake.switchingProtocols, headers: headers, url: request.url)
@@ -37,9 +36,7 @@ public final class StubTransport: Routes, Transport, @unchecked Sendable {
         }
         guard request.method != .HEAD else { return response }
         response.stream = BodyStream(playback)
-        guard request.wantsStream, response.isSuccess else { return try await response.collected() }
-        request.context[LiveBodyKeeper.self]?.keep(response, to: request)
-        return response
+        return request.wantsStream && response.isSuccess ? response : try await response.collected()
     }
 
     /// Each end reads what the other writes.

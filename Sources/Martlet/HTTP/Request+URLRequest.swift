@@ -36,9 +36,7 @@ private final class InputStreamSource: BodySource {
     deinit { queue.async { [stream] in if stream.value.streamStatus != .notOpen { stream.value.close() } } }
 
     func next() async throws -> Data? {
-        try await withCheckedThrowingContinuation { continuation in
-            queue.async { [stream] in continuation.resume(with: Result { try Self.read(stream.value) }) }
-        }
+        try await runBlocking(on: queue) { [stream] in try Self.read(stream.value) }
     }
 
     private static func read(_ stream: InputStream) throws -> Data? {

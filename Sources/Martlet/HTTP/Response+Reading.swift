@@ -51,7 +51,10 @@ extension Response {
         whole.stream = nil
         whole.fileURL = nil
         whole.data = try await body.data(limit: limit)
-        if whole.data.isEmpty { whole.context[CollectedEmpty.self] = CollectedEmpty() }
+        // Otherwise the response could not be told from one that has lost its body.
+        if whole.data.isEmpty, request?.wantsStream != false, request?.method != .HEAD {
+            whole.headers[Request.Headers.contentLength] = "0"
+        }
         return whole
     }
 }

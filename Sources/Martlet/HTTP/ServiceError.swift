@@ -76,10 +76,12 @@ public struct ServiceError: Error, Sendable {
         ServiceError(.tooLarge, "The download is larger than \(limit) bytes; .MaxDownloadSize changes the limit")
     }
 
-    static func bodyLeftOut(kind: Kind) -> ServiceError {
-        let advice: String =
-            "Change the response that it was given, keep one for later with collected(), or send Content-Length: 0"
-        return ServiceError(kind, "A middleware returned a response without its stream or its file. \(advice)")
+    static func missingBody(of request: Request) -> ServiceError {
+        ServiceError(
+            request.downloadDestination == nil ? .invalidRequest : .file,
+            "A middleware or a transport returned a response without its stream or its file. "
+                + "Change the response in place, or copy its stream and fileURL; to keep one for later, use collected(); "
+                + "for an empty body, say Content-Length: 0")
     }
 
     static let deadlinePassed = ServiceError(.timedOut, "The request did not end within its .Timeout")

@@ -31,7 +31,7 @@ extension WebService {
         public var description: String { name }
 
         var options: [Request.Option] { headers.sorted { $0.key < $1.key }.map { .Header($0.key, $0.value) } }
-        var logger: (any Middleware)? { logs ? .log() : nil }
+        var middleware: [any Middleware] { logs ? [.log()] : [] }
     }
 
     /// A service in an environment. Its headers and logging stay when you set ``options`` or ``middleware``.

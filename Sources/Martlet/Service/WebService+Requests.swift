@@ -27,21 +27,37 @@ extension WebService {
     @_disfavoredOverload
     public func stream(_ request: Request) async throws -> ResponseStream { try await open(adopt(request)) }
 
+    /// Starts a request that this service has made, as a later step of a sequence such as a list's pages.
+    ///
+    /// It counts as made at `start`, so it fails if the user has changed since. It keeps its ``Request/serviceOrigin``, so
+    /// a link that it follows gains no credentials.
+    @discardableResult
+    public func request(_ request: Request, continuingFrom start: ContinuousClock.Instant) -> ServiceTask {
+        self.start { try adopt(request, continuingFrom: start) }
+    }
+
+    /// Starts a stream as a later step of a sequence, as ``request(_:continuingFrom:)`` does.
+    public func stream(_ request: Request, continuingFrom start: ContinuousClock.Instant) async throws -> ResponseStream
+    {
+        try await open(adopt(request, continuingFrom: start))
+    }
+
     private var compressesBodies: Bool {
         for case .CompressBody(let compresses) in options.reversed() { return compresses }
         return false
     }
 
-    private func adopt(_ given: Request) throws -> Request {
+    private func adopt(_ given: Request, continuingFrom start: ContinuousClock.Instant? = nil) throws -> Request {
         var request: Request = try given.validated()
         if given.serviceOrigin == nil {
             request.fillGaps(from: try resolve(.GET, request.url.absoluteString, nil, []))
             if compressesBodies { try request.compressBody() }
         }
         // Another service may have made it, and this one's credentials must not follow that one's origin.
-        request.serviceOrigin = try base.get()?.origin ?? request.origin
+        let base: Address? = try request.handshake == nil ? base.get() : (socketBase ?? base).get()
+        request.serviceOrigin = base?.origin ?? (start == nil ? nil : given.serviceOrigin) ?? request.origin
         request.wantsStream = request.downloadDestination != nil
-        request.startedAt = nil
+        request.startedAt = start
         if request.timeout != nil { request.deadline = nil }
         return request
     }

@@ -10,7 +10,7 @@ public struct WebService: Sendable {
     public var options: [Request.Option] = []
 
     /// Steps that every request passes through, outermost first.
-    public var middleware: [any Middleware] = [] { didSet { forgetPlan() } }
+    public var middleware: [any Middleware] = [] { didSet { forgetPipeline() } }
 
     /// Steps just above the transport, outermost first. They see every redirect's hop, and no hit in the cache.
     ///
@@ -22,14 +22,14 @@ public struct WebService: Sendable {
 
     /// A source of `URLSession` data tasks. When set, it is used in place of ``transport`` and ``cache``.
     public var dataTaskSource: (any SessionDataTaskDataSource)? {
-        didSet { forgetPlan() }
+        didSet { forgetPipeline() }
     }
 
     /// The HTTP cache: 4 MiB in memory by default, shared by copies of this service. Nil turns caching off.
     public var cache: ResponseCache? = ResponseCache() {
         didSet {
             hasDefaultCache = false
-            forgetPlan()
+            forgetPipeline()
         }
     }
 
@@ -37,7 +37,7 @@ public struct WebService: Sendable {
     public var cookies: CookieJar? { didSet { if cookies !== oldValue { forgetResponses() } } }
 
     /// How models become JSON, and JSON models.
-    public var coding: JSONCoding = .standard { didSet { forgetPlan() } }
+    public var coding: JSONCoding = .standard { didSet { forgetPipeline() } }
 
     /// The environment that the service was made with, if any.
     public internal(set) var environment: Environment?
@@ -45,11 +45,11 @@ public struct WebService: Sendable {
     /// Nil inside for a service that takes whole URLs only.
     private(set) var base: Result<Address?, any Error>
     /// Stands in for a base that cannot be used otherwise, as a `ws` or `wss` URL cannot.
-    private var socketBase: Result<Address?, any Error>?
+    private(set) var socketBase: Result<Address?, any Error>?
     private var hasDefaultCache = true
-    private var flights = Sharing.Flights()
-    /// How a request runs that has no stream, file or middleware of its own. It is worked out for the first such.
-    private var usualPlan = Locked<Launch.Plan?>(nil)
+    private(set) var flights = Sharing.Flights()
+    /// The pipeline of requests that have no file or middleware of their own. The first such request builds it.
+    private var usualPipeline = Locked<Pipeline?>(nil)
 
     #if os(Linux)
         private static let defaultTransport: any Transport = CurlTransport()
@@ -79,10 +79,10 @@ public struct WebService: Sendable {
     /// The URL that paths are appended to, without any credentials; nil if there is none, or it cannot be used.
     public var baseURL: URL? { try? base.get()?.url() }
 
-    var forSockets: WebService {
-        var service = self
-        service.base = socketBase ?? base
-        return service
+    /// A `ws` or `wss` URL counts as http or https for a handshake, and cannot be used for any other request.
+    func base(for options: [Request.Option]) throws -> Address? {
+        guard let socketBase, options.opensSocket else { return try base.get() }
+        return try socketBase.get()
     }
 
     func start(_ method: Request.Method, _ path: String, _ parameters: Any?, _ options: [Request.Option]) -> ServiceTask
@@ -91,46 +91,36 @@ public struct WebService: Sendable {
     }
 
     func start(_ makeRequest: () throws -> Request) -> ServiceTask {
-        ServiceTask(makeRequest, plan: plan)
+        ServiceTask(makeRequest, pipeline: pipeline)
     }
 
-    private func plan(for request: Request) -> Launch.Plan {
-        guard !request.wantsStream, request.middleware.isEmpty else { return pipeline(for: request).plan(for: request) }
-        if let known = usualPlan.current { return known }
-        let plan: Launch.Plan = pipeline(for: request).plan(for: request)
-        usualPlan.withLock { if $0 == nil { $0 = plan } }
-        return plan
+    private func pipeline(for request: Request) -> Pipeline {
+        guard request.downloadDestination == nil, request.middleware.isEmpty else {
+            return Pipeline(self, for: request)
+        }
+        if let known = usualPipeline.current { return known }
+        let pipeline = Pipeline(self, for: request)
+        usualPipeline.withLock { if $0 == nil { $0 = pipeline } }
+        return pipeline
     }
 
-    /// Copies of the service keep the plan that they have.
-    private mutating func forgetPlan() { usualPlan = Locked(nil) }
+    /// Copies of the service keep the pipeline that they have.
+    private mutating func forgetPipeline() { usualPipeline = Locked(nil) }
 
     /// The service may be another caller now, so nothing that was fetched before is carried over.
     private mutating func forgetResponses() {
         flights = Sharing.Flights()
-        forgetPlan()
+        forgetPipeline()
         guard hasDefaultCache else { return }
         cache = ResponseCache()
         hasDefaultCache = true
     }
 
-    private func pipeline(for request: Request) -> Pipeline {
-        var middleware: [any Middleware] = middleware
-        if !request.middleware.isEmpty { middleware += request.middleware }
-        if let logger = environment?.logger { middleware.append(logger) }
-        let source: DataSourceTransport? = dataTaskSource.map(DataSourceTransport.init)
-        let keys = KeyRule(transport: source ?? transport, ignoredHeaders: cache?.ignoredHeaders ?? [])
-        // A user's session has its own cache, which also answers to the cache policy.
-        return Pipeline(
-            middleware: middleware, networkMiddleware: networkMiddleware, cookies: cookies, flights: flights,
-            caching: source == nil ? Caching(cache: cache, keys: keys) : nil, keys: keys, transport: keys.transport,
-            coding: coding)
-    }
-
     func resolve(_ method: Request.Method, _ path: String, _ parameters: Any?, _ options: [Request.Option]) throws
         -> Request
     {
-        var builder = try RequestBuilder(base: base.get(), path: path, coding: coding)
+        let path = options.opensSocket ? Address.handshakeURL(path) : path
+        var builder = try RequestBuilder(base: base(for: options), path: path, coding: coding)
         let defaults: [Request.Option] = environment.map { $0.options + self.options } ?? self.options
         return try builder.build(method, parameters: parameters, defaults: defaults, options: options)
     }
@@ -142,4 +132,8 @@ extension WebService: CustomStringConvertible {
         if case .success(nil) = base { return "WebService()" }
         return "WebService(\(baseURL.map { Redaction.url($0.absoluteString) } ?? "invalid URL"))"
     }
+}
+
+extension [Request.Option] {
+    var opensSocket: Bool { contains { if case .Context(is ServiceSocket.Handshake) = $0 { true } else { false } } }
 }

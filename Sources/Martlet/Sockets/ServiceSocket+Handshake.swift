@@ -1,34 +1,26 @@
 import Foundation
 
 extension ServiceSocket {
-    /// Stands in the ``Request/context`` of a request that opens a WebSocket. A transport leaves the connection here.
+    /// Stands in the ``Request/context`` of a request that opens a WebSocket, whose response then has a
+    /// ``Response/socket``.
     ///
     /// The request reaches the transport with all the headers of RFC 6455 §4.1.
     public final class Handshake: Sendable {
-        private struct State {
-            var channel: (any SocketChannel)?
-            var isUnderstood = false
-            var isFinished = false
-        }
-
         static let protocolHeader = "Sec-WebSocket-Protocol"
         static let keyHeader = "Sec-WebSocket-Key"
         static let extensionsHeader = "Sec-WebSocket-Extensions"
         static let acceptHeader = "Sec-WebSocket-Accept"
-        package static let switchingProtocols = 101
+        static let switchingProtocols = 101
 
         private static let keySize = 16
         private static let keySuffix = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
 
         private let protocols: [String]
-        private let state = Locked(State())
+        /// Set from when the transport has opened the socket until it has returned the response.
+        private let opened = Locked<Connection?>(nil)
 
-        init(protocols: [String]) throws {
-            guard protocols.allSatisfy(\.isToken), Set(protocols).count == protocols.count else {
-                throw ServiceError.invalid("A WebSocket's protocols must be HTTP tokens, and all differ")
-            }
-            self.protocols = protocols
-        }
+        /// A handshake that offers these subprotocols. Give it to a request with `.Context`.
+        public init(protocols: [String] = []) { self.protocols = protocols }
 
         /// Takes over a connection on which the server has answered with status 101. Return `response` after this.
         ///
@@ -42,9 +34,16 @@ extension ServiceSocket {
             try open(response, to: request).carry(incoming: incoming)
         }
 
-        /// The request for one exchange, each of which has a key of its own.
-        func offer(_ original: Request) -> Request {
+        /// The request for one exchange, each of which has a key and a handshake of its own.
+        func offer(_ original: Request) throws -> Request {
+            guard original.method == .GET, original.body == nil, original.downloadDestination == nil else {
+                throw ServiceError.invalid("A WebSocket's handshake is a GET, with no body and no .Download")
+            }
+            guard protocols.allSatisfy(\.isToken), Set(protocols).count == protocols.count else {
+                throw ServiceError.invalid("A WebSocket's protocols must be HTTP tokens, and all differ")
+            }
             var request = original
+            request.context.insert(Handshake(protocols: protocols))
             let key = Data((0..<Self.keySize).map { _ in UInt8.random(in: .min ... .max) })
             let offersCompression: Bool = MessageInflater.isAvailable && request.decompression != false
             request.headers["Upgrade"] = "websocket"
@@ -56,9 +55,6 @@ extension ServiceSocket {
             return request
         }
 
-        /// Says that the transport has WebSockets, so that any other answer is the server's own.
-        package func noteUnderstood() { state.withLock { $0.isUnderstood = true } }
-
         /// Checks the server's head, and makes the channel that the transport must then carry.
         func open(_ response: Response, to request: Request) throws -> FrameChannel {
             let channel = FrameChannel(
@@ -68,37 +64,10 @@ extension ServiceSocket {
             return channel
         }
 
-        /// A channel that a middleware has passed over, or that comes after a cancel, is closed.
-        func keep(_ channel: any SocketChannel) {
-            let unwanted: (any SocketChannel)? = state.withLock { state in
-                guard !state.isFinished else { return channel }
-                defer { state.channel = channel }
-                return state.channel
-            }
-            unwanted?.close(.goingAway)
-        }
+        func keep(_ channel: any SocketChannel) { opened.withLock { $0 = Connection(channel) } }
 
-        /// The channel that goes with the pipeline's outcome, or the reason why there is none.
-        func finish(_ outcome: Result<Response, any Error>) throws -> (channel: any SocketChannel, response: Response) {
-            let last: State = state.withLock { state in
-                defer { state = State(isFinished: true) }
-                return state
-            }
-            if let channel = last.channel, case .success(let response) = outcome,
-                response.statusCode == Self.switchingProtocols
-            {
-                return (channel, response)
-            }
-            last.channel?.close(.goingAway)
-            let response: Response = try outcome.get()
-            let isRefusal = last.isUnderstood ? response.statusCode >= 200 : response.statusCode >= 300
-            guard isRefusal else {
-                let cause: String =
-                    "The transport has no WebSockets: it gave status \(response.statusCode) and no socket"
-                throw ServiceError(.invalidRequest, cause, response: response)
-            }
-            let cause = "The server refused the WebSocket with status \(response.statusCode)"
-            throw ServiceError(.status, cause, response: response)
+        func moveSocket(to response: inout Response) {
+            if let connection = opened.withLock({ $0.taken() }) { response.context.insert(connection) }
         }
 
         static func acceptKey(for request: Request) -> String {

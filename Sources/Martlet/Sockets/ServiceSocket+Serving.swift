@@ -24,7 +24,7 @@ extension ServiceSocket {
         package func run(_ handler: @escaping @Sendable (ServiceSocket) async throws -> Void) {
             var response = Response(statusCode: Handshake.switchingProtocols, headers: headers, url: request.url)
             response.request = request
-            let socket = ServiceSocket(channel: channel, response: response)
+            let socket = ServiceSocket(Connection(channel), response: response)
             Task.detached {
                 do {
                     try await handler(socket)

@@ -4,20 +4,33 @@ import Foundation
 ///
 /// It answers pings and sends its own whether or not anyone reads. Letting go of it closes it.
 public final class ServiceSocket: Sendable {
+    /// Closes the channel once no socket and no response holds it.
+    final class Connection: Sendable {
+        let channel: any SocketChannel
+
+        init(_ channel: any SocketChannel) { self.channel = channel }
+
+        deinit { channel.close(.goingAway) }
+    }
+
     /// The server's answer to the handshake. Its ``Response/request`` is the request that was sent.
     public let response: Response
 
-    let channel: any SocketChannel
-    /// Whether a new socket follows a lost one.
-    private let isReplaced: Bool
+    fileprivate let connection: Connection
+    private let reportsLoss: Bool
+    private var channel: any SocketChannel { connection.channel }
 
-    init(channel: any SocketChannel, response: Response, isReplaced: Bool = false) {
-        self.channel = channel
+    init(_ connection: Connection, response: Response, reportsLoss: Bool = true) {
+        self.connection = connection
         self.response = response
-        self.isReplaced = isReplaced
+        self.reportsLoss = reportsLoss
     }
 
-    deinit { channel.close(.goingAway) }
+    /// The same socket, but its ``messages`` end with no error when the connection is lost.
+    public var ignoringLoss: ServiceSocket { ServiceSocket(connection, response: response, reportsLoss: false) }
+
+    /// Whether you have closed it, or the server has closed it normally, so that there is no reason to reconnect.
+    public var isClosedForGood: Bool { channel.ending?.isFinal == true }
 
     /// The one of the offered protocols that the server chose, if any.
     public var subprotocol: String? { response.headers[Handshake.protocolHeader].flatMap { $0.isEmpty ? nil : $0 } }
@@ -86,8 +99,22 @@ public final class ServiceSocket: Sendable {
             channel.close(.goingAway)
             throw error.naming(response.request)
         }
-        if isReplaced, case .lost = channel.ending?.cause { return nil }
+        if !reportsLoss, case .lost = channel.ending?.cause { return nil }
         if let error = channel.ending?.error { throw error.about(response.request) }
         return nil
+    }
+}
+
+extension Response {
+    /// The WebSocket that this response has opened. It closes once neither it nor any copy of the response is held.
+    public var socket: ServiceSocket? {
+        get {
+            guard let connection = context[ServiceSocket.Connection.self] else { return nil }
+            // A message holds its socket's response, and must not keep the socket open.
+            var head = self
+            head.socket = nil
+            return ServiceSocket(connection, response: head)
+        }
+        set { context[ServiceSocket.Connection.self] = newValue?.connection }
     }
 }

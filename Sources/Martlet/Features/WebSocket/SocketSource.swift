@@ -4,6 +4,7 @@ import Foundation
 final class SocketSource {
     /// A socket that has lasted this long starts the backoff afresh. One that is accepted and dropped does not.
     private static let healthyLifetime: Duration = .seconds(10)
+    private static let goingAway = 1001
 
     private let clock: any Clock<Duration>
     private let connect: () async throws -> ServiceSocket
@@ -18,15 +19,15 @@ final class SocketSource {
     func next() async throws -> ServiceSocket? {
         if Task.isCancelled { throw ServiceError.cancelled }
         if let (socket, openedAt) = latest.taken() {
-            if socket.channel.ending?.isFinal == true { return nil }
+            if socket.isClosedForGood { return nil }
             // The user may have asked for the next while this one is still open.
-            socket.channel.close(.goingAway)
+            Task { await socket.close(code: Self.goingAway) }
             if .now - openedAt >= Self.healthyLifetime { failures = 0 }
             try await backOff(atLeast: nil)
         }
         while true {
             do {
-                let socket: ServiceSocket = try await connect()
+                let socket: ServiceSocket = try await connect().ignoringLoss
                 latest = (socket, .now)
                 return socket
             } catch let error as ServiceError where Self.isTransient(error) {

@@ -9,7 +9,7 @@ extension WebService {
     public nonisolated(nonsending) func webSocket(
         _ path: String = "", parameters: [String: Any?]? = nil, protocols: [String] = [], options: [Request.Option] = []
     ) async throws -> ServiceSocket {
-        try await connect(resolveHandshake(path, parameters, options), protocols: protocols)
+        try await request(.GET, path, parameters: parameters, options: options + [.handshake(protocols)]).socket
     }
 
     /// Opens a WebSocket, with a model as the parameters.
@@ -17,7 +17,7 @@ extension WebService {
     public nonisolated(nonsending) func webSocket(
         _ path: String = "", parameters: some Encodable, protocols: [String] = [], options: [Request.Option] = []
     ) async throws -> ServiceSocket {
-        try await connect(resolveHandshake(path, parameters, options), protocols: protocols)
+        try await request(.GET, path, parameters: parameters, options: options + [.handshake(protocols)]).socket
     }
 
     /// Opens a WebSocket at an endpoint.
@@ -26,7 +26,7 @@ extension WebService {
     )
         async throws -> ServiceSocket
     {
-        try await connect(resolveHandshake(endpoint, options), protocols: protocols)
+        try await request(endpoint, options: options + [.handshake(protocols)]).socket
     }
 
     /// One WebSocket after another: when a socket ends, a new one is opened after a jittered backoff.
@@ -39,8 +39,10 @@ extension WebService {
         options: [Request.Option] = [],
         clock: any Clock<Duration> = ContinuousClock()
     ) -> ServiceSequence<ServiceSocket> {
-        let request = Result { try resolveHandshake(path, parameters, options) }
-        return reconnecting(protocols: protocols, clock: clock) { try request.get() }
+        let request = Result {
+            try makeRequest(.GET, path, parameters: parameters, options: options + [.handshake(protocols)])
+        }
+        return reconnecting(clock: clock) { try request.get() }
     }
 
     /// One WebSocket after another at an endpoint, whose request is made anew for each.
@@ -48,46 +50,32 @@ extension WebService {
         _ endpoint: some Endpoint, protocols: [String] = [], options: [Request.Option] = [],
         clock: any Clock<Duration> = ContinuousClock()
     ) -> ServiceSequence<ServiceSocket> {
-        reconnecting(protocols: protocols, clock: clock) { try resolveHandshake(endpoint, options) }
+        reconnecting(clock: clock) { try makeRequest(endpoint, options: options + [.handshake(protocols)]) }
     }
 
-    private func reconnecting(
-        protocols: [String], clock: any Clock<Duration>, request: @escaping @Sendable () throws -> Request
-    ) -> ServiceSequence<ServiceSocket> {
+    private func reconnecting(clock: any Clock<Duration>, handshake: @escaping @Sendable () throws -> Request)
+        -> ServiceSequence<ServiceSocket>
+    {
         ServiceSequence {
-            let start: ContinuousClock.Instant = .now
-            return SocketSource(clock: clock) {
-                try await connect(request().continuing(from: start), protocols: protocols, isReplaced: true)
-            }.next
+            let start = ContinuousClock.now
+            return SocketSource(clock: clock) { try await request(handshake(), continuingFrom: start).socket }.next
         }
     }
+}
 
-    private func resolveHandshake(_ path: String, _ parameters: Any?, _ options: [Request.Option]) throws -> Request {
-        try forSockets.resolve(.GET, Address.handshakeURL(path), parameters, options)
+extension Request.Option {
+    fileprivate static func handshake(_ protocols: [String]) -> Self {
+        .Context(ServiceSocket.Handshake(protocols: protocols))
     }
+}
 
-    private func resolveHandshake(_ endpoint: some Endpoint, _ options: [Request.Option]) throws -> Request {
-        try forSockets.resolve(endpoint, options, rewritingURLs: Address.handshakeURL)
-    }
-
-    private func connect(_ original: Request, protocols: [String], isReplaced: Bool = false) async throws
-        -> ServiceSocket
-    {
-        var request = original
-        do {
-            guard request.method == .GET, request.body == nil, request.downloadDestination == nil else {
-                throw ServiceError.invalid("A WebSocket's handshake is a GET, with no body and no .Download")
+extension ServiceTask {
+    fileprivate var socket: ServiceSocket {
+        get async throws {
+            guard let socket = try await value.socket else {
+                throw ServiceError(.invalidRequest, "The request is no WebSocket's handshake")
             }
-            let handshake = try ServiceSocket.Handshake(protocols: protocols)
-            request.context[ServiceSocket.Handshake.self] = handshake
-            // As for a stream, neither the cache nor another caller's transfer may answer.
-            request.wantsStream = true
-            request.acceptsStatus = { _ in true }
-            let task: ServiceTask = start { request }
-            let (channel, response) = try await handshake.finish(.of { try await task.value.collected() })
-            return ServiceSocket(channel: channel, response: response, isReplaced: isReplaced)
-        } catch {
-            throw error.naming(request)
+            return socket
         }
     }
 }

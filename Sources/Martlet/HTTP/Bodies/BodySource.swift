@@ -14,13 +14,8 @@ protocol BodySource: AnyObject {
 extension BodySource {
     func drain(into sink: @escaping Sink) async throws { try await pull(into: sink) }
 
-    /// A sink may wait for a slow disk, which must hold up neither a transport nor one of Swift's few threads.
     func pull(into sink: @escaping Sink) async throws {
-        while let piece = try await next() {
-            try await withCheckedThrowingContinuation { continuation in
-                DispatchQueue.global().async { continuation.resume(with: Result { try piece.withUnsafeBytes(sink) }) }
-            }
-        }
+        while let piece = try await next() { try await runBlocking { try piece.withUnsafeBytes(sink) } }
     }
 }
 

@@ -2,40 +2,7 @@ import Foundation
 
 // What the stages ask of a response. All of it follows from public members.
 extension Response {
-    /// What tells a rebuilt response's original from others.
-    struct Likeness: Sendable {
-        /// The URL that was asked for and the one that answered.
-        private let urls: [URL]
-        private let headers: Request.Headers
-
-        init(_ response: Response, to request: Request) {
-            urls = [request.url, response.url]
-            headers = response.headers
-        }
-
-        /// Equal headers count only where there has been no other response, which might have them too.
-        func matches(_ other: Response, isAlone: Bool) -> Bool {
-            urls.contains(other.url) || isAlone && !headers.isEmpty && headers == other.headers
-        }
-    }
-
-    /// Stands in the context of a response whose whole body has been read, and was empty.
-    struct CollectedEmpty: Sendable {}
-
-    /// Whether it is a success with no body in any form, and does not say that it has none. So it is after a middleware
-    /// has rebuilt the response of a stream or a download.
-    var lacksItsBody: Bool {
-        guard isSuccess, stream == nil, fileURL == nil, data.isEmpty else { return false }
-        guard statusCode != 204, statusCode != 205, context[CollectedEmpty.self] == nil else { return false }
-        return headers[Request.Headers.contentLength]?.wholeNumber != 0
-    }
-
-    /// Whether its head has fields that a server sends with a body, and that nobody makes up for an empty one.
-    var seemsCopied: Bool {
-        ["Content-Length", "Transfer-Encoding", "Content-Encoding", "Date", "ETag"].contains { headers[$0] != nil }
-    }
-
-    /// Whether its body is the file that a download asked for. A 202 is a promise of it, and the others have no body.
+    /// Whether its body is the file that a download asked for. A 202 only promises the file, and the others have no body.
     var bringsFile: Bool { isSuccess && statusCode != 202 && statusCode != 204 && statusCode != 205 }
 
     /// The body as a stream, wherever it is.
@@ -43,6 +10,25 @@ extension Response {
         if let stream { return stream }
         if let fileURL { return try Request.Body(file: fileURL).pieces }
         return BodyStream(source: DataSource(data), mindsDeadline: true)
+    }
+
+    /// Only a successful body is live, and only if the request has asked for that.
+    func mustBeCollected(for request: Request) -> Bool { stream != nil && !(request.wantsStream && isSuccess) }
+
+    /// Throws if a success that should be live has no body in any form, and does not say that it is empty.
+    ///
+    /// That happens when a response is rebuilt from its `data`, and the caller would take it for an empty one.
+    func checkBodyIsPresent(for request: Request) throws {
+        guard request.wantsStream, isSuccess, stream == nil, fileURL == nil, data.isEmpty else { return }
+        let hasNoBodyByRule = request.method == .HEAD || statusCode == 204 || statusCode == 205
+        guard !hasNoBodyByRule, headers[Request.Headers.contentLength]?.wholeNumber != 0 else { return }
+        throw ServiceError.missingBody(of: request)
+    }
+
+    /// Gives a response that a user's code may have made what every response has.
+    mutating func fillIn(request: Request, coding: JSONCoding) {
+        if self.request == nil { self.request = request }
+        self.coding = coding
     }
 }
 

@@ -97,12 +97,14 @@ extension WebService {
     }
 
     func resolve(
-        _ endpoint: some Endpoint, _ options: [Request.Option], rewritingURLs rewrite: (String) -> String = { $0 }
+        _ endpoint: some Endpoint, _ options: [Request.Option]
     ) throws -> Request {
+        func rewrite(_ url: String) -> String { options.opensSocket ? Address.handshakeURL(url) : url }
         try endpoint.checkTypes()
         var path: String = rewrite(endpoint.path)
         if endpoint.baseURL != nil || endpoint.apiVersion != nil, !RequestBuilder.isWholeURL(path) {
-            guard let root = try endpoint.baseURL.map({ try Address(rewrite($0.absoluteString)) }) ?? base.get() else {
+            guard let root = try endpoint.baseURL.map({ try Address(rewrite($0.absoluteString)) }) ?? base(for: options)
+            else {
                 throw ServiceError.invalid("Neither the service nor the endpoint has a base URL")
             }
             let versioned: Address = try RequestBuilder.join(root, endpoint.apiVersion ?? "")

@@ -16,14 +16,9 @@ enum Handler<Value>: Sendable {
                 try body(parcel.value)
             }
         case .queue(let queue, let body):
-            try await withCheckedThrowingContinuation { (continuation: CheckedContinuation<Void, any Error>) in
-                queue.async {
-                    continuation.resume(
-                        with: Result {
-                            try check()
-                            try body(parcel.value)
-                        })
-                }
+            try await runBlocking(on: queue) {
+                try check()
+                try body(parcel.value)
             }
         }
     }

@@ -1,43 +1,36 @@
 /// A request on its way through a pipeline: its deadline, and the Swift task that runs it.
 final class Launch: Sendable {
-    struct Plan: Sendable {
-        let startsInline: Bool
-        let run: @Sendable (Request) async throws -> Response
-    }
-
     private let request: Request
-    private let plan: Plan
+    private let pipeline: Pipeline
     private let outcome: Promise<Response>
     private let progress: ProgressRelay
-    private let race: DownloadRace?
 
     init(
-        _ original: consuming Request, plan: Plan, outcome: Promise<Response>, progress: ProgressRelay,
-        race: DownloadRace?
+        _ original: consuming Request, pipeline: Pipeline, outcome: Promise<Response>, progress: ProgressRelay
     ) {
         var request: Request = consume original
         request.startClock()
         request.context.insert(
             TransferProgress.Reporter(toTask: progress.report, and: request.context[TransferProgress.Reporter.self]))
-        if let race { request.context[DownloadRace.self] = race }
         if request.deadline != nil { request.context.insert(Request.WaitNote()) }
         self.request = request
-        self.plan = plan
+        self.pipeline = pipeline
         self.outcome = outcome
         self.progress = progress
-        self.race = race
     }
 
     func begin() {
         guard !outcome.isSettled else { return }
         if let deadline = request.deadline, let note = request.context[Request.WaitNote.self] {
-            let alarm = Alarm(at: deadline) { if self.race?.stop() != false { self.fail(note.timeoutError) } }
+            let alarm = Alarm(at: deadline) {
+                if self.pipeline.download?.stop() != false { self.fail(note.timeoutError) }
+            }
             outcome.observe { _ in alarm.cancel() }
         }
         let work: @Sendable () async -> Void = { await self.run() }
         #if os(Linux)
             // Waking another thread just to queue the request would cost a sixth of all the work.
-            let worker: Task<Void, Never> = plan.startsInline ? .immediate(operation: work) : Task(operation: work)
+            let worker: Task<Void, Never> = pipeline.startsInline ? .immediate(operation: work) : Task(operation: work)
         #else
             let worker = Task(operation: work)
         #endif
@@ -48,12 +41,12 @@ final class Launch: Sendable {
     nonisolated(nonsending) private func run() async {
         guard !outcome.isSettled else { return }
         do {
-            let response = try await plan.run(request)
+            let response = try await pipeline.top.send(request)
             if !request.wantsStream, !progress.hasHeardOfResponse { reportWholeBody(of: response) }
             outcome.settle(.success(response))
         } catch {
-            // Whoever stopped a download is about to say why.
-            if race?.isStopped != true { fail(error) }
+            // The cancel or the timeout that stopped a download settles the outcome with its own error.
+            if pipeline.download?.isStopped != true { fail(error) }
         }
     }
 
@@ -65,7 +58,7 @@ final class Launch: Sendable {
 
     func fail(_ error: any Error) {
         let failure = Failure(error.naming(request))
-        // What comes after a cancel or a timeout is only its echo.
+        // An error after a cancel or a timeout is caused by it, and need not be reported.
         if !outcome.settle(.failure(failure)) { failure.receive() }
     }
 }

@@ -34,19 +34,19 @@ public final class ServiceTask: Sendable {
 
     private let outcome = Promise<Response>()
     private let progress = ProgressRelay()
-    private let race: DownloadRace?
+    private let download: Download?
     private let state = Locked(State())
 
-    init(_ makeRequest: () throws -> Request, plan: (Request) -> Launch.Plan) {
+    init(_ makeRequest: () throws -> Request, pipeline: (Request) -> Pipeline) {
         let request: Request
         do { request = try makeRequest() } catch {
-            race = nil
+            download = nil
             outcome.settle(.failure(Failure(error)))
             return
         }
-        race = request.downloadDestination.map { _ in DownloadRace() }
-        let plan: Launch.Plan = plan(request)
-        let launch = Launch(consume request, plan: plan, outcome: outcome, progress: progress, race: race)
+        let pipeline = pipeline(request)
+        download = pipeline.download
+        let launch = Launch(consume request, pipeline: pipeline, outcome: outcome, progress: progress)
         if Task.isCancelled { state.withLock { $0.held = HeldLaunch(launch) } } else { launch.begin() }
     }
 
@@ -74,7 +74,7 @@ public final class ServiceTask: Sendable {
     /// If that ends the request or skips a handler, later error handlers get an error of kind `cancelled`. A download
     /// that has replaced its file is past cancelling.
     public func cancel() {
-        guard race?.stop() != false else { return }
+        guard download?.stop() != false else { return }
         state.withLock { $0.isCancelled = true }
         outcome.settle(.failure(ServiceError.cancelled))
     }

@@ -128,7 +128,7 @@ struct Caching: Middleware {
     /// Bodies are stored whole and decompressed.
     private static func isCacheable(_ request: Request) -> Bool {
         guard request.method == .GET || request.method == .HEAD else { return false }
-        return request.body == nil && !request.wantsStream && request.decompression != false
+        return request.acceptsReusedResponse && request.decompression != false
     }
 
     /// The caller's own conditions and ranges are for the server to answer.

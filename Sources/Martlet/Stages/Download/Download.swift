@@ -1,125 +1,145 @@
 import Foundation
 
-/// One task's download, and the stage that drains its live bodies into files.
+/// The files of one task's download.
 ///
-/// The stage lies beneath the user's middleware, which so sees `fileURL`, and whose retries resume. The destination is
-/// replaced only after the middleware and the status check, and only by the body of the response that they passed.
-final class Download: Middleware {
-    /// Stands in a response's context, to show whose partial file its `fileURL` names.
-    private struct Receipt: Sendable {
-        let download: UUID
-        let fileURL: URL
+/// A file is open only while a body is written to it. A whole body then gets a temporary name, since middleware may
+/// fetch several before it returns one.
+final class Download: Sendable {
+    /// Of the commit and a cancel or timeout, only the first takes effect.
+    private enum Phase {
+        case running
+        case stopped
+        case committed
     }
 
-    /// A whole body that the stage has written.
-    private struct Saved {
-        let fileURL: URL
-        let method: Request.Method
-        let likeness: Response.Likeness
+    private struct State {
+        var phase = Phase.running
+        var hasEnded = false
+        /// Whether an exchange has, or waits for, the file that can be resumed.
+        var usesPartial = false
+        var open: [PartialFile] = []
+        /// The whole bodies by path, as they were when they were flushed.
+        var saved: [String: File.Status] = [:]
+
+        var mayWrite: Bool { phase == .running && !hasEnded }
     }
 
-    private static let bodyIsGone = ServiceError.bodyLeftOut(kind: .file)
+    private static let hostTurns = AsyncQueue()
+    private static let processTurns = AsyncQueue()
 
-    private let id = UUID()
-    private let request: Request
-    private let caller: ResumeRecord.Caller
-    private let files: DownloadFiles
-    /// Nil once the task has ended.
-    private let saved = Locked<[Saved]?>([])
+    let destination: URL
+    let method: Request.Method
+    let caller: ResumeRecord.Caller
+    private let state = Locked(State())
 
-    /// Runs a download. `exchange` passes the request through a pipeline that has the given stage.
-    static func run(
-        _ request: Request, to destination: URL, keys: KeyRule, exchange: (Download) async throws -> Response
-    ) async throws
+    init(to destination: URL, method: Request.Method, keys: KeyRule) {
+        self.destination = destination
+        self.method = method
+        caller = ResumeRecord.Caller(keys: keys)
+    }
+
+    var isStopped: Bool { state.withLock { $0.phase == .stopped } }
+    var hasEnded: Bool { state.withLock { $0.hasEnded } }
+
+    /// Gives `write` a file. If its response brings the body, that is returned in `fileURL`.
+    func save(for request: Request, resumes: Bool, _ write: (PartialFile) async throws -> Response) async throws
         -> Response
     {
-        guard request.method != .HEAD else { throw ServiceError.invalid("A HEAD request has nothing to download") }
-        return try await DownloadTurns.run(request) {
-            try Task.checkCancellation()
-            let download = Download(request, keys: keys, files: try await DownloadFiles(for: destination))
-            return try await download.run(to: destination, exchange: exchange)
+        do {
+            try await Self.waitForTurn(request)
+            defer { Self.endTurn(request) }
+            let paths = try DownloadPaths(for: destination)
+            let usesPartial = resumes && claimPartial()
+            defer { if usesPartial { state.withLock { $0.usesPartial = false } } }
+            let file = try await usesPartial ? paths.openPartial() : paths.openTemporary()
+            var isMoved = false
+            defer { release(file, remove: !isMoved && !(usesPartial && file.canBeResumed)) }
+
+            try whileRunning { $0.open.append(file) }
+            var response = try await write(file)
+            guard response.bringsFile else { return response }
+            // Without the flush, a power cut could leave the destination with none of its bytes.
+            try await runBlocking(file.flush)
+            let path = paths.temporaryPath()
+            try whileRunning { $0.saved[path] = try file.move(to: path) }
+            isMoved = true
+            response.fileURL = URL(fileURLWithPath: path)
+            return response
+        } catch let problem as Problem {
+            throw ServiceError(problem)
         }
     }
 
-    private init(_ request: Request, keys: KeyRule, files: DownloadFiles) {
-        self.request = request
-        caller = ResumeRecord.Caller(keys: keys)
-        self.files = files
+    /// Nil unless the response's body is a file that `save` wrote, and is unchanged.
+    func savedPath(of response: Response) -> String? {
+        guard response.stream == nil, let path = response.fileURL?.path else { return nil }
+        guard let saved = state.withLock({ $0.saved[path] }) else { return nil }
+        return saved == File.Status(path: path) ? path : nil
     }
 
-    func send(_ original: Request, next: any Transport) async throws -> Response {
-        var request = original
-        if saved.withLock({ $0 == nil }) { request.wantsStream = false }
-        guard request.wantsStream, request.downloadDestination != nil else { return try await next.send(request) }
-        // A copy with another method is likely some side request, which must not spoil what can be resumed.
-        let isSideRequest = request.method != self.request.method
-        if isSideRequest { request.context[TransferProgress.Reporter.self] = nil }
-        let file: PartialFile = try await isSideRequest ? files.makeSpare() : files.take()
-        var isWhole = false
-        defer { if !isWhole { files.giveBack(file) } }
+    /// Puts a saved file in the destination's place in one step, unless the task has been stopped.
+    func commit(_ path: String, to destination: String) throws {
+        try whileRunning { $0.phase = .committed }
+        guard rename(path, destination) == 0 else { throw File.failure("replace", destination) }
+    }
 
-        var response: Response = try await Resumption(file: file, caller: caller, next: next).fetch(request)
-        guard response.bringsFile else { return response }
-        isWhole = true
-        let fileURL = URL(fileURLWithPath: file.path)
-        saved.withLock {
-            $0?.append(Saved(fileURL: fileURL, method: request.method, likeness: .init(response, to: request)))
+    /// For a cancel or a timeout. Returns false if it is too late. Otherwise no byte is written after this.
+    func stop() -> Bool {
+        state.withLock { state in
+            guard state.phase != .committed else { return false }
+            state.phase = .stopped
+            for file in state.open { file.close() }
+            return true
         }
-        response.fileURL = fileURL
-        response.context[Receipt.self] = Receipt(download: id, fileURL: fileURL)
-        return response
     }
 
-    private func run(to destination: URL, exchange: (Download) async throws -> Response) async throws -> Response {
-        let race: DownloadRace = request.context[DownloadRace.self] ?? DownloadRace()
-        race.enter(files)
-        var isCommitted = false
-        defer {
-            saved.withLock { $0 = nil }
-            if !isCommitted { files.abandon(wasStopped: race.isStopped) }
-            race.leave()
+    /// Removes the bodies that were not chosen, and stops any exchange that a middleware has left running.
+    func end() {
+        let last: State = state.withLock { state in
+            state.hasEnded = true
+            return state
         }
-        var response: Response = try await exchange(self)
-        guard response.bringsFile else { return try await response.collected() }
-        let kept: PartialFile? = try savedFile(of: response).flatMap { files.file(at: $0.path) }
-        let file: PartialFile = if let kept { kept } else { try await save(response) }
-        try await files.commit(file, race: race)
-        isCommitted = true
-        response.stream = nil
-        response.data = Data()
-        response.fileURL = destination
-        response.context[Receipt.self] = nil
-        return response
+        for file in last.open { file.close() }
+        for path in last.saved.keys { unlink(path) }
     }
 
-    /// The file that the stage wrote a response's body to; nil if a middleware has given it another body.
-    private func savedFile(of response: Response) throws -> URL? {
-        let saved: [Saved] = saved.current ?? []
-        if response.lacksItsBody { return try savedFile(ofRebuilt: response, among: saved) }
-        guard response.stream == nil, let url = response.fileURL else { return nil }
-        // Every download to one place has a partial file of the same name.
-        if let receipt = response.context[Receipt.self], receipt.fileURL == url, receipt.download != id {
-            throw Self.bodyIsGone
+    private func whileRunning(_ change: (inout State) throws -> Void) throws {
+        try state.withLock { state in
+            guard state.mayWrite else { throw ServiceError.cancelled }
+            try change(&state)
         }
-        if saved.contains(where: { $0.fileURL == url }) { return url }
-        guard files.file(at: url.path) == nil else { throw Self.bodyIsGone }
-        return nil
     }
 
-    private func savedFile(ofRebuilt response: Response, among saved: [Saved]) throws -> URL? {
-        let matches: [Saved] = saved.filter { $0.likeness.matches(response, isAlone: saved.count == 1) }
-        if let match = matches.last(where: { $0.method == request.method }) ?? matches.last { return match.fileURL }
-        // It may be a middleware's own empty response, which is taken only where it can destroy nothing.
-        guard saved.isEmpty, !response.seemsCopied, !files.wouldReplaceBytes else { throw Self.bodyIsGone }
-        return nil
+    /// Returns false if another exchange of this task has the file.
+    private func claimPartial() -> Bool {
+        state.withLock { state in
+            defer { state.usesPartial = true }
+            return !state.usesPartial
+        }
     }
 
-    /// Writes a body that a middleware has made.
-    private func save(_ response: Response) async throws -> PartialFile {
-        let body: BodyStream = try response.pieces()
-        let file: PartialFile = try await files.makeSpare()
-        try file.beginUnchecked()
-        try await file.write(body, for: request)
-        return file
+    private func release(_ file: PartialFile, remove: Bool) {
+        file.close()
+        state.withLock { $0.open.removeAll { $0 === file } }
+        if remove { file.remove() }
+        file.file.unlock()
+    }
+
+    /// Bounds the open files, since each stays open while its request waits for a connection.
+    private static func waitForTurn(_ request: Request) async throws {
+        let share = Descriptors.share
+        request.beginWait(for: "a file; ulimit -n changes how many the process may open")
+        defer { request.endWait() }
+        // One slow host takes at most half of the turns.
+        try await hostTurns.enter(request.origin, limit: share / 2, orIfCancelled: ServiceError.cancelled)
+        do { try await processTurns.enter(limit: share, orIfCancelled: ServiceError.cancelled) } catch {
+            hostTurns.leave(request.origin)
+            throw error
+        }
+    }
+
+    private static func endTurn(_ request: Request) {
+        processTurns.leave()
+        hostTurns.leave(request.origin)
     }
 }

@@ -6,7 +6,7 @@ import Foundation
 final class PartialFile: Sendable {
     /// The server's answer to a range cannot be joined to the bytes at hand.
     struct Mismatch: Error {
-        static let error = ServiceError(.connection, "The reply's Content-Range or length does not fit its bytes")
+        static let error = ServiceError(.connection, "The response's Content-Range or length does not fit its bytes")
     }
 
     /// One exchange's work on the file.
@@ -22,7 +22,6 @@ final class PartialFile: Sendable {
         var start: Int64 = 0
         var end: Int64?
         var total: Int64?
-        var hasWholeResponse = false
     }
 
     let file: File
@@ -111,10 +110,7 @@ final class PartialFile: Sendable {
 
     /// Throws if a response that ended cleanly was shorter than it said.
     func endResponse() throws {
-        try update { attempt in
-            if let end = attempt.end, attempt.size != end { throw Mismatch() }
-            attempt.hasWholeResponse = true
-        }
+        try update { attempt in if let end = attempt.end, attempt.size != end { throw Mismatch() } }
     }
 
     var progress: TransferProgress {
@@ -131,11 +127,16 @@ final class PartialFile: Sendable {
 
     // MARK: The end
 
-    /// Whether another try could go on from here. A whole file that was refused would only be refused again.
-    func isWorthKeeping(wasStopped: Bool) -> Bool {
-        let isWhole = state.withLock { $0.attempt.hasWholeResponse } && !isIncomplete
-        if isWhole, !wasStopped { return false }
-        return (try? file.status().size) != 0 && ResumeRecord(beside: file)?.validator.isEmpty == false
+    /// Whether another try could go on from here.
+    var canBeResumed: Bool { (try? file.status().size) != 0 && ResumeRecord(beside: file)?.validator.isEmpty == false }
+
+    /// Bytes that may not have reached the device are dropped, so that nothing resumes them.
+    @Sendable
+    func flush() throws {
+        do { try file.flush() } catch {
+            try? discard()
+            throw error
+        }
     }
 
     /// Refuses any further write, and waits for one that is under way.
@@ -147,12 +148,14 @@ final class PartialFile: Sendable {
         if file.isAtItsPath { unlink(path) }
     }
 
-    func move(to destination: String) throws {
+    func move(to destination: String) throws -> File.Status {
         guard file.isAtItsPath else {
             throw ServiceError(.file, "\(path.printable) was replaced or removed during the download")
         }
+        let status = try file.status()
         unlink(recordPath)
-        guard rename(path, destination) == 0 else { throw File.failure("replace", destination) }
+        guard rename(path, destination) == 0 else { throw File.failure("rename", path) }
+        return status
     }
 
     // MARK: Rules

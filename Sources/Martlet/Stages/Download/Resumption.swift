@@ -32,8 +32,8 @@ struct Resumption {
         request.headers["Accept-Encoding"] = request.headers["Accept-Encoding"] ?? "identity"
         let resuming: Request.Headers = try file.beginAttempt(request, from: caller)
         request.headers.replace(with: resuming)
-        let meter = WireMeter.Reading()
-        request.context[WireMeter.Reading.self] = meter
+        let meter = WireMeter()
+        request.context[WireMeter.self] = meter
 
         var response: Response = try await next.send(request)
         if !resuming.isEmpty, [204, 412, 416].contains(response.statusCode) { throw PartialFile.Mismatch() }
@@ -59,7 +59,7 @@ struct Resumption {
 
 extension PartialFile {
     /// Drains the body of the response that was begun, within the request's limit, and reports the progress.
-    func write(_ body: BodyStream, for request: Request, meter: WireMeter.Reading? = nil) async throws {
+    func write(_ body: BodyStream, for request: Request, meter: WireMeter? = nil) async throws {
         let reporter: TransferProgress.Reporter? = request.context[TransferProgress.Reporter.self]
         let limit: Int? = request.maxDownloadSize
         try checkSize(progress.total ?? progress.completed, limit: limit)

@@ -16,7 +16,7 @@ struct Sharing: Middleware {
     let hasNetworkMiddleware: Bool
 
     func send(_ request: Request, next: any Transport) async throws -> Response {
-        guard request.sharesTransfer, request.method == .GET, request.body == nil, !request.wantsStream,
+        guard request.sharesTransfer, request.method == .GET, request.acceptsReusedResponse,
             let owner = keys.key(for: request)
         else {
             defer { if !request.method.isSafe { noteWrite(to: request.url.absoluteString) } }
@@ -81,4 +81,9 @@ struct Sharing: Middleware {
         }
         if wasLast { flight.outcome.settle(.failure(ServiceError.cancelled)) }
     }
+}
+
+extension Request {
+    /// Whether a response that was fetched for another request could answer it. A stream or a socket has one reader.
+    var acceptsReusedResponse: Bool { body == nil && !wantsStream && handshake == nil }
 }

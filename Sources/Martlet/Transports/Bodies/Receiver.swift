@@ -104,7 +104,6 @@ final class Receiver {
         self.pipe = pipe
         var response = head
         response.stream = BodyStream(source: PipeSource(pipe: pipe, decoder: decoder), mindsDeadline: true)
-        request.context[LiveBodyKeeper.self]?.keep(response, to: request)
         outcome.taken()?.settle(.success(response))
     }
 

@@ -110,7 +110,6 @@
             guard isSecure || !settings.hasPins else {
                 throw ServiceError.invalid("Pinned keys cannot be checked over plain http")
             }
-            request.handshake?.noteUnderstood()
             let transfer = Transfer(request, outcome: outcome)
             // Under the lock, so that the start cannot follow the close of its loop.
             return try running.withLock { running in

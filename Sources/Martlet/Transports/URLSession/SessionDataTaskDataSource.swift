@@ -48,6 +48,8 @@ struct DataSourceTransport: Transport {
                     var response = try Response(reply, to: request)
                     if let url = reply.url, url != sentURL { response.url = url }
                     response.data = data ?? Data()
+                    // With no length, an empty body would pass for one that has been lost.
+                    if request.wantsStream, response.data.isEmpty { response.stream = try response.pieces() }
                     try UnpackingCheck(response, to: request)?.check(start: response.data)
                     return response
                 })

@@ -18,7 +18,6 @@ import Foundation
             async throws
             -> Response
         {
-            handshake.noteUnderstood()
             var plain = request
             // Foundation writes these itself.
             let own: [String] = [

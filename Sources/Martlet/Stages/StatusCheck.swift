@@ -1,6 +1,40 @@
+/// Lies above users' middleware, and decides whether its response is a success.
+struct StatusCheck: Middleware {
+    let coding: JSONCoding
+
+    func send(_ request: Request, next: any Transport) async throws -> Response {
+        var response = try await next.send(request)
+        response.fillIn(request: request, coding: coding)
+        if response.mustBeCollected(for: request) { response = try await response.collected() }
+        try response.checkSuccess(for: request)
+        return response
+    }
+}
+
 extension Response {
+    /// Inlined, this would enlarge the async frame that every request holds while it waits.
+    @inline(never)
+    fileprivate func checkSuccess(for request: Request) throws {
+        guard request.handshake == nil else { return try checkSocket() }
+        try checkStatus(for: request)
+        try checkBodyIsPresent(for: request)
+    }
+
+    private func checkSocket() throws {
+        guard statusCode == ServiceSocket.Handshake.switchingProtocols else {
+            var refused = self
+            refused.socket = nil
+            throw ServiceError(.status, "The server refused the WebSocket with status \(statusCode)", response: refused)
+        }
+        guard socket == nil else { return }
+        let cause =
+            "The response has status 101 and no socket. Either the transport has no WebSockets, "
+            + "or a middleware rebuilt the response and did not copy its socket"
+        throw ServiceError(.invalidRequest, cause, response: self)
+    }
+
     /// Throws unless the status is one that the request accepts. By default that is a whole answer to what was sent.
-    func checkStatus(for request: Request) throws {
+    private func checkStatus(for request: Request) throws {
         let shortfall: String? = request.acceptsStatus.map { $0(statusCode) ? nil : "" } ?? shortfall(for: request)
         guard let shortfall else { return }
         var refused = self

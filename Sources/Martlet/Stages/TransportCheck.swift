@@ -1,0 +1,52 @@
+/// The last stage. It hands a request to the transport, and holds the response to its stated length and the limits.
+struct TransportCheck: Transport {
+    let transport: any Transport
+
+    func send(_ original: Request) async throws -> Response {
+        if Task.isCancelled { throw ServiceError.cancelled }
+        var request = original
+        // The head alone would be a whole request, so a stream or a file must first prove to be empty.
+        if request.body?.knownLength == 0 { request = try await Self.withEmptyBody(request) }
+        try Self.prepare(&request)
+        var response = try await transport.send(request)
+        try Self.receive(&response, to: &request)
+        if response.mustBeCollected(for: request) { response = try await response.collected() }
+        try Self.finish(response, to: request)
+        return response
+    }
+
+    // Inlined, these would enlarge the async frame that every request holds while it waits.
+
+    @inline(never)
+    private static func withEmptyBody(_ original: Request) async throws -> Request {
+        var request = original
+        if let body = request.body { request.body = .init(try await body.pieces.data()) }
+        return request
+    }
+
+    @inline(never)
+    private static func prepare(_ request: inout Request) throws {
+        try request.checkCredential()
+        if let handshake = request.handshake { request = try handshake.offer(request) }
+        request.dropTunnelledProxyCredentials()
+    }
+
+    @inline(never)
+    private static func receive(_ response: inout Response, to request: inout Request) throws {
+        if response.context[RefusedRedirect.self] != nil { request.followsRedirects = false }
+        response.request = request
+        request.handshake?.moveSocket(to: &response)
+        try response.checkBodyIsPresent(for: request)
+        try response.holdToStatedLength()
+    }
+
+    @inline(never)
+    private static func finish(_ response: Response, to request: Request) throws {
+        if response.isSuccess, let length = request.body?.knownLength {
+            request.context[TransferProgress.Reporter.self]?.report(.up, completed: length, total: length)
+        }
+        guard response.data.count <= request.maxResponseSize else {
+            throw ServiceError.bodyTooLarge(request.maxResponseSize)
+        }
+    }
+}
