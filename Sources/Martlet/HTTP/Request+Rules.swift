@@ -82,9 +82,6 @@ extension Request {
 
     var sendsStream: Bool { body != nil && body?.segments == nil }
 
-    /// Whether a server that has acted on it may get it again.
-    var isSafeToRepeat: Bool { (method.isIdempotent || headers["Idempotency-Key"] != nil) && body?.isSpent != true }
-
     private func checkSettings() throws {
         guard method.rawValue.isToken else { throw ServiceError.invalid("The method is not a valid HTTP token") }
         guard idleTimeout > .zero else { throw ServiceError.invalid(".IdleTimeout must be more than zero") }

@@ -63,15 +63,6 @@ extension Response {
     private static let shownBytes = 120
     private static let advice = "collected(), or make a middleware's own request with related(_:url:)"
 
-    /// Decodes an event or a message that came after a response.
-    static func decode<Model: Decodable>(_ type: Model.Type, from data: Data, partOf response: Response?) throws
-        -> Model
-    {
-        do { return try (response?.coding ?? .standard).decode(type, fromUTF8: data) } catch {
-            throw error.naming(response?.request)
-        }
-    }
-
     /// The body in UTF-8; nil if it is blank.
     private func jsonText() throws -> Data? {
         let text: Data = try Charset.utf8JSON(data, label: headers.charset)

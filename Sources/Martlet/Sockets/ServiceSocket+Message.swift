@@ -15,7 +15,9 @@ extension ServiceSocket {
 
         /// Decodes a model or a ``JSON`` by the service's ``WebService/coding``, from either kind of message.
         public func decode<Model: Decodable>(_ type: Model.Type = Model.self) throws -> Model {
-            try Response.decode(type, from: data, partOf: response)
+            do { return try (response?.coding ?? .standard).decode(type, fromUTF8: data) } catch {
+                throw error.naming(response?.request)
+            }
         }
 
         /// The message as JSON.

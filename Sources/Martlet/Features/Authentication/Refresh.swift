@@ -4,9 +4,12 @@
 /// value. One from a detached task or a queue looks like any other, and must say `.Authenticate(false)`.
 final class Refresh: Sendable {
     /// The refreshes that the current task is part of.
-    @TaskLocal static var current: [Refresh] = []
+    @TaskLocal private static var current: [Refresh] = []
 
     private let outcome = Promise<Void>()
+
+    /// Whether the current task is part of any refresh.
+    static var isRunningHere: Bool { !current.isEmpty }
 
     var isOwnTask: Bool { Self.current.contains { $0 === self } }
 

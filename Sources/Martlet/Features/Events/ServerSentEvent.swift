@@ -12,7 +12,7 @@ public struct ServerSentEvent: Sendable, Hashable, CustomStringConvertible {
     public var retry: Duration?
 
     /// The stream's head, which has the rules for decoding and the request that an error is about.
-    fileprivate var response: Response?
+    var response: Response?
 
     /// An event for a test to expect or to play.
     public init(type: String = "message", data: String, id: String? = nil) {
@@ -23,7 +23,9 @@ public struct ServerSentEvent: Sendable, Hashable, CustomStringConvertible {
 
     /// Decodes a model from ``data``, by the service's ``WebService/coding``.
     public func decode<Model: Decodable>(_ type: Model.Type = Model.self) throws -> Model {
-        try Response.decode(type, from: Data(data.utf8), partOf: response)
+        do { return try (response?.coding ?? .standard).decode(type, fromUTF8: Data(data.utf8)) } catch let error
+            as ServiceError
+        { throw error.about(response?.request) }
     }
 
     public static func == (left: Self, right: Self) -> Bool {
@@ -33,78 +35,4 @@ public struct ServerSentEvent: Sendable, Hashable, CustomStringConvertible {
     public func hash(into hasher: inout Hasher) { hasher.combine([type, data, id]) }
 
     public var description: String { "\(type): \(data)" }
-}
-
-/// Reads events by the WHATWG event-stream grammar, under which bad UTF-8 is repaired and a cut event is dropped.
-final class EventReader {
-    /// The length of `event` and of `retry`.
-    private static let longestFieldName = 5
-    /// A larger buffer is freed after its event, so that one large event does not hold memory for a whole stream.
-    private static let reusedBufferLimit = 4096
-
-    private let lines: LineReader
-    private let response: Response
-    private var data: [UInt8] = []
-    private var type = ""
-    private var pendingID: String
-    /// The id as of the last complete event; what a reconnection sends.
-    private(set) var lastID: String
-    /// The server's `retry` field.
-    private(set) var reconnectionDelay: Duration?
-
-    init(_ source: @escaping () async throws -> Data?, response: Response, lastID: String = "") {
-        lines = LineReader(source)
-        self.response = response
-        self.lastID = lastID
-        pendingID = lastID
-    }
-
-    func next() async throws -> ServerSentEvent? {
-        repeat {
-            while let line = try lines.nextAtHand() {
-                if !line.isEmpty {
-                    try take(line)
-                } else if let event = dispatch() {
-                    return event
-                }
-            }
-        } while try await lines.fill()
-        return nil
-    }
-
-    private func take(_ line: ArraySlice<UInt8>) throws {
-        let name: ArraySlice<UInt8> = line.prefix { $0 != UInt8(ascii: ":") }
-        var value: ArraySlice<UInt8> = line[name.endIndex...].dropFirst()
-        if value.first == UInt8(ascii: " ") { value.removeFirst() }
-        guard name.count <= Self.longestFieldName else { return }
-        switch String(decoding: name, as: UTF8.self) {
-        case "data":
-            guard data.count + value.count <= LineReader.limit else {
-                throw ServiceError(.tooLarge, "An event of the stream is larger than 16 MiB")
-            }
-            data += value
-            data.append(UInt8(ascii: "\n"))
-        case "event": type = String(decoding: value, as: UTF8.self)
-        case "id" where !value.contains(0): pendingID = String(decoding: value, as: UTF8.self)
-        case "retry":
-            if let delay = String(utf8: value).wholeNumber { reconnectionDelay = Duration.milliseconds(delay).clamped }
-        default: break
-        }
-    }
-
-    /// Ends an event, at an empty line. One that has no data is dropped.
-    private func dispatch() -> ServerSentEvent? {
-        lastID = pendingID
-        defer {
-            data.removeAll(keepingCapacity: data.count < Self.reusedBufferLimit)
-            type = ""
-        }
-        guard !data.isEmpty else { return nil }
-        let text = String(decoding: data.dropLast(), as: UTF8.self)
-        var event = ServerSentEvent(
-            type: type.isEmpty ? "message" : type, data: text, id: lastID.isEmpty ? nil : lastID)
-        event.response = response
-        event.retry = reconnectionDelay
-        return event
-    }
 }

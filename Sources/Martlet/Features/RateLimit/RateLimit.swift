@@ -2,7 +2,9 @@ extension Middleware where Self == ClosureMiddleware {
     /// Starts no more than `count` requests to one origin in any stretch of `window`. The rest wait their turn, in
     /// order.
     ///
-    /// After a 429 that says when to come back, none starts until then. In ``WebService/networkMiddleware`` it counts
+    /// After a 429, or another transient failure, that says when to come back, none starts until then.
+    ///
+    /// In ``WebService/networkMiddleware`` it counts
     /// each retry and redirect, and no hit in the cache. Services that are given the same value share its count.
     ///
     /// - Parameters:
@@ -30,26 +32,16 @@ private struct Stopwatch: Sendable {
 }
 
 private final class RateLimit: Sendable {
-    /// What is known of one origin. The lock guards it.
-    private final class Line: @unchecked Sendable {
+    /// What is known of one origin.
+    private struct Usage {
         /// When the requests that are still in the window started, oldest first.
         var starts: ArraySlice<Duration> = []
-        var heldUntil: Duration = .zero
-        /// A request at the front may be waiting for a token. One that may be fetching that token has a queue apart.
-        let signed = Queue()
-        let unsigned = Queue()
-    }
-
-    /// Requests that wait in order. The lock guards it.
-    private final class Queue: @unchecked Sendable {
-        /// Whether a request is at the front, waiting for its time.
-        var hasFront = false
-        let behind = WaitingLine<Promise<Void>>()
+        var heldUntil = Duration.zero
     }
 
     private struct State {
-        var lines: [String: Line] = [:]
-        /// How many lines there may be before the idle ones are dropped.
+        var origins: [String: Usage] = [:]
+        /// How many origins there may be before the idle ones are dropped.
         var sweepsAt = 64
     }
 
@@ -57,6 +49,9 @@ private final class RateLimit: Sendable {
     private let window: Duration
     private let clock: Stopwatch
     private let state = Locked(State())
+    /// The request at the front may be waiting for a token, so a request that may be fetching the token queues apart.
+    private let signed = AsyncQueue()
+    private let unsigned = AsyncQueue()
 
     init(count: Int, window: Duration, clock: Stopwatch) {
         self.count = count
@@ -67,89 +62,59 @@ private final class RateLimit: Sendable {
     @Sendable
     func send(_ original: Request, next: any Transport) async throws -> Response {
         guard count > 0, window > .zero else {
-            throw ServiceError.invalid("A rate limit's count and window must be more than zero")
+            throw ServiceError(.invalidRequest, "A rate limit's count and window must be more than zero")
         }
-        let request: Request = try await waitForTurn(of: original)
-        let response: Response = try await next.send(request)
-        if response.statusCode == 429, let wait = response.requestedWait {
-            let now: Duration = clock.now()
-            state.withLock { state in
-                let line: Line = findLine(for: request.origin, in: &state, now: now)
-                line.heldUntil = max(line.heldUntil, now + wait)
+        var request = original
+        let origin = request.origin
+        let queue = !request.authenticates || Refresh.isRunningHere ? unsigned : signed
+        if !queue.isIdle(origin) || start(at: origin) != nil { request = try await waitForTurn(of: request, in: queue) }
+        let response = try await next.send(request)
+        if response.isTransientFailure, let wait = response.requestedWait {
+            let until = clock.now() + wait
+            state.withLock {
+                $0.origins[origin, default: Usage()].heldUntil = max($0.origins[origin]?.heldUntil ?? .zero, until)
             }
         }
         return response
     }
 
-    private func waitForTurn(of request: Request) async throws -> Request {
-        let mayFetchToken = !request.authenticates || !Refresh.current.isEmpty
-        let now: Duration = clock.now()
-        var queued: (turn: Promise<Void>, place: WaitingLine<Promise<Void>>.Place)?
-        let queue: Queue? = state.withLock { state in
-            let line: Line = findLine(for: request.origin, in: &state, now: now)
-            let queue: Queue = mayFetchToken ? line.unsigned : line.signed
-            if queue.hasFront {
-                let turn = Promise<Void>()
-                queued = (turn, queue.behind.append(turn))
-            } else if start(in: line, now: now) == nil {
-                return nil
-            }
-            queue.hasFront = true
-            return queue
-        }
-        guard let queue else { return request }
-        request.beginWait(for: "its turn under .rateLimit")
-        defer { request.endWait() }
-        if let (turn, place) = queued {
-            try await turn.value { state.withLock { _ in place.leave() }?.settle(.failure(ServiceError.cancelled)) }
-        }
-        defer { passTurn(in: queue) }
-        return try await waitForRoom(for: request)
-    }
-
-    private func passTurn(in queue: Queue) {
-        let next: Promise<Void>? = state.withLock { _ in
-            queue.hasFront = !queue.behind.isEmpty
-            return queue.behind.popFirst()
-        }
-        next?.settle(.success(()))
-    }
-
-    private func waitForRoom(for original: Request) async throws -> Request {
+    private func waitForTurn(of original: Request, in queue: AsyncQueue) async throws -> Request {
         var request = original
+        let origin = request.origin
+        request.beginWait(for: "its turn under .rateLimit")
+        defer { original.endWait() }
+        try await queue.enter(origin, orIfCancelled: ServiceError.cancelled)
+        defer { queue.leave(origin) }
         while !Task.isCancelled {
-            // Its token may have expired in the line, or its user signed out.
+            // Its token may have expired in the queue, or its user signed out.
             try await request.renewCredential()
-            let now: Duration = clock.now()
-            let later: Duration? = state.withLock {
-                start(in: findLine(for: request.origin, in: &$0, now: now), now: now)
-            }
-            guard let later else { return request }
+            guard let later = start(at: origin) else { return request }
             do { try await clock.sleepUntil(later) } catch is CancellationError {}
         }
         throw ServiceError.cancelled
     }
 
     /// Counts a request and returns nil, or else says when to try again.
-    private func start(in line: Line, now: Duration) -> Duration? {
-        while let oldest = line.starts.first, oldest + window <= now { line.starts.removeFirst() }
-        if line.heldUntil > now { return line.heldUntil }
-        if line.starts.count >= count, let oldest = line.starts.first { return oldest + window }
-        line.starts.append(now)
+    private func start(at origin: String) -> Duration? {
+        let now = clock.now()
+        return state.withLock { state in
+            if state.origins.count >= state.sweepsAt { sweep(&state, now: now) }
+            return start(in: &state.origins[origin, default: Usage()], now: now)
+        }
+    }
+
+    private func start(in usage: inout Usage, now: Duration) -> Duration? {
+        while let oldest = usage.starts.first, oldest + window <= now { usage.starts.removeFirst() }
+        if usage.heldUntil > now { return usage.heldUntil }
+        if usage.starts.count >= count, let oldest = usage.starts.first { return oldest + window }
+        usage.starts.append(now)
         return nil
     }
 
-    private func findLine(for origin: String, in state: inout State, now: Duration) -> Line {
-        if let line = state.lines[origin] { return line }
-        if state.lines.count >= state.sweepsAt {
-            state.lines = state.lines.filter { _, line in
-                line.signed.hasFront || line.unsigned.hasFront || line.heldUntil > now
-                    || line.starts.last.map { $0 + window > now } == true
-            }
-            state.sweepsAt = max(state.sweepsAt, 2 * state.lines.count)
+    private func sweep(_ state: inout State, now: Duration) {
+        state.origins = state.origins.filter { _, usage in
+            usage.heldUntil > now || usage.starts.last.map { $0 + window > now } == true
         }
-        let line = Line()
-        state.lines[origin] = line
-        return line
+        state.sweepsAt = max(state.sweepsAt, 2 * state.origins.count)
     }
 }

@@ -1,11 +1,13 @@
 import Foundation
 
 extension Middleware where Self == ClosureMiddleware {
-    /// Sends a request again after a failure that may pass.
+    /// Sends a request again after a transient failure.
     ///
     /// By default that is a connection failure, an idle timeout, status 408, 429, 500, 502, 503 or 504, or a 403 that
-    /// says when to come back; and only for an idempotent method or a request with `Idempotency-Key`. The wait is the
-    /// server's `Retry-After` or rate-limit reset, or else a jittered backoff. When the server's wait passes
+    /// says when to come back; and only for an idempotent method or a request with `Idempotency-Key`. The wait is a
+    /// jittered backoff, or the server's `Retry-After` or rate-limit reset if that is longer.
+    ///
+    /// When the server's wait passes
     /// `maxDelay`, or any wait passes the task's deadline, the failure is returned at once. So it is when a body
     /// stream has been read.
     ///
@@ -38,7 +40,7 @@ private struct Retry: Sendable {
         guard maxAttempts >= 1 else { throw ServiceError(.invalidRequest, "Retry's maxAttempts must be at least 1") }
         var request = original
         let trail: RedirectTrail? = request.method.isSafe ? nil : request.keepRedirectTrail()
-        var backoff: Duration = min(baseDelay, maxDelay)
+        var backoff = Backoff(base: baseDelay, longest: maxDelay)
         for _ in 1..<maxAttempts {
             let outcome: Result<Response, any Error> = await .of { try await next.send(request) }
             guard !Task.isCancelled, request.body?.isSpent != true,
@@ -46,15 +48,13 @@ private struct Retry: Sendable {
             else {
                 return try outcome.get()
             }
-            let requested: Duration? = (try? outcome.get())?.requestedWait
-            let wait: Duration = requested ?? backoff * Double.random(in: 0.5...1)
+            let wait = backoff.nextWait(after: try? outcome.get())
             let outlastsDeadline: Bool = request.deadline.map { $0 <= .now + wait } ?? false
             guard wait <= maxDelay, !outlastsDeadline else { return try outcome.get() }
             try await clock.sleep(for: wait)
-            // A write is not repeated for a later hop's sake. One that may be, and has only been told to go elsewhere,
-            // starts afresh like a read, since it may be sent somewhere better.
+            // A write that the server has acted on is not repeated because a later hop failed. An idempotent request
+            // that was only redirected starts again at its first URL, which may now lead somewhere better.
             if !request.method.isIdempotent || trail?.hasBecomeGet == true { trail?.resumeAtLastHop() }
-            backoff = min(backoff * 2, maxDelay)
         }
         return try await next.send(request)
     }
@@ -62,8 +62,8 @@ private struct Retry: Sendable {
     private static func isWorthRetrying(_ request: Request, _ outcome: Result<Response, any Error>) -> Bool {
         let isTransient: Bool =
             switch outcome {
-            case .success(let response): response.isPassingFailure
-            case .failure(let error): [.connection, .timedOut].contains((error as? ServiceError)?.kind)
+            case .success(let response): response.isTransientFailure
+            case .failure(let error): (error as? ServiceError)?.isTransient == true
             }
         return isTransient && request.isSafeToRepeat
     }

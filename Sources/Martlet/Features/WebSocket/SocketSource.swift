@@ -9,7 +9,7 @@ final class SocketSource {
     private let clock: any Clock<Duration>
     private let connect: () async throws -> ServiceSocket
     private var latest: (socket: ServiceSocket, openedAt: ContinuousClock.Instant)?
-    private var failures = 0
+    private var backoff = Backoff()
 
     init(clock: any Clock<Duration>, connect: @escaping () async throws -> ServiceSocket) {
         self.clock = clock
@@ -22,29 +22,23 @@ final class SocketSource {
             if socket.isClosedForGood { return nil }
             // The user may have asked for the next while this one is still open.
             Task { await socket.close(code: Self.goingAway) }
-            if .now - openedAt >= Self.healthyLifetime { failures = 0 }
-            try await backOff(atLeast: nil)
+            if .now - openedAt >= Self.healthyLifetime { backoff.reset() }
+            try await wait(after: nil)
         }
         while true {
             do {
                 let socket: ServiceSocket = try await connect().ignoringLoss
                 latest = (socket, .now)
                 return socket
-            } catch let error as ServiceError where Self.isTransient(error) {
-                try await backOff(atLeast: error.response?.requestedWait)
+            } catch let error as ServiceError where error.isTransient {
+                try await wait(after: error.response)
             }
         }
     }
 
-    private func backOff(atLeast requested: Duration?) async throws {
-        failures += 1
-        let wait: Duration = max(requested ?? .zero, Reconnection.backoff(afterFailures: failures))
-        do { try await clock.sleep(for: wait) } catch is CancellationError { throw ServiceError.cancelled }
-    }
-
-    /// A `connection` error that has a response is a handshake which the server got wrong, and will again.
-    private static func isTransient(_ error: ServiceError) -> Bool {
-        guard let response = error.response else { return error.kind == .connection || error.kind == .timedOut }
-        return error.kind == .status && response.isPassingFailure
+    private func wait(after response: Response?) async throws {
+        do { try await clock.sleep(for: backoff.nextWait(after: response)) } catch is CancellationError {
+            throw ServiceError.cancelled
+        }
     }
 }

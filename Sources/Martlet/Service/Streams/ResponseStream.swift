@@ -8,7 +8,7 @@ public struct ResponseStream: Sendable {
     public let response: Response
 
     private let body: BodyStream
-    private let resumption = Locked<(retry: Duration?, lastID: String)>((nil, ""))
+    private let sharedContext = Locked(Request.Context())
 
     /// A response that came whole, as from a data source or a middleware, is played from memory.
     init(_ received: Response, deadline: ContinuousClock.Instant?) throws {
@@ -19,6 +19,12 @@ public struct ResponseStream: Sendable {
         head.stream = nil
         head.data = Data()
         response = head
+    }
+
+    /// What a reader keeps with the stream, such as the last event's ID. Copies of the stream share it.
+    public var context: Request.Context {
+        get { sharedContext.current }
+        nonmutating set { sharedContext.withLock { $0 = newValue } }
     }
 
     /// The body in pieces, as they arrive.
@@ -40,30 +46,6 @@ public struct ResponseStream: Sendable {
         }
     }
 
-    /// The body's server-sent events. This does not reconnect; `WebService.events` does.
-    public var events: ServiceSequence<ServerSentEvent> {
-        ServiceSequence {
-            let reader = EventReader(open(), response: response)
-            // A mislabelled stream is read all the same, but one with no event in it was probably something else.
-            var isKnownGood = [nil, "text/event-stream"].contains(response.headers.mediaType)
-            return {
-                // A server may give both after its last event, as it ends the stream.
-                defer { resumption.withLock { $0 = (reader.reconnectionDelay, reader.lastID) } }
-                let event: ServerSentEvent?
-                do { event = try await reader.next() } catch { throw error.naming(response.request) }
-                guard isKnownGood || event != nil else { throw notEvents }
-                isKnownGood = true
-                return event
-            }
-        }
-    }
-
-    /// How long the server asks you to wait before you reconnect: the last `retry` that ``events`` has read.
-    public var retry: Duration? { resumption.current.retry }
-
-    /// What to send as `Last-Event-ID` when you reconnect: the last `id` that ``events`` has read.
-    public var lastEventID: String? { resumption.withLock { $0.lastID.isEmpty ? nil : $0.lastID } }
-
     /// A model, or a ``JSON`` value, from each line that is not blank.
     public func jsonLines<Model: Decodable & SendableMetatype>(_ type: Model.Type = Model.self) -> ServiceSequence<
         Model
@@ -75,17 +57,11 @@ public struct ResponseStream: Sendable {
     }
 
     /// Begins the one pass over the body. Each call of the function that it returns gives the next piece.
-    func open() -> () async throws -> Data? {
+    private func open() -> () async throws -> Data? {
         let source: any BodySource = body.takeSource()
         return { [request = response.request] in
             do { return try await source.next() } catch { throw error.naming(request) }
         }
-    }
-
-    var notEvents: ServiceError {
-        let type: Substring = response.headers.mediaType?.printable.prefix(80) ?? "no content type"
-        return ServiceError(.decoding, "Expected text/event-stream, got \(type)", response: response).about(
-            response.request)
     }
 
     private func mappingLines<Element>(_ read: @escaping @Sendable (Data, _ charset: String?) throws -> Element?)

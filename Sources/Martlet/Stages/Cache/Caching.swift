@@ -13,7 +13,7 @@ struct Caching: Middleware {
     }
 
     /// A part, or a refusal for now, says nothing about the stored response.
-    private static let passingStatuses: Set<Int> = [206, 401, 408, 412, 416, 428, 429, 431]
+    private static let inconclusiveStatuses: Set<Int> = [206, 401, 408, 412, 416, 428, 429, 431]
     private static let conditions: [String] = [
         "If-None-Match", "If-Modified-Since", "If-Match", "If-Unmodified-Since", "Range",
     ]
@@ -121,7 +121,7 @@ struct Caching: Middleware {
             candidate = known.updated(by: response)
         }
         if StoredResponse.canStore(candidate) { return .replace(candidate) }
-        let isSuperseded = candidate.statusCode < 500 && !passingStatuses.contains(candidate.statusCode)
+        let isSuperseded = candidate.statusCode < 500 && !inconclusiveStatuses.contains(candidate.statusCode)
         return known != nil && isSuperseded ? .remove : .keep
     }
 

@@ -5,7 +5,7 @@ final class LineReader {
     /// The most bytes that a line may hold.
     static let limit = 16 * 1024 * 1024
 
-    static let tooWide = ServiceError(.decoding, "The stream is in UTF-16 or UTF-32, which cannot be read by lines")
+    static let tooWide = Problem(.undecodable, "The stream is in UTF-16 or UTF-32, which cannot be read by lines")
 
     private static let lineFeed = UInt8(ascii: "\n")
     private static let carriageReturn = UInt8(ascii: "\r")
@@ -27,8 +27,8 @@ final class LineReader {
 
     init(_ source: @escaping () async throws -> Data?) { self.source = source }
 
-    /// The next line without its ending; nil once the bytes at hand hold no further whole one.
-    func nextAtHand() throws -> ArraySlice<UInt8>? {
+    /// The next line without its ending; nil once the buffered bytes hold no further whole line.
+    func nextBuffered() throws -> ArraySlice<UInt8>? {
         if endedWithCR, position < piece.count {
             if piece[position] == Self.lineFeed { position += 1 }
             endedWithCR = false
@@ -36,7 +36,7 @@ final class LineReader {
         let end: Int = endOfLine()
         var line: ArraySlice<UInt8> = piece[position..<end]
         guard partial.count + line.count <= Self.limit else {
-            throw ServiceError(.tooLarge, "A line of the stream is longer than 16 MiB")
+            throw Problem(.tooLarge, "A line of the stream is longer than 16 MiB")
         }
         position = min(end + 1, piece.count)
         guard end < piece.count else {
@@ -62,7 +62,7 @@ final class LineReader {
     /// The next line, the last one included even if nothing ends it.
     func next() async throws -> ArraySlice<UInt8>? {
         repeat {
-            if let line = try nextAtHand() { return line }
+            if let line = try nextBuffered() { return line }
         } while try await fill()
         return partial.isEmpty ? nil : try counted(takePartial(adding: []))
     }

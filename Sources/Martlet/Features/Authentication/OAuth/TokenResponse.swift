@@ -4,7 +4,7 @@ import Foundation
 struct TokenResponse {
     private static let longestRefusal = 300
     /// These errors are about the server, and say nothing of the grant.
-    private static let passingErrors: Set<String> = ["server_error", "temporarily_unavailable", "slow_down"]
+    private static let transientErrors: Set<String> = ["server_error", "temporarily_unavailable", "slow_down"]
 
     private let response: Response
     private let fields: JSON
@@ -41,7 +41,7 @@ struct TokenResponse {
         let error: String? = fields["error"].string
         // Some servers send their refusals with status 200.
         let isRefusal: Bool =
-            error.map { !Self.passingErrors.contains($0) && status < 500 && !response.isPassingFailure }
+            error.map { !Self.transientErrors.contains($0) && status < 500 && !response.isTransientFailure }
             ?? [400, 401].contains(status)
         if isRefusal {
             let reason: String = Self.refusal(

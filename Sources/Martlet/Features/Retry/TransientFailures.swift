@@ -1,12 +1,27 @@
 import Foundation
 
+// The one rule for what is worth trying again, which `.retry`, `.rateLimit`, `events` and `webSockets` share.
+
+extension Request {
+    /// Whether a server that has acted on it may get it again.
+    var isSafeToRepeat: Bool { (method.isIdempotent || headers["Idempotency-Key"] != nil) && body?.isSpent != true }
+}
+
+extension ServiceError {
+    var isTransient: Bool {
+        // Any other error that has a response, such as a wrong handshake, would only happen again.
+        if let response { return kind == .status && response.isTransientFailure }
+        return kind == .connection || kind == .timedOut
+    }
+}
+
 extension Response {
     /// A reset time is in seconds from now below the first of these, and in Unix milliseconds above the second.
     private static let earliestUnixSeconds: Double = 1e9
     private static let earliestUnixMilliseconds: Double = 1e12
 
     /// Whether the same request may well succeed later.
-    var isPassingFailure: Bool {
+    var isTransientFailure: Bool {
         [408, 429, 500, 502, 503, 504].contains(statusCode) || statusCode == 403 && requestedWait != nil
     }
 

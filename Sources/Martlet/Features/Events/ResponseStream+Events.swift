@@ -1,0 +1,41 @@
+extension ResponseStream {
+    /// What the events so far say about reconnecting.
+    private struct Position: Equatable, Sendable {
+        let retry: Duration?
+        let lastID: String
+    }
+
+    /// The body's server-sent events. This does not reconnect; `WebService.events` does.
+    public var events: ServiceSequence<ServerSentEvent> {
+        ServiceSequence {
+            let reader = EventReader(self)
+            // A mislabelled stream is read all the same, unless it has no event.
+            var isKnownGood = [nil, "text/event-stream"].contains(response.headers.mediaType)
+            return {
+                // A server may give both after its last event, as it ends the stream.
+                defer { remember(Position(retry: reader.reconnectionDelay, lastID: reader.lastID)) }
+                let event = try await reader.next()
+                guard isKnownGood || event != nil else { throw notEvents }
+                isKnownGood = true
+                return event
+            }
+        }
+    }
+
+    /// How long the server asks you to wait before you reconnect: the last `retry` that ``events`` has read.
+    public var retry: Duration? { context[Position.self]?.retry }
+
+    /// What to send as `Last-Event-ID` when you reconnect: the last `id` that ``events`` has read.
+    public var lastEventID: String? { context[Position.self].flatMap { $0.lastID.isEmpty ? nil : $0.lastID } }
+
+    var notEvents: ServiceError {
+        let type = response.headers.mediaType?.printable.prefix(80) ?? "no content type"
+        let error = ServiceError(.decoding, "Expected text/event-stream, got \(type)", response: response)
+        return error.about(response.request)
+    }
+
+    private func remember(_ position: Position) {
+        guard position != context[Position.self] else { return }
+        context[Position.self] = position
+    }
+}
