@@ -58,3 +58,10 @@ extension Response {
         return response
     }
 }
+
+extension Request {
+    func refuseIfHandshake() throws {
+        guard context[ServiceSocket.Handshake.self] != nil else { return }
+        throw ServiceError(.invalidRequest, "A recording cannot hold a WebSocket; use a StubTransport or a TestServer")
+    }
+}

@@ -30,7 +30,7 @@ public final class RecordingTransport: Transport {
     public var cacheIdentity: String { transport.cacheIdentity }
 
     public func send(_ original: Request) async throws -> Response {
-        try original.refuseHandshake("A recording cannot hold a WebSocket; use a StubTransport or a TestServer")
+        try original.refuseIfHandshake()
         var request: Request = try await original.withWholeBody()
         request.wantsStream = false
         var response: Response = try await transport.send(request).collected()

@@ -21,7 +21,7 @@ public final class ReplayTransport: Transport {
     }
 
     public func send(_ request: Request) async throws -> Response {
-        try request.refuseHandshake("A recording holds no WebSockets; use a StubTransport or a TestServer")
+        try request.refuseIfHandshake()
         let asked: Recording.Message = try await recording.rules.message(request.validated().withWholeBody())
         let wanted: [String] = Self.parts(of: asked)
         let index: Int? = unplayed.withLock { $0[wanted]?.count == 1 ? $0[wanted]?.first : $0[wanted]?.popFirst() }
@@ -55,10 +55,11 @@ public final class ReplayTransport: Transport {
         let lead: String = "The recording has no \(asked.method ?? "") \(asked.url ?? "")"
         guard
             let index = known.indices.max(by: { closeness(known[$0]).lexicographicallyPrecedes(closeness(known[$1])) })
-        else { return .invalid("\(lead); it is empty") }
+        else { return ServiceError(.invalidRequest, "\(lead); it is empty") }
         let nearest: Recording.Message = recording.exchanges[index].request
         let differences: [String] = wanted.indices.filter { known[index][$0] != wanted[$0] }.map { Self.partNames[$0] }
-        return .invalid(
+        return ServiceError(
+            .invalidRequest,
             "\(lead). The nearest is \(nearest.method ?? "") \(nearest.url ?? ""), which differs in its "
                 + differences.joined(separator: " and "))
     }

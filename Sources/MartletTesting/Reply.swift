@@ -9,6 +9,8 @@ public struct Reply: Sendable {
         case stall
     }
 
+    private static let internalErrorCode = 1011
+
     var statusCode = 200
     var headers = Request.Headers()
     var chunks = AnySendableChunks([])
@@ -151,15 +153,23 @@ public struct Reply: Sendable {
         return reply
     }
 
-    /// The server's end of a socket and the head that opens it, if this reply accepts the request as a WebSocket.
-    func upgrade(_ request: Request) -> (channel: FrameChannel, headers: Request.Headers)? {
-        guard let socket, let server = ServiceSocket.Server(answering: request, supported: socket.protocols) else {
-            return nil
+    /// Runs the handler on the server's end of a socket, if this reply accepts the request as a WebSocket.
+    func upgrade(_ request: Request, incoming: @autoclosure () -> BodyStream) -> (head: Response, outgoing: BodyStream)?
+    {
+        guard let (protocols, handler) = socket,
+            let (server, outgoing) = ServiceSocket.serve(request, protocols: protocols, incoming: incoming())
+        else { return nil }
+        Task.detached {
+            do {
+                try await handler(server)
+                await server.close()
+            } catch {
+                await server.close(code: Self.internalErrorCode, reason: "\(error)")
+            }
         }
-        server.run(socket.handler)
-        var head: Request.Headers = server.headers
-        for (name, value) in headers where name != Request.Headers.contentType { head.add(name, value) }
-        return (server.channel, head)
+        var head = server.response
+        for (name, value) in headers where name != Request.Headers.contentType { head.headers.add(name, value) }
+        return (head, outgoing)
     }
 
     /// The body's pieces, as far as the limit.

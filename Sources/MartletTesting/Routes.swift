@@ -18,7 +18,7 @@ public class Routes: @unchecked Sendable {  // Unchecked only because it has sub
 
         func matches(_ request: Request) -> Bool {
             if let method, method != request.method { return false }
-            if isForSockets, !request.headers.upgradesToWebSocket { return false }
+            if isForSockets, request.headers["Upgrade"]?.lowercased() != "websocket" { return false }
             return request.matches(pattern)
         }
     }
@@ -76,7 +76,7 @@ public class Routes: @unchecked Sendable {  // Unchecked only because it has sub
             }
             let hint: String =
                 expected.isEmpty ? "There are no routes" : "Expected one of: " + expected.joined(separator: ", ")
-            throw .invalid("No route matches \(request.method) \(request.path). \(hint)")
+            throw ServiceError(.invalidRequest, "No route matches \(request.method) \(request.path). \(hint)")
         }
         return route.answer
     }

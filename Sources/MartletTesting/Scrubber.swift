@@ -89,10 +89,14 @@ struct Scrubber: Codable, Sendable {
 
     private func echoes(of request: Request) -> [String] {
         guard version >= 3 else {
-            return request.secrets(isSecret: isSecret) + (looksDeep ? request.bodySecrets(isSecret: isSecret) : [])
+            let body = looksDeep ? request.body?.inMemory ?? Data() : Data()
+            let inBody = Redaction.fields(ofBody: body, mediaType: request.headers.mediaType)
+                .filter { isSecret($0.names.last ?? "") }.compactMap(\.value.string)
+                .filter { $0.utf8.count >= Redaction.shortestSecret }
+            return Redaction.secrets(in: request.url, headers: request.headers, isSecret: isSecret) + inBody
         }
-        let secrets: [String] = request.allSecrets(isSecret: isSecret, keeping: openNames)
-        return Redaction.spellings(of: secrets.filter { $0.utf8.count >= Request.shortestSecret })
+        let secrets: [String] = request.secrets(isSecret: isSecret, keeping: openNames)
+        return Redaction.spellings(of: secrets.filter { $0.utf8.count >= Redaction.shortestSecret })
     }
 
     private func masking(_ echoes: [String], in text: String) -> String {

@@ -35,11 +35,7 @@ struct ServerConnection {
     /// Returns whether the connection can serve another request.
     func send(_ reply: Reply, to request: Request) -> Bool {
         guard socket.pause(for: reply.delay), reply.error == nil else { return false }
-        if let (channel, headers) = reply.upgrade(request) {
-            _ = socket.write(Self.head(status: ServiceSocket.Handshake.switchingProtocols, headers))
-            carry(channel)
-            return false
-        }
+        if reply.socket != nil, carrySocket(reply, to: request) { return false }
         let allowsBody: Bool = reply.statusCode != 204 && reply.statusCode != 304
         let isChunked = !reply.isRaw && reply.length == nil && reply.headers[Request.Headers.contentLength] == nil
         let closes: Bool = [request.headers, reply.headers].contains { $0["Connection"]?.lowercased() == "close" }
@@ -77,30 +73,40 @@ struct ServerConnection {
         return false
     }
 
-    /// Carries a WebSocket until it is over: reading on this thread, and writing on another.
-    private func carry(_ channel: FrameChannel) {
-        let forReading = DispatchSemaphore(value: 0)
-        let forWriting = DispatchSemaphore(value: 0)
-        channel.attach {
-            forReading.signal()
-            forWriting.signal()
-        }
-        Thread.detachNewThread { [socket] in
-            while !channel.isOver {
-                while let piece = channel.takeOutput() { if !socket.write(Data(piece)) { channel.noteWriteFailure() } }
-                if !channel.isOver { forWriting.wait() }
+    /// Carries a WebSocket until it is over. Returns false at once if the request is no handshake.
+    private func carrySocket(_ reply: Reply, to request: Request) -> Bool {
+        let (pieces, input) = AsyncStream<Data>.makeStream()
+        defer { input.finish() }
+        // Each piece is read only once the last has been taken, so that a slow handler holds the client back.
+        let taken = DispatchSemaphore(value: 0)
+        input.onTermination = { _ in taken.signal() }
+        guard
+            let (head, outgoing) = reply.upgrade(
+                request,
+                incoming: BodyStream(
+                    pieces.map {
+                        taken.signal()
+                        return $0
+                    }))
+        else { return false }
+        _ = socket.write(Self.head(status: head.statusCode, head.headers))
+        let written = DispatchSemaphore(value: 0)
+        Task.detached { [socket] in
+            defer { written.signal() }
+            let queue = DispatchQueue(label: "martlet.test-server")
+            for try await piece in outgoing {
+                guard try await runBlocking(on: queue, { socket.write(piece) }) else { return }
             }
             socket.shutDown()
         }
-        unread.withUnsafeBytes(channel.receive)
-        while !channel.isOver {
-            guard channel.wantsInput else {
-                forReading.wait()
-                continue
-            }
-            let bytes: [UInt8] = socket.read()
-            if bytes.isEmpty { channel.disconnect() } else { bytes.withUnsafeBytes(channel.receive) }
+        var piece = unread.isEmpty ? Data(socket.read()) : Data(unread)
+        while !piece.isEmpty, case .enqueued = input.yield(piece) {
+            taken.wait()
+            piece = Data(socket.read())
         }
+        input.finish()
+        written.wait()
+        return true
     }
 
     private static func head(status: Int, _ headers: Request.Headers) -> Data {

@@ -18,16 +18,13 @@ public final class StubTransport: Routes, Transport, @unchecked Sendable {
             case .ready(let next): next()
             case .computed(let compute): try await compute(request)
             }
-        guard !reply.isRaw else { throw ServiceError.invalid("A raw reply needs a TestServer; a stub has no wire") }
+        guard !reply.isRaw else {
+            throw ServiceError(.invalidRequest, "A raw reply needs a TestServer; a stub has no wire")
+        }
         let playback = Playback(reply: reply, idleTimeout: request.idleTimeout)
         try await playback.pause(for: reply.delay)
         if let error = reply.error { throw error }
-        if let (server, headers) = reply.upgrade(request) {
-            let response = Response(
-                statusCode: ServiceSocket.Handshake.switchingProtocols, headers: headers, url: request.url)
-            try Self.join(server) { try request.handshake?.accept(response, to: request, incoming: $0) }
-            return response
-        }
+        if reply.socket != nil, let head = try Self.openSocket(reply, to: request) { return head }
 
         var response = Response(statusCode: reply.statusCode, headers: reply.headers, url: request.url)
         response.request = request
@@ -40,10 +37,14 @@ public final class StubTransport: Routes, Transport, @unchecked Sendable {
     }
 
     /// Each end reads what the other writes.
-    private static func join(_ server: FrameChannel, toClient accept: (BodyStream) throws -> BodyStream?) throws {
+    private static func openSocket(_ reply: Reply, to request: Request) throws -> Response? {
         let (handover, giver) = AsyncStream<BodyStream>.makeStream()
         defer { giver.finish() }
-        let toClient: BodyStream = server.carry(incoming: BodyStream(handover.flatMap { $0 }))
-        if let toServer = try accept(toClient) { giver.yield(toServer) }
+        guard let (head, toClient) = reply.upgrade(request, incoming: BodyStream(handover.flatMap { $0 })) else {
+            return nil
+        }
+        let handshake = request.context[ServiceSocket.Handshake.self]
+        if let toServer = try handshake?.accept(head, to: request, incoming: toClient) { giver.yield(toServer) }
+        return head
     }
 }

@@ -22,7 +22,7 @@ public final class TestServer: Routes, @unchecked Sendable {
     public init(ipv6: Bool = false) throws {
         let (listener, port) = try Socket.listening(ipv6: ipv6)
         let origin: String = "http://\(ipv6 ? "[::1]" : "127.0.0.1"):\(port)"
-        guard let url = URL(string: origin) else { throw ServiceError.invalid("\(origin) is not a URL") }
+        guard let url = URL(string: origin) else { throw ServiceError(.invalidRequest, "\(origin) is not a URL") }
         self.url = url
         state = Locked(State(listener: listener))
         super.init()

@@ -25,12 +25,16 @@ extension JSON {
 }
 
 extension JSONCoding {
-    func decode<Model: Decodable>(_ type: Model.Type, fromUTF8 data: Data) throws -> Model {
+    /// Decodes a model from JSON that is not a whole response, such as one message.
+    public func decode<Model: Decodable>(_ type: Model.Type, fromUTF8 data: Data) throws -> Model {
         try withServiceErrors { try read(type, fromUTF8: data) }
     }
 
+    /// A model as JSON.
+    public func encode(_ model: any Encodable) throws -> Data { try encode(model, at: []) }
+
     /// `path` is where the model stands among the parameters.
-    package func encode(_ model: any Encodable, at path: @autoclosure () -> [PathStep] = []) throws -> Data {
+    func encode(_ model: any Encodable, at path: @autoclosure () -> [PathStep]) throws -> Data {
         try withServiceErrors { try write(model, at: path) }
     }
 }

@@ -53,6 +53,7 @@ extension Request {
 }
 
 extension ServiceError {
-    static let signedOut = ServiceError(
+    /// What a request fails with when the user who made it has gone.
+    public static let signedOut = ServiceError(
         .authentication, "The user signed out, or another signed in, before the request could be sent")
 }

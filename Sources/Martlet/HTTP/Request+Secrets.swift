@@ -1,51 +1,29 @@
 import Foundation
 
 extension Request {
-    package static let shortestSecret = 8
     /// What nothing marks as a secret is taken for one only from this length, since it is most often an ordinary word.
     private static let shortestUnmarked = 12
     /// A header's whole value may be a PIN, but `true` is none.
     private static let shortestHeaderValue = 6
-    private static let largestSearchedBody = 64 << 10
 
     /// The fields of a body that is compressed or in parts.
     struct PackedFields: Sendable {
         let read: @Sendable () -> [BodyField]
     }
 
-    /// A field of a body, with the names of the objects around it before its own.
-    typealias BodyField = (names: [String], value: JSON)
+    typealias BodyField = Redaction.BodyField
 
-    /// The values of secret headers and query parameters, which a server may repeat under any name.
-    ///
-    /// Short ones are left out, since they would match other text.
-    package func secrets(shortest: Int = shortestSecret, isSecret: (String) -> Bool) -> [String] {
-        let inQuery: [String] = url.writtenQuery.formFields.filter { isSecret($0.name) }.flatMap {
-            [$0.value, $0.value.percentEncoded]
-        }
-        let inHeaders: [String] = headers.filter { isSecret($0.name) }.flatMap { name, value in
-            name.equalsIgnoringCase("Cookie")
-                ? value.pieces(separatedBy: ";").compactMap { $0.cut(at: "=").tail }
-                : [value.cut(at: " ").tail ?? value]
-        }
-        return (inQuery + inHeaders).filter { $0.utf8.count >= shortest }
-    }
-
-    /// The same for the text fields of a form or JSON, as recordings of version 2 knew them.
-    package func bodySecrets(isSecret: (String) -> Bool) -> [String] {
-        plainFields.filter { isSecret($0.names.last ?? "") }.compactMap(\.value.string)
-            .filter { $0.utf8.count >= Self.shortestSecret }
-    }
-
-    /// Every secret of the request, of any length: its masked headers and their parts, and its secret fields.
-    package func allSecrets(isSecret: (String) -> Bool, keeping names: [String]) -> [String] {
+    /// Every secret of the request, of any length: its masked headers and their parts, and the query and body fields
+    /// whose names `isSecret` picks. The headers in `names` are left out.
+    public func secrets(isSecret: (String) -> Bool, keeping names: [String]) -> [String] {
         let inBody: [String] = bodyFields.compactMap { path, value in
             guard let text = value.string ?? value.numberText else { return nil }
             if isSecret(path.last ?? "") { return text }
             return text.utf8.count >= Self.shortestUnmarked && path.contains(where: isSecret) ? text : nil
         }
-        let earlier: [String]? = context[Redirected.self]?.first.allSecrets(isSecret: isSecret, keeping: names)
-        return secrets(shortest: 1, isSecret: isSecret) + headerSecrets(keeping: names) + inBody + (earlier ?? [])
+        let earlier: [String]? = context[Redirected.self]?.first.secrets(isSecret: isSecret, keeping: names)
+        return Redaction.secrets(in: url, headers: headers, shortest: 1, isSecret: isSecret)
+            + headerSecrets(keeping: names) + inBody + (earlier ?? [])
     }
 
     /// The values of the headers that are masked, and their parts.
@@ -68,25 +46,26 @@ extension Request {
     }
 
     /// All that a log or an error must not repeat: the secrets, and what is long in the query.
-    func echoes(keeping names: [String] = []) -> [String] {
+    public func valuesToMask(keeping names: [String] = []) -> [String] {
         func isOpen(_ name: String) -> Bool { names.contains(where: name.equalsIgnoringCase) }
         let query: String = url.writtenQuery
         let written: [String] = query.pieces(separatedBy: "&").filter {
-            $0.utf8.count >= Self.shortestSecret && $0.contains("=")
+            $0.utf8.count >= Redaction.shortestSecret && $0.contains("=")
         }
         let values: [String] = query.formFields.filter { !isOpen($0.name) }.map(\.value)
-        return allSecrets(isSecret: { Redaction.isSecret($0) && !isOpen($0) }, keeping: names) + written
+        return secrets(isSecret: { Redaction.isSecret($0) && !isOpen($0) }, keeping: names) + written
             + values.filter { $0.utf8.count >= Self.shortestUnmarked }
     }
 
     /// The URL as it may be shown. After a redirect, a server may have put a secret in its path.
-    func redactedURL(keeping names: [String] = []) -> String {
+    public func redactedURL(keeping names: [String] = []) -> String {
         let shown: String = Redaction.url(url.absoluteString, keeping: names)
-        return context[Redirected.self].map { Redaction.masking($0.first.echoes(keeping: names), in: shown) } ?? shown
+        return context[Redirected.self].map { Redaction.masking($0.first.valuesToMask(keeping: names), in: shown) }
+            ?? shown
     }
 
-    /// No more than ``echoes(keeping:)`` reads, so that an error which keeps it holds on to no stream or large body.
-    var keptForEchoes: Request {
+    /// No more than ``valuesToMask(keeping:)`` reads, so that an error which keeps it holds on to no stream or large body.
+    var keptForMasking: Request {
         var kept = Request(method, url: url, headers: headers, body: Body(smallBody))
         kept.context[Redirected.self] = context[Redirected.self]
         kept.context[PackedFields.self] = context[PackedFields.self]
@@ -95,20 +74,11 @@ extension Request {
 
     var bodyFields: [BodyField] { context[PackedFields.self]?.read() ?? plainFields + elements }
 
-    private var smallBody: Data { body?.inMemory.flatMap { $0.count <= Self.largestSearchedBody ? $0 : nil } ?? Data() }
-
-    private var plainFields: [BodyField] {
-        if headers.mediaType == ContentType.formEncoded.cut(at: ";").head {
-            return String(utf8: smallBody).formFields.map { ([$0.name], JSON($0.value)) }
-        }
-        var unread: [BodyField] = [([], (try? JSON.parse(smallBody)) ?? .null)]
-        var fields: [BodyField] = []
-        while let (names, value) = unread.popLast() {
-            if !value.isContainer { fields.append((names, value)) }
-            unread += value.array?.map { (names, $0) } ?? value.members.map { (names + [$0.key], $0.value) }
-        }
-        return fields
+    private var smallBody: Data {
+        body?.inMemory.flatMap { $0.count <= Redaction.largestSearchedBody ? $0 : nil } ?? Data()
     }
+
+    private var plainFields: [BodyField] { Redaction.fields(ofBody: smallBody, mediaType: headers.mediaType) }
 
     /// The text after each of XML's tags.
     private var elements: [BodyField] {

@@ -116,7 +116,7 @@ public struct Request: Sendable {
     }
 
     /// The limit on the whole task, if ``Option/Timeout(_:)`` was given.
-    public internal(set) var timeout: Duration? {
+    public var timeout: Duration? {
         get { fields.timeout }
         set { fields.timeout = newValue }
     }

@@ -3,12 +3,12 @@ import Foundation
 extension Response {
     /// The body as JSON. An empty body is `null`.
     public func json() throws -> JSON {
-        try reading { try jsonText().map(JSON.parse) ?? .null }
+        try parse { try jsonText().map(JSON.parse) ?? .null }
     }
 
     /// The body as text, by its byte-order mark or declared charset, and otherwise as UTF-8.
     public func text() throws -> String {
-        try reading { try Charset.decode(data, label: headers.charset(of: data)) }
+        try parse { try Charset.decode(data, label: headers.charset(of: data)) }
     }
 
     /// The body as text in a charset that you name, such as `Shift_JIS`, whatever the server declares.
@@ -18,14 +18,14 @@ extension Response {
         guard Charset.isKnown(charset) else {
             throw ServiceError.invalid("The charset \(charset.printable.prefix(40)) is not known")
         }
-        return try reading { try Charset.decode(data, label: charset) }
+        return try parse { try Charset.decode(data, label: charset) }
     }
 
     /// Decodes a model by the service's ``WebService/coding``. An empty body gives nil for an optional model.
     ///
     /// It runs where you call it. To keep a large body off the main actor, use the task's `decoded`.
     public func decode<Model: Decodable>(_ type: Model.Type = Model.self) throws -> Model {
-        try reading {
+        try parse {
             if let text = try jsonText() { return try coding.decode(type, fromUTF8: text) }
             guard let model = try? coding.decode(type, fromUTF8: Data("null".utf8)) else {
                 throw ServiceError(.decoding, "Cannot decode \(type) from an empty body")
@@ -69,8 +69,10 @@ extension Response {
         return text.allSatisfy(\.isWhitespace) ? nil : text
     }
 
-    /// Adds to a decoding error what the server really sent.
-    func reading<Value>(_ read: () throws -> Value) throws -> Value {
+    /// Runs a parser of your own on the body. A `decoding` error gains the status, the type and the start of the body.
+    ///
+    /// - Throws: A ``ServiceError`` of kind `invalidRequest` if the body is in a stream or a file, and not in ``data``.
+    public func parse<Value>(by read: () throws -> Value) throws -> Value {
         guard stream == nil else {
             throw ServiceError.invalid("The body is still arriving; read it with \(Self.advice)")
         }
@@ -87,7 +89,7 @@ extension Response {
             // A model's mismatch is named by its path, so the body can stay out of the message.
             if error.underlyingError == nil, !data.isEmpty,
                 let start = Redaction.excerpt(
-                    of: data, charset: nil, limit: Self.shownBytes, masking: request?.echoes() ?? [])
+                    of: data, charset: nil, limit: Self.shownBytes, masking: request?.valuesToMask() ?? [])
             {
                 facts += ", body starts: " + start
             }

@@ -9,8 +9,8 @@ extension Response {
         "title", "detail", "error", "error_description", "message", "Message", "errors",
     ]
 
-    /// What the body says has gone wrong: short, on one line, and with secrets masked.
-    func reason(masking secrets: [String]) -> String? {
+    /// What a failure's body says has gone wrong: short, on one line, and with secret fields and these secrets masked.
+    public func reason(masking secrets: [String] = []) -> String? {
         guard !data.isEmpty, !isSuccess else { return nil }
         let stated: [String] = data.count <= Self.largestProblem ? Self.reasons(in: (try? json()) ?? .null) : []
         guard stated.isEmpty else {

@@ -49,7 +49,7 @@ public struct ServiceError: Error, Sendable {
     /// The request in each form that the error has passed, since middleware adds secrets.
     private var requests: [Request] = []
 
-    private var secrets: [String] { (requests + [response?.request]).flatMap { $0?.echoes() ?? [] } }
+    private var secrets: [String] { (requests + [response?.request]).flatMap { $0?.valuesToMask() ?? [] } }
 
     /// An error for your own transport, middleware or stub to throw.
     public init(_ kind: Kind, _ message: String, response: Response? = nil, underlyingError: (any Error)? = nil) {
@@ -59,11 +59,13 @@ public struct ServiceError: Error, Sendable {
         self.underlyingError = underlyingError
     }
 
-    package static let cancelled = ServiceError(.cancelled, "The request was cancelled")
+    /// What a request fails with when it is cancelled.
+    public static let cancelled = ServiceError(.cancelled, "The request was cancelled")
 
-    package static func invalid(_ message: String) -> ServiceError { ServiceError(.invalidRequest, message) }
+    static func invalid(_ message: String) -> ServiceError { ServiceError(.invalidRequest, message) }
 
-    package static func silence(_ limit: Duration) -> ServiceError {
+    /// What a transport throws when nothing has moved for the request's ``Request/idleTimeout``.
+    public static func silence(_ limit: Duration) -> ServiceError {
         ServiceError(.timedOut, "The connection was silent for \(limit.text); .IdleTimeout changes the limit")
     }
 
@@ -84,7 +86,8 @@ public struct ServiceError: Error, Sendable {
                 + "for an empty body, say Content-Length: 0")
     }
 
-    static let deadlinePassed = ServiceError(.timedOut, "The request did not end within its .Timeout")
+    /// What a request fails with when its `.Timeout` has passed.
+    public static let deadlinePassed = ServiceError(.timedOut, "The request did not end within its .Timeout")
 
     static let lostBeforeReply = ServiceError(
         .connection, "The connection was lost before a reply; the server may have acted on the request")
@@ -97,7 +100,8 @@ public struct ServiceError: Error, Sendable {
 
     static let headTooLarge = ServiceError(.tooLarge, "The reply's head is larger than 256 KiB")
 
-    func about(_ request: Request?) -> ServiceError {
+    /// The same error, which now names the request and masks its secrets. A service does this for a task's error.
+    public func about(_ request: Request?) -> ServiceError {
         var error: ServiceError = hidingSecrets(of: request)
         error.subject = subject ?? request?.description
         return error
@@ -105,7 +109,7 @@ public struct ServiceError: Error, Sendable {
 
     func hidingSecrets(of request: Request?) -> ServiceError {
         var error = self
-        if let request { error.requests.append(request.keptForEchoes) }
+        if let request { error.requests.append(request.keptForMasking) }
         return error
     }
 }

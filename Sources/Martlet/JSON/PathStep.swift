@@ -1,5 +1,5 @@
 /// One step on the way to a value, for messages such as `brewers[3].name`.
-package enum PathStep {
+enum PathStep {
     case key(String)
     case index(Int)
 

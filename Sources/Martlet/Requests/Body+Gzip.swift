@@ -4,7 +4,7 @@ extension Request {
     mutating func compressBody() throws {
         // A negative length is left for the request's check to refuse.
         guard let plain = body, (plain.knownLength ?? 1) > 0, headers["Content-Encoding"] == nil else { return }
-        context.insert(PackedFields { [kept = keptForEchoes] in kept.bodyFields })
+        context.insert(PackedFields { [kept = keptForMasking] in kept.bodyFields })
         body = try plain.gzipped()
         headers["Content-Encoding"] = "gzip"
         headers[Headers.contentLength] = nil

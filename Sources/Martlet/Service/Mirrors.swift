@@ -18,7 +18,7 @@ extension Request: CustomReflectable {
 extension Response: CustomReflectable {
     public var customMirror: Mirror {
         var shown = Request.Headers().marked(ofResponse: true)
-        for (name, value) in headers.redacted(masking: request?.echoes() ?? []) { shown.add(name, value) }
+        for (name, value) in headers.redacted(masking: request?.valuesToMask() ?? []) { shown.add(name, value) }
         return Mirror(self, children: ["statusCode": statusCode, "headers": shown])
     }
 }

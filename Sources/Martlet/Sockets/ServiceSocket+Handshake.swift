@@ -99,17 +99,17 @@ extension ServiceSocket {
 }
 
 extension Request.Headers {
-    package var upgradesToWebSocket: Bool {
+    var upgradesToWebSocket: Bool {
         self["Upgrade"]?.lowercased() == "websocket"
             && self["Connection"]?.lowercased().listItems().contains("upgrade") == true
     }
 }
 
 extension Request {
-    package var handshake: ServiceSocket.Handshake? { context[ServiceSocket.Handshake.self] }
+    var handshake: ServiceSocket.Handshake? { context[ServiceSocket.Handshake.self] }
 
     /// For a transport that has no WebSockets.
-    package func refuseHandshake(_ cause: @autoclosure () -> String) throws {
+    func refuseHandshake(_ cause: @autoclosure () -> String) throws {
         if handshake != nil { throw ServiceError.invalid(cause()) }
     }
 }

@@ -1,38 +1,26 @@
 import Foundation
 
 extension ServiceSocket {
-    /// The server's end of a socket, for the test kit. It declines compression, and sends no pings.
-    package struct Server: Sendable {
-        /// What the client must be told.
-        package let headers: Request.Headers
-        package let channel = FrameChannel(
+    /// Opens the server's end of a WebSocket, as a stub or a test server needs. It declines compression, and sends no pings.
+    ///
+    /// - Parameters:
+    ///   - request: The client's handshake.
+    ///   - protocols: Those that the server speaks. With nil, it takes the client's first.
+    ///   - incoming: All the bytes that follow the request.
+    /// - Returns: The socket, whose ``response`` is the head to send, and the bytes to write after that. Nil if the
+    ///   request is no handshake.
+    public static func serve(_ request: Request, protocols: [String]? = nil, incoming: @autoclosure () -> BodyStream)
+        -> (socket: ServiceSocket, outgoing: BodyStream)?
+    {
+        guard request.headers.upgradesToWebSocket, request.headers[Handshake.keyHeader] != nil else { return nil }
+        var headers: Request.Headers = ["Upgrade": "websocket", "Connection": "Upgrade"]
+        headers[Handshake.acceptHeader] = Handshake.acceptKey(for: request)
+        let offered = request.headers[Handshake.protocolHeader]?.listItems() ?? []
+        headers[Handshake.protocolHeader] = offered.first { protocols?.contains($0) != false }
+        var response = Response(statusCode: Handshake.switchingProtocols, headers: headers, url: request.url)
+        response.request = request
+        let channel = FrameChannel(
             isClient: false, idleTimeout: .forever, maxMessageSize: Request.standardSizeLimit, compression: nil)
-        private let request: Request
-
-        /// Nil if the request is no handshake. Of the client's protocols, it takes the first that is `supported`.
-        package init?(answering request: Request, supported: [String]?) {
-            guard request.headers.upgradesToWebSocket, request.headers[Handshake.keyHeader] != nil else { return nil }
-            var headers: Request.Headers = ["Upgrade": "websocket", "Connection": "Upgrade"]
-            headers[Handshake.acceptHeader] = Handshake.acceptKey(for: request)
-            let offered: [String] = request.headers[Handshake.protocolHeader]?.listItems() ?? []
-            headers[Handshake.protocolHeader] = offered.first { supported?.contains($0) != false }
-            self.headers = headers
-            self.request = request
-        }
-
-        /// Runs `handler` in a task, and closes the socket when that returns or throws.
-        package func run(_ handler: @escaping @Sendable (ServiceSocket) async throws -> Void) {
-            var response = Response(statusCode: Handshake.switchingProtocols, headers: headers, url: request.url)
-            response.request = request
-            let socket = ServiceSocket(Connection(channel), response: response)
-            Task.detached {
-                do {
-                    try await handler(socket)
-                    await socket.close()
-                } catch {
-                    await socket.close(code: CloseStatus.internalError.code, reason: "\(error)")
-                }
-            }
-        }
+        return (ServiceSocket(Connection(channel), response: response), channel.carry(incoming: incoming()))
     }
 }

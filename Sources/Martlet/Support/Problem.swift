@@ -1,6 +1,6 @@
 /// A failure in the layers that know nothing of requests. It becomes a `ServiceError` before any caller sees it.
-struct Problem: Error {
-    enum Kind {
+package struct Problem: Error {
+    package enum Kind {
         /// A value from the caller cannot be used.
         case badInput
         /// Bytes are not the text or the JSON that they should be.
@@ -9,11 +9,11 @@ struct Problem: Error {
         case file
     }
 
-    let kind: Kind
-    let message: String
+    package let kind: Kind
+    package let message: String
     let underlyingError: (any Error)?
 
-    init(_ kind: Kind, _ message: String, underlyingError: (any Error)? = nil) {
+    package init(_ kind: Kind, _ message: String, underlyingError: (any Error)? = nil) {
         self.kind = kind
         self.message = message
         self.underlyingError = underlyingError

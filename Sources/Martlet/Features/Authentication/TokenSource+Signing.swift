@@ -27,7 +27,7 @@ extension TokenSource {
     private func send(_ original: Request, with used: CurrentToken, next: any Transport) async throws -> Response {
         guard canRefresh else { return try await next.send(signed(original, with: used)) }
         var request = original
-        let trail: RedirectTrail = request.keepRedirectTrail()
+        let trail = request.keepRedirectTrail()
         let response: Response = try await next.send(signed(request, with: used))
         guard request.isChallenged(by: response) else { return response }
         try await refresh(used)?.wait(atMost: request.idleTimeout)

@@ -120,7 +120,9 @@ public final class TokenSource: Sendable, CustomReflectable {
     {
         do {
             var token: Token = try outcome.get()
-            guard !token.value.isEmpty else { throw ServiceError.invalid("The refresh returned an empty token") }
+            guard !token.value.isEmpty else {
+                throw ServiceError(.invalidRequest, "The refresh returned an empty token")
+            }
             token.refreshToken = token.refreshToken ?? old.token?.refreshToken
             token.account = token.account ?? old.token?.account
             token.issued = fetchedAt

@@ -56,9 +56,9 @@ extension Response {
     /// The body as an image. A body that is not a whole image is also removed from the cache.
     public func image() throws -> ResponseImage {
         do {
-            return try reading { try ResponseImage(data: data) }
+            return try parse { try ResponseImage(data: data) }
         } catch {
-            context[CacheEviction.self]?.perform()
+            removeFromCache()
             throw error
         }
     }

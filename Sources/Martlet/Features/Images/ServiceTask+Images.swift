@@ -4,7 +4,7 @@ extension ServiceTask {
     /// Handles the body as an image on the main actor. It is checked off the main queue.
     @discardableResult
     public func responseImage(_ handler: @escaping @MainActor (ResponseImage) throws -> Void) -> Self {
-        onSuccess(.main(handler)) { response, _ in try response.image() }
+        response(decoding: { try $0.image() }, handler)
     }
 
     /// Handles the body as an image on a queue.
@@ -12,6 +12,6 @@ extension ServiceTask {
     public func responseImage(queue: DispatchQueue, _ handler: @escaping @Sendable (ResponseImage) throws -> Void)
         -> Self
     {
-        onSuccess(.queue(queue, handler)) { response, _ in try response.image() }
+        response(decoding: { try $0.image() }, queue: queue, handler)
     }
 }

@@ -1,18 +1,9 @@
 import Foundation
 
 extension Middleware where Self == ClosureMiddleware {
-    /// Writes a line when each exchange starts and when it ends, with secrets redacted and no bodies.
+    /// Writes a line when each exchange starts and when it ends, with secrets redacted.
     ///
     /// A stream or a download ends with its last byte.
-    ///
-    /// - Parameters:
-    ///   - headers: Whether the header fields follow each line.
-    ///   - sink: Where the text goes; standard error by default. It may be called on any thread.
-    public static func log(headers: Bool = false, to sink: (@Sendable (String) -> Void)? = nil) -> Self {
-        log(headers: headers, bodies: false, to: sink)
-    }
-
-    /// A log that can also show the start of each body, and the values of query parameters and headers that you name.
     ///
     /// - Parameters:
     ///   - headers: Whether the header fields follow each line.
@@ -20,7 +11,6 @@ extension Middleware where Self == ClosureMiddleware {
     ///   - maxBodySize: How many bytes of a body are shown.
     ///   - openNames: Query parameters and headers whose values are shown.
     ///   - sink: Where the text goes; standard error by default. It may be called on any thread.
-    @_disfavoredOverload
     public static func log(
         headers: Bool = false, bodies: Bool = false, maxBodySize: Int = 1024, keeping openNames: [String] = [],
         to sink: (@Sendable (String) -> Void)? = nil
@@ -30,7 +20,7 @@ extension Middleware where Self == ClosureMiddleware {
             let url: String = request.redactedURL(keeping: openNames)
             let entry = LogEntry(
                 subject: "\(request.method.rawValue.printable) \(url)", showsHeaders: headers,
-                bodyLimit: bodies ? max(maxBodySize, 0) : nil, openNames: openNames, request: request.keptForEchoes,
+                bodyLimit: bodies ? max(maxBodySize, 0) : nil, openNames: openNames, request: request,
                 write: write)
             entry.begin(request)
             do {
@@ -82,7 +72,7 @@ private struct LogEntry: Sendable {
 
     func fail(_ error: any Error, after size: Int64?) {
         // Another's error may quote a URL or a credential.
-        let cause: String = (error.naming(request) as? ServiceError)?.message ?? "\(type(of: error))"
+        let cause: String = (error as? ServiceError)?.about(request).message ?? "\(type(of: error))"
         let bytes: String = size.map { "\($0) bytes, " } ?? ""
         write("<-- failed \(subject) (\(bytes)\(elapsed)): \(cause)")
     }
@@ -93,7 +83,8 @@ private struct LogEntry: Sendable {
         let isMultipart = headers.mediaType?.begins(with: "multipart/") == true
         let text: String? =
             isMultipart
-            ? nil : Redaction.excerpt(of: data, charset: headers.charset, limit: bodyLimit, masking: echoes(and: sent))
+            ? nil
+            : Redaction.excerpt(of: data, charset: headers.charset, limit: bodyLimit, masking: valuesToMask(and: sent))
         return "\n" + (text ?? "(\(data.count) bytes, not shown)")
     }
 
@@ -101,12 +92,11 @@ private struct LogEntry: Sendable {
 
     private func block(_ fields: Request.Headers, of sent: Request?) -> String {
         guard showsHeaders, !fields.isEmpty else { return "" }
-        return "\n"
-            + Request.Headers.lines(fields.redacted(keeping: openNames, masking: sent == nil ? [] : echoes(and: sent)))
+        return "\n" + fields.redactedText(keeping: openNames, masking: sent == nil ? [] : valuesToMask(and: sent))
     }
 
     /// Later stages may have added secrets to the request that was sent.
-    private func echoes(and sent: Request?) -> [String] {
-        [request, sent].flatMap { $0?.echoes(keeping: openNames) ?? [] }
+    private func valuesToMask(and sent: Request?) -> [String] {
+        [request, sent].flatMap { $0?.valuesToMask(keeping: openNames) ?? [] }
     }
 }

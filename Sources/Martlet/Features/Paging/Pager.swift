@@ -25,10 +25,10 @@ final class Pager {
     func next() async throws -> Response? {
         switch paging.kind {
         case .counted(let counter): return try await nextPage(by: counter)
-        case .link(let name, let read):
+        case .link(let read):
             guard let last else { return try await fetch(first()) }
             guard let link = try read(last) else { return nil }
-            return try await fetch(request(for: Redirects.target(link, of: last, called: name)))
+            return try await fetch(request(for: link, in: last))
         case .cursor(let name, let read):
             guard let last else { return try await fetch(first()) }
             guard let cursor = try read(last), !cursor.isEmpty else { return nil }
@@ -62,11 +62,12 @@ final class Pager {
     }
 
     private static func firstNumber(of request: Request, counter: Paging.Counter) throws -> Int {
-        let fields: [(name: String, value: String)] = try Address(request.url.absoluteString).query?.formFields ?? []
+        let fields = request.url.writtenQuery.formFields
         guard let given = fields.last(where: { $0.name == counter.name }) else { return counter.start }
         guard let number = Int(given.value) else {
-            throw ServiceError.invalid("The parameter \"\(counter.name.printable)\" is not a whole number").about(
-                request)
+            throw ServiceError(.invalidRequest, "The parameter \"\(counter.name.printable)\" is not a whole number")
+                .about(
+                    request)
         }
         return number
     }
@@ -75,32 +76,33 @@ final class Pager {
         guard visited.insert(request.url.absoluteString.cut(at: "#").head).inserted else {
             throw ServiceError(.tooManyRedirects, "The pages run in a loop", response: last).about(request)
         }
-        let page: Response = try await service.start { request.continuing(from: startedAt) }.value
+        let page: Response = try await service.request(request, continuingFrom: startedAt).value
         last = page
         return page
     }
 
     /// A link is a whole request URL, to which only the service's own default query is added.
-    private func request(for target: Address) throws -> Request {
-        var request: Request = try first()
-        if !Address.origin(request.origin, covers: target.origin) {
-            request.headers.removeAll { !HarmlessHeaders.acrossOrigins.contains($0) }
-        }
-        let isOwnOrigin = Address.origin(request.serviceOrigin ?? "", covers: target.origin)
-        let resolved: Request = try service.resolve(.GET, target.text(), nil, [])
+    private func request(for link: String, in page: Response) throws -> Request {
+        var request = try first()
+        try request.follow(link, in: page)
         // A service with no base URL would add its query for any origin.
-        request.url = isOwnOrigin ? resolved.url : try target.url()
+        if request.isServiceOrigin(request.url) {
+            request.url = try service.makeRequest(.GET, request.url.absoluteString).url
+        }
         return request
     }
 }
 
 extension Request {
     fileprivate func settingQuery(_ name: String, to value: String) throws -> Request {
-        var address = try Address(url.absoluteString)
-        let kept: [String] = address.query?.pieces(separatedBy: "&").filter { $0.formFields.first?.name != name } ?? []
-        address.query = (kept + [name.percentEncoded + "=" + value.percentEncoded]).joined(separator: "&")
+        let (head, query) = url.absoluteString.cut(at: "#").head.cut(at: "?")
+        let kept = query?.pieces(separatedBy: "&").filter { $0.formFields.first?.name != name } ?? []
+        let fields = kept + [name.percentEncoded + "=" + value.percentEncoded]
+        guard let url = URL(string: head + "?" + fields.joined(separator: "&")) else {
+            throw ServiceError(.invalidRequest, "The next page's URL cannot be used").about(self)
+        }
         var request = self
-        request.url = try address.url()
+        request.url = url
         return request
     }
 }

@@ -1,7 +1,7 @@
 /// How one page leads to the next.
 public struct Paging: Sendable {
     enum Kind: Sendable {
-        case link(called: String, read: @Sendable (Response) throws -> String?)
+        case link(read: @Sendable (Response) throws -> String?)
         case cursor(name: String, read: @Sendable (Response) throws -> String?)
         case counted(Counter)
     }
@@ -17,11 +17,11 @@ public struct Paging: Sendable {
     let kind: Kind
 
     /// By the `Link` header's `rel="next"`.
-    public static let link = Paging(kind: .link(called: "link to the next page") { $0.headers.link("next") })
+    public static let link = Paging(kind: .link { $0.headers.link("next") })
 
     /// By a URL, whole or relative, that `read` finds in each page. Nil or "" ends the pages.
     public static func nextURL(_ read: @escaping @Sendable (Response) throws -> String?) -> Paging {
-        Paging(kind: .link(called: "URL of the next page") { try read($0).flatMap { $0.isEmpty ? nil : $0 } })
+        Paging(kind: .link { try read($0).flatMap { $0.isEmpty ? nil : $0 } })
     }
 
     /// By a cursor that `read` finds in each page, sent as the query parameter `name`. Nil or "" ends the pages.

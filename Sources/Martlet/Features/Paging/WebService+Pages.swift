@@ -7,7 +7,7 @@ extension WebService {
         by paging: Paging = .link
     ) -> ServiceSequence<Response> {
         // A model of a main-actor target is `Encodable` only on the caller's actor.
-        let request = Result { try resolve(.GET, path, parameters, options) }
+        let request = Result { try makeRequest(.GET, path, parameters: parameters, options: options) }
         return pages(by: paging) { try request.get() }
     }
 
@@ -23,7 +23,7 @@ extension WebService {
     public func pages(_ endpoint: some Endpoint, options: [Request.Option] = [], by paging: Paging = .link)
         -> ServiceSequence<Response>
     {
-        pages(by: paging) { try resolve(endpoint, options) }
+        pages(by: paging) { try makeRequest(endpoint, options: options) }
     }
 
     /// `first` gives the first page's request, from which each later one is made.
@@ -51,7 +51,22 @@ extension ServiceSequence where Element == Response {
             guard list.array != nil else {
                 throw ServiceError(.decoding, "The page has no array at \(keys.joined(separator: "."))", response: page)
             }
-            return try page.reading { try list.decode(coding: page.coding) }
+            return try page.parse { try list.decode(coding: page.coding) }
+        }
+    }
+
+    /// The items that `expand` makes of each page.
+    private func expanding<Item>(_ expand: @escaping @Sendable (Response) throws -> [Item]) -> ServiceSequence<Item> {
+        ServiceSequence<Item> {
+            var pages = makeAsyncIterator()
+            var items: ArraySlice<Item> = []
+            return {
+                while items.isEmpty {
+                    guard let page = try await pages.next() else { return nil }
+                    items = try expand(page)[...]
+                }
+                return items.popFirst()
+            }
         }
     }
 }

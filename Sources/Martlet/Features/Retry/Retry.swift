@@ -39,7 +39,7 @@ private struct Retry: Sendable {
     func send(_ original: Request, next: any Transport) async throws -> Response {
         guard maxAttempts >= 1 else { throw ServiceError(.invalidRequest, "Retry's maxAttempts must be at least 1") }
         var request = original
-        let trail: RedirectTrail? = request.method.isSafe ? nil : request.keepRedirectTrail()
+        let trail = request.method.isSafe ? nil : request.keepRedirectTrail()
         var backoff = Backoff(base: baseDelay, longest: maxDelay)
         for _ in 1..<maxAttempts {
             let outcome: Result<Response, any Error> = await .of { try await next.send(request) }

@@ -95,7 +95,7 @@ extension Request {
         var segments: [Segment]? { if case .segments(let segments) = content { segments } else { nil } }
 
         /// The bytes, if they are held in one piece.
-        var inMemory: Data? {
+        public var inMemory: Data? {
             guard let segments, segments.count == 1, case .data(let data) = segments[0] else { return nil }
             return data
         }

@@ -2,15 +2,20 @@ import Foundation
 
 extension BodyStream {
     /// How a stream ended.
-    enum Ending {
+    #if hasAttribute(nonexhaustive)
+        @nonexhaustive
+    #endif
+    public enum Ending: Sendable {
+        /// It was read to its end.
         case whole
+        /// It threw this error.
         case failed(any Error)
         /// It was let go before its end.
         case dropped
     }
 
-    /// Takes over the stream, and returns one that tells of the bytes so far, and once of its end.
-    func watched(
+    /// Takes over the stream, and returns one that reports the bytes so far, and its end. Both may come on any thread.
+    public func watched(
         progress: @escaping @Sendable (Int64) -> Void = { _ in },
         end: @escaping @Sendable (Ending, _ size: Int64) -> Void = { _, _ in }
     ) -> BodyStream {

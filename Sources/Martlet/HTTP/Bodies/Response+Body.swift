@@ -32,10 +32,5 @@ extension Response {
     }
 }
 
-/// Stands in the context of a response that a cache may hold, and removes it from there.
-struct CacheEviction: Sendable {
-    let perform: @Sendable () -> Void
-}
-
 /// Stands in the context of a redirect that a session's delegate has refused to follow.
 struct RefusedRedirect: Sendable {}

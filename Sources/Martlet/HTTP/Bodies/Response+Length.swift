@@ -9,8 +9,9 @@ extension Response {
         return headers[Request.Headers.contentLength]?.wholeNumber
     }
 
-    /// Throws if a transport's body is shorter than its head says, or has a live one throw at its end.
-    package mutating func holdToStatedLength() throws {
+    /// Throws if the body is shorter than the head says, or has a live body throw at its end. A service does this for
+    /// every transport, so call it only where you keep a body without its head.
+    public mutating func holdToStatedLength() throws {
         guard var length = statedLength else { return }
         if statusCode == 206, let part = ContentRange(self)?.bytes {
             length = max(length, part.upperBound - part.lowerBound)

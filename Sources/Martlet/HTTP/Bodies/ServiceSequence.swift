@@ -11,24 +11,10 @@ public struct ServiceSequence<Element>: AsyncSequence, Sendable {
         }
     }
 
-    /// Begins a pass over the sequence. Each call of the function that it returns gives the next element.
-    let begin: @Sendable () -> () async throws -> Element?
+    private let begin: @Sendable () -> () async throws -> Element?
+
+    /// A sequence of your own. `begin` starts a pass, and each call of the function that it returns gives the next element.
+    public init(_ begin: @escaping @Sendable () -> () async throws -> Element?) { self.begin = begin }
 
     public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(produce: begin()) }
-
-    /// The elements that `expand` makes of each of these.
-    func expanding<Item>(_ expand: @escaping @Sendable (Element) throws -> [Item]) -> ServiceSequence<Item> {
-        let begin: @Sendable () -> () async throws -> Element? = begin
-        return ServiceSequence<Item> {
-            let source: () async throws -> Element? = begin()
-            var items: ArraySlice<Item> = []
-            return {
-                while items.isEmpty {
-                    guard let element = try await source() else { return nil }
-                    items = try expand(element)[...]
-                }
-                return items.popFirst()
-            }
-        }
-    }
 }

@@ -4,7 +4,8 @@ extension Request.Headers {
     /// The content type without its parameters, in lower case.
     public var mediaType: String? { values(for: Self.contentType).last?.cut(at: ";").head.trimmed.lowercased() }
 
-    var charset: String? {
+    /// The content type's `charset` parameter.
+    public var charset: String? {
         guard let type = values(for: Self.contentType).last, type.utf8.contains(UInt8(ascii: ";")) else { return nil }
         return type.fieldParameters()["charset"]
     }

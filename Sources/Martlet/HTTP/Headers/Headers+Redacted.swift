@@ -8,7 +8,8 @@ extension Request.Headers {
         }
     }
 
-    static func lines(_ fields: [Field]) -> String {
-        fields.map { "\($0.name): \($0.value)".printable }.joined(separator: "\n")
+    /// One field a line, masked as ``description`` is. The named fields are shown, and the secrets are masked anywhere.
+    public func redactedText(keeping names: [String] = [], masking secrets: [String] = []) -> String {
+        redacted(keeping: names, masking: secrets).map { "\($0.name): \($0.value)".printable }.joined(separator: "\n")
     }
 }

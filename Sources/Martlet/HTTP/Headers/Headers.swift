@@ -85,7 +85,7 @@ extension Request {
         }
 
         /// Adds a line of a head as servers write them: with any spacing, folded, in UTF-8 or in Latin-1.
-        package mutating func add(line: some RandomAccessCollection<UInt8>) {
+        public mutating func add(line: some RandomAccessCollection<UInt8>) {
             func text(_ bytes: some Collection<UInt8>) -> String {
                 if bytes.allSatisfy({ $0.isASCII }) { return String(utf8: bytes) }
                 return String(validUTF8: bytes) ?? String(latin1: bytes)
@@ -154,7 +154,7 @@ extension Request.Headers: RandomAccessCollection, ExpressibleByDictionaryLitera
 
     /// One field a line. A request's values are masked unless they are known to be harmless, and a response's if they
     /// look secret.
-    public var description: String { Self.lines(redacted()) }
+    public var description: String { redactedText() }
 
     func marked(ofResponse: Bool) -> Self {
         var headers = self

@@ -39,7 +39,7 @@ extension Endpoint {
     }
 
     /// What the endpoint's own `decode(response:)` makes of a response; nil if it has none that gives its output.
-    func decodeByLabel(_ response: Response) throws -> Output? {
+    public func _decodeByLabel(_ response: Response) throws -> Output? {
         let type = ObjectIdentifier(Self.self)
         guard _LabelledOutput.self == Output.self, LabelledDecoding.running != type else { return nil }
         return try LabelledDecoding.$running.withValue(type) { try decode(response: response) } as? Output

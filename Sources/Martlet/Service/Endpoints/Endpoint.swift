@@ -37,7 +37,7 @@ extension Endpoint {
 
     /// Decodes a model from the JSON body. `Data` is the body itself, `String` its text, and `URL` a download's file.
     public func decode(_ response: Response) throws -> Output where Output: Decodable {
-        if let output = try decodeByLabel(response) { return output }
+        if let output = try _decodeByLabel(response) { return output }
         if Output.self == Data.self, let data = response.data as? Output { return data }
         if Output.self == String.self, let text = try response.jsonStringOrText() as? Output { return text }
         if Output.self == String?.self, !response.data.isEmpty, (try? response.json())?.isNull != true,
@@ -52,16 +52,13 @@ extension Endpoint {
     }
 
     /// Ignores the body.
-    public func decode(_ response: Response) throws -> Output where Output == Void { try decodeByLabel(response) ?? () }
-
-    /// Reads the body as an image.
-    public func decode(_ response: Response) throws -> Output where Output == ResponseImage {
-        try decodeByLabel(response) ?? response.image()
+    public func decode(_ response: Response) throws -> Output where Output == Void {
+        try _decodeByLabel(response) ?? ()
     }
 
     /// Returns the response itself.
     public func decode(_ response: Response) throws -> Output where Output == Response {
-        try decodeByLabel(response) ?? response
+        try _decodeByLabel(response) ?? response
     }
 }
 

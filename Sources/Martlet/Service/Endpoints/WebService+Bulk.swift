@@ -46,7 +46,9 @@ extension WebService {
                     }
                     let task: ServiceTask = results.service.start {
                         try endpoint.checkOutput()
-                        return try results.service.resolve(endpoint, results.options).continuing(from: startedAt)
+                        var request = try results.service.resolve(endpoint, results.options)
+                        request.startedAt = startedAt
+                        return request
                     }
                     window.tasks.append(ValueTask(task, decodingFor: endpoint))
                 }

@@ -64,13 +64,6 @@ final class Launch: Sendable {
 }
 
 extension Request {
-    /// The same request as a part of a sequence that began at this time.
-    func continuing(from start: ContinuousClock.Instant) -> Request {
-        var request = self
-        request.startedAt = start
-        return request
-    }
-
     /// Notes the start, and turns the timeout into a deadline, unless that has been done.
     mutating func startClock() {
         if startedAt == nil { startedAt = .now }

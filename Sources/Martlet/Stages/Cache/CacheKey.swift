@@ -26,7 +26,8 @@ struct CacheKey: Sendable {
         var headers: Request.Headers = stored.headers
         headers.removeAll { $0 == "set-cookie" || $0 == "authentication-info" }
         let headerValues = Data(headers.map(\.value).joined(separator: "\n").utf8)
-        let repeatsSecret: Bool = owner.request.secrets(isSecret: isSecret).map { Data($0.utf8) }.contains { secret in
+        let secrets = Redaction.secrets(in: owner.request.url, headers: owner.request.headers, isSecret: isSecret)
+        let repeatsSecret = secrets.map { Data($0.utf8) }.contains { secret in
             headerValues.range(of: secret) != nil || stored.data.range(of: secret) != nil
         }
         // What any proxy may keep and hand to others has no secret of its own, whatever its headers are called.

@@ -38,7 +38,7 @@ struct Caching: Middleware {
         }
         let key = CacheKey(owner: owner, credentialHeaders: cache.credentialHeaders)
         var response: Response = try await answer(request, asked: asked, key: key, from: cache, next: next)
-        response.context[CacheEviction.self] = CacheEviction { [url = key.url, weak cache] in cache?.evict(url) }
+        response.context.insert(Response.Eviction { [url = key.url, weak cache] in cache?.evict(url) })
         return response
     }
 

@@ -1,42 +1,44 @@
-/// The redirects that a request has followed, so that a middleware can resend only the hop that failed.
-///
-/// The hops are taken again beneath all middleware, which so adds nothing that the first time left behind.
-final class RedirectTrail: Sendable {
-    private struct Chain {
-        var hops: [Redirects.Hop]
-        var isResumed = false
-    }
-
-    /// By the method and path that each began with, since a middleware's copies of the request carry this too.
-    private let chains = Locked<[String: Chain]>([:])
-
-    /// Whether a server has acted on the request, and then sent it on to fetch the result.
-    var hasBecomeGet: Bool { chains.withLock { $0.values.contains { $0.hops.contains(where: \.becomesGet) } } }
-
-    /// Lets the next sending skip the exchanges that have been answered with a redirect.
-    func resumeAtLastHop() { chains.withLock { for start in $0.keys { $0[start]?.isResumed = true } } }
-
-    /// The hops that this sending takes as read.
-    func begin(_ request: Request) -> [Redirects.Hop] {
-        let chain: Chain? = chains.withLock { $0.isEmpty ? nil : $0.removeValue(forKey: Self.start(of: request)) }
-        guard let chain, chain.isResumed else { return [] }
-        note(chain.hops, of: request)
-        return chain.hops
-    }
-
-    func note(_ hops: [Redirects.Hop], of request: Request) {
-        chains.withLock { $0[Self.start(of: request)] = Chain(hops: hops) }
-    }
-
-    /// A signed query differs each time.
-    private static func start(of request: Request) -> String {
-        request.method.rawValue + " " + request.url.absoluteString.cut(at: "?").head
-    }
-}
-
 extension Request {
+    /// The redirects that a request has followed, so that a middleware can resend only the hop that failed.
+    ///
+    /// The hops are taken again beneath all middleware, so no credential that a redirect has dropped comes back.
+    public final class RedirectTrail: Sendable {
+        private struct Chain {
+            var hops: [Redirects.Hop]
+            var isResumed = false
+        }
+
+        /// By the method and path that each began with, since a middleware's copies of the request carry this too.
+        private let chains = Locked<[String: Chain]>([:])
+
+        /// Whether a server has acted on the request, and then sent it on to fetch the result.
+        public var hasBecomeGet: Bool {
+            chains.withLock { $0.values.contains { $0.hops.contains(where: \.becomesGet) } }
+        }
+
+        /// Lets the next sending skip the exchanges that have been answered with a redirect.
+        public func resumeAtLastHop() { chains.withLock { for start in $0.keys { $0[start]?.isResumed = true } } }
+
+        /// The hops that this sending skips.
+        func begin(_ request: Request) -> [Redirects.Hop] {
+            let chain: Chain? = chains.withLock { $0.isEmpty ? nil : $0.removeValue(forKey: Self.start(of: request)) }
+            guard let chain, chain.isResumed else { return [] }
+            note(chain.hops, of: request)
+            return chain.hops
+        }
+
+        func note(_ hops: [Redirects.Hop], of request: Request) {
+            chains.withLock { $0[Self.start(of: request)] = Chain(hops: hops) }
+        }
+
+        /// A signed query differs each time.
+        private static func start(of request: Request) -> String {
+            request.method.rawValue + " " + request.url.absoluteString.cut(at: "?").head
+        }
+    }
+
     /// The trail of this request's redirects, which all the middleware that may resend it has in common.
-    mutating func keepRedirectTrail() -> RedirectTrail {
+    public mutating func keepRedirectTrail() -> RedirectTrail {
         let trail: RedirectTrail = context[RedirectTrail.self] ?? RedirectTrail()
         context[RedirectTrail.self] = trail
         return trail

@@ -9,7 +9,7 @@ struct Redirects: Middleware {
 
         fileprivate func apply(to request: inout Request) throws {
             var redirected: Request.Redirected =
-                request.context[Request.Redirected.self] ?? .init(first: request.keptForEchoes)
+                request.context[Request.Redirected.self] ?? .init(first: request.keptForMasking)
             if !Address.origin(request.origin, covers: target.origin) {
                 redirected.hasLeftOrigin = true
                 request.headers.removeAll { !HarmlessHeaders.acrossOrigins.contains($0) }
@@ -28,8 +28,8 @@ struct Redirects: Middleware {
 
     func send(_ original: Request, next: any Transport) async throws -> Response {
         var request = original
-        let trail: RedirectTrail? = original.context[RedirectTrail.self]
-        request.context[RedirectTrail.self] = nil
+        let trail: Request.RedirectTrail? = original.context[Request.RedirectTrail.self]
+        request.context[Request.RedirectTrail.self] = nil
         var hops: [Hop] = trail?.begin(original) ?? []
         for hop in hops { try hop.apply(to: &request) }
         while true {
@@ -83,5 +83,18 @@ struct Redirects: Middleware {
             throw refusal("The body is a stream, which cannot be sent again")
         }
         return Hop(target: target, becomesGet: becomesGet)
+    }
+}
+
+extension Request {
+    /// Points the request at a link in a response, whole or relative. Credentials stay behind, as at a redirect.
+    ///
+    /// - Throws: A ``ServiceError`` of kind `status` if the link cannot be used, or leads from https to http.
+    public mutating func follow(_ link: String, in response: Response) throws {
+        let target = try Redirects.target(link, of: response, called: "link")
+        if !Address.origin(origin, covers: target.origin) {
+            headers.removeAll { !HarmlessHeaders.acrossOrigins.contains($0) }
+        }
+        try setURL(target)
     }
 }

@@ -1,10 +1,10 @@
 import Foundation
 
 /// An open file. `FileHandle` cannot lock, set a mode or read into a buffer, and its errors hide the cause.
-final class File: Sendable {
+package final class File: Sendable {
     /// What identifies one version of one file.
-    struct Status: Equatable, Sendable {
-        let size: Int64
+    package struct Status: Equatable, Sendable {
+        package let size: Int64
         let modified: Double
         let inode: UInt64
         let mode: mode_t
@@ -23,7 +23,7 @@ final class File: Sendable {
             modified = Double(time.tv_sec) + Double(time.tv_nsec) / 1e9
         }
 
-        init?(path: String) {
+        package init?(path: String) {
             var raw = stat()
             guard stat(path, &raw) == 0 else { return nil }
             self.init(raw)

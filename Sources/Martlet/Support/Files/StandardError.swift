@@ -2,7 +2,7 @@ import Foundation
 
 /// In one write, so that lines from several threads do not mix.
 @Sendable
-func writeToStandardError(_ line: String) {
+package func writeToStandardError(_ line: String) {
     // Writing to a pipe whose reader has gone would end the process.
     var state = pollfd(fd: STDERR_FILENO, events: Int16(POLLOUT), revents: 0)
     guard poll(&state, 1, 0) <= 0 || state.revents & Int16(POLLERR | POLLHUP) == 0 else { return }

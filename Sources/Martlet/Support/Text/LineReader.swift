@@ -1,9 +1,9 @@
 import Foundation
 
 /// Cuts a stream into lines at LF, CRLF and CR, wherever its pieces happen to end. Each byte is looked at once.
-final class LineReader {
+package final class LineReader {
     /// The most bytes that a line may hold.
-    static let limit = 16 * 1024 * 1024
+    package static let limit = 16 * 1024 * 1024
 
     static let tooWide = Problem(.undecodable, "The stream is in UTF-16 or UTF-32, which cannot be read by lines")
 
@@ -25,10 +25,10 @@ final class LineReader {
     /// Whether the stream began with UTF-8's byte-order mark.
     private(set) var hadMark = false
 
-    init(_ source: @escaping () async throws -> Data?) { self.source = source }
+    package init(_ source: @escaping () async throws -> Data?) { self.source = source }
 
     /// The next line without its ending; nil once the buffered bytes hold no further whole line.
-    func nextBuffered() throws -> ArraySlice<UInt8>? {
+    package func nextBuffered() throws -> ArraySlice<UInt8>? {
         if endedWithCR, position < piece.count {
             if piece[position] == Self.lineFeed { position += 1 }
             endedWithCR = false
@@ -49,7 +49,7 @@ final class LineReader {
     }
 
     /// Waits for more bytes. Returns false at the end of the stream.
-    func fill() async throws -> Bool {
+    package func fill() async throws -> Bool {
         guard !isAtEnd, let data = try await source() else {
             isAtEnd = true
             return false

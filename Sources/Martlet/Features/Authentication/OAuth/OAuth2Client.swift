@@ -2,7 +2,7 @@ import Foundation
 
 /// A client of an OAuth 2 authorization server (RFC 6749). Give it to a ``TokenSource``.
 ///
-/// If the server refuses a grant or the client, the error's kind is `authentication`. Any other failure may pass.
+/// If the server refuses a grant or the client, the error's kind is `authentication`. Any other may be transient.
 public struct OAuth2Client: Sendable, CustomStringConvertible, CustomReflectable {
     /// How the client's secret is sent (§2.3.1).
     #if hasAttribute(nonexhaustive)
@@ -92,8 +92,8 @@ public struct OAuth2Client: Sendable, CustomStringConvertible, CustomReflectable
         do {
             let secrets: [String?] = [clientSecret, form["refresh_token"], form["code"], form["code_verifier"]]
             return try TokenResponse(response, secrets: secrets.compactMap { $0 }).token(issued: issued)
-        } catch {
-            throw error.naming(response.request)
+        } catch let error as ServiceError {
+            throw error.about(response.request)
         }
     }
 }
