@@ -4,7 +4,7 @@ extension JSONCoding {
     /// How dates look in JSON, for ``JSONCoding/readingDates(_:)`` and ``JSONCoding/writingDates(_:forKeys:)``.
     public struct DateFormat: Sendable {
         private enum Form: Sendable {
-            case zoned
+            case rfc3339
             case localTime(TimeZone)
             case day(TimeZone)
             case number(perSecond: Double)
@@ -13,7 +13,7 @@ extension JSONCoding {
         private let form: Form
 
         /// `2024-03-01T10:00:00Z`, the default. It reads any fraction and offset, and a day alone as midnight UTC.
-        public static let rfc3339 = DateFormat(form: .zoned)
+        public static let rfc3339 = DateFormat(form: .rfc3339)
 
         /// `1709287200`, with any fraction.
         public static let secondsSince1970 = DateFormat(form: .number(perSecond: 1))
@@ -33,7 +33,7 @@ extension JSONCoding {
             switch form {
             case .number(let perSecond): return Date(timeIntervalSince1970: try Double(from: decoder) / perSecond)
             case .localTime(let own), .day(let own): zone = own
-            case .zoned: zone = nil
+            case .rfc3339: zone = nil
             }
             let text: String = try Self.text(from: decoder)
             if let date = Date(rfc3339: text, zone: zone) { return date }
@@ -52,9 +52,9 @@ extension JSONCoding {
             case .number(let perSecond):
                 let number: Double = date.timeIntervalSince1970 * perSecond
                 return try (perSecond == 1 ? number : number.rounded()).encode(to: encoder)
-            case .zoned: text = date.rfc3339
-            case .localTime(let zone): text = Self.clockText(of: date, in: zone)
-            case .day(let zone): text = Self.clockText(of: date, in: zone)?.cut(at: "T").head
+            case .rfc3339: text = date.rfc3339
+            case .localTime(let zone): text = Self.localTimeText(of: date, in: zone)
+            case .day(let zone): text = Self.localTimeText(of: date, in: zone)?.cut(at: "T").head
             }
             guard let text else {
                 throw EncodingError.invalid(date, "the date lies outside the years 0 to 9999", at: encoder.codingPath)
@@ -73,7 +73,7 @@ extension JSONCoding {
         }
 
         /// RFC 3339 without its `Z`.
-        private static func clockText(of date: Date, in zone: TimeZone) -> String? {
+        private static func localTimeText(of date: Date, in zone: TimeZone) -> String? {
             guard date.rfc3339 != nil else { return nil }
             return (date + TimeInterval(zone.secondsFromGMT(for: date))).rfc3339.map { String($0.dropLast()) }
         }

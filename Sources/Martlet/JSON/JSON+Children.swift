@@ -1,12 +1,12 @@
 extension JSON {
     /// How far past its end an array can be set. An index from a server must not be able to take all memory.
-    private static let greatestGap = 1 << 20
+    private static let maxGap = 1 << 20
 
     /// The member with this key, or `null`. Setting one on any other kind of value makes it an object.
     public subscript(key: String) -> JSON {
         get {
-            if case .tape(let tape, let index) = place, tape.tokens[index].kind == .object {
-                return tape.member(key, of: index, isLast: true).map { JSON(tape, at: $0) } ?? .null
+            if case .tape(let tape, let index) = representation, tape.tokens[index].kind == .object {
+                return tape.member(key, of: index, lastWins: true).map { JSON(tape, at: $0) } ?? .null
             }
             guard case .object(let object) = storage else { return .null }
             return object[key] ?? .null
@@ -26,7 +26,7 @@ extension JSON {
     /// Setting one past the end fills the gap with `null`. A negative index, or a gap of over a million, sets nothing.
     public subscript(index: Int) -> JSON {
         get {
-            if case .tape(let tape, let token) = place {
+            if case .tape(let tape, let token) = representation {
                 guard tape.tokens[token].kind == .array, index >= 0 else { return .null }
                 var children: JSONTape.Children = tape.children(of: token)
                 for _ in 0..<Swift.min(index, tape.tokens[token].childCount) { _ = children.next() }
@@ -37,7 +37,7 @@ extension JSON {
         }
         _modify {
             var elements: [JSON] = array ?? []
-            if index < 0 || index - elements.count > Self.greatestGap {
+            if index < 0 || index - elements.count > Self.maxGap {
                 var ignored: JSON = .null
                 yield &ignored
             } else {

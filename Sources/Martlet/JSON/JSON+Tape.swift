@@ -3,7 +3,7 @@ import Foundation
 extension JSON {
     /// A container of up to this many tokens stays on the tape, so that nothing done with it costs more than a few
     /// steps.
-    private static let mostTokensOnTape: UInt32 = 192
+    private static let maxTokensOnTape: UInt32 = 192
 
     /// Parses a document in UTF-8.
     static func parse(_ data: Data) throws -> JSON { JSON(try JSONScanner.scan(data), at: 0, isDetached: false) }
@@ -18,7 +18,7 @@ extension JSON {
     }
 
     /// A container that is being built.
-    private struct Unfinished {
+    private struct ContainerBuilder {
         var children: JSONTape.Children
         /// Nil for an array.
         var members: [JSONObject.Member]?
@@ -45,18 +45,18 @@ extension JSON {
     init(_ tape: JSONTape, at root: Int, isDetached: Bool) {
         func isBuilt(_ index: Int) -> Bool {
             let token: JSONTape.Token = tape.tokens[index]
-            return token.kind.isContainer && (isDetached || token.length > Self.mostTokensOnTape)
+            return token.kind.isContainer && (isDetached || token.length > Self.maxTokensOnTape)
         }
         self.init(tape, at: root)
         guard isBuilt(root) else { return }
-        var outer: [Unfinished] = []
-        var open = Unfinished(tape, at: root)
+        var outer: [ContainerBuilder] = []
+        var open = ContainerBuilder(tape, at: root)
         while true {
             if let child = open.children.next() {
                 open.child = child
                 if isBuilt(child) {
                     outer.append(open)
-                    open = Unfinished(tape, at: child)
+                    open = ContainerBuilder(tape, at: child)
                 } else {
                     open.add(JSON(tape, at: child))
                 }
@@ -80,7 +80,7 @@ extension JSON {
         case .false: self.init(false)
         case .integer, .real: self.init(storage: .number(tape.string(at: index)))
         case .ascii, .unicode, .escaped: self.init(tape.string(at: index))
-        case .array, .object, .oddObject: self.init(place: .tape(tape, index))
+        case .array, .object, .complexKeyObject: self.init(representation: .tape(tape, index))
         }
     }
 

@@ -14,7 +14,7 @@ public struct JSON: Sendable {
         case object(JSONObject)
     }
 
-    enum Place: Sendable {
+    enum Representation: Sendable {
         case built(Storage)
         /// A small container in a parsed document, by its token.
         case tape(JSONTape, Int)
@@ -23,21 +23,21 @@ public struct JSON: Sendable {
     /// How deep arrays and objects may nest.
     static let maxDepth = 512
 
-    private(set) var place: Place
+    private(set) var representation: Representation
 
-    init(place: Place) { self.place = place }
+    init(representation: Representation) { self.representation = representation }
 
-    init(storage: Storage) { place = .built(storage) }
+    init(storage: Storage) { representation = .built(storage) }
 
     /// A container on the tape is built one level deep each time that this is read.
     var storage: Storage {
         get {
-            switch place {
+            switch representation {
             case .built(let storage): storage
             case .tape(let tape, let index): Self.storage(on: tape, at: index)
             }
         }
-        set { place = .built(newValue) }
+        set { representation = .built(newValue) }
     }
 
     /// JSON's `null`.
@@ -66,13 +66,13 @@ public struct JSON: Sendable {
     init(floatText text: String) { self.init(storage: .number(text.hasSuffix(".0") ? String(text.dropLast(2)) : text)) }
 
     /// Whether this is `null`, or was missing.
-    public var isNull: Bool { if case .built(.null) = place { true } else { false } }
+    public var isNull: Bool { if case .built(.null) = representation { true } else { false } }
 
     /// The value of `true` or `false`. A number is never a Bool.
-    public var bool: Bool? { if case .built(.bool(let value)) = place { value } else { nil } }
+    public var bool: Bool? { if case .built(.bool(let value)) = representation { value } else { nil } }
 
     /// The text of a string.
-    public var string: String? { if case .built(.string(let value)) = place { value } else { nil } }
+    public var string: String? { if case .built(.string(let value)) = representation { value } else { nil } }
 
     /// A number that is whole and fits an `Int`. It is never rounded.
     public var int: Int? { int64.flatMap { Int(exactly: $0) } }
@@ -82,7 +82,7 @@ public struct JSON: Sendable {
         guard let numberText else { return nil }
         if let plain = Int64(numberText) { return plain }
         // A whole number may also be written as 1e2 or 100.0.
-        return JSONNumber(numberText).wholeText.flatMap { Int64($0) }
+        return JSONNumber(numberText).integerText.flatMap { Int64($0) }
     }
 
     /// The nearest `Double` to a number, if that is finite.
@@ -112,7 +112,7 @@ public struct JSON: Sendable {
         if case .object(let object) = storage { object.members } else { nil }
     }
 
-    var numberText: String? { if case .built(.number(let text)) = place { text } else { nil } }
+    var numberText: String? { if case .built(.number(let text)) = representation { text } else { nil } }
 
     /// Whether this is NaN or an infinity. The text of every other number ends in a digit.
     var isNonFiniteNumber: Bool {
@@ -121,7 +121,7 @@ public struct JSON: Sendable {
     }
 
     var isContainer: Bool {
-        switch place {
+        switch representation {
         case .tape, .built(.array), .built(.object): true
         case .built: false
         }

@@ -4,7 +4,7 @@ extension JSONCoding {
     private static let maxDetailLength = 300
 
     func read<Model: Decodable>(_ type: Model.Type, fromUTF8 data: Data) throws -> Model {
-        if type == JSON.self { return retyped(try JSON.parse(data)) }
+        if type == JSON.self { return forceCast(try JSON.parse(data)) }
         let foundation: JSONDecoder? = fixedDecodingRules == nil ? makeDecoder() : nil
         let rules: DecodingRules? = fixedDecodingRules ?? foundation.flatMap(DecodingRules.init)
         let tape = Result { try JSONScanner.scan(data, allowingTrailingCommas: true) }
@@ -12,7 +12,7 @@ extension JSONCoding {
             if let rules, case .success(let tape) = tape { return try ModelDocument(tape, rules: rules).decode(type) }
             // Foundation overlooks some faults in the values that a model does not read, and knows JSON5.
             return try (foundation ?? makeDecoder()).decode(type, from: data)
-        } catch let error as UnfitNumber {
+        } catch let error as UnrepresentableNumber {
             throw Problem(.undecodable, "Cannot decode \(type): \(error.cause)", underlyingError: error.decodingError)
         } catch let error as DecodingError {
             // Text that is no JSON at all gets a line and a column.
@@ -26,9 +26,9 @@ extension JSONCoding {
     /// Returns compact text. `path` says where the model stands, for an error's message.
     func write(_ model: some Encodable, at path: () -> [PathStep]) throws -> Data {
         do {
-            if let rules = fixedEncodingRules { return try ModelDraft(rules: rules).encode(model) }
+            if let rules = fixedEncodingRules { return try EncodingTree(rules: rules).encode(model) }
             let foundation: JSONEncoder = makeEncoder()
-            if let rules = EncodingRules(foundation) { return try ModelDraft(rules: rules).encode(model) }
+            if let rules = EncodingRules(foundation) { return try EncodingTree(rules: rules).encode(model) }
             return try JSONWriter.write(JSON.parse(foundation.encode(model)), pretty: false, strict: true)
         } catch {
             var steps: [PathStep] = path()

@@ -3,7 +3,7 @@ import Foundation
 /// A number's exact value, so that `100`, `1e2` and `100.0` are one number and no `Double` rounds on the way.
 struct JSONNumber: Hashable {
     /// `UInt64.max` has 20 digits.
-    private static let wholeExponents: ClosedRange<Int64> = 0...20
+    private static let integerExponents: ClosedRange<Int64> = 0...20
     /// What a `Decimal` can hold.
     private static let maxDecimalDigits = 38
     private static let decimalExponents: ClosedRange<Int64> = -128...127
@@ -32,8 +32,8 @@ struct JSONNumber: Hashable {
     }
 
     /// Plain digits, if the number is whole and could fit a machine integer.
-    var wholeText: String? {
-        guard Self.wholeExponents.contains(exponent) else { return nil }
+    var integerText: String? {
+        guard Self.integerExponents.contains(exponent) else { return nil }
         return digits.isEmpty ? "0" : sign + digits + String(repeating: "0", count: Int(exponent))
     }
 

@@ -10,9 +10,9 @@ struct JSONObject: Sendable {
     private var hasUniqueKeys = false
 
     /// An object that will only be written out needs no index.
-    init(_ members: [Member], isSearched: Bool = true) {
+    init(_ members: [Member], needsIndex: Bool = true) {
         self.members = members
-        if isSearched { indexIfLarge() }
+        if needsIndex { indexIfLarge() }
     }
 
     subscript(key: String) -> JSON? { position(of: key).map { members[$0].value } }

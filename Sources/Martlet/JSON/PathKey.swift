@@ -29,4 +29,4 @@ struct PathKey: CodingKey {
 
 /// A value as the generic type that it is known to have.
 @inline(__always)
-func retyped<Known, Generic>(_ value: Known) -> Generic { value as! Generic }
+func forceCast<Known, Generic>(_ value: Known) -> Generic { value as! Generic }

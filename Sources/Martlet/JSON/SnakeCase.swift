@@ -15,14 +15,14 @@ enum SnakeCase {
     @inline(__always)
     static func decode(_ range: Range<Int>, of text: JSONText, into copy: JSONText) -> Int {
         let underscore = UInt8(ascii: "_")
-        guard text.holds(underscore, in: range) else { return range.count }
+        guard text.contains(underscore, in: range) else { return range.count }
         var end: Int = range.lowerBound
         var previous: UInt8 = underscore
         // Small words that may end in digits are the common case, and any other takes the long way.
         for index in range {
             let byte: UInt8 = text[index]
             defer { previous = byte }
-            if byte.isSmallLetter, !previous.isDigit {
+            if byte.isLowercase, !previous.isDigit {
                 let startsLaterWord: Bool = previous == underscore && index > range.lowerBound
                 copy[end] = startsLaterWord ? byte &- UInt8(ascii: "a") &+ UInt8(ascii: "A") : byte
                 end &+= 1
@@ -47,12 +47,12 @@ enum SnakeCase {
         let scalars = Array(key.unicodeScalars)
         var wordStarts: Set<Int> = []
         var index = 1
-        while index < scalars.count, let capital = scalars[index...].firstIndex(where: isCapital) {
-            wordStarts.insert(capital)
-            guard let small = scalars[capital...].firstIndex(where: isSmall) else { break }
+        while index < scalars.count, let uppercase = scalars[index...].firstIndex(where: isUppercaseLetter) {
+            wordStarts.insert(uppercase)
+            guard let lowercase = scalars[uppercase...].firstIndex(where: isLowercaseLetter) else { break }
             // The last of a run of capitals belongs to the next word.
-            wordStarts.insert(small - 1)
-            index = small + 1
+            wordStarts.insert(lowercase - 1)
+            index = lowercase + 1
         }
         var result = String.UnicodeScalarView()
         for (position, scalar) in scalars.enumerated() {
@@ -62,12 +62,12 @@ enum SnakeCase {
         return String(result).lowercased()
     }
 
-    private static func isCapital(_ scalar: Unicode.Scalar) -> Bool {
+    private static func isUppercaseLetter(_ scalar: Unicode.Scalar) -> Bool {
         if scalar.isASCII { return ("A"..."Z").contains(scalar) }
         return [.uppercaseLetter, .titlecaseLetter].contains(scalar.properties.generalCategory)
     }
 
-    private static func isSmall(_ scalar: Unicode.Scalar) -> Bool {
+    private static func isLowercaseLetter(_ scalar: Unicode.Scalar) -> Bool {
         scalar.isASCII ? ("a"..."z").contains(scalar) : scalar.properties.generalCategory == .lowercaseLetter
     }
 }

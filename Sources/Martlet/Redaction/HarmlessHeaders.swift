@@ -22,16 +22,16 @@ package enum HarmlessHeaders {
     ]
 
     /// They address and frame an exchange.
-    private static let ofProtocol: Set<String> = [
+    private static let protocolHeaders: Set<String> = [
         "connection", "content-length", "date", "host", "idempotency-key", "last-event-id", "origin", "prefer",
         "referer", "sec-websocket-extensions", "sec-websocket-version", "te", "transfer-encoding", "upgrade",
     ]
 
     /// Logs, errors and recordings may show their values.
-    package static let shown: Set<String> = inKey.union(ofBody).union(ofProtocol)
+    package static let shown: Set<String> = omittedFromKey.union(ofBody).union(protocolHeaders)
 
     /// Requests that differ only in these come from the same caller.
-    static let inKey: Set<String> = negotiation.union(conditions).union(tracing)
+    static let omittedFromKey: Set<String> = negotiation.union(conditions).union(tracing)
 
     /// These go along to another origin.
     static let acrossOrigins: Set<String> = negotiation.union(ofBody).union([

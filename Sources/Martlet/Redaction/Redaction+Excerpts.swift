@@ -4,7 +4,7 @@ extension Redaction {
     /// How far past an excerpt's end the text is read, so that a secret which the cut would split is still found whole.
     private static let lookahead = 8 << 10
     /// Such text is only read, so masking too much of it does little harm.
-    private static let shortestEcho = 4
+    private static let minSecretLength = 4
 
     /// The start of a body on one line, with secret fields and these secrets masked. Nil if it is no text.
     static func excerpt(of data: Data, charset: String?, limit: Int, masking secrets: [String]) -> String? {
@@ -24,7 +24,7 @@ extension Redaction {
 
     /// The text with these secrets masked, escaped or not, and any JWT.
     static func masking(_ secrets: [String], in text: String) -> String {
-        spellings(of: secrets.filter { $0.utf8.count >= shortestEcho }).reduce(maskingJWTs(in: text)) {
+        spellings(of: secrets.filter { $0.utf8.count >= minSecretLength }).reduce(maskingJWTs(in: text)) {
             $0.replacingOccurrences(of: $1, with: mask)
         }
     }

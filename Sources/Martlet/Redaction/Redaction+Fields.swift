@@ -80,9 +80,9 @@ extension Redaction {
 
     /// With both its quotes; nil unless the bytes start with a short JSON key and its colon.
     private static func lengthOfKey(atStartOf bytes: ArraySlice<UInt8>) -> Int? {
-        let longestKey = 100
+        let maxKeyLength = 100
         guard bytes.first == UInt8(ascii: "\"") else { return nil }
-        let key: ArraySlice<UInt8> = bytes.dropFirst().prefix(longestKey).prefix { !$0.isOne(of: "\"\\:=") }
+        let key: ArraySlice<UInt8> = bytes.dropFirst().prefix(maxKeyLength).prefix { !$0.isOne(of: "\"\\:=") }
         let after: ArraySlice<UInt8> = bytes[key.endIndex...]
         guard after.first == UInt8(ascii: "\"") else { return nil }
         return after.dropFirst().first { !$0.isWhitespace } == UInt8(ascii: ":") ? key.count + 2 : nil
@@ -90,10 +90,10 @@ extension Redaction {
 
     /// How far a value without quotes runs: to the next field, passing over whatever stands in brackets.
     private static func lengthOfBareValue(_ bytes: ArraySlice<UInt8>, endedBy ends: String) -> Int {
-        var quoting = Quoting()
+        var quotes = QuoteTracker()
         var depth = 0
         for (offset, byte) in bytes.enumerated() {
-            if depth > 0, quoting.covers(byte) { continue }
+            if depth > 0, quotes.isInQuotes(after: byte) { continue }
             if depth <= 0, byte.isOne(of: ends) { return offset }
             if byte.isOne(of: "[{") { depth += 1 }
             if byte.isOne(of: "]}") { depth -= 1 }
@@ -103,11 +103,11 @@ extension Redaction {
 
     /// Several words, of which none looks like a credential.
     private static func isSentence(_ bytes: ArraySlice<UInt8>) -> Bool {
-        let longestWord = 15
+        let maxWordLength = 15
         let words: [ArraySlice<UInt8>] = bytes.split(whereSeparator: \.isWhitespace)
         guard words.count > 1, !["bearer", "basic"].contains(String(utf8: words[0]).lowercased()) else { return false }
         return words.allSatisfy {
-            $0.count <= longestWord && !($0.contains(where: \.isDigit) && $0.contains(where: \.isLetter))
+            $0.count <= maxWordLength && !($0.contains(where: \.isDigit) && $0.contains(where: \.isLetter))
         }
     }
 }

@@ -4,9 +4,9 @@ extension Redaction {
     /// How `{"` begins in Base64.
     private static let objectStart = Array("eyJ".utf8)
     /// Each try decodes the rest of a word, which may be megabytes long.
-    private static let mostStartsTried = 4
+    private static let maxStartsTried = 4
     /// That of `{"alg":"x"}`.
-    private static let shortestHeader = 15
+    private static let minHeaderLength = 15
 
     /// The text with every JWT masked (RFC 7519), but for the value of a field with one of these names.
     package static func maskingJWTs(in text: String, keeping names: [String] = []) -> String {
@@ -18,7 +18,7 @@ extension Redaction {
             let run: ArraySlice<UInt8> = rest[start...].prefix { isBase64URL($0) || $0 == dot }
             rest = rest[run.endIndex...]
             let parts: [ArraySlice<UInt8>] =
-                run.count < shortestHeader ? [] : run.split(separator: dot, omittingEmptySubsequences: false)
+                run.count < minHeaderLength ? [] : run.split(separator: dot, omittingEmptySubsequences: false)
             let token: Int? = zip(parts.dropLast(2), parts.dropFirst()).lazy.compactMap(startOfJWT).first
             guard let token, !endsInName(output, among: names) else {
                 output += run
@@ -34,12 +34,12 @@ extension Redaction {
 
     /// A prefix or an escape, such as `%20`, may run into the header.
     private static func startOfJWT(header: ArraySlice<UInt8>, payload: ArraySlice<UInt8>) -> Int? {
-        guard header.count + payload.count >= shortestHeader else { return nil }
+        guard header.count + payload.count >= minHeaderLength else { return nil }
         if payload.starts(with: objectStart), let start = header.firstRange(of: objectStart) { return start.lowerBound }
         let starts = header.indices.lazy.filter {
             header[$0...].starts(with: "ey".utf8) || header[$0...].starts(with: "ew".utf8)
         }
-        return starts.prefix(mostStartsTried).first { isObject(header[$0...]) }
+        return starts.prefix(maxStartsTried).first { isObject(header[$0...]) }
     }
 
     private static func isObject(_ base64URL: ArraySlice<UInt8>) -> Bool {

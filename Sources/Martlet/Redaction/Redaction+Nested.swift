@@ -7,7 +7,7 @@ extension Redaction {
     /// What holds no secret stays as it is, byte for byte.
     package struct Nested {
         /// Each level doubles the escapes, so real text has two or three.
-        private static let greatestDepth = 6
+        private static let maxDepth = 6
         /// The ampersand comes last, so that no text is unescaped twice.
         private static let entities: [(escaped: String, plain: String)] = [
             ("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&apos;", "'"), ("&amp;", "&"),
@@ -30,7 +30,7 @@ extension Redaction {
         }
 
         package func masked(_ text: String, depth: Int = 0) -> String {
-            guard depth < Self.greatestDepth else { return mask }
+            guard depth < Self.maxDepth else { return mask }
             let unescaped: String = maskingEntities(in: maskingStrings(in: maskingForm(text, depth), depth), depth)
             return maskingURLs(in: maskingElements(in: unescaped))
         }
@@ -38,9 +38,9 @@ extension Redaction {
         /// Text that was escaped, and may be a document of its own.
         private func masked(inner text: String, _ depth: Int) -> String {
             let isJSON = text.trimmed.utf8.first?.isOne(of: "{[") == true
-            let clean: String =
+            let redacted: String =
                 isJSON ? maskFields(text) : Redaction.fields(in: text, as: .embedded, isSecret: isSecret)
-            return masked(clean, depth: depth + 1)
+            return masked(redacted, depth: depth + 1)
         }
 
         private func maskingForm(_ text: String, _ depth: Int) -> String {
@@ -50,8 +50,8 @@ extension Redaction {
                 guard field.utf8.contains(UInt8(ascii: "%")), let value = field.formFields.first?.value else {
                     return field
                 }
-                let clean: String = masked(inner: value, depth)
-                return clean == value ? field : field.cut(at: "=").head + "=" + clean.percentEncoded
+                let redacted: String = masked(inner: value, depth)
+                return redacted == value ? field : field.cut(at: "=").head + "=" + redacted.percentEncoded
             }
             return fields.joined(separator: "&")
         }
@@ -67,8 +67,8 @@ extension Redaction {
                 guard let value = (try? JSON.parse(Data([quote] + uncut + [quote])))?.string else {
                     return (whole.count, whole)
                 }
-                let clean: String = masked(inner: value, depth)
-                return (whole.count, clean == value ? whole : ArraySlice(JSON(clean).description.utf8))
+                let redacted: String = masked(inner: value, depth)
+                return (whole.count, redacted == value ? whole : ArraySlice(JSON(redacted).description.utf8))
             }
         }
 
@@ -81,9 +81,9 @@ extension Redaction {
                 let value: String = Self.entities.reduce(content) {
                     $0.replacingOccurrences(of: $1.escaped, with: $1.plain)
                 }
-                let clean: String = value == content ? value : masked(inner: value, depth)
-                guard clean != value else { return (whole.count, whole) }
-                return (whole.count, ArraySlice((">" + Self.escapingEntities(clean)).utf8))
+                let redacted: String = value == content ? value : masked(inner: value, depth)
+                guard redacted != value else { return (whole.count, whole) }
+                return (whole.count, ArraySlice((">" + Self.escapingEntities(redacted)).utf8))
             }
         }
 

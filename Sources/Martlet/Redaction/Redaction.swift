@@ -8,11 +8,11 @@ package enum Redaction {
     package static let mask = "REDACTED"
 
     /// A name that contains one of these is a secret's. So is one with "auth", but that has an exception.
-    private static let stems: [[UInt8]] = [
+    private static let secretSubstrings: [[UInt8]] = [
         "token", "secret", "passw", "passphrase", "passcode", "pwd", "cookie", "session", "credential",
         "signature", "jwt", "apikey", "accesskey", "privatekey", "assertion", "verifier", "csrf", "xsrf", "bearer",
     ].map { Array($0.utf8) }
-    private static let authStem = Array("auth".utf8)
+    private static let authSubstring = Array("auth".utf8)
 
     /// A challenge, a page cursor, a count of tokens and the like only look like secrets.
     private static let harmlessEndings: [String] = [
@@ -23,17 +23,17 @@ package enum Redaction {
 
     /// Whether a header or field with this name probably holds a credential.
     package static func isSecret(_ name: String) -> Bool {
-        let bare: [UInt8] = name.utf8.filter { $0.isLetter || $0.isDigit }.map(\.lowercased)
-        func has(_ stem: [UInt8]) -> Bool {
-            bare.indices.contains { bare[$0] == stem[0] && bare[$0...].starts(with: stem) }
+        let normalised: [UInt8] = name.utf8.filter { $0.isLetter || $0.isDigit }.map(\.lowercased)
+        func has(_ substring: [UInt8]) -> Bool {
+            normalised.indices.contains { normalised[$0] == substring[0] && normalised[$0...].starts(with: substring) }
         }
-        let hasStem = stems.contains(where: has)
-        let endsInKey: Bool = bare.suffix(3).elementsEqual("key".utf8)
-        guard hasStem || endsInKey || has(authStem) else { return false }
-        let text = String(utf8: bare)
+        let hasSecretSubstring = secretSubstrings.contains(where: has)
+        let endsInKey: Bool = normalised.suffix(3).elementsEqual("key".utf8)
+        guard hasSecretSubstring || endsInKey || has(authSubstring) else { return false }
+        let text = String(utf8: normalised)
         // "author" is no secret, though "authorization" and "author_token" are.
         let namesAnAuthor: Bool = text.contains("author") && !text.contains("authori")
-        if namesAnAuthor, !hasStem { return false }
+        if namesAnAuthor, !hasSecretSubstring { return false }
         return !harmlessEndings.contains { text.hasSuffix($0) }
     }
 

@@ -25,7 +25,7 @@ struct ParameterTree {
             guard let keys else { return JSON(values) }
             let order: [Int] = keys.indices.sorted { keys[$0] < keys[$1] }
             let members: [JSONObject.Member] = order.map { (keys[$0], values[$0]) }
-            return JSON(storage: .object(JSONObject(members, isSearched: false)))
+            return JSON(storage: .object(JSONObject(members, needsIndex: false)))
         }
     }
 
@@ -55,7 +55,7 @@ struct ParameterTree {
         }
         // Swift passes an array of models as `[Any?]`.
         if type == [Any?].self, let elements = value as? [Any?], let first = elements.first as? any Encodable,
-            let models = sameModels(elements, as: first)
+            let models = homogeneousModels(elements, as: first)
         {
             return try coding.encode(models)
         }
@@ -63,7 +63,7 @@ struct ParameterTree {
     }
 
     /// Nil unless each element has just the type of the first.
-    private static func sameModels<Model: Encodable>(_ elements: [Any?], as first: Model) -> (any Encodable)? {
+    private static func homogeneousModels<Model: Encodable>(_ elements: [Any?], as first: Model) -> (any Encodable)? {
         var models: [Model] = []
         models.reserveCapacity(elements.count)
         for element in elements {

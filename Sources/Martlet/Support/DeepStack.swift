@@ -12,12 +12,12 @@ enum DeepStack {
     private static let size = 64 << 20
 
     /// Linux's threads have 8 MiB by default, which is enough for the deepest document.
-    private static let ampleSize = 6 << 20
+    private static let sufficientSize = 6 << 20
 
     /// A model may rely on its thread or its task, so it stays there if it can.
     private static var isNeeded: Bool {
         #if os(Linux)
-            if martlet_stack_size() >= ampleSize { return false }
+            if martlet_stack_size() >= sufficientSize { return false }
         #endif
         return !Thread.isMainThread
     }

@@ -6,12 +6,12 @@ extension ImageScanner {
     }
 
     /// Reads the big-endian numbers of one box in turn.
-    private struct Fields {
+    private struct FieldReader {
         let scanner: ImageScanner
         var rest: Range<Int>
 
         mutating func next(_ count: Int) throws -> Int {
-            guard count <= rest.count else { throw Damaged() }
+            guard count <= rest.count else { throw CorruptImage() }
             defer { rest = rest.dropFirst(count) }
             return try scanner.bigEndian(at: rest.lowerBound, count: count)
         }
@@ -40,12 +40,12 @@ extension ImageScanner {
         let properties: [Box] = try properties(ofItem: primaryItem(content(of: "pitm", in: tables)), in: tables)
         // An encoder pads a picture to whole blocks, and then crops it by this box, whose sizes are fractions.
         if let crop = try? content(of: "clap", in: properties) {
-            var fields = Fields(scanner: self, rest: crop)
+            var fields = FieldReader(scanner: self, rest: crop)
             let width: Int = try fields.next(4) / max(fields.next(4), 1)
             let height: Int = try fields.next(4) / max(fields.next(4), 1)
             return (width, height)
         }
-        var fields = Fields(
+        var fields = FieldReader(
             scanner: self, rest: try content(of: "ispe", in: properties).dropFirst(Self.versionAndFlags))
         return try (width: fields.next(4), height: fields.next(4))
     }
@@ -55,7 +55,7 @@ extension ImageScanner {
         var found: [Box] = []
         var rest: Range<Int> = range
         while rest.count >= headerLength {
-            var fields = Fields(scanner: self, rest: rest)
+            var fields = FieldReader(scanner: self, rest: rest)
             var length: Int = try fields.next(4)
             let type = String(latin1: bytes[fields.rest.prefix(4)])
             _ = try fields.next(4)
@@ -64,7 +64,7 @@ extension ImageScanner {
             guard (rest.count - fields.rest.count...rest.count).contains(length) else {
                 // Some cameras put data of their own after the pixels.
                 if found.contains(where: { $0.type == "mdat" }), type != "mdat", type != "moov" { break }
-                throw Damaged()
+                throw CorruptImage()
             }
             found.append(Box(type: type, content: fields.rest.lowerBound..<rest.lowerBound + length))
             rest = rest.dropFirst(length)
@@ -73,12 +73,12 @@ extension ImageScanner {
     }
 
     private func content(of type: String, in boxes: [Box]) throws -> Range<Int> {
-        guard let box = boxes.first(where: { $0.type == type }) else { throw Damaged() }
+        guard let box = boxes.first(where: { $0.type == type }) else { throw CorruptImage() }
         return box.content
     }
 
     private func primaryItem(_ table: Range<Int>) throws -> Int {
-        var fields = Fields(scanner: self, rest: table)
+        var fields = FieldReader(scanner: self, rest: table)
         let version: Int = try fields.next(1)
         _ = try fields.next(3)
         return try fields.next(version == 0 ? 2 : 4)
@@ -90,7 +90,7 @@ extension ImageScanner {
         let all: [Box] = try boxes(in: content(of: "ipco", in: parts))
         var found: [Box] = []
         for list in parts where list.type == "ipma" {
-            var fields = Fields(scanner: self, rest: list.content)
+            var fields = FieldReader(scanner: self, rest: list.content)
             let version: Int = try fields.next(1)
             let hasLongNumbers = try fields.next(3) & 1 == 1
             for _ in try 0..<checkedLength(fields.next(4)) {
@@ -107,7 +107,7 @@ extension ImageScanner {
 
     /// Checks that the file holds all of each item's bytes. The table says how wide its own numbers are.
     private func checkLocations(_ table: Range<Int>) throws {
-        var fields = Fields(scanner: self, rest: table)
+        var fields = FieldReader(scanner: self, rest: table)
         let version: Int = try fields.next(1)
         _ = try fields.next(3)
         let widths: Int = try fields.next(2)
@@ -126,7 +126,7 @@ extension ImageScanner {
             for _ in 0..<min(extentCount, indexWidth + offsetWidth + lengthWidth == 0 ? 1 : .max) {
                 _ = try fields.next(indexWidth)
                 let start: Int = try checkedLength(base + checkedLength(fields.next(offsetWidth)))
-                guard try checkedLength(fields.next(lengthWidth)) <= bytes.count - start else { throw Damaged() }
+                guard try checkedLength(fields.next(lengthWidth)) <= bytes.count - start else { throw CorruptImage() }
             }
         }
     }

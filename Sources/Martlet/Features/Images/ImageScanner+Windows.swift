@@ -34,7 +34,7 @@ extension ImageScanner {
             } else {
                 try room > 0 && checkedLength(littleEndian(at: header + 20, count: 4)) <= room
             }
-        guard isWhole else { throw Damaged() }
+        guard isWhole else { throw CorruptImage() }
         return (Int(clamping: width), Int(clamping: height))
     }
 
@@ -46,7 +46,7 @@ extension ImageScanner {
             let entry: Int = 6 + index * entryLength
             let length: Int = try checkedLength(littleEndian(at: entry + 8, count: 4))
             let start: Int = try checkedLength(littleEndian(at: entry + 12, count: 4))
-            guard length > 0, length <= bytes.count - start else { throw Damaged() }
+            guard length > 0, length <= bytes.count - start else { throw CorruptImage() }
             let size: Size = try iconSize(entry: entry, image: start)
             if size > largest { largest = size }
         }

@@ -4,7 +4,7 @@ import Foundation
 struct ImageScanner {
     typealias Size = (width: Int, height: Int)
 
-    struct Damaged: Error {}
+    struct CorruptImage: Error {}
 
     /// The byte that follows FF.
     private enum JPEGMarker {
@@ -63,7 +63,9 @@ struct ImageScanner {
             if has("IDAT", at: chunk + 4) { hasPixels = true }
             chunk += try chunkOverhead + checkedLength(bigEndian(at: chunk, count: 4))
         }
-        guard has("IHDR", at: firstChunk + 4), hasPixels, chunk + chunkOverhead <= bytes.count else { throw Damaged() }
+        guard has("IHDR", at: firstChunk + 4), hasPixels, chunk + chunkOverhead <= bytes.count else {
+            throw CorruptImage()
+        }
         let header: Int = firstChunk + 8
         return try (width: bigEndian(at: header, count: 4), height: bigEndian(at: header + 4, count: 4))
     }
@@ -76,7 +78,7 @@ struct ImageScanner {
         while true {
             // This also passes over compressed pixels, in which FF is followed only by 00 or a restart marker.
             guard offset < bytes.count, let prefix = bytes[offset...].firstIndex(of: JPEGMarker.prefix) else {
-                throw Damaged()
+                throw CorruptImage()
             }
             offset = prefix + 1
             let marker: UInt8 = try byte(at: offset)
@@ -90,7 +92,7 @@ struct ImageScanner {
             // Whole segments are skipped, and with them any thumbnail's own markers.
             offset = try segment + bigEndian(at: segment, count: 2)
         }
-        guard let size, hasPixels else { throw Damaged() }
+        guard let size, hasPixels else { throw CorruptImage() }
         return size
     }
 
@@ -109,7 +111,7 @@ struct ImageScanner {
                 hasPixels = true
             case UInt8(ascii: ";") where hasPixels:  // The trailer.
                 return try (width: littleEndian(at: 6, count: 2), height: littleEndian(at: 8, count: 2))
-            default: throw Damaged()
+            default: throw CorruptImage()
             }
             // The data follows in blocks that each start with their length. An empty block is the last.
             var blockLength: Int
@@ -132,16 +134,16 @@ struct ImageScanner {
         let headerLength = 8
         let firstChunk: Int = headerLength + "WEBP".utf8.count
         let end: Int = try headerLength + checkedLength(littleEndian(at: 4, count: 4))
-        guard end <= bytes.count else { throw Damaged() }
+        guard end <= bytes.count else { throw CorruptImage() }
         var chunk: Int = firstChunk
         var hasPixels = false
         while chunk < end {
             let length: Int = try checkedLength(littleEndian(at: chunk + 4, count: 4))
-            guard chunk + headerLength + length <= end else { throw Damaged() }
+            guard chunk + headerLength + length <= end else { throw CorruptImage() }
             if ["VP8 ", "VP8L", "ANMF"].contains(where: { has($0, at: chunk) }) { hasPixels = true }
             chunk += headerLength + length + length % 2
         }
-        guard hasPixels else { throw Damaged() }
+        guard hasPixels else { throw CorruptImage() }
         return try webPSize(inChunkAt: firstChunk, dataAt: firstChunk + headerLength)
     }
 
@@ -161,7 +163,9 @@ struct ImageScanner {
             let height: Int = (bits >> 14) & low14Bits
             return (width + 1, height + 1)
         }
-        guard has("VP8 ", at: chunk), try bigEndian(at: data + 3, count: 3) == lossyStartCode else { throw Damaged() }
+        guard has("VP8 ", at: chunk), try bigEndian(at: data + 3, count: 3) == lossyStartCode else {
+            throw CorruptImage()
+        }
         let width: Int = try littleEndian(at: data + 6, count: 2) & low14Bits
         let height: Int = try littleEndian(at: data + 8, count: 2) & low14Bits
         return (width, height)
@@ -171,12 +175,12 @@ struct ImageScanner {
 
     /// Refuses a length that the file cannot hold, so that adding it to an offset cannot overflow.
     func checkedLength(_ value: Int) throws -> Int {
-        guard (0...bytes.count).contains(value) else { throw Damaged() }
+        guard (0...bytes.count).contains(value) else { throw CorruptImage() }
         return value
     }
 
     func byte(at offset: Int) throws -> UInt8 {
-        guard offset < bytes.count else { throw Damaged() }
+        guard offset < bytes.count else { throw CorruptImage() }
         return bytes[offset]
     }
 
@@ -189,7 +193,7 @@ struct ImageScanner {
     }
 
     private func slice(at offset: Int, count: Int) throws -> ArraySlice<UInt8> {
-        guard offset + count <= bytes.count else { throw Damaged() }
+        guard offset + count <= bytes.count else { throw CorruptImage() }
         return bytes[offset..<offset + count]
     }
 }

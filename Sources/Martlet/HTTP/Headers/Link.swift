@@ -6,9 +6,9 @@ extension Request.Headers {
             while let open = rest.firstIndex(of: UInt8(ascii: "<")),
                 let close = rest[open...].firstIndex(of: UInt8(ascii: ">"))
             {
-                var quoting = Quoting()
+                var quotes = QuoteTracker()
                 let tail: ArraySlice<UInt8> = rest[(close + 1)...].prefix {
-                    quoting.covers($0) || $0 != UInt8(ascii: ",")
+                    quotes.isInQuotes(after: $0) || $0 != UInt8(ascii: ",")
                 }
                 let parameters: [String: String] = String(utf8: tail).fieldParameters()
                 let relations: [Substring] = parameters["rel"]?.lowercased().split(whereSeparator: \.isWhitespace) ?? []

@@ -7,22 +7,24 @@ struct DecodingPaths {
     /// For each value's token, its container's and its position in that.
     fileprivate var parents: [(token: Int32, position: Int32)] = []
     /// The paths of `superDecoder`s for keys that are missing.
-    fileprivate var absent: [[any CodingKey]] = []
+    fileprivate var missingPaths: [[any CodingKey]] = []
 
     @inline(__always)
-    mutating func noteOpened(_ object: Int, keyedBy keyType: (any CodingKey.Type)?) { opened.append((object, keyType)) }
+    mutating func recordContainer(_ object: Int, keyedBy keyType: (any CodingKey.Type)?) {
+        opened.append((object, keyType))
+    }
 
     /// Returns a negative token, which reads as `null` and has this path.
-    mutating func addAbsent(_ path: [any CodingKey]) -> Int {
-        absent.append(path)
-        return -absent.count
+    mutating func addMissing(_ path: [any CodingKey]) -> Int {
+        missingPaths.append(path)
+        return -missingPaths.count
     }
 }
 
 extension ModelDocument {
     func codingPath(to token: Int) -> [any CodingKey] {
-        guard token >= 0 else { return paths.absent[-token - 1] }
-        catchUp()
+        guard token >= 0 else { return paths.missingPaths[-token - 1] }
+        updatePathTables()
         var path: [any CodingKey] = []
         var child: Int = token
         while child > 0 {
@@ -50,7 +52,7 @@ extension ModelDocument {
         return own ?? PathKey(stringValue: name)
     }
 
-    private func catchUp() {
+    private func updatePathTables() {
         for (object, keyType) in paths.opened { paths.keyTypes[object, default: []].append(keyType) }
         paths.opened.removeAll(keepingCapacity: true)
         guard paths.parents.isEmpty else { return }

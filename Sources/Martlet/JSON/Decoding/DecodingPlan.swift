@@ -15,7 +15,7 @@ enum DecodingPlan {
     case strings
     case ints
     case doubles
-    case collection(any TapeCollection.Type)
+    case collection(any DirectlyDecodable.Type)
 
     private static let known: [(type: ObjectIdentifier, plan: DecodingPlan)] = [
         (ObjectIdentifier(String.self), .string), (ObjectIdentifier(Int.self), .int),
@@ -28,36 +28,36 @@ enum DecodingPlan {
 
     init(for type: Any.Type) {
         let known: DecodingPlan? = Self.known.first { $0.type == ObjectIdentifier(type) }?.plan
-        self = known ?? (type as? any TapeCollection.Type).map(DecodingPlan.collection) ?? .model
+        self = known ?? (type as? any DirectlyDecodable.Type).map(DecodingPlan.collection) ?? .model
     }
 }
 
 /// A collection that is read straight from the tape, with no container in between.
-protocol TapeCollection: SendableMetatype {
+protocol DirectlyDecodable: SendableMetatype {
     /// `Model` is the collection's own type.
     static func read<Model>(from decoder: ModelDecoder) throws -> Model
 }
 
-extension Array: TapeCollection where Element: Decodable {
+extension Array: DirectlyDecodable where Element: Decodable {
     static func read<Model>(from decoder: ModelDecoder) throws -> Model {
         let plan: DecodingPlan = decoder.document.plan(for: Element.self)
-        return retyped(try decoder.array { try $0.value(Element.self, by: plan) })
+        return forceCast(try decoder.array { try $0.value(Element.self, by: plan) })
     }
 }
 
 /// A key strategy leaves the keys of these alone.
-extension Dictionary: TapeCollection where Key == String, Value: Decodable {
+extension Dictionary: DirectlyDecodable where Key == String, Value: Decodable {
     static func read<Model>(from decoder: ModelDecoder) throws -> Model {
         try decoder.expectObject()
         let document: ModelDocument = decoder.document
         let plan: DecodingPlan = document.plan(for: Value.self)
-        document.paths.noteOpened(decoder.token, keyedBy: nil)
+        document.paths.recordContainer(decoder.token, keyedBy: nil)
         var members = Dictionary(minimumCapacity: document.tape.tokens[decoder.token].childCount)
         for child in document.tape.children(of: decoder.token) {
             let key: String = document.tape.string(at: child - 1)
             guard members.index(forKey: key) == nil else { continue }
             members.updateValue(try decoder.moved(to: child).value(Value.self, by: plan), forKey: key)
         }
-        return retyped(members)
+        return forceCast(members)
     }
 }

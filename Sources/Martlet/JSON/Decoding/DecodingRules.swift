@@ -10,7 +10,7 @@ struct DecodingRules: Sendable {
     /// Nil for Base64.
     var data: Reader<Data>?
     /// The strings that stand for the infinities and NaN.
-    var specialNumbers: [String: Double] = [:]
+    var nonConformingFloats: [String: Double] = [:]
     var userInfo: [CodingUserInfoKey: any Sendable]
 
     /// Nil for a decoder that is set up in a way which only Foundation knows.
@@ -31,7 +31,7 @@ struct DecodingRules: Sendable {
         @unknown default: return nil
         }
         if case .convertFromString(let positive, let negative, let nan) = decoder.nonConformingFloatDecodingStrategy {
-            specialNumbers = Dictionary([(positive, .infinity), (negative, -.infinity), (nan, .nan)]) { first, _ in
+            nonConformingFloats = Dictionary([(positive, .infinity), (negative, -.infinity), (nan, .nan)]) { first, _ in
                 first
             }
         }

@@ -36,7 +36,7 @@ struct ObjectReader {
     func superDecoder(for key: any CodingKey) -> ModelDecoder {
         if let member = member(key.stringValue) { return member }
         let path: [any CodingKey] = decoder.codingPath + [key]
-        return decoder.moved(to: decoder.document.paths.addAbsent(path))
+        return decoder.moved(to: decoder.document.paths.addMissing(path))
     }
 }
 

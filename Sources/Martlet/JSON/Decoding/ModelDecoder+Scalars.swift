@@ -1,7 +1,7 @@
 import Foundation
 
 /// A number that its type cannot hold. As in Foundation, it passes a model's `catch` of `DecodingError`.
-struct UnfitNumber: Error {
+struct UnrepresentableNumber: Error {
     let cause: String
 
     /// What the caller gets. Foundation's has no path either.
@@ -47,8 +47,8 @@ extension ModelDecoder: SingleValueDecodingContainer {
 
 extension ModelDecoder {
     /// A `Decimal` holds this many digits.
-    private static let mostDecimalDigits = 38
-    private static let longestShownNumber = 40
+    private static let maxDecimalDigits = 38
+    private static let maxShownNumberLength = 40
 
     func date() throws -> Date {
         guard kind != .null else { throw mismatch(Date.self) }
@@ -76,41 +76,42 @@ extension ModelDecoder {
     func decimal() throws -> Decimal {
         guard kind.isNumber else { throw mismatch(Decimal.self) }
         let text: String = document.tape.string(at: token)
-        let isPlain = text.utf8.count <= Self.mostDecimalDigits && !text.utf8.contains(where: \.isLetter)
-        return try (isPlain ? Decimal(string: text) : nil) ?? oddNumber()
+        let isPlain = text.utf8.count <= Self.maxDecimalDigits && !text.utf8.contains(where: \.isLetter)
+        return try (isPlain ? Decimal(string: text) : nil) ?? decodeWithFoundation()
     }
 
     @inline(__always)
     private var shortNumber: ShortNumber? { kind.isNumber ? document.tape.shortNumber(at: token) : nil }
 
-    private func integer<Whole: FixedWidthInteger & Decodable>() throws -> Whole {
-        guard let short: Int64 = shortNumber?.integer(), let whole = Whole(exactly: short) else {
+    private func integer<Integer: FixedWidthInteger & Decodable>() throws -> Integer {
+        guard let short: Int64 = shortNumber?.integer(), let whole = Integer(exactly: short) else {
             return try longInteger()
         }
         return whole
     }
 
     @inline(never)
-    private func longInteger<Whole: FixedWidthInteger & Decodable>() throws -> Whole {
-        guard kind.isNumber else { throw mismatch(Whole.self) }
-        return try Whole(document.tape.string(at: token)) ?? oddNumber()
+    private func longInteger<Integer: FixedWidthInteger & Decodable>() throws -> Integer {
+        guard kind.isNumber else { throw mismatch(Integer.self) }
+        return try Integer(document.tape.string(at: token)) ?? decodeWithFoundation()
     }
 
     @inline(never)
     private func longReal<Real: BinaryFloatingPoint & LosslessStringConvertible & Decodable>() throws -> Real {
-        if kind.isString, let special = document.rules.specialNumbers[document.tape.string(at: token)] {
+        if kind.isString, let special = document.rules.nonConformingFloats[document.tape.string(at: token)] {
             return Real(special)
         }
         guard kind.isNumber else { throw mismatch(Real.self) }
-        guard let real = Real(document.tape.string(at: token)), real.isNormal else { return try oddNumber() }
+        guard let real = Real(document.tape.string(at: token)), real.isNormal else { return try decodeWithFoundation() }
         return real
     }
 
     /// Foundation has the last word on `1.0` as an integer, on underflow, and on all else that is rare.
-    private func oddNumber<Number: Decodable>() throws -> Number {
+    private func decodeWithFoundation<Number: Decodable>() throws -> Number {
         let text: String = document.tape.string(at: token)
         if let number = try? JSONDecoder().decode(Number.self, from: Data(text.utf8)) { return number }
         let place: String = PathStep.text(codingPath.map(PathStep.init))
-        throw UnfitNumber(cause: "at \(place): \(text.prefix(Self.longestShownNumber)) does not fit \(Number.self)")
+        throw UnrepresentableNumber(
+            cause: "at \(place): \(text.prefix(Self.maxShownNumberLength)) does not fit \(Number.self)")
     }
 }

@@ -16,7 +16,7 @@ struct ModelDecoder: Decoder {
 
     func container<Key: CodingKey>(keyedBy type: Key.Type) throws -> KeyedDecodingContainer<Key> {
         try expectObject()
-        document.paths.noteOpened(token, keyedBy: type)
+        document.paths.recordContainer(token, keyedBy: type)
         return KeyedDecodingContainer(
             KeyedReader(object: ObjectReader(decoder: self, isIndexed: document.indexIfNeeded(token))))
     }
@@ -51,17 +51,17 @@ struct ModelDecoder: Decoder {
     @inline(never)
     private func leaf<Model: Decodable>(by plan: DecodingPlan) throws -> Model {
         switch plan {
-        case .string: retyped(try decode(String.self))
-        case .int: retyped(try decode(Int.self))
-        case .double: retyped(try decode(Double.self))
-        case .date: retyped(try date())
-        case .data: retyped(try data())
-        case .url: retyped(try url())
-        case .decimal: retyped(try decimal())
-        case .json: retyped(json)
-        case .strings: retyped(try array { try $0.decode(String.self) })
-        case .ints: retyped(try array { try $0.decode(Int.self) })
-        case .doubles: retyped(try array { try $0.decode(Double.self) })
+        case .string: forceCast(try decode(String.self))
+        case .int: forceCast(try decode(Int.self))
+        case .double: forceCast(try decode(Double.self))
+        case .date: forceCast(try date())
+        case .data: forceCast(try data())
+        case .url: forceCast(try url())
+        case .decimal: forceCast(try decimal())
+        case .json: forceCast(json)
+        case .strings: forceCast(try array { try $0.decode(String.self) })
+        case .ints: forceCast(try array { try $0.decode(Int.self) })
+        case .doubles: forceCast(try array { try $0.decode(Double.self) })
         case .model, .collection: try Model(from: self)
         }
     }
@@ -88,7 +88,7 @@ struct ModelDecoder: Decoder {
             case .integer, .real: "a number"
             case .ascii, .unicode, .escaped: "a string"
             case .array: "an array"
-            case .object, .oddObject: "an object"
+            case .object, .complexKeyObject: "an object"
             }
         let wanted: String = type == [Any].self ? "an array" : type == [String: Any].self ? "an object" : "\(type)"
         let context = DecodingError.Context(

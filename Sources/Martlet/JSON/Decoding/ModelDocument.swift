@@ -3,7 +3,7 @@ import Foundation
 /// What all the decoders and containers of one decode share.
 final class ModelDocument {
     /// Up to this many members, going through them costs less than hashing their keys.
-    private static let mostScannedMembers = 128
+    private static let maxScannedMembers = 128
 
     let tape: JSONTape
     let rules: DecodingRules
@@ -47,7 +47,7 @@ final class ModelDocument {
     /// Indexes an object if the tape cannot find its keys, or not quickly. Returns whether it is indexed.
     func indexIfNeeded(_ object: Int) -> Bool {
         let token: JSONTape.Token = tape.tokens[object]
-        guard token.kind == .oddObject || token.childCount > Self.mostScannedMembers || hasCustomKeys else {
+        guard token.kind == .complexKeyObject || token.childCount > Self.maxScannedMembers || hasCustomKeys else {
             return false
         }
         guard indexes[object] == nil else { return true }

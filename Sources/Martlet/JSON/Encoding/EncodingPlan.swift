@@ -12,7 +12,7 @@ enum EncodingPlan {
     case strings
     case ints
     case doubles
-    case collection(any DraftCollection.Type)
+    case collection(any DirectlyEncodable.Type)
 
     private static let known: [(type: ObjectIdentifier, plan: EncodingPlan)] = [
         (ObjectIdentifier(String.self), .string), (ObjectIdentifier(Date.self), .date),
@@ -23,33 +23,33 @@ enum EncodingPlan {
 
     init(for type: Any.Type) {
         let known: EncodingPlan? = Self.known.first { $0.type == ObjectIdentifier(type) }?.plan
-        self = known ?? (type as? any DraftCollection.Type).map(EncodingPlan.collection) ?? .model
+        self = known ?? (type as? any DirectlyEncodable.Type).map(EncodingPlan.collection) ?? .model
     }
 }
 
 /// A collection that is written straight into the draft, with no container in between.
-protocol DraftCollection: SendableMetatype {
+protocol DirectlyEncodable: SendableMetatype {
     /// `Model` is the collection's own type.
     static func write<Model>(_ model: Model, to encoder: ModelEncoder) throws
 }
 
-extension Array: DraftCollection where Element: Encodable {
+extension Array: DirectlyEncodable where Element: Encodable {
     static func write<Model>(_ model: Model, to encoder: ModelEncoder) throws {
-        let plan: EncodingPlan = encoder.draft.plan(for: Element.self)
+        let plan: EncodingPlan = encoder.tree.plan(for: Element.self)
         let writer = UnkeyedWriter(array: encoder.opened(as: .array))
-        for element in retyped(model) as Array { try writer.add { try $0.write(element, by: plan) } }
+        for element in forceCast(model) as Array { try writer.add { try $0.write(element, by: plan) } }
     }
 }
 
 /// A key strategy leaves the keys of these alone.
-extension Dictionary: DraftCollection where Key == String, Value: Encodable {
+extension Dictionary: DirectlyEncodable where Key == String, Value: Encodable {
     static func write<Model>(_ model: Model, to encoder: ModelEncoder) throws {
-        let plan: EncodingPlan = encoder.draft.plan(for: Value.self)
+        let plan: EncodingPlan = encoder.tree.plan(for: Value.self)
         let object: ModelEncoder = encoder.opened(as: .object)
-        for (name, value) in retyped(model) as Dictionary {
+        for (name, value) in forceCast(model) as Dictionary {
             let member: ModelEncoder = object.makeMember(name, key: PathKey(dictionaryKey: name))
             try member.write(value, by: plan)
-            encoder.draft.link(member.node)
+            encoder.tree.link(member.node)
         }
     }
 }

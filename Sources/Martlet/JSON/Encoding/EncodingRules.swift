@@ -9,7 +9,7 @@ struct EncodingRules: Sendable {
     var date: Writer<Date>?
     /// Nil for Base64.
     var data: Writer<Data>?
-    var specialNumbers: JSONEncoder.NonConformingFloatEncodingStrategy
+    var nonConformingFloats: JSONEncoder.NonConformingFloatEncodingStrategy
     var userInfo: [CodingUserInfoKey: any Sendable]
 
     /// Nil for an encoder that is set up in a way which only Foundation knows.
@@ -17,7 +17,7 @@ struct EncodingRules: Sendable {
         guard let date = Self.writer(for: encoder.dateEncodingStrategy) else { return nil }
         self.date = date
         userInfo = encoder.userInfo
-        specialNumbers = encoder.nonConformingFloatEncodingStrategy
+        nonConformingFloats = encoder.nonConformingFloatEncodingStrategy
         keys = encoder.keyEncodingStrategy
         switch keys {
         case .useDefaultKeys, .convertToSnakeCase, .custom: break

@@ -34,31 +34,31 @@ struct KeyedWriter<Key: CodingKey>: KeyedEncodingContainerProtocol {
     func superEncoder() -> any Encoder { add(PathKey.superKey) { $0 } }
     func superEncoder(forKey key: Key) -> any Encoder { add(key) { $0 } }
 
-    private var draft: ModelDraft { object.draft }
+    private var tree: EncodingTree { object.tree }
 
     /// Adds a value that cannot fail, and so needs no coding path.
     @inline(__always)
     private func addScalar(_ key: Key, write: (ModelEncoder) throws -> Void) rethrows {
-        let member: Int = draft.makeMember(draft.name(for: key, in: object.node), of: object.node)
-        try write(ModelEncoder(draft: draft, node: member))
-        draft.link(member)
+        let member: Int = tree.makeMember(tree.name(for: key, in: object.node), of: object.node)
+        try write(ModelEncoder(tree: tree, node: member))
+        tree.link(member)
     }
 
     @inline(__always)
     private func add<Value>(_ key: some CodingKey, write: (ModelEncoder) throws -> Value) rethrows -> Value {
-        let member: ModelEncoder = object.makeMember(draft.name(for: key, in: object.node), key: key)
+        let member: ModelEncoder = object.makeMember(tree.name(for: key, in: object.node), key: key)
         let result: Value = try write(member)
-        draft.link(member.node)
+        tree.link(member.node)
         return result
     }
 
     private func existingOrNewMember(_ key: Key) -> ModelEncoder {
-        guard let member = draft.member(draft.name(for: key, in: object.node), of: object.node) else {
+        guard let member = tree.member(tree.name(for: key, in: object.node), of: object.node) else {
             return add(key) { $0 }
         }
         // It may have been a scalar, which has no coding key.
-        draft.nodes[member].step = draft.codingKeys.count
-        draft.codingKeys.append(key)
-        return ModelEncoder(draft: draft, node: member)
+        tree.nodes[member].pathIndex = tree.codingKeys.count
+        tree.codingKeys.append(key)
+        return ModelEncoder(tree: tree, node: member)
     }
 }

@@ -6,12 +6,12 @@ extension ModelEncoder: SingleValueEncodingContainer {
     func encode(_ value: String) { setText { $0.appendQuoted(value) } }
 
     func encode(_ value: Double) throws {
-        guard value.isFinite else { return try writeSpecial(value) }
+        guard value.isFinite else { return try writeNonFinite(value) }
         setText { $0.appendNumber(real: value.description) }
     }
 
     func encode(_ value: Float) throws {
-        guard value.isFinite else { return try writeSpecial(Double(value)) }
+        guard value.isFinite else { return try writeNonFinite(Double(value)) }
         setText { $0.appendNumber(real: value.description) }
     }
 
@@ -34,19 +34,19 @@ extension ModelEncoder: SingleValueEncodingContainer {
 
     func encode<Model: Encodable>(_ value: Model) throws {
         try write(value)
-        if draft.nodes[node].kind == .blank { _ = opened(as: .object) }
+        if tree.nodes[node].kind == .blank { _ = opened(as: .object) }
     }
 }
 
 extension ModelEncoder {
     func write(date: Date) throws {
-        if let write = draft.rules.date { return try write(date, self) }
+        if let write = tree.rules.date { return try write(date, self) }
         guard let text = date.rfc3339 else { return try JSONCoding.DateFormat.rfc3339.write(date, to: self) }
         encode(text)
     }
 
     func write(data: Data) throws {
-        if let write = draft.rules.data { try write(data, self) } else { encode(data.base64EncodedString()) }
+        if let write = tree.rules.data { try write(data, self) } else { encode(data.base64EncodedString()) }
     }
 
     func write(decimal: Decimal) throws {
@@ -54,8 +54,8 @@ extension ModelEncoder {
         setText { $0.appendPlain(decimal.description) }
     }
 
-    private func writeSpecial(_ value: Double) throws {
-        guard case .convertToString(let positive, let negative, let nan) = draft.rules.specialNumbers else {
+    private func writeNonFinite(_ value: Double) throws {
+        guard case .convertToString(let positive, let negative, let nan) = tree.rules.nonConformingFloats else {
             let advice = "a JSONCoding can write it as a string, by nonConformingFloatEncodingStrategy"
             throw EncodingError.invalid(value, "\(value) is not a finite number; \(advice)", at: codingPath)
         }

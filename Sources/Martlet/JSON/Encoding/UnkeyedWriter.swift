@@ -3,7 +3,7 @@ struct UnkeyedWriter: UnkeyedEncodingContainer {
     let array: ModelEncoder
 
     var codingPath: [any CodingKey] { array.codingPath }
-    var count: Int { array.draft.nodes[array.node].count }
+    var count: Int { array.tree.nodes[array.node].count }
 
     func encodeNil() { add { $0.encodeNil() } }
     func encode(_ value: String) { add { $0.encode(value) } }
@@ -27,9 +27,9 @@ struct UnkeyedWriter: UnkeyedEncodingContainer {
 
     @inline(__always)
     func add<Value>(write: (ModelEncoder) throws -> Value) rethrows -> Value {
-        let element = ModelEncoder(draft: array.draft, node: array.draft.makeElement(of: array.node))
+        let element = ModelEncoder(tree: array.tree, node: array.tree.makeElement(of: array.node))
         let result: Value = try write(element)
-        array.draft.link(element.node)
+        array.tree.link(element.node)
         return result
     }
 }

@@ -19,7 +19,7 @@ struct JSONScanner {
     private var isInObject = false
     private var childCount: UInt32 = 0
     private var depth = 0
-    private var greatestDepth = 0
+    private var deepestLevel = 0
 
     static func scan(_ data: Data, allowingTrailingCommas: Bool = false) throws -> JSONTape {
         guard data.count < Int32.max else { throw Problem(.tooLarge, "The JSON is larger than 2 GiB") }
@@ -29,54 +29,54 @@ struct JSONScanner {
             defer { scanner.text.free() }
             throw error.problem(in: scanner.text)
         }
-        return JSONTape(owning: scanner.text, tokens: scanner.tokens, depth: scanner.greatestDepth)
+        return JSONTape(owning: scanner.text, tokens: scanner.tokens, depth: scanner.deepestLevel)
     }
 
     private var current: UInt8 { text[index] }
 
     @inline(__always)
-    private mutating func document() throws(SyntaxFault) {
+    private mutating func document() throws(JSONSyntaxError) {
         while true {
             skipWhitespace()
-            let isWhole = try beginValue()
-            if isWhole, try !findNextChild() { break }
+            let isComplete = try beginValue()
+            if isComplete, try !findNextChild() { break }
             try beginChild()
         }
         skipWhitespace()
-        guard index == text.count else { throw fault("more text after the value") }
+        guard index == text.count else { throw syntaxError("more text after the value") }
     }
 
     /// Reads a scalar, or opens a container. Returns false if that has children, which come next.
     @inline(__always)
-    private mutating func beginValue() throws(SyntaxFault) -> Bool {
+    private mutating func beginValue() throws(JSONSyntaxError) -> Bool {
         guard current == UInt8(ascii: "[") || current == UInt8(ascii: "{") else {
             try scalar()
             return true
         }
         try openContainer()
-        return takeCloser()
+        return consumeClosingBracket()
     }
 
     /// Closes the containers that end after a value. Returns false once the outermost has.
     @inline(__always)
-    private mutating func findNextChild() throws(SyntaxFault) -> Bool {
+    private mutating func findNextChild() throws(JSONSyntaxError) -> Bool {
         while open >= 0 {
-            if take(",") {
-                if allowsTrailingCommas, takeCloser() { continue }
+            if consume(",") {
+                if allowsTrailingCommas, consumeClosingBracket() { continue }
                 return true
             }
-            guard takeCloser() else {
-                throw fault(isInObject ? "expected ',' or '}'" : "expected ',' or ']'")
+            guard consumeClosingBracket() else {
+                throw syntaxError(isInObject ? "expected ',' or '}'" : "expected ',' or ']'")
             }
         }
         return false
     }
 
     @inline(__always)
-    private mutating func openContainer() throws(SyntaxFault) {
-        guard depth < JSON.maxDepth else { throw fault("nesting deeper than \(JSON.maxDepth) levels") }
+    private mutating func openContainer() throws(JSONSyntaxError) {
+        guard depth < JSON.maxDepth else { throw syntaxError("nesting deeper than \(JSON.maxDepth) levels") }
         depth += 1
-        greatestDepth = max(greatestDepth, depth)
+        deepestLevel = max(deepestLevel, depth)
         if open >= 0 { tokens[open].offset = childCount }
         if isInObject { tokens[tokens.count - 1].isBeforeContainer = true }
         childCount = 0
@@ -88,8 +88,8 @@ struct JSONScanner {
     }
 
     @inline(__always)
-    private mutating func takeCloser() -> Bool {
-        guard take(isInObject ? "}" : "]") else { return false }
+    private mutating func consumeClosingBracket() -> Bool {
+        guard consume(isInObject ? "}" : "]") else { return false }
         let parent = Int(tokens[open].length) - 1
         tokens[open].length = UInt32(truncatingIfNeeded: tokens.count - open - 1)
         tokens[open].offset = childCount
@@ -103,17 +103,17 @@ struct JSONScanner {
 
     /// Counts a child, and reads its key if it has one.
     @inline(__always)
-    private mutating func beginChild() throws(SyntaxFault) {
+    private mutating func beginChild() throws(JSONSyntaxError) {
         childCount &+= 1
         guard isInObject else { return }
         skipWhitespace()
-        guard current == UInt8(ascii: "\"") else { throw fault("expected a key in double quotes") }
-        if try string() != .ascii { tokens[open].kind = .oddObject }
-        guard take(":") else { throw fault("expected ':'") }
+        guard current == UInt8(ascii: "\"") else { throw syntaxError("expected a key in double quotes") }
+        if try string() != .ascii { tokens[open].kind = .complexKeyObject }
+        guard consume(":") else { throw syntaxError("expected ':'") }
     }
 
     @inline(__always)
-    private mutating func scalar() throws(SyntaxFault) {
+    private mutating func scalar() throws(JSONSyntaxError) {
         if current == UInt8(ascii: "\"") {
             _ = try string()
         } else if current.isDigit || current == UInt8(ascii: "-") {
@@ -124,7 +124,7 @@ struct JSONScanner {
     }
 
     @inline(__always)
-    private mutating func string() throws(SyntaxFault) -> JSONTape.Kind {
+    private mutating func string() throws(JSONSyntaxError) -> JSONTape.Kind {
         index &+= 1
         let extent: JSONText.Extent = try text.extentOfString(from: index)
         add(extent)
@@ -146,7 +146,7 @@ struct JSONScanner {
     }
 
     @inline(__always)
-    private mutating func take(_ mark: Unicode.Scalar) -> Bool {
+    private mutating func consume(_ mark: Unicode.Scalar) -> Bool {
         if current != UInt8(ascii: mark) { skipWhitespace() }
         guard current == UInt8(ascii: mark) else { return false }
         index &+= 1
@@ -154,5 +154,5 @@ struct JSONScanner {
     }
 
     @inline(__always)
-    private func fault(_ expectation: String) -> SyntaxFault { SyntaxFault(expectation, at: index) }
+    private func syntaxError(_ expectation: String) -> JSONSyntaxError { JSONSyntaxError(expectation, at: index) }
 }

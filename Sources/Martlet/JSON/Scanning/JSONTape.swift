@@ -18,7 +18,7 @@ final class JSONTape: @unchecked Sendable {  // Its text does not change once it
         case array
         case object
         /// An object with a key that is not plain ASCII, and so cannot be found by its bytes.
-        case oddObject
+        case complexKeyObject
 
         var isNumber: Bool { self == .integer || self == .real }
         var isString: Bool { self == .ascii || self == .unicode || self == .escaped }
@@ -62,8 +62,8 @@ final class JSONTape: @unchecked Sendable {  // Its text does not change once it
 
     /// The indices of an array's elements, or of the values of an object's members. Each key stands just before.
     func children(of index: Int) -> Children {
-        let step: Int = tokens[index].kind.isObject ? 1 : 0
-        return Children(tape: self, position: index + 1, end: end(of: index), step: step)
+        let keyTokenCount: Int = tokens[index].kind.isObject ? 1 : 0
+        return Children(tape: self, position: index + 1, end: end(of: index), keyTokenCount: keyTokenCount)
     }
 
     struct Children: Sequence, IteratorProtocol {
@@ -71,12 +71,12 @@ final class JSONTape: @unchecked Sendable {  // Its text does not change once it
         var position: Int
         let end: Int
         /// How many tokens stand before each value.
-        let step: Int
+        let keyTokenCount: Int
 
         @inline(__always)
         mutating func next() -> Int? {
             guard position < end else { return nil }
-            let child: Int = position + step
+            let child: Int = position + keyTokenCount
             position = tape.end(of: child)
             return child
         }
@@ -94,16 +94,16 @@ final class JSONTape: @unchecked Sendable {  // Its text does not change once it
 
     /// The value of the first member with this key, or of the last, in an object whose keys are all plain.
     @inline(__always)
-    func member(_ name: String, of object: Int, isLast: Bool = false) -> Int? {
+    func member(_ name: String, of object: Int, lastWins: Bool = false) -> Int? {
         JSONText.reading(name) { name in
             let end: Int = end(of: object)
             var found: Int?
             var index: Int = object + 1
             while index < end {
                 let key: Token = tokens[index]
-                if key.length == name.count, text.holds(name, at: Int(key.offset)) {
+                if key.length == name.count, text.matches(name, at: Int(key.offset)) {
                     found = index + 1
-                    guard isLast else { break }
+                    guard lastWins else { break }
                 }
                 index = key.isBeforeContainer ? self.end(of: index &+ 1) : index &+ 2
             }

@@ -6,14 +6,14 @@ extension JSONText {
 
     /// `start` is the offset after the opening quote.
     @inline(__always)
-    func extentOfString(from start: Int) throws(SyntaxFault) -> Extent {
+    func extentOfString(from start: Int) throws(JSONSyntaxError) -> Extent {
         var isASCII = true
         let special: Int = nextSpecial(from: start, isASCII: &isASCII)
         if isASCII, self[special] == UInt8(ascii: "\"") { return (.ascii, special) }
-        return try extentOfOddString(from: start, firstSpecial: special, isASCII: isASCII)
+        return try extentOfComplexString(from: start, firstSpecial: special, isASCII: isASCII)
     }
 
-    func extentOfNumber(from start: Int) throws(SyntaxFault) -> Extent {
+    func extentOfNumber(from start: Int) throws(JSONSyntaxError) -> Extent {
         var kind: JSONTape.Kind = .integer
         var index: Int = self[start] == UInt8(ascii: "-") ? start &+ 1 : start
         index = self[index] == UInt8(ascii: "0") ? index &+ 1 : try endOfDigits(from: index)
@@ -30,19 +30,19 @@ extension JSONText {
         return (kind, index)
     }
 
-    func extentOfLiteral(from start: Int) throws(SyntaxFault) -> Extent {
-        if holds("true", at: start) { return (.true, start + "true".utf8.count) }
-        if holds("false", at: start) { return (.false, start + "false".utf8.count) }
-        if holds("null", at: start) { return (.null, start + "null".utf8.count) }
-        throw SyntaxFault("expected a value", at: start)
+    func extentOfLiteral(from start: Int) throws(JSONSyntaxError) -> Extent {
+        if matches("true", at: start) { return (.true, start + "true".utf8.count) }
+        if matches("false", at: start) { return (.false, start + "false".utf8.count) }
+        if matches("null", at: start) { return (.null, start + "null".utf8.count) }
+        throw JSONSyntaxError("expected a value", at: start)
     }
 
     @inline(__always)
-    func holds(_ word: String, at offset: Int) -> Bool { Self.reading(word) { holds($0, at: offset) } }
+    func matches(_ word: String, at offset: Int) -> Bool { Self.reading(word) { matches($0, at: offset) } }
 
     @inline(__always)
-    private func endOfDigits(from start: Int) throws(SyntaxFault) -> Int {
-        guard self[start].isDigit else { throw SyntaxFault("expected a digit", at: start) }
+    private func endOfDigits(from start: Int) throws(JSONSyntaxError) -> Int {
+        guard self[start].isDigit else { throw JSONSyntaxError("expected a digit", at: start) }
         var end: Int = start &+ 1
         while self[end].isDigit { end &+= 1 }
         return end
@@ -50,33 +50,35 @@ extension JSONText {
 
     /// For a string that has escapes, or characters beyond ASCII.
     @inline(never)
-    private func extentOfOddString(from start: Int, firstSpecial: Int, isASCII: Bool) throws(SyntaxFault) -> Extent {
+    private func extentOfComplexString(from start: Int, firstSpecial: Int, isASCII: Bool) throws(JSONSyntaxError)
+        -> Extent
+    {
         var kind: JSONTape.Kind = .unicode
         var isASCII = isASCII
         var index: Int = firstSpecial
         while self[index] != UInt8(ascii: "\"") {
             guard self[index] == UInt8(ascii: "\\") else {
-                throw SyntaxFault("a control character in a string", at: index)
+                throw JSONSyntaxError("a control character in a string", at: index)
             }
             kind = .escaped
             index = nextSpecial(from: try endOfEscape(from: index), isASCII: &isASCII)
         }
         guard isASCII || isUTF8(in: start..<index) else {
-            throw SyntaxFault("a string that is not valid UTF-8", at: index)
+            throw JSONSyntaxError("a string that is not valid UTF-8", at: index)
         }
         return (kind, index)
     }
 
     @inline(__always)
-    private func endOfEscape(from start: Int) throws(SyntaxFault) -> Int {
+    private func endOfEscape(from start: Int) throws(JSONSyntaxError) -> Int {
         switch Unicode.Scalar(self[start + 1]) {
         case "\"", "\\", "/", "b", "f", "n", "r", "t": return start + 2
         case "u" where codeUnit(at: start) != nil: return start + Self.unicodeEscapeLength
         case "u":
             var index: Int = start + 2
             while self[index].hexValue != nil { index += 1 }
-            throw SyntaxFault("expected four hex digits", at: index)
-        default: throw SyntaxFault("an unknown escape", at: start + 1)
+            throw JSONSyntaxError("expected four hex digits", at: index)
+        default: throw JSONSyntaxError("an unknown escape", at: start + 1)
         }
     }
 }

@@ -1,5 +1,5 @@
 extension JSONText {
-    private static var eachByte: UInt64 { 0x0101_0101_0101_0101 }
+    private static var lowBits: UInt64 { 0x0101_0101_0101_0101 }
     private static var topBits: UInt64 { 0x8080_8080_8080_8080 }
 
     /// The offset of the next quote, backslash or control character, or of the end.
@@ -13,18 +13,18 @@ extension JSONText {
     @inline(__always)
     func nextSpecial(from start: Int, isASCII: inout Bool) -> Int {
         var offset: Int = start
-        var passed: UInt64 = 0
+        var skippedBits: UInt64 = 0
         while true {
             let word: UInt64 = word(at: offset)
             // Subtracting sets the top bit of each byte that is less than what is taken, and first of the lowest such.
-            let controls: UInt64 = word &- Self.eachByte &* 0x20
-            let quotes: UInt64 = (word ^ Self.eachByte &* 0x22) &- Self.eachByte
-            let backslashes: UInt64 = (word ^ Self.eachByte &* 0x5C) &- Self.eachByte
+            let controls: UInt64 = word &- Self.lowBits &* 0x20
+            let quotes: UInt64 = (word ^ Self.lowBits &* 0x22) &- Self.lowBits
+            let backslashes: UInt64 = (word ^ Self.lowBits &* 0x5C) &- Self.lowBits
             let specials: UInt64 = (controls | quotes | backslashes) & ~word & Self.topBits
             // These are the bits below the first special byte's mark, or all if there is none.
-            passed |= word & (specials &- 1) & ~specials
+            skippedBits |= word & (specials &- 1) & ~specials
             guard specials == 0 else {
-                if passed & Self.topBits != 0 { isASCII = false }
+                if skippedBits & Self.topBits != 0 { isASCII = false }
                 return offset &+ specials.trailingZeroBitCount / 8
             }
             offset &+= Self.wordSize
@@ -34,19 +34,19 @@ extension JSONText {
     /// By RFC 3629 §4. It has no branch for each byte, which text that mixes scripts would defeat.
     func isUTF8(in range: Range<Int>) -> Bool {
         let table: [UInt64] = UTF8State.transitions
-        var state: UInt64 = UTF8State.whole.shift
+        var state: UInt64 = UTF8State.accept.shift
         // Knowing its size spares a check for each byte.
         guard table.count > UInt8.max else { return false }
         var offset: Int = range.lowerBound
         while range.upperBound &- offset >= Self.wordSize {
             let word: UInt64 = word(at: offset)
             offset &+= Self.wordSize
-            if word & Self.topBits == 0, state & UTF8State.mask == UTF8State.whole.shift { continue }
+            if word & Self.topBits == 0, state & UTF8State.mask == UTF8State.accept.shift { continue }
             for place in 0..<Self.wordSize {
                 state = table[Int(UInt8(truncatingIfNeeded: word &>> (8 &* place)))] &>> state
             }
         }
         for rest in offset..<range.upperBound { state = table[Int(self[rest])] &>> state }
-        return state & UTF8State.mask == UTF8State.whole.shift
+        return state & UTF8State.mask == UTF8State.accept.shift
     }
 }

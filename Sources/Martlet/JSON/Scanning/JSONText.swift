@@ -69,13 +69,13 @@ struct JSONText {
 
     /// Whether the bytes at `offset` are those of `other`.
     @inline(__always)
-    func holds(_ other: JSONText, at offset: Int) -> Bool {
+    func matches(_ other: JSONText, at offset: Int) -> Bool {
         guard offset >= 0, other.count <= count &- offset else { return false }
         return other.count == 0 || self[offset] == other[0] && memcmp(start + offset, other.start, other.count) == 0
     }
 
     @inline(__always)
-    func holds(_ byte: UInt8, in range: Range<Int>) -> Bool {
+    func contains(_ byte: UInt8, in range: Range<Int>) -> Bool {
         let part: UnsafeRawBufferPointer = slice(range)
         return memchr(part.baseAddress ?? start, Int32(byte), part.count) != nil
     }

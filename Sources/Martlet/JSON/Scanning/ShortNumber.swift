@@ -1,6 +1,6 @@
 /// A number of at most 19 digits and a small exponent, which 64-bit arithmetic converts exactly. Nearly all are such.
 struct ShortNumber {
-    private static let mostDigits = 19
+    private static let maxDigits = 19
     /// 5²⁷ is the last power that fits 64 bits.
     private static let powersOfFive: [UInt64] = Array(sequence(first: 1) { $0 &* 5 }.prefix(28))
 
@@ -15,16 +15,16 @@ struct ShortNumber {
         isNegative = text[start] == UInt8(ascii: "-")
         var index: Int = isNegative ? start + 1 : start
         let first: Int = index
-        index = take(digitsAt: index, in: text)
+        index = consume(digitsAt: index, in: text)
         // The zero of "0.5" is no digit that could overflow.
         var digitCount: Int = text[first] == UInt8(ascii: "0") ? 0 : index &- first
         if text[index] == UInt8(ascii: ".") {
             let point: Int = index
-            index = take(digitsAt: point &+ 1, in: text)
+            index = consume(digitsAt: point &+ 1, in: text)
             exponent = point &+ 1 &- index
             digitCount &-= exponent
         }
-        guard digitCount <= Self.mostDigits else { return nil }
+        guard digitCount <= Self.maxDigits else { return nil }
         guard text[index].lowercased == UInt8(ascii: "e") else { return }
         let sign: Int = text[index + 1] == UInt8(ascii: "-") ? -1 : 1
         index += text[index + 1].isDigit ? 1 : 2
@@ -39,7 +39,7 @@ struct ShortNumber {
 
     /// Returns the offset after them.
     @inline(__always)
-    private mutating func take(digitsAt start: Int, in text: JSONText) -> Int {
+    private mutating func consume(digitsAt start: Int, in text: JSONText) -> Int {
         var index: Int = start
         while case let byte = text[index], byte.isDigit {
             digits = digits &* 10 &+ UInt64(byte &- UInt8(ascii: "0"))
@@ -50,10 +50,10 @@ struct ShortNumber {
 
     /// The value of a number that was written with no fraction and no exponent, if it fits.
     @inline(__always)
-    func integer<Whole: FixedWidthInteger>() -> Whole? {
+    func integer<Integer: FixedWidthInteger>() -> Integer? {
         guard exponent == 0 else { return nil }
-        guard isNegative else { return Whole(exactly: digits) }
-        return Int64(exactly: digits).flatMap { Whole(exactly: -$0) }
+        guard isNegative else { return Integer(exactly: digits) }
+        return Int64(exactly: digits).flatMap { Integer(exactly: -$0) }
     }
 
     /// The nearest value, if it is finite.

@@ -51,11 +51,11 @@ extension CookieJar.Cookie {
             name: name.trimmed, value: value.trimmed, domain: isHostOnly ? address.host : domain,
             path: attributes.path ?? Self.defaultPath(for: address), expires: attributes.maxAge ?? attributes.expires,
             isSecure: attributes.isSecure, isHostOnly: isHostOnly, isLatin1: isLatin1)
-        guard isWellFormed, meetsRulesOfPrefix(attributes, from: address) else { return nil }
+        guard isWellFormed, satisfiesPrefixRules(attributes, from: address) else { return nil }
     }
 
     /// The prefixes `__Secure-` and `__Host-` promise the server that the cookie was set in a certain way.
-    private func meetsRulesOfPrefix(_ attributes: Attributes, from address: Address) -> Bool {
+    private func satisfiesPrefixRules(_ attributes: Attributes, from address: Address) -> Bool {
         let isSecurelySet = isSecure && address.isTrustworthy
         let name: String = name.lowercased()
         if name.begins(with: "__secure-") { return isSecurelySet }
@@ -80,11 +80,11 @@ extension CookieJar.Cookie {
     func goes(to address: Address) -> Bool {
         if isHostOnly, domain != address.host { return false }
         if isSecure, !address.isTrustworthy { return false }
-        return covers(path: address.path.isEmpty ? "/" : address.path)
+        return matches(path: address.path.isEmpty ? "/" : address.path)
     }
 
     /// §5.1.4: `/docs` covers itself and `/docs/a`, but not `/docsets`.
-    private func covers(path target: String) -> Bool {
+    private func matches(path target: String) -> Bool {
         guard target.begins(with: path) else { return false }
         guard let next = target.utf8.dropFirst(path.utf8.count).first else { return true }
         return next == UInt8(ascii: "/") || path.utf8.last == UInt8(ascii: "/")

@@ -5,7 +5,7 @@
 /// The domains under which anybody can have a name, and for which nobody may set a cookie.
 enum PublicSuffixes {
     /// Second-level names that many countries sell domains under. They stand in where there is no list.
-    private static let sharedLabels: Set<String> = [
+    private static let commonSecondLevelLabels: Set<String> = [
         "ac", "co", "com", "edu", "go", "gob", "gov", "ltd", "me", "mil", "ne", "net", "or", "org", "plc",
     ]
 
@@ -22,6 +22,6 @@ enum PublicSuffixes {
             if let list = list.value { return martlet_psl_is_public_suffix(list, labels.joined(separator: ".")) != 0 }
         #endif
         let endsInCountryCode: Bool = labels[1].utf8.count == 2
-        return labels.count == 2 && endsInCountryCode && sharedLabels.contains(labels[0])
+        return labels.count == 2 && endsInCountryCode && commonSecondLevelLabels.contains(labels[0])
     }
 }

@@ -4,7 +4,7 @@ import Foundation
 ///
 /// `Data` traps when memory runs out, and may hold two copies while it grows; `realloc` does neither.
 struct ByteBuffer: ~Copyable {
-    private static let leastGrowth = 1000
+    private static let minCapacity = 1000
 
     private var start: UnsafeMutableRawPointer?
     private var capacity = 0
@@ -69,7 +69,7 @@ struct ByteBuffer: ~Copyable {
 
     @inline(never)
     private mutating func grow(by size: Int) -> Bool {
-        do { try reserve(max(count + size, 2 * capacity, Self.leastGrowth)) } catch { hasFailed = true }
+        do { try reserve(max(count + size, 2 * capacity, Self.minCapacity)) } catch { hasFailed = true }
         return !hasFailed
     }
 

@@ -3,7 +3,7 @@ import Foundation
 /// The process's limit on open files and sockets, of which Martlet takes only a part.
 enum Descriptors {
     /// What any process needs: its standard streams, Dispatch's descriptors and a transport's own.
-    private static let reserve = 16
+    private static let reservedCount = 16
 
     /// A quarter of the rest of the limit, as it is now. Downloads take one such share, and a pool of connections up to two.
     static var share: Int {
@@ -14,7 +14,7 @@ enum Descriptors {
             let resource: Int32 = RLIMIT_NOFILE
         #endif
         let known: Int = getrlimit(resource, &limit) == 0 ? Int(clamping: limit.rlim_cur) : .max
-        return max((known - reserve) / 4, 2)
+        return max((known - reservedCount) / 4, 2)
     }
 
     /// The numbers that the next descriptors will get. There are fewer than `count` if no more can be opened.

@@ -6,7 +6,7 @@ extension UInt8 {
     // These test a range with one comparison: a byte below the range's start wraps round to a large number.
     package var isDigit: Bool { self &- UInt8(ascii: "0") < 10 }
     var isLetter: Bool { withLowercaseBit &- UInt8(ascii: "a") < 26 }
-    var isSmallLetter: Bool { self &- UInt8(ascii: "a") < 26 }
+    var isLowercase: Bool { self &- UInt8(ascii: "a") < 26 }
     private var isUppercase: Bool { self &- UInt8(ascii: "A") < 26 }
     private var isHexLetter: Bool { withLowercaseBit &- UInt8(ascii: "a") < 6 }
 

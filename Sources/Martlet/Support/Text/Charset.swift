@@ -4,13 +4,13 @@ import Foundation
 enum Charset {
     private static let utf8 = "UTF-8"
 
-    private static let marks: [(bytes: [UInt8], name: String)] = [
+    private static let byteOrderMarks: [(bytes: [UInt8], name: String)] = [
         ([0xEF, 0xBB, 0xBF], utf8), ([0xFF, 0xFE, 0, 0], "UTF-32LE"), ([0, 0, 0xFE, 0xFF], "UTF-32BE"),
         ([0xFF, 0xFE], "UTF-16LE"), ([0xFE, 0xFF], "UTF-16BE"),
     ]
 
     /// The charsets that the web means by these labels, which are often wider than their names (WHATWG Encoding §4.2).
-    private static let meanings: [String: [String]] = [
+    private static let labelsByName: [String: [String]] = [
         // The web has banned UTF-7, in which markup can hide.
         utf8: ["utf8", "usascii", "ascii", "ansix341968", "utf7"],
         "windows-1252": ["iso88591", "latin1", "l1", "cp819", "ibm819", "csisolatin1", "isoir100"],
@@ -28,8 +28,8 @@ enum Charset {
         SystemCharset.macCyrillic: ["xmaccyrillic", "xmacukrainian"],
         "UTF-16LE": ["utf16le"], "UTF-16BE": ["utf16be"], "UTF-32LE": ["utf32le"], "UTF-32BE": ["utf32be", "utf32"],
     ]
-    private static let names: [String: String] = meanings.reduce(into: [:]) { names, meaning in
-        for label in meaning.value { names[label] = meaning.key }
+    private static let names: [String: String] = labelsByName.reduce(into: [:]) { names, entry in
+        for label in entry.value { names[label] = entry.key }
     }
     /// Numbered families, whose labels are spelled in many ways.
     private static let families: [(label: String, name: String)] = [
@@ -38,7 +38,7 @@ enum Charset {
 
     /// Reads a whole text. A byte-order mark wins over `label`; with neither, the text is UTF-8.
     static func decode(_ data: Data, label: String?) throws -> String {
-        guard let mark = marks.first(where: { data.starts(with: $0.bytes) }) else {
+        guard let mark = byteOrderMarks.first(where: { data.starts(with: $0.bytes) }) else {
             return try decode(part: data, label: label)
         }
         return try decode(part: data.dropFirst(mark.bytes.count), label: key(mark.name))
@@ -63,7 +63,7 @@ enum Charset {
     static func utf8JSON(_ data: Data, label: String?) throws -> Data {
         // No mark starts with a byte of ASCII text, so the usual body is spared the search.
         let startsWithText: Bool = data.first.map { $0 != 0 && $0.isASCII } ?? false
-        let hasMark = !startsWithText && marks.contains { data.starts(with: $0.bytes) }
+        let hasMark = !startsWithText && byteOrderMarks.contains { data.starts(with: $0.bytes) }
         let charset: String? = hasMark ? nil : wideEncoding(of: data) ?? self.label(label, forJSON: data)
         return hasMark || charset != nil ? Data(try decode(data, label: charset).utf8) : data
     }

@@ -3,12 +3,12 @@ import Foundation
 // The grammar that header values share (RFC 9110 §5.6).
 
 /// Follows the quoted strings in a run of bytes.
-struct Quoting {
+struct QuoteTracker {
     private var isQuoted = false
     private var isEscaped = false
 
     /// Takes the next byte, and says whether it leaves a quoted string open.
-    mutating func covers(_ byte: UInt8) -> Bool {
+    mutating func isInQuotes(after byte: UInt8) -> Bool {
         if byte == UInt8(ascii: "\""), !isEscaped { isQuoted.toggle() }
         isEscaped = isQuoted && !isEscaped && byte == UInt8(ascii: "\\")
         return isQuoted
@@ -18,8 +18,8 @@ struct Quoting {
 extension String {
     /// The trimmed, non-empty pieces between separators that stand outside quoted strings.
     func listItems(separatedBy separator: Unicode.Scalar = ",") -> [String] {
-        var quoting = Quoting()
-        let items: [Substring.UTF8View] = utf8.split { !quoting.covers($0) && $0 == UInt8(ascii: separator) }
+        var quotes = QuoteTracker()
+        let items: [Substring.UTF8View] = utf8.split { !quotes.isInQuotes(after: $0) && $0 == UInt8(ascii: separator) }
         return items.map { String(utf8: $0).trimmed }.filter { !$0.isEmpty }
     }
 

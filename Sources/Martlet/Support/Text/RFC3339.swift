@@ -12,23 +12,23 @@ extension Date {
 
     init?(rfc3339 bytes: UnsafeRawBufferPointer, zone: TimeZone?) {
         var reader = RFC3339Reader(bytes: bytes)
-        guard let reading = reader.read(), let clock = reading.time.date else { return nil }
-        if let offset = reading.offset {
-            self = clock.addingTimeInterval(reading.fraction - offset)
+        guard let components = reader.read(), let localTime = components.time.date else { return nil }
+        if let offset = components.offset {
+            self = localTime.addingTimeInterval(components.fraction - offset)
         } else if let zone {
-            self = Self.moment(showing: clock, in: zone).addingTimeInterval(reading.fraction)
+            self = Self.instant(ofLocalTime: localTime, in: zone).addingTimeInterval(components.fraction)
         } else {
-            guard reading.isDayAlone else { return nil }
-            self = clock
+            guard components.isDateOnly else { return nil }
+            self = localTime
         }
     }
 
     /// A time that a change of the clocks repeats or skips is read with the offset from before the change.
-    private static func moment(showing clock: Date, in zone: TimeZone) -> Date {
+    private static func instant(ofLocalTime localTime: Date, in zone: TimeZone) -> Date {
         let day: TimeInterval = 24 * 3600
-        let offsets: [Int] = [clock - day, clock + day].map(zone.secondsFromGMT)
-        let fitting: Int? = offsets.first { zone.secondsFromGMT(for: clock - TimeInterval($0)) == $0 }
-        return clock - TimeInterval(fitting ?? offsets[0])
+        let offsets: [Int] = [localTime - day, localTime + day].map(zone.secondsFromGMT)
+        let fitting: Int? = offsets.first { zone.secondsFromGMT(for: localTime - TimeInterval($0)) == $0 }
+        return localTime - TimeInterval(fitting ?? offsets[0])
     }
 
     /// RFC 3339 in UTC, with as much of a microsecond fraction as is needed; nil outside the years 0 to 9999.
@@ -76,9 +76,9 @@ extension Date {
 
 /// Each method takes its part from the front of the text, and returns nil if that part is malformed.
 private struct RFC3339Reader {
-    struct Reading {
+    struct Components {
         var time: CivilTime
-        var isDayAlone = false
+        var isDateOnly = false
         var fraction: TimeInterval = 0
         /// The seconds ahead of UTC.
         var offset: TimeInterval?
@@ -93,18 +93,18 @@ private struct RFC3339Reader {
     private var isAtEnd: Bool { index == bytes.count }
     private var current: UInt8 { index < bytes.count ? bytes[index] : 0 }
 
-    mutating func read() -> Reading? {
+    mutating func read() -> Components? {
         guard let year = digits(4), skip("-"), let month = digits(2), skip("-"), let day = digits(2) else { return nil }
-        if isAtEnd { return Reading(time: CivilTime(year: year, month: month, day: day), isDayAlone: true) }
+        if isAtEnd { return Components(time: CivilTime(year: year, month: month, day: day), isDateOnly: true) }
         guard skip("T") || skip("t") || skip(" ") else { return nil }
         guard let hour = digits(2), skip(":"), let minute = digits(2), skip(":"), let second = digits(2) else {
             return nil
         }
         guard let fraction = fractionOfSecond() else { return nil }
         let time = CivilTime(year: year, month: month, day: day, hour: hour, minute: minute, second: second)
-        if isAtEnd { return Reading(time: time, fraction: fraction) }
+        if isAtEnd { return Components(time: time, fraction: fraction) }
         guard let offset = secondsAheadOfUTC(), isAtEnd else { return nil }
-        return Reading(time: time, fraction: fraction, offset: offset)
+        return Components(time: time, fraction: fraction, offset: offset)
     }
 
     /// Zero if there is none.

@@ -2,10 +2,10 @@
 struct UTF8Check {
     private static let topBits: UInt64 = 0x8080_8080_8080_8080
 
-    private var state: UInt64 = UTF8State.whole.shift
+    private var state: UInt64 = UTF8State.accept.shift
 
     /// Whether the bytes so far are valid, and end with a whole character.
-    var isWhole: Bool { state & UTF8State.mask == UTF8State.whole.shift }
+    var isWhole: Bool { state & UTF8State.mask == UTF8State.accept.shift }
 
     /// Returns false once no further bytes could make the text valid.
     mutating func take(_ bytes: UnsafeRawBufferPointer) -> Bool {
@@ -27,7 +27,7 @@ struct UTF8Check {
 /// What may come next in UTF-8.
 enum UTF8State: UInt64, CaseIterable {
     case invalid
-    case whole
+    case accept
     case oneMore
     case twoMore
     case threeMore
@@ -48,15 +48,15 @@ enum UTF8State: UInt64, CaseIterable {
 
     private func next(after byte: UInt8) -> UTF8State {
         switch (self, byte) {
-        case (.whole, 0x00...0x7F), (.oneMore, 0x80...0xBF): .whole
-        case (.whole, 0xE0): .afterE0
-        case (.whole, 0xED): .afterED
-        case (.whole, 0xF0): .afterF0
-        case (.whole, 0xF4): .afterF4
-        case (.whole, 0xC2...0xDF), (.twoMore, 0x80...0xBF), (.afterE0, 0xA0...0xBF), (.afterED, 0x80...0x9F): .oneMore
-        case (.whole, 0xE1...0xEF), (.threeMore, 0x80...0xBF), (.afterF0, 0x90...0xBF), (.afterF4, 0x80...0x8F):
+        case (.accept, 0x00...0x7F), (.oneMore, 0x80...0xBF): .accept
+        case (.accept, 0xE0): .afterE0
+        case (.accept, 0xED): .afterED
+        case (.accept, 0xF0): .afterF0
+        case (.accept, 0xF4): .afterF4
+        case (.accept, 0xC2...0xDF), (.twoMore, 0x80...0xBF), (.afterE0, 0xA0...0xBF), (.afterED, 0x80...0x9F): .oneMore
+        case (.accept, 0xE1...0xEF), (.threeMore, 0x80...0xBF), (.afterF0, 0x90...0xBF), (.afterF4, 0x80...0x8F):
             .twoMore
-        case (.whole, 0xF1...0xF3): .threeMore
+        case (.accept, 0xF1...0xF3): .threeMore
         default: .invalid
         }
     }

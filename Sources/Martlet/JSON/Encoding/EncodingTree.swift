@@ -3,7 +3,7 @@ import Foundation
 /// A document as a model encodes it: a tree of nodes in one array, and the text of keys and scalars in another.
 ///
 /// Keys go out sorted and containers may be filled in any order, so the pieces are joined only at the end.
-final class ModelDraft {
+final class EncodingTree {
     enum Kind: UInt8 {
         /// Nothing has been encoded here yet.
         case blank
@@ -17,7 +17,7 @@ final class ModelDraft {
     struct Node {
         var kind: Kind = .blank
         /// For an object, whether a key has escapes or is not ASCII, so that its text does not tell its order.
-        var hasOddKeys = false
+        var hasComplexKeys = false
         var depth: Int16 = 0
         /// The first bytes of a member's key, the first of them highest.
         var keyPrefix: UInt64 = 0
@@ -31,12 +31,12 @@ final class ModelDraft {
         var next = 0
         var parent = 0
         /// An element's index, or where a member's coding key stands in `codingKeys`.
-        var step = 0
+        var pathIndex = 0
     }
 
     let rules: EncodingRules
     let convertsKeys: Bool
-    private let snakeCases: Bool
+    private let usesSnakeCase: Bool
     @exclusivity(unchecked) var nodes: [Node] = []
     @exclusivity(unchecked) var bytes = JSONOutput()
     @exclusivity(unchecked) var codingKeys: [any CodingKey] = []
@@ -52,14 +52,14 @@ final class ModelDraft {
     init(rules: EncodingRules) {
         self.rules = rules
         convertsKeys = if case .useDefaultKeys = rules.keys { false } else { true }
-        snakeCases = if case .convertToSnakeCase = rules.keys { true } else { false }
+        usesSnakeCase = if case .convertToSnakeCase = rules.keys { true } else { false }
         nodes.reserveCapacity(64)
         codingKeys.reserveCapacity(16)
         nodes.append(Node())
     }
 
     func encode(_ model: some Encodable) throws -> Data {
-        try ModelEncoder(draft: self, node: 0).write(model)
+        try ModelEncoder(tree: self, node: 0).write(model)
         if let failure { throw failure }
         guard nodes[0].kind != .blank else { throw EncodingError.invalid(model, "it encodes nothing", at: []) }
         guard !bytes.buffer.hasFailed else { throw EncodingError.invalid(model, "it does not fit in memory", at: []) }
@@ -80,7 +80,7 @@ final class ModelDraft {
         var child: Node = nodes[node]
         while child.depth > 0 {
             let parent: Node = nodes[child.parent]
-            path.append(parent.kind == .object ? codingKeys[child.step] : PathKey(index: child.step))
+            path.append(parent.kind == .object ? codingKeys[child.pathIndex] : PathKey(index: child.pathIndex))
             child = parent
         }
         return path.reversed()
@@ -91,7 +91,7 @@ final class ModelDraft {
     /// A new node, which counts only once it is linked: an encode that throws must leave nothing behind.
     @inline(__always)
     func makeElement(of array: Int) -> Int {
-        nodes.append(Node(depth: nodes[array].depth &+ 1, parent: array, step: nodes[array].count))
+        nodes.append(Node(depth: nodes[array].depth &+ 1, parent: array, pathIndex: nodes[array].count))
         return nodes.count - 1
     }
 
@@ -99,13 +99,14 @@ final class ModelDraft {
     func makeMember(_ name: String, of object: Int) -> Int {
         let start = bytes.count
         let prefix: UInt64 = JSONText.reading(name) { name in
-            if !bytes.appendQuoted(name) { nodes[object].hasOddKeys = true }
+            if !bytes.appendQuoted(name) { nodes[object].hasComplexKeys = true }
             return name.word(at: 0).byteSwapped
         }
         bytes.append(":")
         let depth: Int16 = nodes[object].depth &+ 1
         nodes.append(
-            Node(depth: depth, keyPrefix: prefix, key: start..<bytes.count, parent: object, step: codingKeys.count))
+            Node(depth: depth, keyPrefix: prefix, key: start..<bytes.count, parent: object, pathIndex: codingKeys.count)
+        )
         return nodes.count - 1
     }
 
@@ -152,7 +153,7 @@ final class ModelDraft {
     @inline(__always)
     func name<Key: CodingKey>(for key: Key, in object: Int) -> String {
         guard convertsKeys else { return key.stringValue }
-        return snakeCases ? snakeCased(key.stringValue) : customName(for: key, in: object)
+        return usesSnakeCase ? snakeCased(key.stringValue) : customName(for: key, in: object)
     }
 
     private func customName(for key: any CodingKey, in object: Int) -> String {

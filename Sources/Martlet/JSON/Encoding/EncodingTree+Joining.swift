@@ -1,6 +1,6 @@
 import Foundation
 
-extension ModelDraft {
+extension EncodingTree {
     /// The whole text, with each object's members in the order of their keys' bytes. Of two with one key, the last
     /// counts.
     func joined() throws -> Data {
@@ -62,11 +62,12 @@ extension ModelDraft {
                 members.append((nodes[child].keyPrefix, child))
                 child = nodes[child].next
             }
-            let hasOddKeys = nodes[object].hasOddKeys
+            let hasComplexKeys = nodes[object].hasComplexKeys
             // The sort is stable, so equal keys stay in the order in which they were encoded.
-            if hasOddKeys { members = sortedByName(members) } else { members.sort { precedes($0, $1) } }
+            if hasComplexKeys { members = sortedByName(members) } else { members.sort { precedes($0, $1) } }
             var following: Member = (0, 0)
-            for member in members.reversed() where following.node == 0 || hasOddKeys || precedes(member, following) {
+            for member in members.reversed() where following.node == 0 || hasComplexKeys || precedes(member, following)
+            {
                 nodes[member.node].next = following.node
                 following = member
             }

@@ -1,5 +1,5 @@
 /// Where a document stops being JSON, and why.
-struct SyntaxFault: Error {
+struct JSONSyntaxError: Error {
     let offset: Int
     let expectation: String
 
@@ -19,7 +19,7 @@ struct SyntaxFault: Error {
 
     private func cause(in text: JSONText) -> String {
         guard offset < text.count else { return "the text ends too soon" }
-        guard text.holds("NaN", at: offset) || text.holds("Infinity", at: offset) else { return expectation }
+        guard text.matches("NaN", at: offset) || text.matches("Infinity", at: offset) else { return expectation }
         return "NaN and Infinity are not JSON; JSONCoding(decoder: { $0.allowsJSON5 = true }) reads them into a model"
     }
 }
