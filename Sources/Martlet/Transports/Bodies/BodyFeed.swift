@@ -16,7 +16,7 @@ extension BodyReader: UploadReader {
 final class BodyFeed: UploadReader, Sendable {
     private struct State {
         var pieces: ArraySlice<Data> = []
-        var bytesHeld = 0
+        var bytesBuffered = 0
         var bytesRead: Int64 = 0
         var end: Result<Void, any Error>?
         var hasStarted = false
@@ -50,10 +50,10 @@ final class BodyFeed: UploadReader, Sendable {
         let (count, bytesRead) = try state.withLock { state -> (Int?, Int64) in
             if case .failure(let error) = state.end { throw error }
             let count: Int = Self.move(from: &state.pieces, to: buffer)
-            state.bytesHeld -= count
+            state.bytesBuffered -= count
             state.bytesRead += Int64(count)
             state.isStarved = count == 0 && state.end == nil
-            if state.bytesHeld < Self.readAhead { producer = state.waiter.taken() }
+            if state.bytesBuffered < Self.readAhead { producer = state.waiter.taken() }
             return (state.isStarved ? nil : count, state.bytesRead)
         }
         if count != nil { progress?.report(.up, completed: bytesRead, total: body.knownLength) }
@@ -76,8 +76,8 @@ final class BodyFeed: UploadReader, Sendable {
         }
         guard mustStart else { return }
         // A stream that can be read once is spent from this moment. Only the new task uses the source.
-        let only = Unchecked(value: body.isRepeatable ? nil : body.pieces.takeSource())
-        let producer = Task { await produce(from: only.value ?? body.pieces.takeSource()) }
+        let oneShotSource = Unchecked(value: body.isRepeatable ? nil : body.pieces.takeSource())
+        let producer = Task { await produce(from: oneShotSource.value ?? body.pieces.takeSource()) }
         let hasEnded = state.withLock { state in
             if state.end == nil { state.producer = producer }
             return state.end != nil
@@ -91,8 +91,8 @@ final class BodyFeed: UploadReader, Sendable {
                 let (hasEnded, isFull, wasStarved) = state.withLock { state in
                     defer { state.isStarved = false }
                     state.pieces.append(piece)
-                    state.bytesHeld += piece.count
-                    return (state.end != nil, state.bytesHeld >= Self.readAhead, state.isStarved)
+                    state.bytesBuffered += piece.count
+                    return (state.end != nil, state.bytesBuffered >= Self.readAhead, state.isStarved)
                 }
                 if hasEnded { return }
                 if wasStarved { onReady() }
@@ -107,7 +107,7 @@ final class BodyFeed: UploadReader, Sendable {
     private func waitForRoom() async {
         await withCheckedContinuation { (continuation: CheckedContinuation<Void, Never>) in
             let mustWait = state.withLock { state in
-                guard state.end == nil, state.bytesHeld >= Self.readAhead else { return false }
+                guard state.end == nil, state.bytesBuffered >= Self.readAhead else { return false }
                 state.waiter = continuation
                 return true
             }

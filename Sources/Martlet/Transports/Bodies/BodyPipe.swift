@@ -17,15 +17,15 @@ final class BodyPipe: Sendable {
         var alarm: Alarm?
         var isPaused = false
         /// How much has come since the transport last heard that the reader is waiting.
-        var sizeSinceNotice = 0
+        var bytesSinceSignal = 0
         /// Whether the bytes go to the sink on a thread of their own, and whether that is at work.
         var hasWriter = false
         var isWriting = false
 
         /// For a reader that has run dry. If it got through much before that, the transport can send more at once.
-        mutating func takeFlowToHurry() -> Flow? {
-            guard sizeSinceNotice >= BodyPipe.usualLimit / 2 else { return nil }
-            sizeSinceNotice = 0
+        mutating func takeFlowIfReaderKeepsUp() -> Flow? {
+            guard bytesSinceSignal >= BodyPipe.usualLimit / 2 else { return nil }
+            bytesSinceSignal = 0
             return flow
         }
     }
@@ -40,12 +40,12 @@ final class BodyPipe: Sendable {
     /// How many unread bytes pause a transport that has no measure of its own.
     static let usualLimit = 1 << 20
     /// How far a reader may fall behind a transport that cannot pause. A download falls behind only for a moment.
-    private static let streamLag = 64 << 20
-    private static let downloadLag = 512 << 20
+    private static let maxStreamBacklog = 64 << 20
+    private static let maxDownloadBacklog = 512 << 20
 
     let deadline: ContinuousClock.Instant?
     private let canPause: Bool
-    private let greatestLag: Int
+    private let maxBacklog: Int
     private let state: Locked<State>
     /// Set while the bytes go to a sink. Every call of the sink holds this lock.
     private let sink = Locked<Destination?>(nil)
@@ -53,7 +53,7 @@ final class BodyPipe: Sendable {
     init(for request: Request, flow: Flow?) {
         deadline = request.deadline
         canPause = flow?.resume != nil
-        greatestLag = request.isOpenEnded ? Self.streamLag : Self.downloadLag
+        maxBacklog = request.isOpenEnded ? Self.maxStreamBacklog : Self.maxDownloadBacklog
         state = Locked(State(flow: flow))
         guard let deadline else { return }
         let alarm = Alarm(at: deadline) { [weak self] in self?.abort(ServiceError.deadlinePassed) }
@@ -73,10 +73,10 @@ final class BodyPipe: Sendable {
     }
 
     func write(_ bytes: UnsafeRawBufferPointer) throws {
-        if canPause { return try hold(bytes) }
+        if canPause { return try appendToBuffer(bytes) }
         // The only way to hold back a transport that cannot pause is to have it wait for the sink.
         try sink.withLock { sink in
-            guard let sink, state.withLock({ $0.end == nil }) else { return try hold(bytes) }
+            guard let sink, state.withLock({ $0.end == nil }) else { return try appendToBuffer(bytes) }
             try sink.write(bytes)
         }
     }
@@ -92,16 +92,16 @@ final class BodyPipe: Sendable {
         return flow
     }
 
-    private func hold(_ bytes: UnsafeRawBufferPointer) throws {
+    private func appendToBuffer(_ bytes: UnsafeRawBufferPointer) throws {
         let waiter: CheckedContinuation<Void, Never>? = try state.withLock { state in
             guard state.end == nil else { throw ServiceError.cancelled }
-            guard state.buffer.bytes.count < greatestLag else {
+            guard state.buffer.bytes.count < maxBacklog else {
                 let message: String =
-                    "The reader is \(greatestLag >> 20) MiB behind a stream, and this transport cannot pause"
+                    "The reader is \(maxBacklog >> 20) MiB behind a stream, and this transport cannot pause"
                 throw ServiceError(.tooLarge, message)
             }
             try state.buffer.bytes.append(bytes)
-            state.sizeSinceNotice += bytes.count
+            state.bytesSinceSignal += bytes.count
             guard state.hasWriter else { return state.waiter.taken() }
             startWriter(&state)
             return nil
@@ -121,7 +121,7 @@ final class BodyPipe: Sendable {
                 abort(ServiceError.cancelled)
                 throw ServiceError.cancelled
             }
-            let (data, end) = takeHeld()
+            let (data, end) = takeBuffered()
             if !data.isEmpty { return data }
             if let end {
                 try end.get()
@@ -135,7 +135,7 @@ final class BodyPipe: Sendable {
     /// Gives the whole body to `destination`, which may wait for a slow disk.
     func drain(into destination: @escaping BodySource.Sink) async throws {
         try sink.withLock { sink in
-            if !canPause { try takeHeld().data.withUnsafeBytes(destination) }
+            if !canPause { try takeBuffered().data.withUnsafeBytes(destination) }
             sink = Destination(write: destination)
         }
         // This waits for a write that is under way. There is no later one.
@@ -155,11 +155,11 @@ final class BodyPipe: Sendable {
     private func startWriter(_ state: inout State) {
         guard !state.isWriting else { return }
         state.isWriting = true
-        DispatchQueue.global().async { while self.writeHeld() {} }
+        DispatchQueue.global().async { while self.writeBuffered() {} }
     }
 
     /// Returns false once nothing is held.
-    private func writeHeld() -> Bool {
+    private func writeBuffered() -> Bool {
         sink.withLock { sink in
             let (isWriting, flow, waiter) = state.withLock { state in
                 defer { state.isPaused = false }
@@ -169,7 +169,7 @@ final class BodyPipe: Sendable {
                     state.buffer = spare
                 }
                 let isOver = !state.isWriting && state.end != nil
-                let flow: Flow? = state.isPaused ? state.flow : state.isWriting ? nil : state.takeFlowToHurry()
+                let flow: Flow? = state.isPaused ? state.flow : state.isWriting ? nil : state.takeFlowIfReaderKeepsUp()
                 return (state.isWriting, flow, isOver ? state.waiter.taken() : nil)
             }
             flow?.resume?()
@@ -186,11 +186,11 @@ final class BodyPipe: Sendable {
         state.withLock { (state: inout State) in (state.end, state.buffer) = (.failure(error), ByteBuffer.Shared()) }
     }
 
-    private func takeHeld() -> (data: Data, end: Result<Void, any Error>?) {
+    private func takeBuffered() -> (data: Data, end: Result<Void, any Error>?) {
         let (data, end, flow) = state.withLock { state in
             defer { state.isPaused = false }
             let data: Data = state.buffer.bytes.take()
-            return (data, state.end, state.isPaused ? state.flow : data.isEmpty ? state.takeFlowToHurry() : nil)
+            return (data, state.end, state.isPaused ? state.flow : data.isEmpty ? state.takeFlowIfReaderKeepsUp() : nil)
         }
         flow?.resume?()
         return (data, end)

@@ -24,7 +24,7 @@ final class PipeSource: BodySource {
         defer { withExtendedLifetime(self) {} }
         guard let decoder else { return try await pipe.read() }
         while true {
-            if let piece = try await decodeHeldInput(with: decoder) { return piece }
+            if let piece = try await decodeBufferedInput(with: decoder) { return piece }
             guard let input = try await pipe.read() else { break }
             decoder.feed(input)
         }
@@ -38,7 +38,7 @@ final class PipeSource: BodySource {
     }
 
     /// Nil once the decoder needs more input.
-    private func decodeHeldInput(with decoder: ContentDecoder) async throws -> Data? {
+    private func decodeBufferedInput(with decoder: ContentDecoder) async throws -> Data? {
         while decoder.hasWork, !Task.isCancelled {
             if let deadline = pipe.deadline, deadline <= .now { lateSteps += 1 }
             guard lateSteps <= Self.stepsAfterDeadline else { throw ServiceError.deadlinePassed }

@@ -4,7 +4,7 @@
 
     /// Has libcurl open wires, and tells the engine what happens on them.
     final class Connector: Dialer {
-        private static let vanishLimit = 3
+        private static let prunedLimit = 3
 
         let settings: CurlSettings
         let sockets: CurlSockets
@@ -14,16 +14,16 @@
         private var wires: [Int: CurlWire] = [:]
         private var connecting: [UnsafeMutableRawPointer: CurlWire] = [:]
         /// Wires that failed before libcurl had them.
-        private var unstarted: [(id: Int, origin: String, error: ServiceError)] = []
+        private var failedToStart: [(id: Int, origin: String, error: ServiceError)] = []
         /// How many wires in a row were gone before they could be used.
-        private var vanished = 0
+        private var prunedInARow = 0
         private var shares: [CurlShare] = []
-        private var stores: [CurlTrust: Authorities] = [:]
+        private var stores: [CurlTrust: TrustStore] = [:]
 
         init(settings: CurlSettings, bell: Int32) throws {
             self.settings = settings
             sockets = CurlSockets(poller: try Poller(bell: bell))
-            multi = CurlMulti.closesWires ? try CurlMulti(sockets: sockets) : nil
+            multi = CurlMulti.canCloseConnections ? try CurlMulti(sockets: sockets) : nil
         }
 
         deinit { for id in Array(wires.keys) { close(id) } }
@@ -37,17 +37,17 @@
             do {
                 let wire = try CurlWire(
                     id: id, target: target, timeout: timeout, multi: multi ?? CurlMulti(sockets: sockets),
-                    share: shareWithRoom(), connector: self)
+                    share: availableShare(), connector: self)
                 try wire.multi.add(wire.easy)
                 wires[id] = wire
                 connecting[wire.easy] = wire
             } catch {
-                unstarted.append((id, target.origin, error as? ServiceError ?? .libcurlOutOfMemory))
+                failedToStart.append((id, target.origin, error as? ServiceError ?? .libcurlOutOfMemory))
             }
         }
 
         func close(_ id: Int) {
-            unstarted.removeAll { $0.id == id }
+            failedToStart.removeAll { $0.id == id }
             guard let wire = wires.removeValue(forKey: id) else { return }
             connecting[wire.easy] = nil
             if sockets.open.removeValue(forKey: wire.socket) != nil {
@@ -59,31 +59,31 @@
         // MARK: Turns
 
         /// How long until `report` has work that no socket announces; nil if never.
-        var timeout: Duration? { unstarted.isEmpty ? busyMultis.compactMap(\.timeout).min() : .zero }
+        var timeout: Duration? { failedToStart.isEmpty ? activeMultis.compactMap(\.timeout).min() : .zero }
 
         /// Tells the engine what the poller's last wait has found, and which wires have opened or failed.
         func report(to engine: Engine) {
-            let multis: [CurlMulti] = busyMultis
+            let multis: [CurlMulti] = activeMultis
             while let (socket, isReadable) = sockets.poller.next() {
                 if let id = sockets.open[socket] {
                     engine.noteReady(id, isReadable: isReadable)
-                } else if sockets.isLibcurls(socket) {
+                } else if sockets.isWatchedByLibcurl(socket) {
                     for multi in multis { multi.run(socket) }
                 }
             }
-            while let (id, origin, error) = unstarted.popLast() {
+            while let (id, origin, error) = failedToStart.popLast() {
                 engine.noteDialed(id, at: origin, result: .failed(error))
             }
             for multi in multis {
                 multi.runTimers()
-                while let (easy, code) = multi.nextEnded() {
+                while let (easy, code) = multi.nextCompleted() {
                     guard let wire = connecting.removeValue(forKey: easy) else { continue }
                     engine.noteDialed(wire.id, at: wire.target.origin, result: result(of: wire, code: code))
                 }
             }
         }
 
-        private var busyMultis: [CurlMulti] {
+        private var activeMultis: [CurlMulti] {
             connecting.isEmpty ? [] : multi.map { [$0] } ?? connecting.values.map(\.multi)
         }
 
@@ -95,11 +95,11 @@
             }
             // Until its first byte, libcurl may prune a connection as stale while it opens another.
             guard wire.didConnect() else {
-                vanished += 1
+                prunedInARow += 1
                 let error = ServiceError(.connection, "libcurl closed one connection after another before it was used")
-                return vanished <= max(Self.vanishLimit, wires.count) ? .vanished : .failed(error)
+                return prunedInARow <= max(Self.prunedLimit, wires.count) ? .vanished : .failed(error)
             }
-            vanished = 0
+            prunedInARow = 0
             sockets.open[wire.socket] = wire.id
             return .opened(wire)
         }
@@ -107,14 +107,14 @@
         // MARK: What wires have in common
 
         /// Nil where the authorities are left to libcurl.
-        func authorities(forProxy: Bool) throws -> Authorities? {
+        func trustStore(forProxy: Bool) throws -> TrustStore? {
             let trust: CurlTrust = forProxy ? settings.systemTrust : settings.trust
             guard let file = trust.file else { return nil }
-            if stores[trust] == nil { stores[trust] = try Authorities(file: file, folders: trust.folders) }
+            if stores[trust] == nil { stores[trust] = try TrustStore(file: file, folders: trust.folders) }
             return stores[trust]
         }
 
-        private func shareWithRoom() throws -> CurlShare {
+        private func availableShare() throws -> CurlShare {
             if let share = shares.first(where: \.hasRoom) { return share }
             let share = try CurlShare()
             shares.append(share)

@@ -9,7 +9,7 @@
             String(cString: martlet_curl_version()).split { !$0.isNumber }.prefix(2).compactMap { Int($0) }
 
         /// Before 7.85, a connection that libcurl has handed over closes only with its multi handle.
-        static let closesWires: Bool = !version.lexicographicallyPrecedes([7, 85])
+        static let canCloseConnections: Bool = !version.lexicographicallyPrecedes([7, 85])
 
         private let pointer: UnsafeMutableRawPointer
         /// libcurl tells it what to wait for, until its very end.
@@ -58,7 +58,7 @@
         }
 
         /// The next easy handle that has connected or failed, with libcurl's result.
-        func nextEnded() -> (easy: UnsafeMutableRawPointer, code: Int32)? {
+        func nextCompleted() -> (easy: UnsafeMutableRawPointer, code: Int32)? {
             var left: Int32 = 0
             while let message = martlet_curl_multi_info_read(pointer, &left)?.pointee {
                 if message.msg == M_CURLMSG_DONE { return (message.easy_handle, message.data.result) }
@@ -73,19 +73,19 @@
         /// The numbers of the open wires.
         var open: [Int32: Int] = [:]
         /// What libcurl waits for on each of its own: a `CURL_POLL_` value.
-        private var wanted: [Int32: Int32] = [:]
+        private var requestedEvents: [Int32: Int32] = [:]
 
         init(poller: Poller) { self.poller = poller }
 
-        func isLibcurls(_ socket: Int32) -> Bool { wanted[socket] != nil }
+        func isWatchedByLibcurl(_ socket: Int32) -> Bool { requestedEvents[socket] != nil }
 
         /// libcurl may close a socket that failed to connect without telling, and take the next one for the same.
-        func noteNew(_ socket: Int32) { if let what = wanted[socket] { watch(socket, for: what) } }
+        func didCreate(_ socket: Int32) { if let what = requestedEvents[socket] { watch(socket, for: what) } }
 
         fileprivate func watch(_ socket: Int32, for what: Int32) {
             guard open[socket] == nil else { return }
             let (reading, writing) = (what & M_CURL_POLL_IN != 0, what & M_CURL_POLL_OUT != 0)
-            wanted[socket] = reading || writing ? what : nil
+            requestedEvents[socket] = reading || writing ? what : nil
             poller.watch(socket, reading: reading, writing: writing)
         }
     }

@@ -52,7 +52,7 @@
 
         private mutating func add(_ trust: CurlTrust, as option: (file: Int32, folders: Int32)) {
             if trust.file != nil, TLSContext.isAvailable {
-                // `Authorities` takes their place.
+                // `TrustStore` takes their place.
                 return options += [(option.file, nil, "CA file"), (option.folders, nil, "CA folder")]
             }
             if let file = trust.file { options.append((option.file, file, "CA file")) }

@@ -8,18 +8,18 @@
         private static let limit = 16
 
         let pointer: UnsafeMutableRawPointer
-        var users = 0
+        var handleCount = 0
 
         init() throws {
             guard let pointer = martlet_curl_share_init() else { throw ServiceError.libcurlOutOfMemory }
             self.pointer = pointer
             // A wire with a multi handle of its own keeps its connection there, and would look up its host anew.
-            _ = martlet_share(pointer, CurlMulti.closesWires ? M_CURL_LOCK_DATA_CONNECT : M_CURL_LOCK_DATA_DNS)
+            _ = martlet_share(pointer, CurlMulti.canCloseConnections ? M_CURL_LOCK_DATA_CONNECT : M_CURL_LOCK_DATA_DNS)
             _ = martlet_share(pointer, M_CURL_LOCK_DATA_SSL_SESSION)
         }
 
         deinit { _ = martlet_curl_share_cleanup(pointer) }
 
-        var hasRoom: Bool { users < Self.limit }
+        var hasRoom: Bool { handleCount < Self.limit }
     }
 #endif

@@ -10,13 +10,13 @@
         func error(for code: Int32) -> ServiceError {
             let proxyStatus = info(M_CURLINFO_HTTP_CONNECTCODE, 0)
             if proxyStatus >= 300 { return ServiceError(.connection, "The proxy refused with status \(proxyStatus)") }
-            if isProxysTLS, let reason = tls?.verifyFailure {
+            if isProxyHandshake, let reason = tls?.verifyFailure {
                 let advice = "If its authority is your own, add that to the system's, or name it in SSL_CERT_FILE"
                 return ServiceError(.tls, "The proxy's certificate is not trusted (\(reason)). \(advice)")
             }
             // Inside an https proxy's tunnel, some libcurls report this as a lost connection.
             if code == M_CURLE_SSL_CONNECT_ERROR, let reason = tls?.verifyFailure { return Self.untrusted(reason) }
-            let detail: String = errorText.isEmpty ? Self.meaning(of: code) : errorText
+            let detail: String = errorText.isEmpty ? Self.description(of: code) : errorText
             return connectError(for: code, detail: detail) ?? Self.tlsError(for: code, detail: detail)
                 ?? Self.otherError(for: code, detail: detail)
         }
@@ -61,7 +61,7 @@
             case _ where code == M_CURLE_SSL_CERTPROBLEM || detail.contains("private key"):
                 return ServiceError(
                     .tls, "The client certificate cannot be used; check its key and password (\(detail))")
-            case M_CURLE_SSL_CONNECT_ERROR where hangUps.contains(where: detail.contains):
+            case M_CURLE_SSL_CONNECT_ERROR where disconnectMessages.contains(where: detail.contains):
                 return ServiceError(.connection, "The connection was lost during the TLS handshake (\(detail))")
             case M_CURLE_SSL_CONNECT_ERROR, M_CURLE_SSL_CIPHER, M_CURLE_SSL_CACERT_BADFILE, M_CURLE_SSL_CLIENTCERT:
                 return ServiceError(.tls, "The TLS handshake failed (\(detail))")
@@ -77,21 +77,21 @@
         }
 
         /// How the TLS libraries say that the peer has gone, which libcurl reports as any other failed handshake.
-        private static let hangUps: [String] = [
+        private static let disconnectMessages: [String] = [
             "SSL_ERROR_SYSCALL", "reset by", "unexpected eof", "Broken pipe", "non-properly terminated",
         ]
 
         private static func otherError(for code: Int32, detail: String) -> ServiceError {
             switch code {
             case M_CURLE_URL_MALFORMAT, M_CURLE_NOT_BUILT_IN:
-                ServiceError.invalid("libcurl refused the request: \(meaning(of: code))")
+                ServiceError.invalid("libcurl refused the request: \(description(of: code))")
             case M_CURLE_OPERATION_TIMEDOUT: ServiceError(.timedOut, detail)
             default: ServiceError(.connection, "The connection failed (\(detail))")
             }
         }
 
         /// libcurl's general words for a result, which quote nothing from the request.
-        private static func meaning(of code: Int32) -> String { String(cString: martlet_curl_easy_strerror(code)) }
+        private static func description(of code: Int32) -> String { String(cString: martlet_curl_easy_strerror(code)) }
     }
 
     extension ServiceError {

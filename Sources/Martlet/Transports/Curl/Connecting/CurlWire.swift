@@ -7,7 +7,7 @@
     /// libcurl's callbacks get an unretained pointer to this object, which outlives the easy handle that it owns.
     final class CurlWire: Wire {
         /// libcurl refuses a longer connect timeout.
-        private static let longestConnectSeconds: Int64 = 2_000_000
+        private static let maxConnectSeconds: Int64 = 2_000_000
 
         let id: Int
         let target: Pool.Target
@@ -23,10 +23,10 @@
         private unowned let connector: Connector
         private let proxy: Proxy?
         private let isSecure: Bool
-        private let message: UnsafeMutablePointer<CChar> = .allocate(capacity: Int(M_CURL_ERROR_SIZE))
+        private let errorBuffer: UnsafeMutablePointer<CChar> = .allocate(capacity: Int(M_CURL_ERROR_SIZE))
         /// That of the innermost TLS.
         private(set) var tls: TLSContext?
-        private(set) var isProxysTLS = false
+        private(set) var isProxyHandshake = false
 
         init(id: Int, target: Pool.Target, timeout: Duration, multi: CurlMulti, share: CurlShare, connector: Connector)
             throws
@@ -40,15 +40,15 @@
             self.connector = connector
             proxy = connector.settings.proxy(for: target.origin)
             isSecure = target.origin.begins(with: "https:")
-            message.pointee = 0
-            share.users += 1
+            errorBuffer.pointee = 0
+            share.handleCount += 1
             try configure(timeout: timeout)
         }
 
         deinit {
             martlet_curl_easy_cleanup(easy)
-            message.deallocate()
-            share.users -= 1
+            errorBuffer.deallocate()
+            share.handleCount -= 1
         }
 
         // MARK: Connecting
@@ -71,7 +71,7 @@
             set(M_CURLOPT_PROXY, pointer: proxy?.url ?? "")
             set(M_CURLOPT_NOPROXY, pointer: "")
             set(M_CURLOPT_HTTPPROXYTUNNEL, target.isUpgrade ? 1 : 0)
-            set(M_CURLOPT_CONNECTTIMEOUT, Int(min(timeout.components.seconds + 2, Self.longestConnectSeconds)))
+            set(M_CURLOPT_CONNECTTIMEOUT, Int(min(timeout.components.seconds + 2, Self.maxConnectSeconds)))
             set(M_CURLOPT_BUFFERSIZE, Engine.readSize)  // Some libcurls read no more than this at once.
             set(M_CURLOPT_NOSIGNAL, 1)
             set(M_CURLOPT_TCP_KEEPALIVE, 1)
@@ -79,7 +79,7 @@
             set(M_CURLOPT_PROXY_SSLVERSION, Int(M_CURL_SSLVERSION_TLSv1_2))
             set(M_CURLOPT_QUICK_EXIT, 1)  // Else a cancel blocks this thread until its DNS lookup ends.
             set(M_CURLOPT_USERAGENT, pointer: "Martlet")
-            set(M_CURLOPT_ERRORBUFFER, pointer: message)
+            set(M_CURLOPT_ERRORBUFFER, pointer: errorBuffer)
             set(M_CURLOPT_OPENSOCKETDATA, pointer: context)
             _ = martlet_set_open_callback(easy, M_CURLOPT_OPENSOCKETFUNCTION) { context, _, kind in
                 context?.unretained(CurlWire.self).openSocket(kind) ?? M_CURL_SOCKET_BAD
@@ -103,18 +103,18 @@
 
         private func openSocket(_ kind: UnsafePointer<martlet_socket_kind>?) -> Int32 {
             let socket: Int32 = martlet_make_socket(kind)
-            if socket < 0 { socketError = errno } else { connector.sockets.noteNew(socket) }
+            if socket < 0 { socketError = errno } else { connector.sockets.didCreate(socket) }
             return socket
         }
 
         /// An https proxy's handshake comes first. It gets the system's authorities, and no offer of HTTP/2.
         private func prepareHandshake(_ context: UnsafeMutableRawPointer?) -> Bool {
-            isProxysTLS = proxy?.usesTLS == true && (tls == nil || !isSecure)
-            tls = TLSContext(context, offersHTTP2: !isProxysTLS && target.offersHTTP2 && HTTP2Session.isAvailable)
+            isProxyHandshake = proxy?.usesTLS == true && (tls == nil || !isSecure)
+            tls = TLSContext(context, offersHTTP2: !isProxyHandshake && target.offersHTTP2 && HTTP2Session.isAvailable)
             do {
-                let authorities: Authorities? = try connector.authorities(forProxy: isProxysTLS)
-                let hasCertificate = !isProxysTLS && connector.settings.hasClientCertificate
-                return authorities?.install(in: context, completingClientChain: hasCertificate) ?? true
+                let trustStore: TrustStore? = try connector.trustStore(forProxy: isProxyHandshake)
+                let hasCertificate = !isProxyHandshake && connector.settings.hasClientCertificate
+                return trustStore?.install(in: context, completingClientChain: hasCertificate) ?? true
             } catch {
                 setupError = error as? ServiceError
                 return false
@@ -156,7 +156,7 @@
             // A plain socket gives all that it has at once, and TLS one record.
             repeat {
                 var count = 0
-                message.pointee = 0
+                errorBuffer.pointee = 0
                 let code: Int32 = martlet_curl_easy_recv(
                     easy, buffer.baseAddress?.advanced(by: total), buffer.count - total, &count)
                 if code == M_CURLE_AGAIN { break }
@@ -178,7 +178,7 @@
 
         // MARK: libcurl's calls
 
-        var errorText: String { String(cString: message).printable }
+        var errorText: String { String(cString: errorBuffer).printable }
 
         /// `fallback` must have the type that libcurl writes for `name`. It is returned if libcurl is too old to know.
         func info<Value: BitwiseCopyable>(_ name: Int32, _ fallback: Value) -> Value {

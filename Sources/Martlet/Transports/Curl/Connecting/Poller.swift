@@ -5,7 +5,7 @@
     /// Waits on sockets with epoll, at a cost that does not grow with their number.
     final class Poller {
         private let epoll: Int32
-        private var reports = [martlet_event](repeating: martlet_event(), count: Int(MARTLET_MAX_EVENTS))
+        private var events = [martlet_event](repeating: martlet_event(), count: Int(MARTLET_MAX_EVENTS))
         private var unread: Range<Int> = 0..<0
 
         /// A write to the eventfd `bell` ends a wait.
@@ -24,16 +24,16 @@
         /// Sleeps until something happens. With no limit, that may be for ever. Returns false if not all of it was found.
         func wait(atMost limit: Duration?) -> Bool {
             let milliseconds: Int64 = limit.map(Self.milliseconds) ?? -1
-            var count = Int(martlet_epoll_wait(epoll, &reports, Int32(clamping: milliseconds)))
+            var count = Int(martlet_epoll_wait(epoll, &events, Int32(clamping: milliseconds)))
             // A process that was stopped and continued must see what happened meanwhile, before it sends anything.
-            if count < 0 { count = Int(martlet_epoll_wait(epoll, &reports, 0)) }
+            if count < 0 { count = Int(martlet_epoll_wait(epoll, &events, 0)) }
             unread = 0..<max(count, 0)
-            return (0..<reports.count).contains(count)
+            return (0..<events.count).contains(count)
         }
 
         /// The next socket that the last wait found. An error or a hang-up is found by reading.
         func next() -> (socket: Int32, isReadable: Bool)? {
-            unread.popFirst().map { (reports[$0].descriptor, reports[$0].events != M_EPOLLOUT) }
+            unread.popFirst().map { (events[$0].descriptor, events[$0].events != M_EPOLLOUT) }
         }
 
         /// Rounded up.

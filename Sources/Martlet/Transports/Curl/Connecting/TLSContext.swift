@@ -30,40 +30,40 @@
             _ = martlet_SSL_CTX_ctrl(pointer, M_SSL_CTRL_SET_READ_AHEAD, 1, nil)
             martlet_SSL_CTX_set_info_callback(pointer) { ssl, event, value in
                 if event == M_SSL_CB_READ_ALERT, value & 0xFF == M_SSL_AD_CLOSE_NOTIFY {
-                    TLSContext.note(TLSContext.closeNotify, in: ssl)
+                    TLSContext.setFlag(TLSContext.closeNotify, in: ssl)
                 }
                 if event == M_SSL_CB_CONNECT_EXIT {
-                    TLSContext.note(martlet_SSL_get_verify_result(ssl) << TLSContext.verifyShift, in: ssl)
+                    TLSContext.setFlag(martlet_SSL_get_verify_result(ssl) << TLSContext.verifyShift, in: ssl)
                 }
                 guard event == M_SSL_CB_HANDSHAKE_DONE else { return }
                 var (name, size): (UnsafeRawPointer?, UInt32) = (nil, 0)
                 martlet_SSL_get0_alpn_selected(ssl, &name, &size)
                 if UnsafeRawBufferPointer(start: name, count: Int(size)).elementsEqual("h2".utf8) {
-                    TLSContext.note(TLSContext.http2, in: ssl)
+                    TLSContext.setFlag(TLSContext.http2, in: ssl)
                 }
             }
         }
 
         deinit { martlet_SSL_CTX_free(pointer) }
 
-        var speaksHTTP2: Bool { Self.facts(in: pointer) & Self.http2 != 0 }
+        var speaksHTTP2: Bool { Self.flags(in: pointer) & Self.http2 != 0 }
 
         /// Without it, whoever cut the connection also chose where the bytes end.
-        var sawCloseNotify: Bool { Self.facts(in: pointer) & Self.closeNotify != 0 }
+        var sawCloseNotify: Bool { Self.flags(in: pointer) & Self.closeNotify != 0 }
 
         /// Why the peer's certificate was refused, if it was.
         var verifyFailure: String? {
-            let code: Int = Self.facts(in: pointer) >> Self.verifyShift
+            let code: Int = Self.flags(in: pointer) >> Self.verifyShift
             return code == 0 ? nil : String(cString: martlet_X509_verify_cert_error_string(code))
         }
 
-        private static func facts(in context: UnsafeMutableRawPointer?) -> Int {
+        private static func flags(in context: UnsafeMutableRawPointer?) -> Int {
             Int(bitPattern: martlet_SSL_CTX_get_ex_data(context, 0))
         }
 
-        private static func note(_ fact: Int, in ssl: UnsafeRawPointer?) {
+        private static func setFlag(_ flag: Int, in ssl: UnsafeRawPointer?) {
             let context: UnsafeMutableRawPointer? = martlet_SSL_get_SSL_CTX(ssl)
-            _ = martlet_SSL_CTX_set_ex_data(context, 0, .init(bitPattern: facts(in: context) | fact))
+            _ = martlet_SSL_CTX_set_ex_data(context, 0, .init(bitPattern: flags(in: context) | flag))
         }
     }
 #endif

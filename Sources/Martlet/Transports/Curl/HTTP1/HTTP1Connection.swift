@@ -9,7 +9,7 @@
             case running
             /// Its last bytes are in the output.
             case flushing
-            case whole
+            case complete
             /// It was refused, or the connection failed.
             case stopped
         }
@@ -20,7 +20,7 @@
             var upload = Upload.unsent
             /// That of the final head.
             var status: Int?
-            var hasWholeResponse = false
+            var isResponseComplete = false
             var isPaused = false
 
             init(_ request: OutgoingRequest) {
@@ -60,10 +60,10 @@
             if exchange?.upload == .awaitingContinue { exchange?.upload = .running }
         }
 
-        func isWaitingToSend(_ stream: Int32) -> Bool { exchange?.upload != .whole }
+        func isWaitingToSend(_ stream: Int32) -> Bool { exchange?.upload != .complete }
 
         func unreadLimit(of stream: Int32) -> Int? {
-            exchange?.hasWholeResponse == false ? BodyPipe.usualLimit : nil
+            exchange?.isResponseComplete == false ? BodyPipe.usualLimit : nil
         }
 
         func pause(_ stream: Int32) { exchange?.isPaused = true }
@@ -80,8 +80,8 @@
                     exchange.writer.isAtEnd ? .flushing : exchange.writer.expectsContinue ? .awaitingContinue : .running
                 if exchange.upload == .awaitingContinue { events.append(.awaitingContinue, for: stream) }
             } else if exchange.upload == .flushing {
-                exchange.upload = .whole
-                endIfWhole()
+                exchange.upload = .complete
+                endIfComplete()
             }
             guard exchange.upload == .running else { return }
             do {
@@ -98,7 +98,7 @@
         func noteWriteFailure() {
             isReusable = false
             exchange?.upload = .stopped
-            endIfWhole()
+            endIfComplete()
         }
 
         // MARK: Reading
@@ -111,8 +111,8 @@
             var input: UnsafeRawBufferPointer = bytes
             events.append(.heard, for: stream)
             do {
-                while exchange?.hasWholeResponse == false, let part = try exchange?.parser.next(from: &input) {
-                    take(part, rest: input)
+                while exchange?.isResponseComplete == false, let part = try exchange?.parser.next(from: &input) {
+                    handle(part, rest: input)
                 }
                 if !input.isEmpty { isReusable = false }
             } catch {
@@ -124,7 +124,7 @@
             isReusable = false
             guard let current = exchange else { return }
             guard current.upload != .unsent else { return fail(.unsent) }
-            let isUploading = current.upload != .whole && current.writer.outgoing.body != nil
+            let isUploading = current.upload != .complete && current.writer.outgoing.body != nil
             guard let status = current.status else {
                 let isLost = current.parser.isAtStart
                 return fail(
@@ -133,25 +133,25 @@
             // §9.6: a server that refuses a body and closes with some of it unread resets the connection.
             let isOrderly = cause == nil || status >= 400 && current.writer.outgoing.body != nil
             guard
-                current.hasWholeResponse || current.parser.lacksOnlyLastLine || current.parser.endsAtClose && isOrderly
+                current.isResponseComplete || current.parser.isAfterLastChunk || current.parser.endsAtClose && isOrderly
             else { return fail(.error(ServiceError.cutShort(by: cause))) }
-            current.hasWholeResponse = true
-            if current.upload != .whole { current.upload = .stopped }
-            endIfWhole()
+            current.isResponseComplete = true
+            if current.upload != .complete { current.upload = .stopped }
+            endIfComplete()
         }
 
-        private func take(_ part: HTTP1Parser.Part, rest: UnsafeRawBufferPointer) {
+        private func handle(_ part: HTTP1Parser.Part, rest: UnsafeRawBufferPointer) {
             switch part {
             case .interim(let status): if status == 100 { resumeUpload(stream) }
-            case .head(let response): take(response, rest: rest)
+            case .head(let response): handle(response, rest: rest)
             case .body(let bytes): events.append(.body(bytes), for: stream)
             case .end:
-                exchange?.hasWholeResponse = true
-                endIfWhole()
+                exchange?.isResponseComplete = true
+                endIfComplete()
             }
         }
 
-        private func take(_ head: Response, rest: UnsafeRawBufferPointer) {
+        private func handle(_ head: Response, rest: UnsafeRawBufferPointer) {
             if head.statusCode == ServiceSocket.Handshake.switchingProtocols {
                 isReusable = false
                 exchange = nil
@@ -173,15 +173,15 @@
         // MARK: Ending
 
         /// After a success the server may read on, so the upload must end too.
-        private func endIfWhole() {
-            guard let current = exchange, current.hasWholeResponse, let status = current.status else {
+        private func endIfComplete() {
+            guard let current = exchange, current.isResponseComplete, let status = current.status else {
                 return
             }
-            guard current.upload == .whole || status >= 300 else {
+            guard current.upload == .complete || status >= 300 else {
                 if current.upload == .stopped { fail(.error(ServiceError.uploadCutShort(after: status))) }
                 return
             }
-            if current.upload != .whole || !current.parser.isReusable || current.writer.asksToClose {
+            if current.upload != .complete || !current.parser.isReusable || current.writer.asksToClose {
                 isReusable = false
             }
             // Some servers say it only in a connection's first response.

@@ -41,7 +41,7 @@
         var endsAtClose: Bool { if case .bodyUntilClose = state { true } else { false } }
 
         /// §8: a chunked body is whole once its last chunk has come.
-        var lacksOnlyLastLine: Bool { if case .trailers(size: 0) = state { true } else { false } }
+        var isAfterLastChunk: Bool { if case .trailers(size: 0) = state { true } else { false } }
 
         /// Takes bytes off the front of `input`. Returns nil once it needs more.
         mutating func next(from input: inout UnsafeRawBufferPointer) throws -> Part? {
@@ -73,7 +73,7 @@
             case .statusLine, .fields: try head.count(piece.count)
             default: if partialLine.count + piece.count > Request.Headers.sizeLimit { throw Self.framingTooLarge }
             }
-            if end != nil, partialLine.isEmpty { return try take(line: piece) }
+            if end != nil, partialLine.isEmpty { return try parse(line: piece) }
             partialLine += piece
             guard end != nil else {
                 // Another protocol may never send a line's end.
@@ -82,19 +82,19 @@
             }
             let whole: [UInt8] = partialLine
             partialLine = []
-            return try whole.withUnsafeBytes { try take(line: $0) }
+            return try whole.withUnsafeBytes { try parse(line: $0) }
         }
 
-        private mutating func take(line whole: UnsafeRawBufferPointer) throws -> Part? {
+        private mutating func parse(line whole: UnsafeRawBufferPointer) throws -> Part? {
             var size: Int = whole.count - 1
             // A server that translates its line ends twice sends two CRs.
             while size > 0, whole[size - 1] == UInt8(ascii: "\r") { size -= 1 }
             if whole.count - size > 2 { isReusable = false }
             let line = UnsafeRawBufferPointer(rebasing: whole[..<size])
             switch state {
-            case .statusLine: try take(statusLine: line)
-            case .fields: if line.isEmpty { return try endHead() } else { try take(field: line) }
-            case .chunkSize: try take(chunkSize: line)
+            case .statusLine: try parse(statusLine: line)
+            case .fields: if line.isEmpty { return try endHead() } else { try parse(field: line) }
+            case .chunkSize: try parse(chunkSize: line)
             case .chunkEnd:
                 guard line.isEmpty else { throw ServiceError.malformed("has a chunk that is longer than it says") }
                 state = .chunkSize
@@ -115,7 +115,7 @@
         }
 
         /// §4, with any white space between the words. An empty line before it may be left over from an earlier response.
-        private mutating func take(statusLine line: UnsafeRawBufferPointer) throws {
+        private mutating func parse(statusLine line: UnsafeRawBufferPointer) throws {
             try Self.checkProtocol(line)
             let version = line.drop(while: \.isWhitespace).prefix { !$0.isWhitespace }
             guard !version.isEmpty else { return isReusable = false }
@@ -125,13 +125,13 @@
         }
 
         /// §5.
-        private mutating func take(field line: UnsafeRawBufferPointer) throws {
+        private mutating func parse(field line: UnsafeRawBufferPointer) throws {
             guard line.position(of: "\0") == nil else { throw ServiceError.malformed("has a NUL in a header") }
             guard line.position(of: "\r") == nil else {
                 // §2.2: a bare CR becomes a space.
                 isReusable = false
                 let cleaned: [UInt8] = line.map { $0 == UInt8(ascii: "\r") ? UInt8(ascii: " ") : $0 }
-                return try cleaned.withUnsafeBytes { try take(field: $0) }
+                return try cleaned.withUnsafeBytes { try parse(field: $0) }
             }
             if line[0].isWhitespace, head.headers.isEmpty {
                 guard !line.allSatisfy(\.isWhitespace) else { return }
@@ -208,7 +208,7 @@
             .tooLarge, "The reply's trailers, or the line before one of its chunks, are larger than 256 KiB")
 
         /// §7.1. Extensions are ignored.
-        private mutating func take(chunkSize line: UnsafeRawBufferPointer) throws {
+        private mutating func parse(chunkSize line: UnsafeRawBufferPointer) throws {
             let digits = line.drop(while: \.isWhitespace).prefix { $0.hexValue != nil }
             let next: UInt8? = line[digits.endIndex...].first { !$0.isWhitespace }
             guard next == nil || next == UInt8(ascii: ";"), let size = Int64(String(utf8: digits), radix: 16) else {

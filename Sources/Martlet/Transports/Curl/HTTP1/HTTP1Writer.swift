@@ -9,7 +9,7 @@
     /// Writes one request by RFC 9112.
     struct HTTP1Writer {
         /// A larger body waits for `100 Continue`, so that a server can refuse it before it is sent.
-        private static let largeBody: Int64 = 2 << 20
+        private static let expectContinueThreshold: Int64 = 2 << 20
         /// The longest line before a chunk: five digits and CRLF.
         private static let chunkLineSize = 7
 
@@ -23,7 +23,7 @@
         }
 
         var addsExpect: Bool {
-            outgoing.length ?? 0 > Self.largeBody && outgoing.mayExpectContinue
+            outgoing.length ?? 0 > Self.expectContinueThreshold && outgoing.mayExpectContinue
                 && outgoing.request.headers["Expect"] == nil
         }
 

@@ -14,17 +14,17 @@
         @exclusivity(unchecked) private var events = StreamEvents()
         private var scratch = OutputBuffer()
         /// The stream whose block of fields is being read.
-        private var fieldsOwner: HTTP2Stream?
+        private var currentHeaderStream: HTTP2Stream?
         /// Streams that were answered before their upload ended, each with the number of the ping that follows it.
-        private var unconfirmed: [(stream: HTTP2Stream, ping: Int)] = []
+        private var awaitingPingAck: [(stream: HTTP2Stream, ping: Int)] = []
         private var pings = (sent: 0, answered: 0)
         /// Streams that we have left during a call of nghttp2. The server may yet close them in the same bytes.
-        private var abandoned: Set<Int32> = []
+        private var pendingResets: Set<Int32> = []
         private var resets = 0
         /// The error with which either end has ended the connection.
-        private var fault: ServiceError?
+        private var connectionError: ServiceError?
         /// The last stream that the server acts on, once it has sent GOAWAY.
-        private var lastAccepted: Int32?
+        private var goAwayLastStreamID: Int32?
 
         private(set) var capacity: Int?
         var keepAlive: Duration? { nil }
@@ -61,11 +61,11 @@
 
         func isWaitingToSend(_ id: Int32) -> Bool {
             guard let stream = streams[id] else { return false }
-            return !stream.wasSent || stream.isUploading && !stream.isRefused && session.sendWindow(of: id) > 0
+            return !stream.wasSent || stream.isUploading && !stream.isUploadRejected && session.sendWindow(of: id) > 0
         }
 
         func unreadLimit(of id: Int32) -> Int? {
-            guard let stream = streams[id], !stream.hasWholeResponse else { return nil }
+            guard let stream = streams[id], !stream.isResponseComplete else { return nil }
             return session.receiveWindow(of: id) <= stream.window / 2 ? stream.window / 4 : nil
         }
 
@@ -74,66 +74,66 @@
 
         func resume(_ id: Int32, readerKeepsUp: Bool) {
             guard let stream = streams[id] else { return }
-            stream.window = readerKeepsUp ? HTTP2Stream.greatestWindow : max(stream.window / 2, HTTP2Stream.leastWindow)
+            stream.window = readerKeepsUp ? HTTP2Stream.maxWindow : max(stream.window / 2, HTTP2Stream.minWindow)
             let room: Int = stream.window - session.receiveWindow(of: id)
-            if room >= stream.window / 8 { session.widenWindow(of: id, by: room) }
+            if room >= stream.window / 8 { session.increaseWindow(of: id, by: room) }
         }
 
         // MARK: Bytes
 
         func receive(_ bytes: UnsafeRawBufferPointer) {
-            do { try session.receive(bytes) } catch { fault = error }
+            do { try session.receive(bytes) } catch { connectionError = error }
             refillConnectionWindow()
-            settle()
+            runDeferredWork()
         }
 
         func fill(_ output: inout OutputBuffer) {
             do throws(ServiceError) {
-                while fault == nil, output.count < OutputBuffer.batchSize {
+                while connectionError == nil, output.count < OutputBuffer.batchSize {
                     let bytes: UnsafeRawBufferPointer = try session.nextOutput()
-                    if bytes.isEmpty, abandoned.isEmpty { break }
+                    if bytes.isEmpty, pendingResets.isEmpty { break }
                     output.append(bytes)
-                    settle()
+                    runDeferredWork()
                 }
             } catch {
-                fault = error
+                connectionError = error
             }
-            settle()
+            runDeferredWork()
         }
 
         func noteWriteFailure() { capacity = 0 }
 
         func noteEnd(cause: ServiceError?) {
             capacity = 0
-            if cause == nil, lastAccepted != nil {
+            if cause == nil, goAwayLastStreamID != nil {
                 // A server that leaves in good order has read all that it wants.
-                for (stream, _) in unconfirmed { events.append(.end, for: stream.id) }
-                unconfirmed = []
+                for (stream, _) in awaitingPingAck { events.append(.end, for: stream.id) }
+                awaitingPingAck = []
             }
-            for stream in (streams.values + unconfirmed.map(\.stream)).sorted(by: { $0.id < $1.id }) {
+            for stream in (streams.values + awaitingPingAck.map(\.stream)).sorted(by: { $0.id < $1.id }) {
                 let failure: StreamFailure
                 if !stream.wasSent {
                     failure = .unsent
                 } else if let status = stream.status {
-                    let isWhole = stream.hasWholeResponse
+                    let isComplete = stream.isResponseComplete
                     failure =
-                        isWhole
+                        isComplete
                         ? .error(ServiceError.uploadCutShort(after: status))
                         : .interrupted(.cutShort(by: cause))
                 } else {
-                    failure = .lost(fault ?? .lost(to: cause, whileUploading: stream.isUploading))
+                    failure = .lost(connectionError ?? .lost(to: cause, whileUploading: stream.isUploading))
                 }
                 events.append(.failed(failure), for: stream.id)
             }
             streams = [:]
-            unconfirmed = []
-            fieldsOwner = nil
+            awaitingPingAck = []
+            currentHeaderStream = nil
         }
 
         /// Does what had to wait until nghttp2 returned.
-        private func settle() {
-            while let stream = abandoned.popFirst() { reset(stream) }
-            if let fault { noteEnd(cause: fault) }
+        private func runDeferredWork() {
+            while let stream = pendingResets.popFirst() { reset(stream) }
+            if let connectionError { noteEnd(cause: connectionError) }
         }
 
         private func reset(_ stream: Int32) {
@@ -144,29 +144,29 @@
 
         private func refillConnectionWindow() {
             let left: Int = session.receiveWindow(of: 0)
-            if left < Self.connectionWindow / 2 { session.widenWindow(of: 0, by: Self.connectionWindow - left) }
+            if left < Self.connectionWindow / 2 { session.increaseWindow(of: 0, by: Self.connectionWindow - left) }
         }
 
         /// Ends a stream that is still open for nghttp2.
         private func abandon(_ stream: HTTP2Stream, with event: StreamEvent) {
             guard streams.removeValue(forKey: stream.id) != nil else { return }
-            abandoned.insert(stream.id)
+            pendingResets.insert(stream.id)
             events.append(event, for: stream.id)
         }
 
         // MARK: What nghttp2 reads
 
-        func beganFields(on stream: Int32) {
-            fieldsOwner = streams[stream]
+        func beganHeaders(on stream: Int32) {
+            currentHeaderStream = streams[stream]
             events.append(.heard, for: stream)
         }
 
         func received(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer) {
-            guard let stream = fieldsOwner else { return }
+            guard let stream = currentHeaderStream else { return }
             do {
-                try stream.take(name: name, value: value)
+                try stream.addHeader(name: name, value: value)
             } catch {
-                fieldsOwner = nil
+                currentHeaderStream = nil
                 abandon(stream, with: .failed(.error(error)))
             }
         }
@@ -174,7 +174,7 @@
         func received(body: UnsafeRawBufferPointer, on id: Int32) {
             guard let stream = streams[id] else { return }
             do {
-                if try stream.takeBody(count: body.count) { events.append(.body(body), for: id) }
+                if try stream.countBody(count: body.count) { events.append(.body(body), for: id) }
             } catch {
                 abandon(stream, with: .failed(.error(error)))
             }
@@ -183,52 +183,52 @@
         func received(_ frame: martlet_frame) {
             switch Int32(frame.hd.type) {
             case M_NGHTTP2_HEADERS, M_NGHTTP2_DATA:
-                fieldsOwner = nil
+                currentHeaderStream = nil
                 guard let stream = streams[frame.hd.stream_id] else { return }
                 do { try received(frame, on: stream) } catch { abandon(stream, with: .failed(.error(error))) }
             case M_NGHTTP2_SETTINGS: if capacity != 0 { capacity = min(session.streamLimit, ConnectionLimit.streams) }
             case M_NGHTTP2_PING where Int32(frame.hd.flags) & M_NGHTTP2_FLAG_ACK != 0:
                 pings.answered += 1
-                while let first = unconfirmed.first, first.ping <= pings.answered {
-                    events.append(.end, for: unconfirmed.removeFirst().stream.id)
+                while let first = awaitingPingAck.first, first.ping <= pings.answered {
+                    events.append(.end, for: awaitingPingAck.removeFirst().stream.id)
                 }
             case M_NGHTTP2_RST_STREAM:
                 guard frame.resetCode != M_NGHTTP2_NO_ERROR,
-                    let index = unconfirmed.firstIndex(where: { $0.stream.id == frame.hd.stream_id })
+                    let index = awaitingPingAck.firstIndex(where: { $0.stream.id == frame.hd.stream_id })
                 else { return }
-                let status: Int = unconfirmed.remove(at: index).stream.status ?? 0
+                let status: Int = awaitingPingAck.remove(at: index).stream.status ?? 0
                 events.append(.failed(.error(ServiceError.uploadCutShort(after: status))), for: frame.hd.stream_id)
             case M_NGHTTP2_GOAWAY:
                 // nghttp2 now closes, as refused, each stream that the server will not act on.
                 capacity = 0
-                lastAccepted = frame.last_stream_id
+                goAwayLastStreamID = frame.last_stream_id
                 guard frame.error_code != M_NGHTTP2_NO_ERROR else { return }
                 let reason: String = HTTP2Session.name(of: frame.error_code)
-                fault = ServiceError(
+                connectionError = ServiceError(
                     .connection, "The server ended the connection with \(reason), and may have acted on the request")
             default: break
             }
         }
 
         private func received(_ frame: martlet_frame, on stream: HTTP2Stream) throws {
-            if frame.hd.type == M_NGHTTP2_HEADERS, let head = try stream.endFields(endingStream: frame.endsStream) {
+            if frame.hd.type == M_NGHTTP2_HEADERS, let head = try stream.endHeaders(endingStream: frame.endsStream) {
                 events.append(.head(head, protocolName: "HTTP/2"), for: stream.id)
             }
             guard frame.endsStream else { return }
             try stream.endResponse()
             // A refusal ends the upload. After a success the server may read on, or else it resets the stream (§8.1).
-            if stream.isUploading, stream.isRefused { abandon(stream, with: .end) }
+            if stream.isUploading, stream.isUploadRejected { abandon(stream, with: .end) }
         }
 
         func closed(_ id: Int32, code: UInt32) {
-            abandoned.remove(id)
+            pendingResets.remove(id)
             guard let stream = streams.removeValue(forKey: id) else { return }
             let failure: StreamFailure
-            if stream.hasWholeResponse {
+            if stream.isResponseComplete {
                 guard code != M_NGHTTP2_NO_ERROR, stream.isUploading else { return events.append(.end, for: id) }
                 failure = .error(ServiceError.uploadCutShort(after: stream.status ?? 0))
             } else if code == M_NGHTTP2_REFUSED_STREAM, stream.status == nil {
-                failure = .refused(tookOthers: lastAccepted ?? 0 > 0)
+                failure = .refused(tookOthers: goAwayLastStreamID ?? 0 > 0)
             } else if code == M_NGHTTP2_HTTP_1_1_REQUIRED, stream.status == nil {
                 failure = .needsHTTP1
             } else {
@@ -243,7 +243,7 @@
 
         /// Nil if the stream has nothing to send now.
         func readBody(of id: Int32, into room: UnsafeMutableRawBufferPointer) -> (count: Int, isLast: Bool)? {
-            guard let stream = streams[id], !stream.isRefused else { return nil }
+            guard let stream = streams[id], !stream.isUploadRejected else { return nil }
             do {
                 guard let count = try stream.outgoing.body?.readAtHand(into: room) else {
                     events.append(.starved, for: id)
@@ -259,22 +259,22 @@
         }
 
         func sent(_ frame: martlet_frame) {
-            if frame.hd.type == M_NGHTTP2_GOAWAY { return noteFault(code: frame.error_code) }
+            if frame.hd.type == M_NGHTTP2_GOAWAY { return handleProtocolError(code: frame.error_code) }
             guard frame.hd.type == M_NGHTTP2_HEADERS || frame.hd.type == M_NGHTTP2_DATA,
                 let stream = streams[frame.hd.stream_id]
             else { return }
             if !stream.wasSent, !stream.outgoing.request.isOpenEnded {
                 // Its body is taken as fast as it comes, so it need not earn its window.
-                stream.window = max(HTTP2Stream.greatestWindow / streams.count, HTTP2Stream.leastWindow)
-                session.widenWindow(of: stream.id, by: stream.window - HTTP2Stream.leastWindow)
+                stream.window = max(HTTP2Stream.maxWindow / streams.count, HTTP2Stream.minWindow)
+                session.increaseWindow(of: stream.id, by: stream.window - HTTP2Stream.minWindow)
             }
             stream.wasSent = true
-            stream.hasWholeRequest = frame.endsStream
-            guard stream.hasWholeRequest, stream.hasWholeResponse else { return }
+            stream.isRequestComplete = frame.endsStream
+            guard stream.isRequestComplete, stream.isResponseComplete else { return }
             streams[stream.id] = nil
             // Nothing else would show that the server has read it all, and a program that exits now could lose the rest.
             ping()
-            unconfirmed.append((stream, pings.sent))
+            awaitingPingAck.append((stream, pings.sent))
         }
 
         func couldNotSend(_ frame: martlet_frame, error: Int32) {
@@ -285,9 +285,10 @@
         }
 
         /// nghttp2 sends GOAWAY by itself only when the server has broken the protocol.
-        private func noteFault(code: UInt32) {
-            fault = ServiceError(.connection, "The server broke the rules of HTTP/2 (\(HTTP2Session.name(of: code)))")
-            guard code == M_NGHTTP2_COMPRESSION_ERROR, let stream = fieldsOwner else { return }
+        private func handleProtocolError(code: UInt32) {
+            connectionError = ServiceError(
+                .connection, "The server broke the rules of HTTP/2 (\(HTTP2Session.name(of: code)))")
+            guard code == M_NGHTTP2_COMPRESSION_ERROR, let stream = currentHeaderStream else { return }
             let message = "One of the reply's headers is larger than the 64 KiB that nghttp2 reads, or is corrupt"
             abandon(stream, with: .failed(.error(ServiceError(.tooLarge, message))))
         }

@@ -40,7 +40,7 @@
             }
             let settings: [martlet_setting] = [
                 .init(settings_id: M_NGHTTP2_SETTINGS_ENABLE_PUSH, value: 0),
-                .init(settings_id: M_NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, value: UInt32(HTTP2Stream.leastWindow)),
+                .init(settings_id: M_NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, value: UInt32(HTTP2Stream.minWindow)),
             ]
             _ = martlet_nghttp2_submit_settings(pointer, 0, settings, settings.count)
         }
@@ -62,7 +62,7 @@
             Int(martlet_nghttp2_session_get_stream_remote_window_size(pointer, stream))
         }
 
-        func widenWindow(of stream: Int32, by size: Int) {
+        func increaseWindow(of stream: Int32, by size: Int) {
             if size > 0 { _ = martlet_nghttp2_submit_window_update(pointer, 0, stream, Int32(size)) }
         }
 
@@ -138,7 +138,7 @@
 
         private static func install(_ callbacks: UnsafeMutableRawPointer?) {
             martlet_nghttp2_session_callbacks_set_on_begin_headers_callback(callbacks) { _, frame, context in
-                if let frame { context?.connection.beganFields(on: frame.pointee.hd.stream_id) }
+                if let frame { context?.connection.beganHeaders(on: frame.pointee.hd.stream_id) }
                 return 0
             }
             martlet_nghttp2_session_callbacks_set_on_header_callback(callbacks) {

@@ -4,22 +4,22 @@
     /// One exchange over HTTP/2, and the rules of RFC 9113 §8 for its response.
     final class HTTP2Stream {
         /// All that an unread stream can hold.
-        static let leastWindow = 1 << 20
-        static let greatestWindow = 32 << 20
+        static let minWindow = 1 << 20
+        static let maxWindow = 32 << 20
 
         let id: Int32
         let outgoing: OutgoingRequest
         /// Whether its HEADERS have gone into the output, and whether its END_STREAM has.
         var wasSent = false
-        var hasWholeRequest = false
+        var isRequestComplete = false
         var uploaded: Int64 = 0
         /// How far the server may run ahead of the reader.
-        var window: Int = leastWindow
+        var window: Int = minWindow
 
         /// That of the final head.
         private(set) var status: Int?
         /// Set by END_STREAM, and by nothing else.
-        private(set) var hasWholeResponse = false
+        private(set) var isResponseComplete = false
         @exclusivity(unchecked) private var head = ResponseHead()
         private var hasBody = true
         /// What `Content-Length` says is still to come.
@@ -30,14 +30,14 @@
             self.outgoing = outgoing
         }
 
-        var isUploading: Bool { outgoing.body != nil && !hasWholeRequest }
+        var isUploading: Bool { outgoing.body != nil && !isRequestComplete }
 
-        var isRefused: Bool { status ?? 0 >= 300 }
+        var isUploadRejected: Bool { status ?? 0 >= 300 }
 
-        func take(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer) throws {
+        func addHeader(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer) throws {
             // The size is that of the line in HTTP/1.1.
             try head.count(name.count + value.count + ": \r\n".utf8.count)
-            guard !Self.breaksLine(name), !Self.breaksLine(value) else {
+            guard !Self.hasLineBreakOrNUL(name), !Self.hasLineBreakOrNUL(value) else {
                 throw ServiceError.malformed("has a line break or a NUL in a header")
             }
             if name.first != UInt8(ascii: ":") { return head.headers.add(name: name, value: value) }
@@ -48,7 +48,7 @@
         }
 
         /// Takes the end of a block of fields. Returns the head, unless the block was an interim response or trailers.
-        func endFields(endingStream: Bool) throws -> Response? {
+        func endHeaders(endingStream: Bool) throws -> Response? {
             guard status == nil else {
                 guard endingStream else { throw ServiceError.malformed("goes on after its trailers") }
                 return nil
@@ -68,7 +68,7 @@
         }
 
         /// Returns false if the bytes are to be dropped.
-        func takeBody(count: Int) throws -> Bool {
+        func countBody(count: Int) throws -> Bool {
             guard status != nil else { throw ServiceError.malformed("has a body before its head") }
             bytesLeft? -= Int64(count)
             guard bytesLeft ?? 0 >= 0 else { throw ServiceError.malformed("is longer than its Content-Length") }
@@ -78,10 +78,10 @@
         func endResponse() throws {
             guard status != nil else { throw ServiceError.malformed("ended before its head") }
             guard bytesLeft ?? 0 == 0 else { throw ServiceError.cutShort(by: nil) }
-            hasWholeResponse = true
+            isResponseComplete = true
         }
 
-        private static func breaksLine(_ bytes: UnsafeRawBufferPointer) -> Bool {
+        private static func hasLineBreakOrNUL(_ bytes: UnsafeRawBufferPointer) -> Bool {
             bytes.contains {
                 $0 <= UInt8(ascii: "\r") && ($0 == 0 || $0 == UInt8(ascii: "\n") || $0 == UInt8(ascii: "\r"))
             }

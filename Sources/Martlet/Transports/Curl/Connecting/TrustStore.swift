@@ -6,7 +6,7 @@
     ///
     /// Parsing a system's bundle takes longer than the rest of a program's start, so a certificate is parsed only once a
     /// server's chain names it. The system's hashed folder would do that too, but it need not hold what the bundle does.
-    final class Authorities {
+    final class TrustStore {
         private let store: UnsafeMutableRawPointer
         private var certificates: [(der: Data, isParsed: Bool)]
 
@@ -28,7 +28,7 @@
             martlet_SSL_CTX_set_cert_verify_callback(
                 tls,
                 { verification, context in
-                    context?.unretained(Authorities.self).parseIssuers(
+                    context?.unretained(TrustStore.self).parseIssuers(
                         of: martlet_X509_STORE_CTX_get0_untrusted(verification))
                     return martlet_X509_verify_cert(verification)
                 }, Unmanaged.passUnretained(self).toOpaque())
