@@ -13,7 +13,7 @@ extension JSON {
         }
         _modify {
             var object: JSONObject = if case .object(let object) = storage { object } else { JSONObject([]) }
-            // With one owner at each level, a change deep inside copies nothing.
+            // Release this reference, so that the object is uniquely owned and a nested change copies nothing.
             storage = .null
             let position: Int = object.position(adding: key)
             defer { storage = .object(object) }

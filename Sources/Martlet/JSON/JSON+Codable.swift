@@ -6,8 +6,7 @@ extension JSON: Codable {
             self = own.json
             return
         }
-        // Another decoder recurses, with large frames. This depth still fits the 512 KiB stack of Apple's worker
-        // threads.
+        // Other decoders recurse, with large frames. This depth still fits the 512 KiB stack of Apple's worker threads.
         guard decoder.codingPath.count < Self.maxCodableDepth else {
             throw DecodingError.dataCorrupted(.init(codingPath: decoder.codingPath, debugDescription: Self.tooDeep))
         }
@@ -25,7 +24,7 @@ extension JSON: Codable {
         if (encoder as? ModelEncoder)?.writeVerbatim(self) != true { try encodeParts(to: encoder) }
     }
 
-    /// `Encoder` has no way to keep an order of keys or the digits of a number.
+    /// Encodes through `Encoder`'s containers, which cannot keep the order of keys or the exact digits of a number.
     func encodeParts(to encoder: any Encoder) throws {
         guard encoder.codingPath.count < Self.maxCodableDepth else {
             throw EncodingError.invalidValue(

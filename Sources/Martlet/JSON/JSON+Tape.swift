@@ -1,8 +1,7 @@
 import Foundation
 
 extension JSON {
-    /// A container of up to this many tokens stays on the tape, so that nothing done with it costs more than a few
-    /// steps.
+    /// A container of up to this many tokens is read from the tape on demand. The limit keeps each lookup cheap.
     private static let maxTokensOnTape: UInt32 = 192
 
     /// Parses a document in UTF-8.
@@ -72,7 +71,7 @@ extension JSON {
         }
     }
 
-    /// A scalar, or a container that stays on the tape.
+    /// Makes a scalar, or a container that is read from the tape on demand.
     init(_ tape: JSONTape, at index: Int) {
         switch tape.tokens[index].kind {
         case .null: self.init(storage: .null)

@@ -10,7 +10,7 @@ extension JSONCoding {
         let tape = Result { try JSONScanner.scan(data, allowingTrailingCommas: true) }
         do {
             if let rules, case .success(let tape) = tape { return try ModelDocument(tape, rules: rules).decode(type) }
-            // Foundation overlooks some faults in the values that a model does not read, and knows JSON5.
+            // Fall back on Foundation, which reads JSON5 and overlooks some syntax errors in values that a model skips.
             return try (foundation ?? makeDecoder()).decode(type, from: data)
         } catch let error as UnrepresentableNumber {
             throw Problem(.undecodable, "Cannot decode \(type): \(error.cause)", underlyingError: error.decodingError)
@@ -23,7 +23,7 @@ extension JSONCoding {
         }
     }
 
-    /// Returns compact text. `path` says where the model stands, for an error's message.
+    /// Returns compact text. `path` gives the model's position in the parameters, for an error's message.
     func write(_ model: some Encodable, at path: () -> [PathStep]) throws -> Data {
         do {
             if let rules = fixedEncodingRules { return try EncodingTree(rules: rules).encode(model) }

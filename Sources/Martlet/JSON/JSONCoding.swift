@@ -8,8 +8,8 @@ public struct JSONCoding: Sendable {
     private struct Setup: Sendable {
         var decoder: @Sendable (JSONDecoder) -> Void
         var encoder: @Sendable (JSONEncoder) -> Void
-        /// Read back once where no closure is the user's. Theirs run for each use, since they may not always do the
-        /// same.
+        /// The rules, read once from Foundation's coders. Nil if the user gave a closure: it may not always set the
+        /// same rules, so it runs for each use.
         var decoding: DecodingRules?
         var encoding: EncodingRules?
     }
@@ -83,7 +83,7 @@ public struct JSONCoding: Sendable {
         return encoder
     }
 
-    /// For closures of ours, which leave dates alone.
+    /// Caches the rules. Only for Martlet's own closures, which do not change the date strategy.
     private func withFixedRules() -> JSONCoding {
         var coding: JSONCoding = self
         coding.setup.decoding = DecodingRules(makeDecoder())

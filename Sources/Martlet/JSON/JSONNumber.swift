@@ -26,7 +26,7 @@ struct JSONNumber: Hashable {
         exponent = Int64(Self.clampedExponent(power ?? "0")) + Int64(trailingZeros - decimalPlaces)
     }
 
-    /// Held within 32 bits, so that adding a count of digits to it cannot overflow 64.
+    /// Clamps the exponent to 32 bits, so that adding a count of digits to it cannot overflow an `Int64`.
     private static func clampedExponent(_ text: String) -> Int32 {
         Int32(text) ?? (text.begins(with: "-") ? .min : .max)
     }

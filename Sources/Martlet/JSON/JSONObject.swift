@@ -5,7 +5,7 @@ struct JSONObject: Sendable {
     private static let scanLimit = 32
 
     private(set) var members: [Member]
-    /// Each key's place in `members`; nil while the object is small. Of two members with one key, the last counts.
+    /// Each key's index in `members`; nil while the object is small. If a key is repeated, the last member wins.
     private var positions: [String: Int]?
     private var hasUniqueKeys = false
 
@@ -24,7 +24,7 @@ struct JSONObject: Sendable {
 
     /// The place of the member with this key, which is added as `null` if there is none.
     mutating func position(adding key: String) -> Int {
-        // Of two equal keys a model reads the first, which would hide what is set.
+        // A model decodes the first of two equal keys, which would hide the value that is set here.
         if !hasUniqueKeys { removeRepeatedKeys() }
         if let position = position(of: key) { return position }
         positions?[key] = members.count

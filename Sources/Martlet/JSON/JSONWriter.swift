@@ -2,12 +2,13 @@ import Foundation
 
 /// Writes JSON text without recursion, so that depth costs no thread stack.
 struct JSONWriter: ~Copyable {
-    /// An array or object that has been begun, and how many of its children have.
+    /// An open array or object, and how many of its children have been started.
     private typealias OpenContainer = (container: JSON, written: Int)
 
     private var output = JSONOutput()
 
-    /// With `strict`, NaN, an infinity or too deep a nesting is an error. A description writes them all the same.
+    /// With `strict`, NaN, an infinity or too deep a nesting is an error. Without it they are written, as `description`
+    /// needs.
     static func write(_ root: JSON, pretty: Bool, strict: Bool) throws -> Data {
         var writer = JSONWriter()
         var open: [OpenContainer] = []

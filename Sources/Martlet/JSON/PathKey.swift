@@ -20,13 +20,13 @@ struct PathKey: CodingKey {
         intValue = index
     }
 
-    /// A key of a dictionary of strings. The standard library gives one that is a number an `intValue` too.
+    /// A key of a dictionary of strings. As in the standard library, a numeric key also has an `intValue`.
     init(dictionaryKey: String) {
         stringValue = dictionaryKey
         intValue = Int(dictionaryKey)
     }
 }
 
-/// A value as the generic type that it is known to have.
+/// Casts a value to the generic type that it is known to have.
 @inline(__always)
 func forceCast<Known, Generic>(_ value: Known) -> Generic { value as! Generic }

@@ -22,7 +22,7 @@ enum PathStep {
         return nil
     }
 
-    /// A long key is left out, since a part of one that is a secret could not be recognised and masked.
+    /// A long key is left out, not truncated, because a truncated secret could not be recognised and masked.
     static func text(_ steps: [PathStep]) -> String {
         let text: String = steps.reduce(into: "") { text, step in
             guard !text.hasSuffix("…") else { return }

@@ -1,6 +1,6 @@
 import Foundation
 
-/// Converts keys as Foundation's snake-case strategies do. Their own functions are private.
+/// Converts keys as Foundation's snake-case strategies do. Foundation keeps its own conversions private.
 enum SnakeCase {
     /// `user_id` becomes `userId`. Underscores at either end stay.
     static func decode(_ key: String) -> String {
@@ -10,15 +10,15 @@ enum SnakeCase {
         return key[..<first.startIndex] + middle + key[last.endIndex...]
     }
 
-    /// Writes a key in ASCII, converted, to the same place in a copy of its text. Returns its new length, which is no
-    /// greater.
+    /// Converts an ASCII key, and writes it at the same offset in a copy of the text. Returns the new length, which is
+    /// never greater than the old.
     @inline(__always)
     static func decode(_ range: Range<Int>, of text: JSONText, into copy: JSONText) -> Int {
         let underscore = UInt8(ascii: "_")
         guard text.contains(underscore, in: range) else { return range.count }
         var end: Int = range.lowerBound
         var previous: UInt8 = underscore
-        // Small words that may end in digits are the common case, and any other takes the long way.
+        // The fast path handles lower-case words that may end in digits. Any other key goes to `decodeSlowly`.
         for index in range {
             let byte: UInt8 = text[index]
             defer { previous = byte }

@@ -3,10 +3,11 @@ import Foundation
 extension Redaction {
     /// How far past an excerpt's end the text is read, so that a secret which the cut would split is still found whole.
     private static let lookahead = 8 << 10
-    /// Such text is only read, so masking too much of it does little harm.
+    /// Shorter secrets are not masked. The limit is low because the text is only for display, where masking too much
+    /// does little harm.
     private static let minSecretLength = 4
 
-    /// The start of a body on one line, with secret fields and these secrets masked. Nil if it is no text.
+    /// The start of a body on one line, with secret fields and `secrets` masked. Nil if the body is not text.
     static func excerpt(of data: Data, charset: String?, limit: Int, masking secrets: [String]) -> String? {
         let start: Data = data.prefix(min(limit, data.count) + lookahead)
         guard !start.contains(where: { $0.isControl && !$0.isWhitespace && $0 != UInt8(ascii: "\u{1B}") }) else {
@@ -16,7 +17,7 @@ extension Redaction {
         return shortened(line(whole, masking: secrets), to: limit, isCut: start.count < data.count)
     }
 
-    /// A server's words on one line, with secret fields and these secrets masked.
+    /// Text from a server on one line, with secret fields and `secrets` masked.
     static func line(_ words: String, masking secrets: [String]) -> String {
         let shown: String = text(words, as: .prose, masking: secrets)
         return shown.printable.split(whereSeparator: \.isWhitespace).joined(separator: " ")
@@ -29,7 +30,7 @@ extension Redaction {
         }
     }
 
-    /// Each secret as a URL, JSON or HTML may have it. The longest come first, since one may be a part of another.
+    /// Each secret, plain and as escaped in a URL, JSON or HTML. The longest come first, since one may contain another.
     package static func spellings(of secrets: [String]) -> [String] {
         let all: [String] = Set(secrets).flatMap { secret -> [String] in
             let escaped = String(JSON(secret).description.dropFirst().dropLast())

@@ -1,19 +1,19 @@
 extension Redaction {
-    /// How `fields(in:)` tells a field.
+    /// How `fields(in:)` recognises a field.
     package enum Reading {
-        /// Names are single words. Recordings of version 1 were scrubbed so.
+        /// Names are single words. Version 1 recordings were scrubbed this way.
         case narrow
         /// A name may also be any quoted text, or end in a bracket.
         case wide
-        /// The same, but a sentence after a colon is no value.
+        /// Like `wide`, but a sentence after a colon is not a value.
         case prose
-        /// For a string inside a document, which is mostly data: after a colon, only what has quotes is a value.
+        /// For a string inside a document, which is mostly data: after a colon, only quoted text is a value.
         case embedded
     }
 
-    /// JSON, XML or form text with its secret fields masked, in any other such text inside it too, and these secrets.
+    /// Masks `secrets` and the secret fields of JSON, XML or form text, including any such text nested inside it.
     static func text(_ text: String, as reading: Reading = .wide, masking secrets: [String]) -> String {
-        // Fields come first, since masking a secret may spoil a name.
+        // Mask fields first: masking a secret could change a field's name, and the field would then be missed.
         masking(secrets, in: Nested().masked(fields(in: text, as: reading)))
     }
 
@@ -59,7 +59,7 @@ extension Redaction {
                 if let quote { lengthOfString(rest, closedBy: quote) } else { lengthOfBareValue(rest, endedBy: ends) }
             let mayBeSentence = reading == .prose && isJSON && quote == nil && closer.isEmpty && keyLength == nil
             if mayBeSentence, isSentence(rest.prefix(length)) { continue }
-            // What follows Base64's first "=" is only its second.
+            // A second "=" means that the separator was Base64 padding, not the start of a value.
             let isPadding = rest.first == UInt8(ascii: "=")
             if reading == .embedded, quote == nil, isJSON && keyLength == nil || isPadding { continue }
             rest.removeFirst(length)
@@ -78,7 +78,7 @@ extension Redaction {
         return bytes.count
     }
 
-    /// With both its quotes; nil unless the bytes start with a short JSON key and its colon.
+    /// The key's length with both its quotes; nil unless the bytes start with a short JSON key and its colon.
     private static func lengthOfKey(atStartOf bytes: ArraySlice<UInt8>) -> Int? {
         let maxKeyLength = 100
         guard bytes.first == UInt8(ascii: "\"") else { return nil }
@@ -101,7 +101,7 @@ extension Redaction {
         return bytes.count
     }
 
-    /// Several words, of which none looks like a credential.
+    /// Whether the bytes are several words, none of which looks like a credential.
     private static func isSentence(_ bytes: ArraySlice<UInt8>) -> Bool {
         let maxWordLength = 15
         let words: [ArraySlice<UInt8>] = bytes.split(whereSeparator: \.isWhitespace)

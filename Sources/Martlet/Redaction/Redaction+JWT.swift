@@ -3,9 +3,9 @@ import Foundation
 extension Redaction {
     /// How `{"` begins in Base64.
     private static let objectStart = Array("eyJ".utf8)
-    /// Each try decodes the rest of a word, which may be megabytes long.
+    /// Limits the work on one word: each candidate start decodes the rest of the word, which may be megabytes long.
     private static let maxStartsTried = 4
-    /// That of `{"alg":"x"}`.
+    /// The length of `{"alg":"x"}` in Base64.
     private static let minHeaderLength = 15
 
     /// The text with every JWT masked (RFC 7519), but for the value of a field with one of these names.
@@ -24,7 +24,7 @@ extension Redaction {
                 output += run
                 continue
             }
-            // A sentence keeps its full stop.
+            // Keep any trailing dots, which may end a sentence.
             output += run[..<token] + mask.utf8 + run.reversed().prefix { $0 == dot }
         }
         return String(utf8: output + rest)
@@ -32,7 +32,7 @@ extension Redaction {
 
     private static func isBase64URL(_ byte: UInt8) -> Bool { byte.isLetter || byte.isDigit || byte.isOne(of: "-_") }
 
-    /// A prefix or an escape, such as `%20`, may run into the header.
+    /// Finds where the JWT starts within `header`, which may begin with a prefix or an escape such as `%20`.
     private static func startOfJWT(header: ArraySlice<UInt8>, payload: ArraySlice<UInt8>) -> Int? {
         guard header.count + payload.count >= minHeaderLength else { return nil }
         if payload.starts(with: objectStart), let start = header.firstRange(of: objectStart) { return start.lowerBound }

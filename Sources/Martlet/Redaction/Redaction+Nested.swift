@@ -1,12 +1,12 @@
 import Foundation
 
 extension Redaction {
-    /// Finds the secrets that `fields(in:)` passes by: in XML, in signed URLs, and in text that is escaped inside other
+    /// Finds the secrets that `fields(in:)` misses: in XML, in signed URLs, and in text that is escaped inside other
     /// text.
     ///
-    /// What holds no secret stays as it is, byte for byte.
+    /// Text that holds no secret is unchanged, byte for byte.
     package struct Nested {
-        /// Each level doubles the escapes, so real text has two or three.
+        /// Each level of nesting doubles the escapes, so real text has only two or three levels.
         private static let maxDepth = 6
         /// The ampersand comes last, so that no text is unescaped twice.
         private static let entities: [(escaped: String, plain: String)] = [
@@ -35,7 +35,7 @@ extension Redaction {
             return maskingURLs(in: maskingElements(in: unescaped))
         }
 
-        /// Text that was escaped, and may be a document of its own.
+        /// Masks text that has just been unescaped, and may be a document of its own.
         private func masked(inner text: String, _ depth: Int) -> String {
             let isJSON = text.trimmed.utf8.first?.isOne(of: "{[") == true
             let redacted: String =
@@ -56,7 +56,8 @@ extension Redaction {
             return fields.joined(separator: "&")
         }
 
-        /// JSON's strings that have escapes or fields. One that is cut short is closed, so that it can be read.
+        /// Masks inside JSON strings that contain escapes or fields. A truncated string is closed first, so that it
+        /// parses.
         private func maskingStrings(in text: String, _ depth: Int) -> String {
             let quote = UInt8(ascii: "\"")
             return rewriting(text, at: quote) { rest in
@@ -72,7 +73,7 @@ extension Redaction {
             }
         }
 
-        /// XML's text that holds a document of its own.
+        /// Masks inside XML text that holds an escaped document.
         private func maskingEntities(in text: String, _ depth: Int) -> String {
             guard text.contains("&lt;") || text.contains("&quot;") else { return text }
             return rewriting(text, at: UInt8(ascii: ">")) { rest in
@@ -92,7 +93,8 @@ extension Redaction {
             return entities.reversed().reduce(text) { $0.replacingOccurrences(of: $1.plain, with: $1.escaped) }
         }
 
-        /// The text or the `value` of XML's elements that have secret names. S3 calls an object's name its `Key`.
+        /// Masks the text or the `value` of XML elements with secret names. `Key` is exempt, because S3 uses it for an
+        /// object's name.
         private func maskingElements(in text: String) -> String {
             rewriting(text, at: UInt8(ascii: "<")) { rest in
                 let tag: ArraySlice<UInt8> = rest.dropFirst().prefix { !$0.isOne(of: "<>") }
@@ -127,7 +129,8 @@ extension Redaction {
             return content[..<(content.firstRange(of: Array("]]>".utf8))?.upperBound ?? content.endIndex)]
         }
 
-        /// URLs that hold a password, or a secret in their query. A relative one is known by its question mark.
+        /// Masks URLs that hold a password, or a secret in their query. A relative URL is recognised by its question
+        /// mark.
         func maskingURLs(in text: String) -> String { maskingURLs(in: maskingURLs(in: text, from: "://"), from: "?") }
 
         private func maskingURLs(in text: String, from start: String) -> String {

@@ -2,12 +2,12 @@ import Foundation
 
 /// Decides what counts as a secret, for logs, errors and recordings alike.
 ///
-/// A request's header is one unless it is known to be harmless. A response's header or a body's field is one if its
-/// name says so, and a JWT is one under any name.
+/// A request header is secret unless it is known to be harmless. A response header or a body's field is secret if its
+/// name suggests so. A JWT is secret under any name.
 package enum Redaction {
     package static let mask = "REDACTED"
 
-    /// A name that contains one of these is a secret's. So is one with "auth", but that has an exception.
+    /// A name that contains one of these is secret. "auth" is kept apart, because "author" is exempt.
     private static let secretSubstrings: [[UInt8]] = [
         "token", "secret", "passw", "passphrase", "passcode", "pwd", "cookie", "session", "credential",
         "signature", "jwt", "apikey", "accesskey", "privatekey", "assertion", "verifier", "csrf", "xsrf", "bearer",
@@ -40,7 +40,7 @@ package enum Redaction {
     /// The URL without its user, password, query values and fragment.
     package static func url(_ text: String) -> String { url(text, keeping: []) }
 
-    /// The same, but with the values of some query names left readable.
+    /// Like `url(_:)`, but the values of the query fields in `names` stay readable.
     static func url(_ text: String, keeping names: [String]) -> String {
         let (head, query) = text.cut(at: "#").head.cut(at: "?")
         let result: String = maskingJWTs(in: withoutUser(head))

@@ -2,7 +2,7 @@ import Foundation
 
 extension Request {
     mutating func compressBody() throws {
-        // A negative length is left for the request's check to refuse.
+        // A negative length is skipped here, so that the request's validation reports it.
         guard let plain = body, (plain.knownLength ?? 1) > 0, headers["Content-Encoding"] == nil else { return }
         context.insert(PackedFields { [kept = keptForMasking] in kept.bodyFields })
         body = try plain.gzipped()
@@ -12,7 +12,8 @@ extension Request {
 }
 
 extension Request.Body {
-    /// The body in gzip. One that is in memory keeps a known length; any other is compressed as it is sent.
+    /// The body in gzip. A body in memory is compressed now, and keeps a known length. Any other is compressed as it is
+    /// sent.
     fileprivate func gzipped() throws -> Request.Body {
         if segments != nil, !readsFile {
             return Request.Body(try withServiceErrors { try Deflater() }.compress(data(), isLast: true))

@@ -2,7 +2,7 @@
 struct FormEncoder {
     private let arrays: Request.ArrayEncoding
     private var output: [UInt8] = []
-    /// Values still to write, under their escaped names, next one last.
+    /// A stack of the values still to write, with their escaped names.
     private var pending: [(name: String, value: JSON)] = []
 
     /// The members of parameters, which must be an object.

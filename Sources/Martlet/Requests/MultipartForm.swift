@@ -85,7 +85,8 @@ public struct MultipartForm: Sendable {
         return Request.Body(segments: segments + [.data(Data("--\(boundary)--\r\n".utf8))])
     }
 
-    /// Escapes as browsers do, and the backslash too, which some servers would let swallow the closing quote.
+    /// Escapes as browsers do. Backslashes are escaped too, because some servers would read one as escaping the closing
+    /// quote.
     private static func quoted(_ text: String) -> String {
         var bytes: [UInt8] = []
         for byte in text.utf8 {

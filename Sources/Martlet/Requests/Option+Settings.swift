@@ -6,7 +6,7 @@ extension Request.Option {
         }
     }
 
-    /// Applies an option that the pipeline acts on. Those that shape the URL, headers and body are the builder's.
+    /// Applies an option that the pipeline acts on. `RequestBuilder` handles the options for the URL, headers and body.
     func apply(to request: inout Request) throws {
         switch self {
         case .CachePolicy(let policy): request.cachePolicy = policy

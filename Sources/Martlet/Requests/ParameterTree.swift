@@ -3,7 +3,7 @@ import Foundation
 /// Turns whatever a caller passes as parameters into `JSON`, the one tree that queries, forms and bodies are written
 /// from.
 ///
-/// It keeps its own stack, so depth costs no thread stack.
+/// It does not recurse, so deep nesting cannot overflow the stack.
 struct ParameterTree {
     private struct Container {
         /// Nil for an array.
@@ -62,7 +62,7 @@ struct ParameterTree {
         return try json(from: value, coding: coding).data()
     }
 
-    /// Nil unless each element has just the type of the first.
+    /// Nil unless every element has exactly the type of the first.
     private static func homogeneousModels<Model: Encodable>(_ elements: [Any?], as first: Model) -> (any Encodable)? {
         var models: [Model] = []
         models.reserveCapacity(elements.count)

@@ -4,17 +4,18 @@ import Foundation
     internal import CCurlShim
 #endif
 
-/// `Codable` recurses, with frames of a size that only the model knows. Past a modest depth it may need a stack of its
-/// own.
+/// Runs deeply nested `Codable` work on a large stack. `Codable` recurses, and the size of its frames depends on the
+/// model.
 enum DeepStack {
-    /// So many levels fit the 512 KiB of Apple's worker threads, even in a debug build.
+    /// This many levels fit the 512 KiB stack of Apple's worker threads, even in a debug build.
     static let safeDepth = 64
     private static let size = 64 << 20
 
     /// Linux's threads have 8 MiB by default, which is enough for the deepest document.
     private static let sufficientSize = 6 << 20
 
-    /// A model may rely on its thread or its task, so it stays there if it can.
+    /// A model may rely on thread-local or task-local values, so a new thread is used only if this stack may be too
+    /// small.
     private static var isNeeded: Bool {
         #if os(Linux)
             if martlet_stack_size() >= sufficientSize { return false }
@@ -22,7 +23,7 @@ enum DeepStack {
         return !Thread.isMainThread
     }
 
-    /// Runs `work` here if there is room, and else on a new thread, which it waits for.
+    /// Runs `work` on this thread if its stack is large enough. Otherwise runs it on a new thread, and waits.
     static func run<Value>(_ work: @escaping () throws -> Value) throws -> Value {
         guard isNeeded else { return try work() }
         // The caller waits, so only one thread at a time uses what the work holds.

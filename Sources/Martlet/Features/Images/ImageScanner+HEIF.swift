@@ -32,7 +32,7 @@ extension ImageScanner {
         return nil
     }
 
-    /// A file holds items, such as tiles and thumbnails. The size is a property of the primary one.
+    /// A file holds items, such as tiles and thumbnails. The image's size is a property of the primary item.
     func heif() throws -> Size {
         let meta: Range<Int> = try content(of: "meta", in: boxes(in: bytes.indices))
         let tables: [Box] = try boxes(in: meta.dropFirst(Self.versionAndFlags))
@@ -84,7 +84,7 @@ extension ImageScanner {
         return try fields.next(version == 0 ? 2 : 4)
     }
 
-    /// One box holds all the properties, and another lists each item's by number, from 1.
+    /// The `ipco` box holds all the properties, and `ipma` lists each item's properties by number, from 1.
     private func properties(ofItem wanted: Int, in tables: [Box]) throws -> [Box] {
         let parts: [Box] = try boxes(in: content(of: "iprp", in: tables))
         let all: [Box] = try boxes(in: content(of: "ipco", in: parts))
@@ -118,11 +118,11 @@ extension ImageScanner {
         let idWidth: Int = version < 2 ? 2 : 4
         for _ in try 0..<checkedLength(fields.next(idWidth)) {
             _ = try fields.next(idWidth)
-            // How the item is built, and from which file.
+            // Skip the construction method and the data reference index.
             _ = try fields.next(version == 0 ? 2 : 4)
             let base: Int = try checkedLength(fields.next(baseWidth))
             let extentCount: Int = try fields.next(2)
-            // Extents that take no bytes in the table are all the same.
+            // If extents take no bytes in the table, they are all the same, so only the first is checked.
             for _ in 0..<min(extentCount, indexWidth + offsetWidth + lengthWidth == 0 ? 1 : .max) {
                 _ = try fields.next(indexWidth)
                 let start: Int = try checkedLength(base + checkedLength(fields.next(offsetWidth)))

@@ -1,6 +1,6 @@
 /// BMP and ICO, whose numbers are little-endian.
 extension ImageScanner {
-    /// A BMP's version is known by the length of its second header. The first is OS/2's, with 16-bit sizes.
+    /// The length of a BMP's second header gives its version. Length 12 is OS/2's version, with 16-bit sizes.
     private static let bitmapHeaderLengths: [Int] = [12, 16, 40, 52, 56, 64, 108, 124]
     private static let bitmapHeader = 14
 
@@ -53,7 +53,8 @@ extension ImageScanner {
         return largest
     }
 
-    /// An entry has one byte for each side, where 0 means 256. Only a PNG can be larger, and it says so itself.
+    /// An entry has one byte for each side, where 0 means 256. Only an embedded PNG can be larger, so its own header is
+    /// read.
     private func iconSize(entry: Int, image: Int) throws -> Size {
         if has("IHDR", at: image + 12) {
             return try (bigEndian(at: image + 16, count: 4), bigEndian(at: image + 20, count: 4))

@@ -147,7 +147,8 @@ struct ImageScanner {
         return try webPSize(inChunkAt: firstChunk, dataAt: firstChunk + headerLength)
     }
 
-    /// The extended, lossless and lossy formats each write the size in their own way. The first two subtract one.
+    /// The extended, lossless and lossy formats each store the size differently. The first two store each side minus
+    /// one.
     private func webPSize(inChunkAt chunk: Int, dataAt data: Int) throws -> Size {
         let losslessSignature: UInt8 = 0x2F
         let lossyStartCode = 0x9D012A

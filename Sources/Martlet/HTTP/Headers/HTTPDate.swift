@@ -12,7 +12,8 @@ extension Date {
     ]
     private static let asctimeShapes = ["aaa 00 00:00:00 0000", "aaa 0 00:00:00 0000"]
 
-    /// Reads the three forms of RFC 9110 §5.6.7, and nothing looser: a cache must take a bad date as past.
+    /// Reads the three forms of RFC 9110 §5.6.7, and nothing looser, because a cache must treat an invalid date as
+    /// expired.
     init?(httpDate text: String) {
         guard text.utf8.count <= Self.maxHTTPDateLength else { return nil }
         let words: [String] = text.lowercased().split(separator: " ").map(String.init)

@@ -16,10 +16,11 @@ extension Request.Headers {
         return label != nil && describesJSON ? Charset.label(label, forJSON: data) : label
     }
 
-    /// One document, or one on each line.
+    /// Whether the body is JSON or JSON Lines.
     var describesJSON: Bool { mediaType?.contains("json") == true }
 
-    /// Many servers call a `.gz` file gzip in both headers, though it is compressed only once.
+    /// Many servers give a `.gz` file both a gzip `Content-Type` and a gzip `Content-Encoding`, though it is compressed
+    /// only once.
     var describesGzipFile: Bool {
         let codings: [String] = contentCodings
         guard codings == ["gzip"] || codings == ["x-gzip"] else { return false }
@@ -28,7 +29,8 @@ extension Request.Headers {
 
     static let knownCodings: Set<String> = ["gzip", "x-gzip", "deflate", "br", "zstd"]
 
-    /// The codings that the body was sent in, outermost last. S3 keeps `aws-chunked` from an upload that it has undone.
+    /// The codings that the body was sent in, outermost last. `aws-chunked` is ignored, because S3 still lists it after
+    /// decoding the upload.
     var contentCodings: [String] {
         self["Content-Encoding"]?.lowercased().listItems().filter { $0 != "identity" && $0 != "aws-chunked" } ?? []
     }

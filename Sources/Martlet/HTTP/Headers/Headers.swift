@@ -30,10 +30,10 @@ extension Request {
         }
 
         private var fields: [Line] = []
-        /// The bytes of each value that is not UTF-8, and so is shown as Latin-1. A server must get those very bytes
-        /// back.
+        /// The original bytes of each value that is not UTF-8, and so is shown as Latin-1. They are sent back to a
+        /// server unchanged.
         private var rawValues: [String: [UInt8]] = [:]
-        /// Other headers are a request's, or may be, and so show less.
+        /// If false, the headers are treated as a request's, and more of their values are masked.
         var isOfResponse = false
 
         /// No fields.
@@ -73,7 +73,7 @@ extension Request {
             fields.append(Line(name: name, value: value.trimmed))
         }
 
-        /// Puts the other's fields, with their bytes, in place of any with those names.
+        /// Replaces the fields that `other` also has with those of `other`, original bytes included.
         mutating func replace(with other: Headers) {
             for (name, _) in other { self[name] = nil }
             fields += other.fields

@@ -17,7 +17,7 @@ private enum FileName {
     private static let maxBytes = 255
     /// In scalars, with the dot.
     private static let maxExtensionLength = 16
-    /// Format characters are among these because they can reverse how a name reads.
+    /// Format characters are removed too, because they can reverse the direction in which a name is shown.
     private static let invisible: [Unicode.GeneralCategory] = [.control, .format, .lineSeparator, .paragraphSeparator]
 
     /// Reads RFC 8187's `charset'language'text`.

@@ -2,7 +2,8 @@ import Foundation
 
 /// An http or https URL in parts, escaped and normalised.
 ///
-/// Foundation's `URL` escapes every `%` of a part again once one character there is illegal, and its setters trap.
+/// Foundation's `URL` is not used here: it double-escapes every `%` in a component that has one illegal character, and
+/// its setters trap.
 struct Address: Sendable {
     /// The longest name that DNS allows, with its final dot.
     private static let maxHostLength = 254
@@ -57,7 +58,7 @@ struct Address: Sendable {
         return url
     }
 
-    /// The target of a `Location` or a link (RFC 3986 §5.2). Credentials are never taken from one.
+    /// The target of a `Location` or a link (RFC 3986 §5.2). Any user and password in the reference are dropped.
     func resolving(_ reference: String) throws -> Address {
         let reference: String = reference.trimmed
         var target = self
@@ -95,8 +96,8 @@ struct Address: Sendable {
         return "http" + url.dropFirst("ws".count)
     }
 
-    /// Whether what is meant for `origin` may go to `target`: the same origin, or its host over TLS on the default
-    /// ports.
+    /// Whether data meant for `origin` may go to `target`: the same origin, or an upgrade from http to https on the
+    /// same host and default ports.
     static func origin(_ origin: String, covers target: String) -> Bool {
         if origin == target { return true }
         let hasPort: Bool =

@@ -18,14 +18,16 @@ extension DefaultStringInterpolation {
         appendLiteral(segments.map(Self.escaped).joined(separator: "/"))
     }
 
-    /// Marked as text, dots are refused in any URL. Plain, they could be taken for a step up the path.
+    /// Escapes `.` and `..` too. An escaped dot segment is refused in any URL, while a plain one could be resolved as a
+    /// step up the path.
     private static func escaped(segment text: String) -> String {
         text == "." || text == ".." ? String(repeating: "%2E", count: text.count) : text.percentEncoded
     }
 }
 
 extension Address {
-    /// Marks where a value was empty, since an interpolation cannot throw. It is U+FFFF, which stands in no text.
+    /// Marks where a value was empty, since an interpolation cannot throw. It is U+FFFF, a noncharacter that real text
+    /// does not contain.
     static let emptyValue = "%EF%BF%BF"
 
     /// Cuts what follows the host into its path and query, with illegal bytes escaped and valid escapes left alone.

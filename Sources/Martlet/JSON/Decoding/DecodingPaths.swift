@@ -1,10 +1,10 @@
-/// What it takes to work out a coding path from a token. Few decodes ask for one, so little is done before that.
+/// The tables that turn a token into a coding path. Few decodes ask for a path, so they are filled on demand.
 struct DecodingPaths {
     /// The key types that objects were opened with, not yet sorted into `keyTypes`. Nil stands for a dictionary.
     fileprivate var opened: [(object: Int, keyType: (any CodingKey.Type)?)] = []
     fileprivate var keyTypes: [Int: [(any CodingKey.Type)?]] = [:]
     fileprivate var memberKeys: [Int: any CodingKey] = [:]
-    /// For each value's token, its container's and its position in that.
+    /// For each value's token, the token of its container and its position in that container.
     fileprivate var parents: [(token: Int32, position: Int32)] = []
     /// The paths of `superDecoder`s for keys that are missing.
     fileprivate var missingPaths: [[any CodingKey]] = []
@@ -37,7 +37,7 @@ extension ModelDocument {
         return path.reversed()
     }
 
-    /// The model's own key where there is one, so that the path has its type and its `intValue`.
+    /// Prefers the model's own `CodingKey`, so that the path has that key's type and `intValue`.
     private func key(ofMember value: Int, in object: Int) -> any CodingKey {
         let keyTypes: [(any CodingKey.Type)?] = paths.keyTypes[object] ?? []
         if case .some(nil) = keyTypes.last {
@@ -47,7 +47,7 @@ extension ModelDocument {
         if let known = paths.memberKeys[value] { return known }
         let name: String = name(ofMember: value, in: object)
         let own: (any CodingKey)? = keyTypes.reversed().lazy.compactMap { $0?.init(stringValue: name) }.first
-        // A custom strategy is given the path to each key, so without this its cost would double with each level.
+        // A custom strategy is given the path to each key, so without this cache its cost would double with each level.
         if case .custom = rules.keys { paths.memberKeys[value] = own ?? PathKey(stringValue: name) }
         return own ?? PathKey(stringValue: name)
     }

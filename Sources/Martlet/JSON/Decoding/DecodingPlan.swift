@@ -45,7 +45,7 @@ extension Array: DirectlyDecodable where Element: Decodable {
     }
 }
 
-/// A key strategy leaves the keys of these alone.
+/// As in Foundation, a key strategy does not apply to a dictionary's keys.
 extension Dictionary: DirectlyDecodable where Key == String, Value: Decodable {
     static func read<Model>(from decoder: ModelDecoder) throws -> Model {
         try decoder.expectObject()

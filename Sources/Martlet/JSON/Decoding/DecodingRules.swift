@@ -13,7 +13,7 @@ struct DecodingRules: Sendable {
     var nonConformingFloats: [String: Double] = [:]
     var userInfo: [CodingUserInfoKey: any Sendable]
 
-    /// Nil for a decoder that is set up in a way which only Foundation knows.
+    /// Nil if the decoder has a setting that only Foundation implements.
     init?(_ decoder: JSONDecoder) {
         guard !decoder.allowsJSON5, !decoder.assumesTopLevelDictionary else { return nil }
         guard let date = Self.reader(for: decoder.dateDecodingStrategy) else { return nil }
@@ -57,7 +57,7 @@ struct DecodingRules: Sendable {
     private static func readISO8601(from decoder: any Decoder) throws -> Date {
         if let date = try? Date.ISO8601FormatStyle().parse(String(from: decoder)) { return date }
         _ = try String(from: decoder)
-        // Foundation names the value that holds the date.
+        // Foundation's error has the path of the date's container, not of the date.
         throw DecodingError.corrupt("expected an ISO 8601 date", at: decoder.codingPath.dropLast())
     }
 }

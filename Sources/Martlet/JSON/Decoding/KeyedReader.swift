@@ -1,7 +1,8 @@
-/// Finds an object's members. It is not generic, so that the search is compiled once and well.
+/// Finds an object's members. It is not generic, so that the search is compiled once, fully optimised.
 struct ObjectReader {
     let decoder: ModelDecoder
-    /// Whether its keys are in the document's index. Each call on a container copies this, so it holds no more.
+    /// Whether the object's keys are in the document's index. Only a flag is stored, because each call on a container
+    /// copies this struct.
     let isIndexed: Bool
 
     @inline(__always)
@@ -18,7 +19,7 @@ struct ObjectReader {
     @inline(never)
     private func indexedToken(of name: String) -> Int? { decoder.document.indexes[decoder.token]?[name] }
 
-    /// Each key once.
+    /// The object's keys, without duplicates.
     var names: [String] {
         let document: ModelDocument = decoder.document
         return document.tape.children(of: decoder.token).compactMap { value in
@@ -40,7 +41,7 @@ struct ObjectReader {
     }
 }
 
-/// The commonest types have methods of their own, and the generic ones stand in for the rest.
+/// The commonest types have their own overloads, for speed. The generic methods handle the rest.
 struct KeyedReader<Key: CodingKey>: KeyedDecodingContainerProtocol {
     let object: ObjectReader
 

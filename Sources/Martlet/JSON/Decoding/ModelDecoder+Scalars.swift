@@ -1,10 +1,10 @@
 import Foundation
 
-/// A number that its type cannot hold. As in Foundation, it passes a model's `catch` of `DecodingError`.
+/// A number that its type cannot hold. As in Foundation, a model that catches `DecodingError` does not catch this.
 struct UnrepresentableNumber: Error {
     let cause: String
 
-    /// What the caller gets. Foundation's has no path either.
+    /// The error that the caller sees. Like Foundation's, it has no coding path.
     var decodingError: DecodingError { .corrupt(cause, at: []) }
 }
 
@@ -106,7 +106,7 @@ extension ModelDecoder {
         return real
     }
 
-    /// Foundation has the last word on `1.0` as an integer, on underflow, and on all else that is rare.
+    /// Leaves the rare cases, such as `1.0` as an integer or an underflow, to Foundation, so that the results match.
     private func decodeWithFoundation<Number: Decodable>() throws -> Number {
         let text: String = document.tape.string(at: token)
         if let number = try? JSONDecoder().decode(Number.self, from: Data(text.utf8)) { return number }

@@ -2,7 +2,7 @@ import Foundation
 
 /// Decodes one value of a document, with the results and the errors of Foundation's `JSONDecoder`.
 ///
-/// It holds no state but a token, so containers can be used in any order, and kept.
+/// A decoder's only state is a token index, so containers can be used in any order, and kept.
 struct ModelDecoder: Decoder {
     let document: ModelDocument
     /// Negative for a value that is missing.
@@ -47,7 +47,7 @@ struct ModelDecoder: Decoder {
         }
     }
 
-    /// It stands apart so that the frames of a nested model stay small.
+    /// Not inlined, so that the stack frames of a nested model stay small.
     @inline(never)
     private func leaf<Model: Decodable>(by plan: DecodingPlan) throws -> Model {
         switch plan {
@@ -66,7 +66,7 @@ struct ModelDecoder: Decoder {
         }
     }
 
-    /// A model may be kept for long, so its values have no tie to the document.
+    /// Detached, so that a long-lived model does not keep the whole document in memory.
     var json: JSON { token < 0 ? .null : JSON(document.tape, at: token, isDetached: true) }
 
     @inline(__always)

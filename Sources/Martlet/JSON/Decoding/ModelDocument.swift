@@ -2,7 +2,7 @@ import Foundation
 
 /// What all the decoders and containers of one decode share.
 final class ModelDocument {
-    /// Up to this many members, going through them costs less than hashing their keys.
+    /// Up to this many members, a linear search costs less than hashing the keys.
     private static let maxScannedMembers = 128
 
     let tape: JSONTape
@@ -11,7 +11,7 @@ final class ModelDocument {
     let names: JSONTape
     private let hasCustomKeys: Bool
     @exclusivity(unchecked) private var plans: [(type: ObjectIdentifier, plan: DecodingPlan)] = []
-    /// For some objects' tokens, their values by their keys.
+    /// For each indexed object's token, the tokens of its values by key.
     private(set) var indexes: [Int: [String: Int]] = [:]
     @exclusivity(unchecked) var paths = DecodingPaths()
 
@@ -51,7 +51,7 @@ final class ModelDocument {
             return false
         }
         guard indexes[object] == nil else { return true }
-        // Of two members with one key the first counts, as in Foundation.
+        // If a key is repeated, the first member wins, as in Foundation.
         let members: [(String, Int)] = tape.children(of: object).map { (name(ofMember: $0, in: object), $0) }
         indexes[object] = Dictionary(members) { first, _ in first }
         return true

@@ -1,7 +1,8 @@
-/// Goes through an array. An element that fails to decode stays the next one.
+/// Decodes an array's elements in order. The position does not advance past an element that fails to decode.
 struct UnkeyedReader: UnkeyedDecodingContainer {
     private let decoder: ModelDecoder
-    /// The token of the next element. These two are narrow so that the container needs no box.
+    /// The token of the next element. This and `position` are 32 bits wide, so that the container fits an existential
+    /// without a heap allocation.
     private var next: Int32
     private var position: Int32 = 0
 

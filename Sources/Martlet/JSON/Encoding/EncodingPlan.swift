@@ -27,7 +27,7 @@ enum EncodingPlan {
     }
 }
 
-/// A collection that is written straight into the draft, with no container in between.
+/// A collection that is written straight into the tree, with no container in between.
 protocol DirectlyEncodable: SendableMetatype {
     /// `Model` is the collection's own type.
     static func write<Model>(_ model: Model, to encoder: ModelEncoder) throws
@@ -41,7 +41,7 @@ extension Array: DirectlyEncodable where Element: Encodable {
     }
 }
 
-/// A key strategy leaves the keys of these alone.
+/// As in Foundation, a key strategy does not apply to a dictionary's keys.
 extension Dictionary: DirectlyEncodable where Key == String, Value: Encodable {
     static func write<Model>(_ model: Model, to encoder: ModelEncoder) throws {
         let plan: EncodingPlan = encoder.tree.plan(for: Value.self)

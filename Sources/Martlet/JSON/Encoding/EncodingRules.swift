@@ -12,7 +12,7 @@ struct EncodingRules: Sendable {
     var nonConformingFloats: JSONEncoder.NonConformingFloatEncodingStrategy
     var userInfo: [CodingUserInfoKey: any Sendable]
 
-    /// Nil for an encoder that is set up in a way which only Foundation knows.
+    /// Nil if the encoder has a setting that only Foundation implements.
     init?(_ encoder: JSONEncoder) {
         guard let date = Self.writer(for: encoder.dateEncodingStrategy) else { return nil }
         self.date = date

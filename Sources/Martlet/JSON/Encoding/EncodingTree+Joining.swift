@@ -1,8 +1,8 @@
 import Foundation
 
 extension EncodingTree {
-    /// The whole text, with each object's members in the order of their keys' bytes. Of two with one key, the last
-    /// counts.
+    /// The whole text, with each object's members sorted by their keys' bytes. If a key is repeated, the last member
+    /// wins.
     func joined() throws -> Data {
         var output = JSONOutput()
         // Each node adds at most a comma and two brackets.
@@ -10,7 +10,7 @@ extension EncodingTree {
         sortAllMembers()
         let nodes: [Node] = nodes
         var index = 0
-        // The walk goes down by `firstChild`, on by `next` and up by `parent`, so depth costs no stack.
+        // The walk follows `firstChild`, `next` and `parent`, so it needs no recursion.
         while true {
             begin(nodes[index], in: &output)
             if nodes[index].firstChild != 0 {

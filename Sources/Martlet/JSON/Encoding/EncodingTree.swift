@@ -16,16 +16,16 @@ final class EncodingTree {
 
     struct Node {
         var kind: Kind = .blank
-        /// For an object, whether a key has escapes or is not ASCII, so that its text does not tell its order.
+        /// For an object, whether a key has escapes or is not ASCII. Such keys cannot be sorted by their written bytes.
         var hasComplexKeys = false
         var depth: Int16 = 0
-        /// The first bytes of a member's key, the first of them highest.
+        /// The first eight bytes of a member's key, big-endian, so that comparing prefixes compares keys.
         var keyPrefix: UInt64 = 0
         /// A member's key, with its quotes and its colon.
         var key: Range<Int> = 0..<0
         var text: Range<Int> = 0..<0
         var count = 0
-        /// Zero stands for none, since the root is nobody's child.
+        /// Zero means none, since node 0 is the root and is never a child.
         var firstChild = 0
         var lastChild = 0
         var next = 0
@@ -42,11 +42,11 @@ final class EncodingTree {
     @exclusivity(unchecked) var codingKeys: [any CodingKey] = []
     @exclusivity(unchecked) private var plans: [(type: ObjectIdentifier, plan: EncodingPlan)] = []
     var verbatim: [Int: JSON] = [:]
-    /// A misuse of a container by a method that cannot throw. Foundation traps there.
+    /// The first misuse of a container, saved because the method could not throw. Foundation traps in these cases.
     var failure: EncodingError?
     var isOnDeepStack = false
     @exclusivity(unchecked) private var snakeCaseKeys: [String: String] = [:]
-    /// The members by name of each object that has been searched, and the last of its children that this covers.
+    /// For each object that has been searched, its members by name and the last child that has been indexed.
     private var indexes: [Int: (members: [String: Int], last: Int)] = [:]
 
     init(rules: EncodingRules) {
@@ -88,14 +88,15 @@ final class EncodingTree {
 
     // MARK: Children
 
-    /// A new node, which counts only once it is linked: an encode that throws must leave nothing behind.
+    /// Makes a node that is not in the output until `link` is called, so that an encode that throws leaves nothing
+    /// behind.
     @inline(__always)
     func makeElement(of array: Int) -> Int {
         nodes.append(Node(depth: nodes[array].depth &+ 1, parent: array, pathIndex: nodes[array].count))
         return nodes.count - 1
     }
 
-    /// The caller notes a coding key, unless nothing can ask for the member's path.
+    /// The caller must append to `codingKeys`, unless nothing can ask for the member's coding path.
     func makeMember(_ name: String, of object: Int) -> Int {
         let start = bytes.count
         let prefix: UInt64 = JSONText.reading(name) { name in

@@ -1,4 +1,4 @@
-/// The commonest types have methods of their own, and the generic one stands in for the rest.
+/// The commonest types have their own overloads, for speed. The generic method handles the rest.
 struct KeyedWriter<Key: CodingKey>: KeyedEncodingContainerProtocol {
     let object: ModelEncoder
 
@@ -56,7 +56,7 @@ struct KeyedWriter<Key: CodingKey>: KeyedEncodingContainerProtocol {
         guard let member = tree.member(tree.name(for: key, in: object.node), of: object.node) else {
             return add(key) { $0 }
         }
-        // It may have been a scalar, which has no coding key.
+        // The existing member may have been a scalar, for which no coding key was recorded.
         tree.nodes[member].pathIndex = tree.codingKeys.count
         tree.codingKeys.append(key)
         return ModelEncoder(tree: tree, node: member)

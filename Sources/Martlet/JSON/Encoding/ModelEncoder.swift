@@ -1,6 +1,6 @@
 import Foundation
 
-/// Encodes one value into a draft, with the bytes and the errors of Foundation's `JSONEncoder`.
+/// Encodes one value into an `EncodingTree`, with the bytes and the errors of Foundation's `JSONEncoder`.
 struct ModelEncoder: Encoder {
     let tree: EncodingTree
     let node: Int
@@ -30,7 +30,7 @@ struct ModelEncoder: Encoder {
         return ModelEncoder(tree: tree, node: tree.makeMember(name, of: node))
     }
 
-    /// This value as a container, which it may be already.
+    /// Makes this value a container of that kind, unless it is one already.
     @inline(__always)
     func opened(as kind: EncodingTree.Kind) -> ModelEncoder {
         guard tree.nodes[node].kind == .blank, tree.nodes[node].depth < JSON.maxDepth else {
@@ -40,7 +40,8 @@ struct ModelEncoder: Encoder {
         return self
     }
 
-    /// Keeps a value's order and digits, unless the model has put something else here. Returns false if it cannot.
+    /// Writes a `JSON` value with its own key order and digits. Returns false if the model has already encoded
+    /// something here, or the value cannot be written.
     func writeVerbatim(_ json: JSON) -> Bool {
         guard tree.nodes[node].kind == .blank, let text = try? JSONWriter.write(json, pretty: false, strict: true)
         else {
@@ -59,7 +60,7 @@ struct ModelEncoder: Encoder {
         setText(from: start)
     }
 
-    /// A container that is here already wins, as in Foundation.
+    /// If this value is already a container, the container is kept and the text is dropped, as in Foundation.
     @inline(__always)
     private func setText(from start: Int) {
         let earlier: EncodingTree.Kind = tree.setText(of: node, from: start)
@@ -77,7 +78,7 @@ struct ModelEncoder: Encoder {
 
     @inline(never)
     private func writeOnDeepStack<Model: Encodable>(_ model: Model, by plan: EncodingPlan) throws {
-        // A model that holds itself would never end.
+        // Stop at the first failure, or a model that contains itself would recurse for ever.
         if let failure = tree.failure { throw failure }
         guard !tree.isOnDeepStack else { return try writeOnCurrentStack(model, by: plan) }
         tree.isOnDeepStack = true
@@ -130,7 +131,7 @@ struct ModelEncoder: Encoder {
             isTooDeep
                 ? "the model nests deeper than \(JSON.maxDepth) levels" : "two kinds of value were encoded in one place"
         )
-        // What the model goes on to write goes into a container that nothing holds.
+        // Give the model a container that is not linked into the tree, so that its further writes are discarded.
         tree.nodes.append(
             EncodingTree.Node(
                 kind: kind, depth: tree.nodes[node].depth, parent: tree.nodes[node].parent,

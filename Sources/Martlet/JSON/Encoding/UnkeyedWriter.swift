@@ -1,4 +1,4 @@
-/// The commonest types have methods of their own, and the generic one stands in for the rest.
+/// The commonest types have their own overloads, for speed. The generic method handles the rest.
 struct UnkeyedWriter: UnkeyedEncodingContainer {
     let array: ModelEncoder
 

@@ -1,7 +1,7 @@
 import Foundation
 
-/// Checks a document against RFC 8259 in one pass, and makes its tape. It keeps its own stack, so depth costs no
-/// thread's.
+/// Checks a document against RFC 8259 in one pass, and makes its tape. It does not recurse, so deep nesting cannot
+/// overflow the stack.
 struct JSONScanner {
     private typealias Token = JSONTape.Token
 
@@ -9,13 +9,13 @@ struct JSONScanner {
     private static let bytesPerToken = 8
 
     private let text: JSONText
-    /// Foundation's decoder takes a comma before a closing bracket, so models do.
+    /// Set when decoding a model, because Foundation's decoder accepts a comma before a closing bracket.
     private let allowsTrailingCommas: Bool
     private var index = 0
     private var tokens: [Token] = []
-    /// The token of the innermost open container. Until that closes, its length holds one more than its parent's index.
+    /// The token of the innermost open container. While it is open, its `length` holds its parent's index plus one.
     private var open = -1
-    /// What that token would say, kept here because it changes with each child.
+    /// The open container's kind and child count, kept outside its token because every child uses them.
     private var isInObject = false
     private var childCount: UInt32 = 0
     private var depth = 0
@@ -46,7 +46,7 @@ struct JSONScanner {
         guard index == text.count else { throw syntaxError("more text after the value") }
     }
 
-    /// Reads a scalar, or opens a container. Returns false if that has children, which come next.
+    /// Reads a scalar, or opens a container. Returns false if the container has children, which come next.
     @inline(__always)
     private mutating func beginValue() throws(JSONSyntaxError) -> Bool {
         guard current == UInt8(ascii: "[") || current == UInt8(ascii: "{") else {
@@ -57,7 +57,7 @@ struct JSONScanner {
         return consumeClosingBracket()
     }
 
-    /// Closes the containers that end after a value. Returns false once the outermost has.
+    /// Closes the containers that end after a value. Returns false once the outermost container has closed.
     @inline(__always)
     private mutating func findNextChild() throws(JSONSyntaxError) -> Bool {
         while open >= 0 {

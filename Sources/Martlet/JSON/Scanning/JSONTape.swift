@@ -39,7 +39,7 @@ final class JSONTape: @unchecked Sendable {  // Its text does not change once it
         var childCount: Int { Int(offset) }
     }
 
-    /// It must not outlive the tape, so only the tape's own methods use it.
+    /// The tape frees this text, so only the tape's own methods may use it.
     let text: JSONText
     let tokens: [Token]
     /// How deep its containers nest.
@@ -60,7 +60,7 @@ final class JSONTape: @unchecked Sendable {  // Its text does not change once it
         return index &+ 1 &+ (token.kind.isContainer ? Int(token.length) : 0)
     }
 
-    /// The indices of an array's elements, or of the values of an object's members. Each key stands just before.
+    /// The indices of an array's elements, or of an object's values. A value's key is the token before it.
     func children(of index: Int) -> Children {
         let keyTokenCount: Int = tokens[index].kind.isObject ? 1 : 0
         return Children(tape: self, position: index + 1, end: end(of: index), keyTokenCount: keyTokenCount)

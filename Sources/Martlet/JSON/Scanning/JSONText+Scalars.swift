@@ -1,7 +1,7 @@
-// The grammar of scalars (RFC 8259 §3, §6 and §7). These functions know nothing of the scanner, which can so keep its
-// own state in registers.
+// The grammar of scalars (RFC 8259 §3, §6 and §7). These functions do not take the scanner, so that its state can stay
+// in registers.
 extension JSONText {
-    /// What a scalar is, and the offset just past it. That of a string is the offset of its closing quote.
+    /// A scalar's kind, and the offset just past it. A string ends at the offset of its closing quote.
     typealias Extent = (kind: JSONTape.Kind, end: Int)
 
     /// `start` is the offset after the opening quote.

@@ -9,19 +9,20 @@ extension JSONText {
         return nextSpecial(from: start, isASCII: &isASCII)
     }
 
-    /// It looks at eight bytes at a time. `isASCII` is cleared if any on the way are not.
+    /// Scans eight bytes at a time. Clears `isASCII` if it skips a byte that is not ASCII.
     @inline(__always)
     func nextSpecial(from start: Int, isASCII: inout Bool) -> Int {
         var offset: Int = start
         var skippedBits: UInt64 = 0
         while true {
             let word: UInt64 = word(at: offset)
-            // Subtracting sets the top bit of each byte that is less than what is taken, and first of the lowest such.
+            // Subtracting n from each byte sets the top bit of a byte below n. A borrow can also mark later bytes, but
+            // only the first mark is used.
             let controls: UInt64 = word &- Self.lowBits &* 0x20
             let quotes: UInt64 = (word ^ Self.lowBits &* 0x22) &- Self.lowBits
             let backslashes: UInt64 = (word ^ Self.lowBits &* 0x5C) &- Self.lowBits
             let specials: UInt64 = (controls | quotes | backslashes) & ~word & Self.topBits
-            // These are the bits below the first special byte's mark, or all if there is none.
+            // Keep the bits below the first special byte's mark, or all the bits if no byte is special.
             skippedBits |= word & (specials &- 1) & ~specials
             guard specials == 0 else {
                 if skippedBits & Self.topBits != 0 { isASCII = false }
@@ -31,11 +32,11 @@ extension JSONText {
         }
     }
 
-    /// By RFC 3629 §4. It has no branch for each byte, which text that mixes scripts would defeat.
+    /// Validates by RFC 3629 §4. A table replaces branches, which would mispredict on text that mixes scripts.
     func isUTF8(in range: Range<Int>) -> Bool {
         let table: [UInt64] = UTF8State.transitions
         var state: UInt64 = UTF8State.accept.shift
-        // Knowing its size spares a check for each byte.
+        // This lets the compiler drop the bounds check on each lookup in the table.
         guard table.count > UInt8.max else { return false }
         var offset: Int = range.lowerBound
         while range.upperBound &- offset >= Self.wordSize {

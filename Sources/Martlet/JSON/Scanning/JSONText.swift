@@ -7,7 +7,8 @@ import Foundation
 struct JSONText {
     static var wordSize: Int { MemoryLayout<UInt64>.size }
 
-    /// A buffer pointer would work its count out again for each byte. With no bytes, this points at nothing.
+    /// Not a buffer pointer, which would recompute its count for each byte. For empty text, this is a placeholder that
+    /// is never read.
     private let start: UnsafeRawPointer
     let count: Int
 
@@ -37,7 +38,7 @@ struct JSONText {
 
     func free() { bytes.deallocate() }
 
-    /// Zero outside the text. That is valid nowhere in JSON, so every loop stops there.
+    /// Reads zero outside the text. A zero byte is valid nowhere in JSON, so every loop stops at the end.
     @inline(__always)
     subscript(offset: Int) -> UInt8 {
         get { contains(offset) ? start.load(fromByteOffset: offset, as: UInt8.self) : 0 }
@@ -47,7 +48,7 @@ struct JSONText {
         }
     }
 
-    /// Eight bytes, the first of them lowest.
+    /// Eight bytes as a little-endian word.
     @inline(__always)
     func word(at offset: Int) -> UInt64 {
         offset >= 0 && offset <= count &- Self.wordSize ? load(at: offset) : partialWord(at: offset)
@@ -101,7 +102,7 @@ struct JSONText {
         }
     }
 
-    /// Returns the offset after it.
+    /// Returns the offset after the scalar's bytes.
     @inline(__always)
     private func write(_ scalar: Unicode.Scalar, at offset: Int) -> Int {
         var end: Int = offset
@@ -121,7 +122,7 @@ struct JSONText {
         return UnsafeRawBufferPointer(start: start + range.lowerBound, count: range.upperBound &- range.lowerBound)
     }
 
-    /// For a word that reaches past the end. Inlined, it would crowd the registers of every loop over words.
+    /// Reads a word that reaches past the end. Inlining this would take registers from every loop over words.
     @inline(never)
     private func partialWord(at offset: Int) -> UInt64 {
         guard contains(offset) else { return 0 }

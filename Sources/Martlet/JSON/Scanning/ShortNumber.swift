@@ -1,4 +1,5 @@
-/// A number of at most 19 digits and a small exponent, which 64-bit arithmetic converts exactly. Nearly all are such.
+/// A number of at most 19 digits and a small exponent, which 64-bit arithmetic converts exactly. Nearly all numbers in
+/// practice are this short.
 struct ShortNumber {
     private static let maxDigits = 19
     /// 5²⁷ is the last power that fits 64 bits.
@@ -16,7 +17,7 @@ struct ShortNumber {
         var index: Int = isNegative ? start + 1 : start
         let first: Int = index
         index = consume(digitsAt: index, in: text)
-        // The zero of "0.5" is no digit that could overflow.
+        // The leading zero of "0.5" cannot cause an overflow, so it is not counted.
         var digitCount: Int = text[first] == UInt8(ascii: "0") ? 0 : index &- first
         if text[index] == UInt8(ascii: ".") {
             let point: Int = index
@@ -37,7 +38,7 @@ struct ShortNumber {
         exponent += sign * power
     }
 
-    /// Returns the offset after them.
+    /// Returns the offset after the digits.
     @inline(__always)
     private mutating func consume(digitsAt start: Int, in text: JSONText) -> Int {
         var index: Int = start
@@ -66,8 +67,8 @@ struct ShortNumber {
         return isNegative ? -magnitude : magnitude
     }
 
-    /// The number as bits times a power of two. The lowest bit is set if any were lost, so that it rounds as they
-    /// would.
+    /// The number as bits times a power of two. The lowest bit is a sticky bit: it is set if any bits were lost, so
+    /// that rounding stays correct.
     private var binary: (bits: UInt64, power: Int)? {
         if digits == 0 || exponent == 0 { return (digits, 0) }
         guard abs(exponent) < Self.powersOfFive.count else { return nil }

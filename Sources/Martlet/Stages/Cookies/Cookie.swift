@@ -21,7 +21,7 @@ extension CookieJar {
         /// Whether it came in bytes that are not UTF-8.
         let isLatin1: Bool
 
-        /// What stands for it in a `Cookie` header.
+        /// The cookie's `name=value` pair in a `Cookie` header.
         var bytes: [UInt8] { isLatin1 ? "\(name)=\(value)".latin1 : Array("\(name)=\(value)".utf8) }
 
         /// The name and scope, without the value.
@@ -33,7 +33,7 @@ extension CookieJar.Cookie {
     /// The most bytes that a name and value may hold together.
     private static let maxSize = 4096
 
-    /// Parses `Set-Cookie` by RFC 6265 §5.2 and §5.3; nil for one that must be ignored.
+    /// Parses `Set-Cookie` by RFC 6265 §5.2 and §5.3; nil for a cookie that must be ignored.
     init?(setCookie text: String, isLatin1: Bool, from address: Address, now: Date) {
         let pieces: [String] = text.pieces(separatedBy: ";")
         guard let (name, value) = pieces.first?.cut(at: "="), let value else { return nil }
@@ -43,7 +43,8 @@ extension CookieJar.Cookie {
         if domain == address.host, PublicSuffixes.contains(domain) { domain = "" }
         let isHostOnly = domain.isEmpty
         if !isHostOnly {
-            // Nor may a cookie reach past a suffix, as from a bucket at `s3.amazonaws.com` to `amazonaws.com`.
+            // A cookie's domain may not reach past a public suffix, as from a bucket at `s3.amazonaws.com` to
+            // `amazonaws.com`.
             let own: ArraySlice<String> = Self.domains(of: address.host).prefix { !PublicSuffixes.contains($0) }
             guard own.contains(domain) else { return nil }
         }
@@ -83,7 +84,7 @@ extension CookieJar.Cookie {
         return matches(path: address.path.isEmpty ? "/" : address.path)
     }
 
-    /// §5.1.4: `/docs` covers itself and `/docs/a`, but not `/docsets`.
+    /// §5.1.4: `/docs` matches itself and `/docs/a`, but not `/docsets`.
     private func matches(path target: String) -> Bool {
         guard target.begins(with: path) else { return false }
         guard let next = target.utf8.dropFirst(path.utf8.count).first else { return true }
@@ -106,7 +107,7 @@ extension CookieJar.Cookie {
 }
 
 extension Address {
-    /// Whether nobody on the way can read a request. As for browsers, this machine counts.
+    /// Whether the connection is safe from eavesdropping: https, or loopback, as browsers also allow.
     var isTrustworthy: Bool {
         if scheme == "https" || host == "localhost" || host == "[::1]" || host.hasSuffix(".localhost") { return true }
         let labels: [String] = host.pieces(separatedBy: ".")

@@ -1,11 +1,11 @@
-/// Sends and stores cookies. It lies beneath redirects, so it sees every hop.
+/// Sends and stores cookies. It runs inside the redirect stage, so it sees every hop.
 struct CookieHandling: Middleware {
     let jar: CookieJar
 
     func send(_ original: Request, next: any Transport) async throws -> Response {
         guard original.handlesCookies else { return try await next.send(original) }
         var request = original
-        // A cookie that the caller sets by hand wins over the jar's of that name.
+        // A cookie that the caller sets in a header wins over a cookie of the same name in the jar.
         let own: [String] = request.headers.values(for: "Cookie")
         let names: [String] = own.flatMap { $0.pieces(separatedBy: ";") }.map { $0.cut(at: "=").head.trimmed }
         let pairs: [[UInt8]] = jar.cookies(for: request.url).filter { !names.contains($0.name) }.map(\.bytes)

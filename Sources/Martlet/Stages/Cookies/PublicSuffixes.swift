@@ -2,9 +2,10 @@
     internal import CCurlShim
 #endif
 
-/// The domains under which anybody can have a name, and for which nobody may set a cookie.
+/// The domains under which anybody can register a name, and for which no cookie may be set.
 enum PublicSuffixes {
-    /// Second-level names that many countries sell domains under. They stand in where there is no list.
+    /// Second-level labels that many countries sell domains under. They are the fallback if no Public Suffix List is
+    /// available.
     private static let commonSecondLevelLabels: Set<String> = [
         "ac", "co", "com", "edu", "go", "gob", "gov", "ltd", "me", "mil", "ne", "net", "or", "org", "plc",
     ]

@@ -1,4 +1,4 @@
-/// How one service tells whose request this is, for the cache, shared transfers and resumed downloads alike.
+/// Makes a service's request keys, for the cache, shared transfers and resumed downloads alike.
 struct KeyRule: Sendable {
     let transport: any Transport
     /// The cache's `ignoringHeaders`, in lower case.
@@ -11,8 +11,8 @@ struct KeyRule: Sendable {
         RequestKey(request, identity: identity, ignoring: ignoredHeaders)
     }
 
-    /// Whether the response was fetched with this very key. Network middleware may have changed the request, and the
-    /// transport its identity.
+    /// Whether the response was fetched with exactly this key. Network middleware may have changed the request, and the
+    /// transport may have changed its identity.
     func isFetched(_ response: Response, with wanted: RequestKey) -> Bool {
         let varying: [String] = response.headers.varyNames
         let sent: [Request] = response.sentRequests
@@ -21,7 +21,8 @@ struct KeyRule: Sendable {
 }
 
 extension Response {
-    /// Stands in the context of a response that has passed network middleware, which may send any number of requests.
+    /// Stored in the context of a response that has passed through network middleware, which may send any number of
+    /// requests.
     struct Sent: Sendable {
         let requests: [Request]
     }

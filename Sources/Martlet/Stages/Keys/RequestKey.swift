@@ -1,11 +1,13 @@
 import Foundation
 
-/// What a request asks for, and who asks: its URL, every header that may be a credential, and the transport's identity.
+/// Identifies a request's resource and caller: the URL, every header that may be a credential, and the transport's
+/// identity.
 struct RequestKey: Sendable {
     let url: String
     let request: Request
     let identity: String
-    /// Names are in lower case, and an account stands in for its token.
+    /// The request's headers, with names in lower case. If the credential names an account, the account replaces the
+    /// token.
     private let fields: [Request.Headers.Field]
     private let ignored: Set<String>
 
@@ -15,7 +17,7 @@ struct RequestKey: Sendable {
         self.identity = identity
         self.ignored = ignored
         var headers: Request.Headers = request.headers
-        // No header that is sent can have a line break, so none can pass for an account.
+        // A real header cannot contain a line break, so it cannot be mistaken for an account.
         if let account = request.credential?.account, !account.isEmpty {
             headers[Request.Headers.authorization] = "account\n" + account.percentEncoded
         }
@@ -35,7 +37,7 @@ struct RequestKey: Sendable {
         url == other.url && lines(varying: varying) == other.lines(varying: varying)
     }
 
-    /// All but the URL, as it may be written to disk. It is empty if nothing tells this caller from another.
+    /// A hash of everything but the URL, which is safe to write to disk. It is empty if nothing identifies the caller.
     ///
     /// - Parameters:
     ///   - varying: The names in a response's `Vary`, which count even if they are harmless (RFC 9111 §4.1).

@@ -34,7 +34,7 @@ struct ByteBuffer: ~Copyable {
         count += bytes.count
     }
 
-    /// For a writer that appends too often to check each time, and looks at `hasFailed` at its end.
+    /// Sets `hasFailed` instead of throwing, for a writer that appends often and checks once at the end.
     @inline(__always)
     mutating func appendOrFail(_ bytes: UnsafeRawBufferPointer) {
         let size = bytes.count
@@ -73,13 +73,13 @@ struct ByteBuffer: ~Copyable {
         return !hasFailed
     }
 
-    /// Lends the bytes out, and then forgets them but keeps their memory.
+    /// Passes the bytes to `sink`, and then empties the buffer but keeps its capacity.
     mutating func drain(into sink: (UnsafeRawBufferPointer) throws -> Void) rethrows {
         defer { count = 0 }
         try sink(bytes(in: 0..<count))
     }
 
-    /// Hands the bytes over and starts afresh.
+    /// Moves the bytes into `Data` without a copy, and leaves the buffer empty.
     mutating func take() -> Data {
         guard var bytes = start, count > 0 else { return Data() }
         if count < capacity, let shrunk = realloc(bytes, count) { bytes = shrunk }
@@ -92,7 +92,7 @@ struct ByteBuffer: ~Copyable {
 }
 
 extension ByteBuffer {
-    /// A buffer inside a value that must be copyable.
+    /// Boxes a buffer, so that a copyable value can hold it.
     final class Shared {
         var bytes = ByteBuffer()
     }

@@ -1,4 +1,4 @@
-/// SHA-1 (FIPS 180-4), for a WebSocket's accept key. It protects nothing, so use it for nothing else.
+/// SHA-1 (FIPS 180-4), for a WebSocket's accept key. It is not secure, so use it for nothing else.
 enum SHA1 {
     /// §5.3.1.
     private static let initialHash: [UInt32] = [0x6745_2301, 0xEFCD_AB89, 0x98BA_DCFE, 0x1032_5476, 0xC3D2_E1F0]
@@ -8,7 +8,7 @@ enum SHA1 {
         HashBlocks.digest(of: message, startingFrom: initialHash, compress: compress)
     }
 
-    /// §6.1.2, whose names for the working variables these are.
+    /// §6.1.2. The working variables have the standard's names.
     private static func compress(_ block: [UInt32], into hash: inout [UInt32]) {
         var words: [UInt32] = block
         for index in block.count..<rounds {

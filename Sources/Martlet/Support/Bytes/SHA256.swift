@@ -27,7 +27,7 @@ package enum SHA256 {
         return String(utf8: digits.map(\.lowercased))
     }
 
-    /// §6.2.2, whose names for the working variables these are.
+    /// §6.2.2. The working variables have the standard's names.
     private static func compress(_ block: [UInt32], into hash: inout [UInt32]) {
         var a = hash[0]
         var b = hash[1]

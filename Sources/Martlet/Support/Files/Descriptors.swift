@@ -5,7 +5,7 @@ enum Descriptors {
     /// What any process needs: its standard streams, Dispatch's descriptors and a transport's own.
     private static let reservedCount = 16
 
-    /// A quarter of the rest of the limit, as it is now. Downloads take one such share, and a pool of connections up to two.
+    /// A quarter of the current limit, after the reserve. Downloads use one share, and a connection pool up to two.
     static var share: Int {
         var limit = rlimit()
         #if canImport(Glibc)

@@ -65,7 +65,7 @@ package final class File: Sendable {
         return Status(raw)
     }
 
-    /// False once it has been moved, removed or replaced.
+    /// False once the file has been moved, removed or replaced.
     var isAtItsPath: Bool { Status(path: path).map { $0.inode == (try? status().inode) } ?? false }
 
     /// Returns how many bytes were read; zero at the end.
@@ -73,7 +73,7 @@ package final class File: Sendable {
         try retrying("read") { pread(descriptor, buffer.baseAddress, buffer.count, off_t(offset)) }
     }
 
-    /// By reading, and not by its size.
+    /// Tries to read a byte, because some files report a size of zero and still have content.
     func isEmpty() throws -> Bool {
         try withUnsafeTemporaryAllocation(byteCount: 1, alignment: 1) { try read(into: $0, at: 0) == 0 }
     }
@@ -103,14 +103,15 @@ package final class File: Sendable {
 
     func truncate(to size: Int64) throws { _ = try retrying("truncate") { Int(ftruncate(descriptor, off_t(size))) } }
 
-    /// Waits until the bytes are on the device. Some file systems cannot say.
+    /// Waits until the bytes are on the device. A file system that does not support `fsync` counts as success.
     func flush() throws {
         _ = try retrying("flush") { fsync(descriptor) == 0 || errno == EINVAL || errno == ENOTSUP ? 0 : -1 }
     }
 
     func setMode(_ mode: mode_t) { _ = fchmod(descriptor, mode) }
 
-    /// Returns false while another holds the lock. On a file system that has no locks, it returns true.
+    /// Returns false while the file is locked through another descriptor. On a file system that has no locks, it
+    /// returns true.
     func tryLock() -> Bool { flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK }
 
     func unlock() { _ = flock(descriptor, LOCK_UN) }

@@ -1,6 +1,6 @@
 import Foundation
 
-/// In one write, so that lines from several threads do not mix.
+/// Writes a line with one system call, so that lines from several threads do not mix.
 @Sendable
 package func writeToStandardError(_ line: String) {
     // Writing to a pipe whose reader has gone would end the process.

@@ -71,7 +71,7 @@ extension String {
         return bytes.count == unicodeScalars.count ? bytes : Array(utf8)
     }
 
-    /// A loop over `utf8` asks anew for each byte how the string is stored.
+    /// Faster than a loop over `utf8`, which checks how the string is stored for each byte.
     @inline(__always)
     func withBytes<Value>(_ read: (UnsafeBufferPointer<UInt8>) -> Value) -> Value {
         var text: String = self
@@ -97,7 +97,7 @@ extension String {
         withBytes { own in other.withBytes { own.elementsEqual($0) { $0.lowercased == $1.lowercased } } }
     }
 
-    /// Cut between words, since a part of a secret could not be recognised and masked.
+    /// Truncates between words, because a truncated secret could not be recognised and masked.
     func wholeWords(within limit: Int) -> String {
         guard count > limit else { return self }
         return self[..<(prefix(limit).lastIndex(of: " ") ?? startIndex)] + "…"
@@ -124,7 +124,7 @@ extension String {
         return Int64(self) ?? .max
     }
 
-    /// With control characters replaced, so that a stranger's text cannot forge a log line or drive a terminal.
+    /// With control characters replaced, so that untrusted text cannot forge a log line or control a terminal.
     package var printable: String {
         String(String.UnicodeScalarView(unicodeScalars.map { $0.properties.generalCategory == .control ? " " : $0 }))
     }

@@ -1,6 +1,6 @@
 import Foundation
 
-/// Turns bytes into text. Bytes that do not fit are an error, never a replacement character.
+/// Turns bytes into text. Invalid bytes are an error, never a replacement character.
 enum Charset {
     private static let utf8 = "UTF-8"
 
@@ -44,7 +44,7 @@ enum Charset {
         return try decode(part: data.dropFirst(mark.bytes.count), label: key(mark.name))
     }
 
-    /// Reads bytes from inside a text, where none is a mark.
+    /// Reads bytes from the middle of a text, so it looks for no byte-order mark.
     static func decode(part data: Data, label: String?) throws -> String {
         let name: String = label.map { Self.name(for: $0, of: data) } ?? utf8
         if let text = name == utf8 ? String(validUTF8: data) : decode(data, as: name) { return text }
@@ -59,16 +59,17 @@ enum Charset {
 
     static func isWide(_ label: String?) -> Bool { ["utf16", "utf32"].contains(where: key(label ?? "").begins(with:)) }
 
-    /// JSON text as UTF-8 with no mark. The usual body, which is that already, is not copied.
+    /// JSON text as UTF-8 with no byte-order mark. A body that is already in that form is not copied.
     static func utf8JSON(_ data: Data, label: String?) throws -> Data {
-        // No mark starts with a byte of ASCII text, so the usual body is spared the search.
+        // No byte-order mark starts with a byte of ASCII text, so the usual body skips the search.
         let startsWithText: Bool = data.first.map { $0 != 0 && $0.isASCII } ?? false
         let hasMark = !startsWithText && byteOrderMarks.contains { data.starts(with: $0.bytes) }
         let charset: String? = hasMark ? nil : wideEncoding(of: data) ?? self.label(label, forJSON: data)
         return hasMark || charset != nil ? Data(try decode(data, label: charset).utf8) : data
     }
 
-    /// JSON is UTF-8 whatever a server's default says (RFC 8259 §11). Only bytes that cannot be that go by the label.
+    /// JSON is UTF-8 whatever the server declares (RFC 8259 §11). The label is used only if the bytes cannot be UTF-8
+    /// JSON.
     static func label(_ label: String?, forJSON data: Data) -> String? {
         guard let label, names[key(label)] != utf8 else { return nil }
         var check = UTF8Check()
@@ -90,7 +91,7 @@ enum Charset {
         String(utf8: label.cut(at: ":").head.utf8.filter { $0.isLetter || $0.isDigit }.map(\.lowercased))
     }
 
-    /// The system's name for a charset. One that it does not know, such as `none`, is taken to be UTF-8.
+    /// The system's name for a charset. An unknown label, such as `none`, is taken to mean UTF-8.
     private static func name(for label: String, of data: Data) -> String {
         let key: String = key(label)
         if key == "utf16" { return wideEncoding(of: data) == "utf16le" ? "UTF-16LE" : "UTF-16BE" }
@@ -101,7 +102,7 @@ enum Charset {
         {
             return family.name + String(number)
         }
-        // To iconv, a slash starts an option, and no name at all means the locale's.
+        // To iconv, a slash starts an option, and an empty name means the locale's charset.
         let name: String = label.trimmed
         let isPlain = !key.isEmpty && name.utf8.allSatisfy { $0.isUnreserved || $0 == UInt8(ascii: ":") }
         return isPlain && SystemCharset.decode(Data(), from: name) != nil ? name : utf8

@@ -2,7 +2,7 @@ import Foundation
 
 /// A Gregorian date and time in UTC.
 ///
-/// Foundation's formatters each read one spelling, roll 30 February over, and keep only milliseconds.
+/// Foundation's formatters each read only one format, turn 30 February into March, and keep only milliseconds.
 struct CivilTime {
     var year: Int
     var month: Int
@@ -15,11 +15,11 @@ struct CivilTime {
     /// The calendar repeats itself every 400 years.
     private static let secondsIn400Years: TimeInterval = 146_097 * 24 * 3600
 
-    /// Nil when the fields name no real moment. A leap second counts as the one after it.
+    /// Nil if the fields are not a valid date and time. A leap second counts as the second after it.
     var date: Date? {
         guard Self.years.contains(year), (1...12).contains(month), (1...31).contains(day) else { return nil }
         guard hour < 24, minute < 60, second <= 60 else { return nil }
-        // Apple's `timegm` refuses years before 1900, so those are moved on by five cycles, and the result back.
+        // Apple's `timegm` refuses years before 1900, so add five 400-year cycles, and subtract them from the result.
         let cycles: Int = year < 1900 ? 5 : 0
         var fields = tm()
         fields.tm_year = Int32(year + cycles * 400 - 1900)

@@ -2,7 +2,7 @@ import Foundation
 
 // The grammar that header values share (RFC 9110 §5.6).
 
-/// Follows the quoted strings in a run of bytes.
+/// Tracks whether a position in a run of bytes is inside a quoted string.
 struct QuoteTracker {
     private var isQuoted = false
     private var isEscaped = false

@@ -3,8 +3,8 @@ import Foundation
 extension Date {
     /// Reads RFC 3339, with any fraction and offset, or a day alone as its midnight.
     ///
-    /// With a `zone`, a day or a time that has no offset is on that zone's clocks. Without one, a day is in UTC and a
-    /// time must have an offset.
+    /// With a `zone`, a day or a time that has no offset is local time in that zone. With no `zone`, a day is in UTC
+    /// and a time must have an offset.
     init?(rfc3339 text: String, zone: TimeZone? = nil) {
         guard let date = text.withBytes({ Date(rfc3339: UnsafeRawBufferPointer($0), zone: zone) }) else { return nil }
         self = date
@@ -23,7 +23,7 @@ extension Date {
         }
     }
 
-    /// A time that a change of the clocks repeats or skips is read with the offset from before the change.
+    /// A local time that a daylight-saving change repeats or skips is read with the offset from before the change.
     private static func instant(ofLocalTime localTime: Date, in zone: TimeZone) -> Date {
         let day: TimeInterval = 24 * 3600
         let offsets: [Int] = [localTime - day, localTime + day].map(zone.secondsFromGMT)
@@ -84,7 +84,7 @@ private struct RFC3339Reader {
         var offset: TimeInterval?
     }
 
-    /// Ten to this power is still exact in a `Double`, and a date has no use for more.
+    /// Ten to this power is still exact in a `Double`, and `Date` cannot hold more digits.
     private static let maxFractionDigits = 15
 
     let bytes: UnsafeRawBufferPointer

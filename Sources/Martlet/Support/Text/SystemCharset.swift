@@ -1,6 +1,6 @@
 import Foundation
 
-/// The platform's own converter. It returns nil for a charset that it does not know, and for bytes that do not fit.
+/// The platform's own converter. It returns nil for an unknown charset, and for bytes that are invalid in the charset.
 enum SystemCharset {
     #if canImport(Darwin)
         static let japaneseEUC = "EUC-JP"
@@ -18,7 +18,7 @@ enum SystemCharset {
 
         private static let stepSize = 16 << 10
 
-        /// Linux's Foundation knows few charsets, and misreads some of those.
+        /// Uses iconv, because Linux's Foundation knows few charsets, and misreads some of them.
         static func decode(_ data: Data, from name: String) -> String? {
             guard let converter = iconv_open("UTF-8", name), Int(bitPattern: converter) != -1 else { return nil }
             defer { iconv_close(converter) }
@@ -29,7 +29,7 @@ enum SystemCharset {
                 while left > 0 {
                     guard step(into: &utf8, { iconv(converter, &input, &left, $0, $1) }) else { return nil }
                 }
-                // It may have held a letter back, in case an accent follows.
+                // Flush iconv, which may have held back a letter in case a combining accent follows.
                 return step(into: &utf8) { iconv(converter, nil, nil, $0, $1) } ? String(validUTF8: utf8) : nil
             }
         }

@@ -31,7 +31,8 @@ enum UTF8State: UInt64, CaseIterable {
     case oneMore
     case twoMore
     case threeMore
-    /// After a lead byte whose next is limited, against overlong forms, surrogates and values past U+10FFFF.
+    /// After these lead bytes the next byte has a narrower range, which excludes overlong forms, surrogates and values
+    /// past U+10FFFF.
     case afterE0
     case afterED
     case afterF0
@@ -39,7 +40,7 @@ enum UTF8State: UInt64, CaseIterable {
 
     static let mask: UInt64 = 0b11_1111
 
-    /// For each byte, a field of six bits for each state, which holds where the next state's field lies.
+    /// A shift-based DFA. Each byte's entry has six bits for each state, which hold the `shift` of the next state.
     static let transitions: [UInt64] = (UInt8.min...UInt8.max).map { byte in
         allCases.reduce(0) { fields, state in fields | state.next(after: byte).shift << state.shift }
     }

@@ -10,7 +10,7 @@ extension BodyReader: UploadReader {
     func readAtHand(into buffer: UnsafeMutableRawBufferPointer) throws -> Int? { try read(into: buffer) }
 }
 
-/// Runs a request's stream a little ahead of the transport, and no further.
+/// Reads a request's body stream ahead of the transport, up to a fixed limit.
 ///
 /// The stream is not touched before the first read, so a request that never gets a connection can be sent again.
 final class BodyFeed: UploadReader, Sendable {
@@ -75,7 +75,8 @@ final class BodyFeed: UploadReader, Sendable {
             return !state.hasStarted && state.end == nil
         }
         guard mustStart else { return }
-        // A stream that can be read once is spent from this moment. Only the new task uses the source.
+        // Take a one-shot stream's source now, so that it counts as consumed before the task runs. Only the new task
+        // uses the source.
         let oneShotSource = Unchecked(value: body.isRepeatable ? nil : body.pieces.takeSource())
         let producer = Task { await produce(from: oneShotSource.value ?? body.pieces.takeSource()) }
         let hasEnded = state.withLock { state in
@@ -131,7 +132,7 @@ final class BodyFeed: UploadReader, Sendable {
             let part: Data = piece.prefix(buffer.count - filled)
             part.withUnsafeBytes(UnsafeMutableRawBufferPointer(rebasing: buffer[filled...]).copyMemory)
             filled += part.count
-            // A slice keeps what it has dropped, so the piece is emptied first.
+            // An `ArraySlice` retains the elements that it drops, so release the piece's bytes first.
             pieces[pieces.startIndex] = part.count < piece.count ? piece.dropFirst(part.count) : Data()
             if part.count == piece.count { pieces.removeFirst() }
         }

@@ -2,7 +2,7 @@ import Foundation
 
 /// Carries a response's live body from a transport to its one reader.
 final class BodyPipe: Sendable {
-    /// How the reader steers the transport.
+    /// The callbacks with which the reader resumes or stops the transport.
     struct Flow: Sendable {
         /// Nil for a transport that cannot pause.
         var resume: (@Sendable () -> Void)?
@@ -16,13 +16,14 @@ final class BodyPipe: Sendable {
         var flow: Flow?
         var alarm: Alarm?
         var isPaused = false
-        /// How much has come since the transport last heard that the reader is waiting.
+        /// How many bytes have arrived since the transport was last told that the reader is waiting.
         var bytesSinceSignal = 0
-        /// Whether the bytes go to the sink on a thread of their own, and whether that is at work.
+        /// Whether a background writer passes the bytes to the sink, and whether that writer is running now.
         var hasWriter = false
         var isWriting = false
 
-        /// For a reader that has run dry. If it got through much before that, the transport can send more at once.
+        /// Called when the reader has emptied the buffer. If it has read enough since the last signal, returns the flow
+        /// to resume, so that the transport can send more at once.
         mutating func takeFlowIfReaderKeepsUp() -> Flow? {
             guard bytesSinceSignal >= BodyPipe.usualLimit / 2 else { return nil }
             bytesSinceSignal = 0
@@ -33,11 +34,11 @@ final class BodyPipe: Sendable {
     /// A bare closure in a `Locked` would be wrapped in one more thunk each time that the lock is taken.
     private struct Destination {
         let write: BodySource.Sink
-        /// Changes places with the pipe's buffer, so that neither is allocated again.
+        /// Swapped with the pipe's buffer, so that neither is allocated again.
         var buffer = ByteBuffer.Shared()
     }
 
-    /// How many unread bytes pause a transport that has no measure of its own.
+    /// How many unread bytes pause a transport that has no flow-control window of its own.
     static let usualLimit = 1 << 20
     /// How far a reader may fall behind a transport that cannot pause. A download falls behind only for a moment.
     private static let maxStreamBacklog = 64 << 20
@@ -64,7 +65,7 @@ final class BodyPipe: Sendable {
 
     // MARK: The transport's end
 
-    /// Says that the transport must pause. It is resumed once the reader has caught up.
+    /// Returns true if the transport must pause. It is resumed once the reader has caught up.
     func pauseIfHolding(_ limit: Int) -> Bool {
         state.withLock { state in
             state.isPaused = state.buffer.bytes.count >= limit
@@ -114,7 +115,7 @@ final class BodyPipe: Sendable {
     /// Ends the stream from the reader's side, and closes the connection.
     func abort(_ error: any Error) { finish(error)?.stop() }
 
-    /// All that has arrived; nil at the end.
+    /// Returns all the bytes that have arrived; nil at the end.
     func read() async throws -> Data? {
         while true {
             if Task.isCancelled {
@@ -138,7 +139,7 @@ final class BodyPipe: Sendable {
             if !canPause { try takeBuffered().data.withUnsafeBytes(destination) }
             sink = Destination(write: destination)
         }
-        // This waits for a write that is under way. There is no later one.
+        // Taking the lock waits for a write in progress, and removing the sink prevents any later write.
         defer { _ = sink.withLock { $0.taken() } }
         guard canPause else { return _ = try await read() }
         state.withLock { state in
@@ -158,7 +159,7 @@ final class BodyPipe: Sendable {
         DispatchQueue.global().async { while self.writeBuffered() {} }
     }
 
-    /// Returns false once nothing is held.
+    /// Returns false once the buffer is empty.
     private func writeBuffered() -> Bool {
         sink.withLock { sink in
             let (isWriting, flow, waiter) = state.withLock { state in

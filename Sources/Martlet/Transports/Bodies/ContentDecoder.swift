@@ -5,7 +5,8 @@ protocol Decompressor: AnyObject {
     /// Whether the input so far ends where a compressed stream does.
     var isComplete: Bool { get }
 
-    /// Takes bytes off the front of `input`. Returns nothing once it needs more, and nil if they are corrupt.
+    /// Takes bytes off the front of `input`. Returns empty data once it needs more input, and nil if the input is
+    /// corrupt.
     func decompress(_ input: inout Data) -> Data?
 }
 
@@ -13,7 +14,7 @@ protocol Decompressor: AnyObject {
 final class ContentDecoder {
     /// Outermost coding first, each with the input that it has yet to take.
     private var stages: [(decompressor: any Decompressor, input: Data)]
-    /// Input that the first stage has not come to.
+    /// Input that is waiting for the first stage.
     private let queued = WaitingLine<Data>()
     private var hasInput = false
     /// The size of the queued input.

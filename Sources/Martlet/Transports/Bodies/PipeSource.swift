@@ -1,13 +1,13 @@
 import Foundation
 
-/// The reader's end of a `BodyPipe`. Letting go of it closes the connection.
+/// The reader's end of a `BodyPipe`. Releasing it closes the connection.
 final class PipeSource: BodySource {
     /// Bytes that arrived in time are still read after the deadline, but decoding them must not go on for long.
     private static let stepsAfterDeadline = 256
     private static let stepsBetweenYields = 64
 
     private let pipe: BodyPipe
-    /// Decoding is left to the reader, so that a small piece cannot swell past the pipe's bound.
+    /// The reader does the decompressing, so that a small compressed piece cannot expand past the pipe's limit.
     private let decoder: ContentDecoder?
     private var steps = 0
     private var lateSteps = 0
@@ -20,7 +20,7 @@ final class PipeSource: BodySource {
     deinit { pipe.abort(ServiceError.cancelled) }
 
     func next() async throws -> Data? {
-        // The wait must not be the last use of this object, whose end would abort it.
+        // Keep this object alive during the wait, because its `deinit` aborts the pipe.
         defer { withExtendedLifetime(self) {} }
         guard let decoder else { return try await pipe.read() }
         while true {

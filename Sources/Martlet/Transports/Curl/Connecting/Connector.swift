@@ -2,20 +2,20 @@
     internal import CCurlShim
     import Foundation
 
-    /// Has libcurl open wires, and tells the engine what happens on them.
+    /// Opens wires through libcurl, and reports their events to the engine.
     final class Connector: Dialer {
         private static let prunedLimit = 3
 
         let settings: CurlSettings
         let sockets: CurlSockets
-        /// Nil where each wire needs one of its own.
+        /// The shared multi handle. Nil before libcurl 7.85, where each wire needs its own.
         private let multi: CurlMulti?
 
         private var wires: [Int: CurlWire] = [:]
         private var connecting: [UnsafeMutableRawPointer: CurlWire] = [:]
-        /// Wires that failed before libcurl had them.
+        /// Wires that failed before they were added to a multi handle.
         private var failedToStart: [(id: Int, origin: String, error: ServiceError)] = []
-        /// How many wires in a row were gone before they could be used.
+        /// How many connections in a row libcurl closed before they could be used.
         private var prunedInARow = 0
         private var shares: [CurlShare] = []
         private var stores: [CurlTrust: TrustStore] = [:]
@@ -30,7 +30,7 @@
 
         // MARK: The engine's calls
 
-        /// A multi handle takes two descriptors.
+        /// A wire with its own multi handle takes three descriptors: the socket, and two for the handle.
         var descriptorShare: Int { max(Descriptors.share / (multi == nil ? 3 : 1), 1) }
 
         func connect(_ id: Int, to target: Pool.Target, timeout: Duration) {
@@ -56,7 +56,7 @@
             wire.multi.remove(wire.easy)
         }
 
-        // MARK: Turns
+        // MARK: Events
 
         /// How long until `report` has work that no socket announces; nil if never.
         var timeout: Duration? { failedToStart.isEmpty ? activeMultis.compactMap(\.timeout).min() : .zero }
@@ -106,7 +106,7 @@
 
         // MARK: What wires have in common
 
-        /// Nil where the authorities are left to libcurl.
+        /// Nil if there is no CA file, so that libcurl uses its own defaults.
         func trustStore(forProxy: Bool) throws -> TrustStore? {
             let trust: CurlTrust = forProxy ? settings.systemTrust : settings.trust
             guard let file = trust.file else { return nil }

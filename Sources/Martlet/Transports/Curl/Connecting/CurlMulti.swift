@@ -12,18 +12,19 @@
         static let canCloseConnections: Bool = !version.lexicographicallyPrecedes([7, 85])
 
         private let pointer: UnsafeMutableRawPointer
-        /// libcurl tells it what to wait for, until its very end.
+        /// Retained because libcurl's socket callback uses it, even during the multi handle's cleanup.
         private let sockets: CurlSockets
 
         init(sockets: CurlSockets) throws {
-            // Before 8.9 it opens a pair of descriptors that child processes would inherit. It does not say which, but a
-            // new descriptor always takes the lowest free number.
+            // Before 8.9, libcurl opens a pair of descriptors that child processes would inherit. It does not say
+            // which, but a new descriptor always takes the lowest free number.
             let pair: [Int32] = Self.version.lexicographicallyPrecedes([8, 9]) ? Descriptors.lowestFree(2) : []
             guard let pointer = martlet_curl_multi_init() else { throw ServiceError.cannotStart(errno) }
             for descriptor in pair { _ = fcntl(descriptor, F_SETFD, FD_CLOEXEC) }
             self.pointer = pointer
             self.sockets = sockets
-            // Slow lookups of one name must not take every thread, nor be waited for once they are given up.
+            // Slow lookups of one name must not use up the resolver's threads, and cleanup must not wait for a
+            // cancelled lookup.
             _ = martlet_multi_set_long(pointer, M_CURLMOPT_RESOLVE_THREADS_MAX, ConnectionLimit.greatest)
             _ = martlet_multi_set_long(pointer, M_CURLMOPT_QUICK_EXIT, 1)
             _ = martlet_multi_set_socket_callback(
@@ -51,7 +52,7 @@
 
         func runTimers() { if timeout == .zero { run(M_CURL_SOCKET_TIMEOUT) } }
 
-        /// A socket that is not its own is ignored.
+        /// A socket that this multi handle does not own is ignored.
         func run(_ socket: Int32) {
             var running: Int32 = 0
             _ = martlet_curl_multi_socket_action(pointer, socket, 0, &running)
@@ -67,19 +68,20 @@
         }
     }
 
-    /// Says whose each socket is: libcurl's while it connects, and then an open wire's.
+    /// Tracks who owns each socket: libcurl while it connects, and then an open wire.
     final class CurlSockets {
         let poller: Poller
-        /// The numbers of the open wires.
+        /// The IDs of the open wires, by socket.
         var open: [Int32: Int] = [:]
-        /// What libcurl waits for on each of its own: a `CURL_POLL_` value.
+        /// The `CURL_POLL_` value that libcurl has asked for on each socket that it owns.
         private var requestedEvents: [Int32: Int32] = [:]
 
         init(poller: Poller) { self.poller = poller }
 
         func isWatchedByLibcurl(_ socket: Int32) -> Bool { requestedEvents[socket] != nil }
 
-        /// libcurl may close a socket that failed to connect without telling, and take the next one for the same.
+        /// libcurl may close a failed socket without telling us, and then reuse its number. The new socket must be
+        /// added to epoll again.
         func didCreate(_ socket: Int32) { if let what = requestedEvents[socket] { watch(socket, for: what) } }
 
         fileprivate func watch(_ socket: Int32, for what: Int32) {

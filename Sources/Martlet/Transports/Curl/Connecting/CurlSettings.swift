@@ -12,7 +12,7 @@
         let hasPins: Bool
         private let clientFiles: [URL]
         let trust: CurlTrust
-        /// An https proxy is held to these, whatever the origin is.
+        /// The authorities that verify an https proxy, whichever authorities verify the origin.
         let systemTrust: CurlTrust
         private let route: CurlTransport.Route
 
@@ -52,7 +52,7 @@
 
         private mutating func add(_ trust: CurlTrust, as option: (file: Int32, folders: Int32)) {
             if trust.file != nil, TLSContext.isAvailable {
-                // `TrustStore` takes their place.
+                // Clear libcurl's CA file and folder, because `TrustStore` verifies certificates instead.
                 return options += [(option.file, nil, "CA file"), (option.folders, nil, "CA folder")]
             }
             if let file = trust.file { options.append((option.file, file, "CA file")) }

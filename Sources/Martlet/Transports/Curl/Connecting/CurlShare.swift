@@ -13,7 +13,8 @@
         init() throws {
             guard let pointer = martlet_curl_share_init() else { throw ServiceError.libcurlOutOfMemory }
             self.pointer = pointer
-            // A wire with a multi handle of its own keeps its connection there, and would look up its host anew.
+            // A wire with its own multi handle keeps its connection in that handle. Share DNS instead, or each wire
+            // would look up its host again.
             _ = martlet_share(pointer, CurlMulti.canCloseConnections ? M_CURL_LOCK_DATA_CONNECT : M_CURL_LOCK_DATA_DNS)
             _ = martlet_share(pointer, M_CURL_LOCK_DATA_SSL_SESSION)
         }

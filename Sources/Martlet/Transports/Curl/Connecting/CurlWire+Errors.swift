@@ -14,7 +14,7 @@
                 let advice = "If its authority is your own, add that to the system's, or name it in SSL_CERT_FILE"
                 return ServiceError(.tls, "The proxy's certificate is not trusted (\(reason)). \(advice)")
             }
-            // Inside an https proxy's tunnel, some libcurls report this as a lost connection.
+            // Inside an https proxy's tunnel, some libcurls report an untrusted certificate as a lost connection.
             if code == M_CURLE_SSL_CONNECT_ERROR, let reason = tls?.verifyFailure { return Self.untrusted(reason) }
             let detail: String = errorText.isEmpty ? Self.description(of: code) : errorText
             return connectError(for: code, detail: detail) ?? Self.tlsError(for: code, detail: detail)
@@ -37,7 +37,7 @@
             case M_CURLE_COULDNT_RESOLVE_HOST:
                 return ServiceError(.connection, "\(detail); check the host's name and the network")
             case M_CURLE_COULDNT_RESOLVE_PROXY:
-                // libcurl's own words may quote the proxy's URL, password included.
+                // libcurl's message may quote the proxy's URL, password included.
                 return ServiceError(.connection, "The proxy cannot be found; check its URL, or the proxy variables")
             case M_CURLE_COULDNT_CONNECT where detail.contains("@"):  // The detail would show the proxy's password.
                 return ServiceError(.connection, "The proxy's URL cannot be used; check the proxy variables")
@@ -76,7 +76,8 @@
             return ServiceError(.tls, "The server's certificate is not trusted (\(reason)). \(advice)")
         }
 
-        /// How the TLS libraries say that the peer has gone, which libcurl reports as any other failed handshake.
+        /// The TLS libraries' messages for a peer that has disconnected. libcurl gives the same code as for any failed
+        /// handshake.
         private static let disconnectMessages: [String] = [
             "SSL_ERROR_SYSCALL", "reset by", "unexpected eof", "Broken pipe", "non-properly terminated",
         ]
@@ -90,7 +91,7 @@
             }
         }
 
-        /// libcurl's general words for a result, which quote nothing from the request.
+        /// libcurl's generic message for a result, which quotes nothing from the request.
         private static func description(of code: Int32) -> String { String(cString: martlet_curl_easy_strerror(code)) }
     }
 

@@ -24,7 +24,7 @@
         private let proxy: Proxy?
         private let isSecure: Bool
         private let errorBuffer: UnsafeMutablePointer<CChar> = .allocate(capacity: Int(M_CURL_ERROR_SIZE))
-        /// That of the innermost TLS.
+        /// The context of the innermost TLS layer: the origin's, or else an https proxy's.
         private(set) var tls: TLSContext?
         private(set) var isProxyHandshake = false
 
@@ -153,7 +153,7 @@
 
         func receive(into buffer: UnsafeMutableRawBufferPointer) -> (count: Int, end: WireEnd?) {
             var total = 0
-            // A plain socket gives all that it has at once, and TLS one record.
+            // One read returns all that a plain socket has, but only one record over TLS.
             repeat {
                 var count = 0
                 errorBuffer.pointee = 0

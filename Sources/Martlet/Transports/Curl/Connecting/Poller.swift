@@ -21,17 +21,19 @@
             _ = martlet_epoll_watch(epoll, socket, (reading ? M_EPOLLIN : 0) | (writing ? M_EPOLLOUT : 0))
         }
 
-        /// Sleeps until something happens. With no limit, that may be for ever. Returns false if not all of it was found.
+        /// Sleeps until a socket is ready, or for ever if `limit` is nil. Returns false if more events may be pending.
         func wait(atMost limit: Duration?) -> Bool {
             let milliseconds: Int64 = limit.map(Self.milliseconds) ?? -1
             var count = Int(martlet_epoll_wait(epoll, &events, Int32(clamping: milliseconds)))
-            // A process that was stopped and continued must see what happened meanwhile, before it sends anything.
+            // A stop and continue interrupts the wait. Poll again, so that events from the pause are seen before
+            // anything is sent.
             if count < 0 { count = Int(martlet_epoll_wait(epoll, &events, 0)) }
             unread = 0..<max(count, 0)
             return (0..<events.count).contains(count)
         }
 
-        /// The next socket that the last wait found. An error or a hang-up is found by reading.
+        /// The next socket that the last wait found. An error or a hang-up counts as readable, so that a read reports
+        /// it.
         func next() -> (socket: Int32, isReadable: Bool)? {
             unread.popFirst().map { (events[$0].descriptor, events[$0].events != M_EPOLLOUT) }
         }

@@ -1,7 +1,8 @@
 #if os(Linux)
     import Foundation
 
-    /// The proxy for one connection. libcurl passes it, but does not say which it chose, so it is chosen here.
+    /// The proxy for one connection. libcurl connects through it, but does not report which proxy it chose, so the
+    /// choice is made here.
     struct Proxy: Sendable {
         let url: String
         private let scheme: String
@@ -12,10 +13,10 @@
             scheme = Address.scheme(of: url) ?? ""
         }
 
-        /// The one that the variables name for an origin, by the rules of the `curl` command.
+        /// The proxy that the environment variables name for an origin, by the rules of the `curl` command.
         init?(forOrigin origin: String) {
             guard let address = try? Address(origin) else { return nil }
-            // A CGI program gets a request's Proxy header as HTTP_PROXY, so that one is not read.
+            // HTTP_PROXY is not read, because a CGI program gets a request's Proxy header under that name.
             let own: [String] = address.scheme == "https" ? ["https_proxy", "HTTPS_PROXY"] : ["http_proxy"]
             guard let url = environmentValue(own + ["all_proxy", "ALL_PROXY"]) else { return nil }
             let exceptions: String = environmentValue(["no_proxy", "NO_PROXY"]) ?? ""
@@ -28,7 +29,7 @@
 
         var usesTLS: Bool { scheme == "https" }
 
-        /// What it needs in a plain http request; nil for SOCKS, which passes bytes.
+        /// What a plain http request needs in order to go through this proxy; nil for SOCKS, which only relays bytes.
         var forwarding: ForwardProxy? {
             scheme == "http" || usesTLS ? ForwardProxy(authorization: (try? Address(url))?.authorization) : nil
         }

@@ -1,19 +1,20 @@
 #if os(Linux)
     internal import CCurlShim
 
-    /// The `SSL_CTX` that libcurl has made for one handshake, and what libcurl does not tell of it.
+    /// Wraps the `SSL_CTX` that libcurl has made for one handshake, to learn what libcurl does not report: the ALPN
+    /// result, close_notify and the verification error.
     ///
-    /// What is seen is kept in the context itself, so OpenSSL holds no pointer to this object.
+    /// The results are stored in the context's ex_data, so OpenSSL holds no pointer to this object.
     final class TLSContext {
         /// Whether libcurl does its TLS with OpenSSL.
         static let isAvailable = CurlTransport.isAvailable && martlet_load_openssl()
 
-        /// The bits of what is kept. OpenSSL's code for a refused certificate stands above them.
+        /// The flags in the ex_data. OpenSSL's verification result is stored in the bits above them.
         private static let http2 = 1
         private static let closeNotify = 2
         private static let verifyShift = 2
 
-        /// ALPN's names, each after its length.
+        /// ALPN protocol lists, in which each name follows its length.
         private static let bothProtocols = "\u{2}h2\u{8}http/1.1"
         private static let http1 = "\u{8}http/1.1"
 
@@ -24,7 +25,7 @@
             _ = martlet_SSL_CTX_up_ref(pointer)
             let names: String = offersHTTP2 ? Self.bothProtocols : Self.http1
             _ = martlet_SSL_CTX_set_alpn_protos(pointer, names, UInt32(names.utf8.count))
-            // libcurl turns off TLS 1.2's tickets, which are all that many servers resume by.
+            // libcurl turns off TLS 1.2's session tickets, but many servers can resume a session in no other way.
             _ = martlet_SSL_CTX_clear_options(pointer, UInt64(M_SSL_OP_NO_TICKET))
             // Otherwise each record takes two reads of the socket.
             _ = martlet_SSL_CTX_ctrl(pointer, M_SSL_CTRL_SET_READ_AHEAD, 1, nil)
@@ -48,7 +49,7 @@
 
         var speaksHTTP2: Bool { Self.flags(in: pointer) & Self.http2 != 0 }
 
-        /// Without it, whoever cut the connection also chose where the bytes end.
+        /// Without close_notify, an attacker who cut the connection could have truncated the data.
         var sawCloseNotify: Bool { Self.flags(in: pointer) & Self.closeNotify != 0 }
 
         /// Why the peer's certificate was refused, if it was.

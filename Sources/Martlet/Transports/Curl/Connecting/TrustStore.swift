@@ -2,10 +2,11 @@
     internal import CCurlShim
     import Foundation
 
-    /// The trusted authorities, as one store of OpenSSL's that all connections share.
+    /// The trusted certificate authorities, as one OpenSSL `X509_STORE` that all connections share.
     ///
-    /// Parsing a system's bundle takes longer than the rest of a program's start, so a certificate is parsed only once a
-    /// server's chain names it. The system's hashed folder would do that too, but it need not hold what the bundle does.
+    /// Parsing a system's bundle takes longer than the rest of a program's start, so a certificate is parsed only once
+    /// a server's chain names it. The system's hashed folder is lazy too, but may not hold the same certificates as the
+    /// bundle.
     final class TrustStore {
         private let store: UnsafeMutableRawPointer
         private var certificates: [(der: Data, isParsed: Bool)]
@@ -21,7 +22,7 @@
 
         deinit { martlet_X509_STORE_free(store) }
 
-        /// Has an `SSL_CTX` verify against these. They must outlive its handshake.
+        /// Makes an `SSL_CTX` verify against this store, which must outlive the handshake.
         ///
         /// libcurl may fill or replace the context's own store afterwards, but leaves this one alone.
         func install(in tls: UnsafeMutableRawPointer?, completingClientChain: Bool) -> Bool {
@@ -49,7 +50,8 @@
             let named: [Int] = certificates.indices.filter { index in
                 names.contains { certificates[index].der.range(of: $0) != nil }
             }
-            // OpenSSL also matches a name that is spelled differently.
+            // If no issuer matches byte for byte, parse them all, because OpenSSL also matches a name that is encoded
+            // differently.
             parse(named.isEmpty ? Array(certificates.indices) : named)
         }
 
@@ -74,7 +76,7 @@
             defer { _ = martlet_BIO_free(file) }
             var found: [Data] = []
             var (bytes, size): (UnsafeMutableRawPointer?, Int) = (nil, 0)
-            // This label takes plain certificates too.
+            // With this label, OpenSSL also reads plain "CERTIFICATE" blocks.
             while martlet_PEM_bytes_read_bio(&bytes, &size, nil, "TRUSTED CERTIFICATE", file, nil, nil) == 1 {
                 found.append(Data(UnsafeRawBufferPointer(start: bytes, count: size)))
                 martlet_CRYPTO_free(bytes, "", 0)

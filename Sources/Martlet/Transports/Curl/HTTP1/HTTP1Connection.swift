@@ -7,10 +7,10 @@
             case unsent
             case awaitingContinue
             case running
-            /// Its last bytes are in the output.
+            /// The request's last bytes are in the output buffer.
             case flushing
             case complete
-            /// It was refused, or the connection failed.
+            /// The server refused the body, or the connection failed.
             case stopped
         }
 
@@ -18,7 +18,7 @@
             @exclusivity(unchecked) var writer: HTTP1Writer
             @exclusivity(unchecked) var parser: HTTP1Parser
             var upload = Upload.unsent
-            /// That of the final head.
+            /// The status of the final response, once its head has arrived.
             var status: Int?
             var isResponseComplete = false
             var isPaused = false
@@ -106,7 +106,8 @@
         var wantsInput: Bool { exchange?.isPaused != true }
 
         func receive(_ bytes: UnsafeRawBufferPointer) {
-            // Nothing was asked, so these are left over, or say that the server is closing the connection.
+            // No request has been sent, so these bytes are left over from an earlier response, or announce that the
+            // server is closing.
             guard let upload = exchange?.upload, upload != .unsent else { return fail(.unsent) }
             var input: UnsafeRawBufferPointer = bytes
             events.append(.heard, for: stream)
@@ -172,7 +173,8 @@
 
         // MARK: Ending
 
-        /// After a success the server may read on, so the upload must end too.
+        /// After a 2xx response the server may still be reading the body, so the exchange also waits for the upload to
+        /// end.
         private func endIfComplete() {
             guard let current = exchange, current.isResponseComplete, let status = current.status else {
                 return
@@ -184,7 +186,7 @@
             if current.upload != .complete || !current.parser.isReusable || current.writer.asksToClose {
                 isReusable = false
             }
-            // Some servers say it only in a connection's first response.
+            // Some servers send `Keep-Alive` only in a connection's first response.
             keepAlive = current.parser.keepAlive ?? keepAlive
             exchange = nil
             events.append(.end, for: stream)

@@ -29,18 +29,19 @@
         private var partialLine: [UInt8] = []
 
         private(set) var protocolName = ""
-        /// Whether the connection may carry another exchange. It may not if two readers could disagree on the framing.
+        /// Whether the connection may carry another exchange. False if the framing is ambiguous, which could let
+        /// responses be smuggled.
         private(set) var isReusable = true
         private(set) var keepAlive: Duration?
 
         init(for request: Request) { self.request = request }
 
-        /// Whether none of a final response has come.
+        /// Whether no byte of a final response has arrived.
         var isAtStart: Bool { if case .statusLine = state { partialLine.isEmpty } else { false } }
 
         var endsAtClose: Bool { if case .bodyUntilClose = state { true } else { false } }
 
-        /// §8: a chunked body is whole once its last chunk has come.
+        /// §8: a chunked body is complete once its last chunk has arrived, even without the final empty line.
         var isAfterLastChunk: Bool { if case .trailers(size: 0) = state { true } else { false } }
 
         /// Takes bytes off the front of `input`. Returns nil once it needs more.
@@ -76,7 +77,7 @@
             if end != nil, partialLine.isEmpty { return try parse(line: piece) }
             partialLine += piece
             guard end != nil else {
-                // Another protocol may never send a line's end.
+                // Check now, because a server that speaks another protocol may never end the line.
                 if case .statusLine = state { try partialLine.withUnsafeBytes(Self.checkProtocol) }
                 return nil
             }
@@ -139,7 +140,7 @@
             }
             let colon: Int = line.position(of: ":") ?? 0
             guard colon > 0, !line[0].isWhitespace, !line[colon - 1].isWhitespace else {
-                // It is folded, has a space before its colon, or is no field at all.
+                // The line is folded, has a space before its colon, or is not a field at all.
                 isReusable = false
                 return head.headers.add(line: line)
             }
@@ -167,18 +168,20 @@
             return .head(Response(statusCode: status, headers: head.headers, url: request.url))
         }
 
-        /// §6.3.
+        /// Decides how the body is delimited (§6.3).
         private mutating func framing() throws -> State {
             let length: Int64? = try head.contentLength()
             let codings: [String]? = head.headers["Transfer-Encoding"]?.lowercased().listItems()
             guard head.hasBody(for: request.method) else {
-                // These may describe the body of another response to a HEAD or in a 304, but not in a 204.
+                // In a response to HEAD or a 304, framing headers may describe a body that is not sent. In a 204 they
+                // are an error.
                 if head.status == 204, codings != nil || length ?? 0 > 0 { isReusable = false }
                 return .end
             }
             if let codings {
                 if codings != ["chunked"] || length != nil || protocolName != "HTTP/1.1" { isReusable = false }
-                // §7.2: a server may compress so only if it is asked to. Any other word is a mistake, such as "binary".
+                // §7.2: a server may use a compressing transfer coding only if it is offered. An unknown coding, such
+                // as "binary", is ignored as a mistake.
                 guard
                     !codings.contains(where: { Request.Headers.knownCodings.contains($0) || $0.hasSuffix("compress") })
                 else { throw ServiceError.malformed("is compressed by its Transfer-Encoding, which was not offered") }
@@ -191,7 +194,7 @@
             return length == 0 ? .end : .body(left: length)
         }
 
-        /// §9.3.
+        /// Decides whether the connection stays open (§9.3).
         private mutating func readPersistence() {
             let connection: String? = head.headers["Connection"]
             let options: [String] =

@@ -35,7 +35,7 @@
             outgoing.request.headers["Connection"]?.lowercased().listItems().contains("close") == true
         }
 
-        /// §3.
+        /// Writes the request line and the headers (§3).
         func writeHead(to output: inout OutputBuffer, proxy: ForwardProxy?) {
             func write(_ name: String, _ value: String) {
                 output.append(name)
@@ -74,7 +74,7 @@
             return true
         }
 
-        /// §7.1. The bytes are read into place, behind room for their size.
+        /// Writes one chunk (§7.1). The body is read straight into the output, after space left for the size line.
         private mutating func writeChunk(from reader: any UploadReader, to output: inout OutputBuffer) throws -> Bool {
             let room: UnsafeMutableRawBufferPointer = output.room(for: Self.chunkLineSize + OutputBuffer.batchSize + 2)
             let place = UnsafeMutableRawBufferPointer(rebasing: room.dropFirst(Self.chunkLineSize).dropLast(2))

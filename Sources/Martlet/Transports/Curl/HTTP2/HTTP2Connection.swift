@@ -2,26 +2,28 @@
     internal import CCurlShim
     import Foundation
 
-    /// HTTP/2: nghttp2 does the framing, and this decides how each stream flows and ends.
+    /// HTTP/2. nghttp2 does the framing, and this class handles flow control and how each stream ends.
     final class HTTP2Connection: HTTPConnection {
-        /// The connection's own window never holds the server back, so that an unread stream stops only itself.
+        /// Large enough never to block the server, so that an unread stream stalls only itself.
         private static let connectionWindow = 1 << 30
-        /// Servers take many resets for an attack, and drop the connection with all that is on it.
+        /// After this many resets the connection takes no new streams. Servers treat many resets as an attack, and drop
+        /// the connection with all its streams.
         private static let resetLimit = 100
 
         @exclusivity(unchecked) private var session = HTTP2Session()
         @exclusivity(unchecked) private var streams: [Int32: HTTP2Stream] = [:]
         @exclusivity(unchecked) private var events = StreamEvents()
         private var scratch = OutputBuffer()
-        /// The stream whose block of fields is being read.
+        /// The stream whose header block is being read.
         private var currentHeaderStream: HTTP2Stream?
-        /// Streams that were answered before their upload ended, each with the number of the ping that follows it.
+        /// Streams that were answered before their upload ended, each with the number of the PING that was sent after
+        /// the upload.
         private var awaitingPingAck: [(stream: HTTP2Stream, ping: Int)] = []
         private var pings = (sent: 0, answered: 0)
-        /// Streams that we have left during a call of nghttp2. The server may yet close them in the same bytes.
+        /// Streams to reset once nghttp2 returns. The reset is deferred because the same input may yet close them.
         private var pendingResets: Set<Int32> = []
         private var resets = 0
-        /// The error with which either end has ended the connection.
+        /// The error with which either peer ended the connection.
         private var connectionError: ServiceError?
         /// The last stream that the server acts on, once it has sent GOAWAY.
         private var goAwayLastStreamID: Int32?
@@ -69,7 +71,7 @@
             return session.receiveWindow(of: id) <= stream.window / 2 ? stream.window / 4 : nil
         }
 
-        /// The server stops once it has used the window.
+        /// Nothing to do: the server stops once it has used up the stream's window.
         func pause(_ stream: Int32) {}
 
         func resume(_ id: Int32, readerKeepsUp: Bool) {
@@ -106,7 +108,7 @@
         func noteEnd(cause: ServiceError?) {
             capacity = 0
             if cause == nil, goAwayLastStreamID != nil {
-                // A server that leaves in good order has read all that it wants.
+                // A server that sends GOAWAY and closes cleanly has read all of the uploads that it wants.
                 for (stream, _) in awaitingPingAck { events.append(.end, for: stream.id) }
                 awaitingPingAck = []
             }
@@ -147,7 +149,7 @@
             if left < Self.connectionWindow / 2 { session.increaseWindow(of: 0, by: Self.connectionWindow - left) }
         }
 
-        /// Ends a stream that is still open for nghttp2.
+        /// Ends a stream that nghttp2 still has open, and schedules its reset.
         private func abandon(_ stream: HTTP2Stream, with event: StreamEvent) {
             guard streams.removeValue(forKey: stream.id) != nil else { return }
             pendingResets.insert(stream.id)
@@ -216,7 +218,8 @@
             }
             guard frame.endsStream else { return }
             try stream.endResponse()
-            // A refusal ends the upload. After a success the server may read on, or else it resets the stream (§8.1).
+            // A status of 300 or more ends the upload. After a 2xx the server either reads on or resets the stream
+            // (§8.1).
             if stream.isUploading, stream.isUploadRejected { abandon(stream, with: .end) }
         }
 
@@ -264,7 +267,7 @@
                 let stream = streams[frame.hd.stream_id]
             else { return }
             if !stream.wasSent, !stream.outgoing.request.isOpenEnded {
-                // Its body is taken as fast as it comes, so it need not earn its window.
+                // This response's body is read as fast as it arrives, so it starts with a large window.
                 stream.window = max(HTTP2Stream.maxWindow / streams.count, HTTP2Stream.minWindow)
                 session.increaseWindow(of: stream.id, by: stream.window - HTTP2Stream.minWindow)
             }
@@ -272,7 +275,8 @@
             stream.isRequestComplete = frame.endsStream
             guard stream.isRequestComplete, stream.isResponseComplete else { return }
             streams[stream.id] = nil
-            // Nothing else would show that the server has read it all, and a program that exits now could lose the rest.
+            // Only a PING's acknowledgement shows that the server has read the whole upload. A program that exited now
+            // could lose the rest.
             ping()
             awaitingPingAck.append((stream, pings.sent))
         }
@@ -295,7 +299,7 @@
     }
 
     extension martlet_frame {
-        /// An RST_STREAM has it where a GOAWAY has its last stream.
+        /// An RST_STREAM's error code lies at the same offset as a GOAWAY's last stream ID.
         fileprivate var resetCode: Int32 { last_stream_id }
 
         fileprivate var endsStream: Bool { Int32(hd.flags) & M_NGHTTP2_FLAG_END_STREAM != 0 }

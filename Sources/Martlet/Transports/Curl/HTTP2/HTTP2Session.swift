@@ -15,7 +15,7 @@
 
         private var pointer: UnsafeMutableRawPointer?
 
-        /// The connection must call `close` before it goes.
+        /// The connection must call `close` before it is deallocated.
         mutating func open(for connection: HTTP2Connection) throws {
             var callbacks: UnsafeMutableRawPointer?
             var option: UnsafeMutableRawPointer?
@@ -30,7 +30,8 @@
             }
             Self.install(callbacks)
             martlet_nghttp2_option_set_no_auto_window_update(option, 1)
-            // Its checks of a response differ between versions, and newer ones end the whole connection over one stream.
+            // Turn off nghttp2's checks of a response: they differ between versions, and newer versions end the whole
+            // connection over one bad stream.
             martlet_nghttp2_option_set_no_http_messaging(option, 1)
             martlet_nghttp2_option_set_max_send_header_block_length(option, 1 << 20)
             martlet_nghttp2_lift_limits(option, Self.continuationLimit)
@@ -107,7 +108,7 @@
                 add(name) { outgoing.write(value: value, to: &$0) }
             }
             defer { scratch.consume(scratch.count) }
-            // Only now has the buffer stopped moving.
+            // Take the pointers only now, because appending may have reallocated the buffer.
             var rest: UnsafeRawBufferPointer = scratch.bytes
             for index in fields.indices {
                 fields[index].name = rest.take(fields[index].namelen).baseAddress

@@ -3,7 +3,7 @@
 
     /// One exchange over HTTP/2, and the rules of RFC 9113 §8 for its response.
     final class HTTP2Stream {
-        /// All that an unread stream can hold.
+        /// The initial window, and so the most that a stream buffers if it is never read.
         static let minWindow = 1 << 20
         static let maxWindow = 32 << 20
 
@@ -16,7 +16,7 @@
         /// How far the server may run ahead of the reader.
         var window: Int = minWindow
 
-        /// That of the final head.
+        /// The status of the final response, once its head has arrived.
         private(set) var status: Int?
         /// Set by END_STREAM, and by nothing else.
         private(set) var isResponseComplete = false
@@ -35,7 +35,7 @@
         var isUploadRejected: Bool { status ?? 0 >= 300 }
 
         func addHeader(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer) throws {
-            // The size is that of the line in HTTP/1.1.
+            // Count the size that the header's line would have in HTTP/1.1.
             try head.count(name.count + value.count + ": \r\n".utf8.count)
             guard !Self.hasLineBreakOrNUL(name), !Self.hasLineBreakOrNUL(value) else {
                 throw ServiceError.malformed("has a line break or a NUL in a header")
@@ -47,7 +47,7 @@
             try head.setStatus(value)
         }
 
-        /// Takes the end of a block of fields. Returns the head, unless the block was an interim response or trailers.
+        /// Handles the end of a header block. Returns the head, unless the block was an interim response or trailers.
         func endHeaders(endingStream: Bool) throws -> Response? {
             guard status == nil else {
                 guard endingStream else { throw ServiceError.malformed("goes on after its trailers") }
@@ -62,7 +62,7 @@
             status = code
             hasBody = head.hasBody(for: outgoing.request.method)
             bytesLeft = hasBody ? length : nil
-            // Trailers have a limit of their own.
+            // Start a new head, so that trailers get their own size limit.
             defer { head = ResponseHead() }
             return Response(statusCode: code, headers: head.headers, url: outgoing.request.url)
         }
