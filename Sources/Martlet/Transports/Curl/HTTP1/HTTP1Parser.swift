@@ -136,7 +136,7 @@
             }
             if line[0].isWhitespace, head.headers.isEmpty {
                 guard !line.allSatisfy(\.isWhitespace) else { return }
-                throw ServiceError(.connection, "The reply's first header line starts with white space")
+                throw ServiceError(.connection, "The response's first header line starts with white space")
             }
             let colon: Int = line.position(of: ":") ?? 0
             guard colon > 0, !line[0].isWhitespace, !line[colon - 1].isWhitespace else {
@@ -208,7 +208,7 @@
         // MARK: Chunks
 
         private static let framingTooLarge = ServiceError(
-            .tooLarge, "The reply's trailers, or the line before one of its chunks, are larger than 256 KiB")
+            .tooLarge, "The response's trailers, or the line before one of its chunks, are larger than 256 KiB")
 
         /// §7.1. Extensions are ignored.
         private mutating func parse(chunkSize line: UnsafeRawBufferPointer) throws {

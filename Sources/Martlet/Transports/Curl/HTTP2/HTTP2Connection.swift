@@ -293,7 +293,7 @@
             connectionError = ServiceError(
                 .connection, "The server broke the rules of HTTP/2 (\(HTTP2Session.name(of: code)))")
             guard code == M_NGHTTP2_COMPRESSION_ERROR, let stream = currentHeaderStream else { return }
-            let message = "One of the reply's headers is larger than the 64 KiB that nghttp2 reads, or is corrupt"
+            let message = "One of the response's headers is larger than the 64 KiB that nghttp2 reads, or is corrupt"
             abandon(stream, with: .failed(.error(ServiceError(.tooLarge, message))))
         }
     }
