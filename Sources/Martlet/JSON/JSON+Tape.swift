@@ -44,7 +44,8 @@ extension JSON {
     init(_ tape: JSONTape, at root: Int, isDetached: Bool) {
         func isBuilt(_ index: Int) -> Bool {
             let token: JSONTape.Token = tape.tokens[index]
-            return token.kind.isContainer && (isDetached || token.length > Self.maxTokensOnTape)
+            guard token.kind.isContainer else { return false }
+            return isDetached || token.length > Self.maxTokensOnTape
         }
         self.init(tape, at: root)
         guard isBuilt(root) else { return }

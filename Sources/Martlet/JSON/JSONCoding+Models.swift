@@ -64,10 +64,8 @@ extension JSONCoding {
         guard case .keyNotFound(let key, _) = error, case .convertFromSnakeCase = keys else { return "" }
         // No converted key has an underscore or two capitals in a row, as `user_id` and `userID` do.
         let name: String = key.stringValue
-        guard name.contains("_") || zip(name, name.dropFirst()).contains(where: { $0.isUppercase && $1.isUppercase })
-        else {
-            return ""
-        }
+        let hasAdjacentCapitals = zip(name, name.dropFirst()).contains { $0.isUppercase && $1.isUppercase }
+        guard name.contains("_") || hasAdjacentCapitals else { return "" }
         return "; snake_case keys are converted first, so user_id must be named userId"
     }
 }

@@ -61,7 +61,9 @@ extension Redaction {
             if mayBeSentence, isSentence(rest.prefix(length)) { continue }
             // A second "=" means that the separator was Base64 padding, not the start of a value.
             let isPadding = rest.first == UInt8(ascii: "=")
-            if reading == .embedded, quote == nil, isJSON && keyLength == nil || isPadding { continue }
+            let followsUnquotedKey = isJSON && keyLength == nil
+            let isBareEmbeddedValue = reading == .embedded && quote == nil
+            if isBareEmbeddedValue, followsUnquotedKey || isPadding { continue }
             rest.removeFirst(length)
             if length > 0 { output += mask.utf8 }
         }

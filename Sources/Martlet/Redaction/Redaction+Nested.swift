@@ -102,9 +102,9 @@ extension Redaction {
                 let isOpening = tag.first?.isLetter == true && opening.last == UInt8(ascii: ">")
                 let name = String(utf8: tag.prefix { !$0.isWhitespace }).pieces(separatedBy: ":").last ?? ""
                 let label: String? = Self.attribute("name", in: tag).map { String(utf8: tag[$0]) }
-                guard isOpening, name != "Key" && isSecret(name) || label.map(isSecret) == true else {
-                    return (1, rest.prefix(1))
-                }
+                guard isOpening else { return (1, rest.prefix(1)) }
+                let hasSecretName = name != "Key" && isSecret(name)
+                guard hasSecretName || label.map(isSecret) == true else { return (1, rest.prefix(1)) }
                 if let value = Self.attribute("value", in: tag) {
                     return (opening.count, opening[..<value.lowerBound] + mask.utf8 + opening[value.upperBound...])
                 }
@@ -140,8 +140,9 @@ extension Redaction {
                 let url = String(utf8: run)
                 let fields: [(name: String, value: String)] = (url.cut(at: "?").tail ?? "").formFields
                 let hasSecret = fields.contains { field in
+                    guard !field.value.isEmpty else { return false }
                     let name: String = field.name.replacingOccurrences(of: "amp;", with: "")
-                    return !field.value.isEmpty && (isSecret(name) || Self.signatureNames.contains(name))
+                    return isSecret(name) || Self.signatureNames.contains(name)
                 }
                 let authority: ArraySlice<UInt8> = run.dropFirst(start.count).prefix { !$0.isOne(of: "/?#") }
                 let hasPassword = authority.drop { $0 != UInt8(ascii: ":") }.contains(UInt8(ascii: "@"))

@@ -59,7 +59,8 @@ extension Date {
     /// A tab, a space, or any punctuation but the colon.
     private static func isDelimiter(_ byte: UInt8) -> Bool {
         if byte.isDigit || byte.isLetter || byte == UInt8(ascii: ":") { return false }
-        return byte == UInt8(ascii: "\t") || (byte.isASCII && !byte.isControl)
+        let isPrintable = byte.isASCII && !byte.isControl
+        return isPrintable || byte == UInt8(ascii: "\t")
     }
 
     /// Reads `8:49:37`. Other text may follow the seconds.

@@ -84,7 +84,8 @@ struct Address: Sendable {
     var hasDotSegment: Bool {
         // In most paths no segment starts with a dot, plain or escaped, and they need not be cut into segments.
         let mayHaveDot = path.withBytes { bytes in
-            bytes.indices.contains { bytes[$0].isOne(of: ".%") && ($0 == 0 || bytes[$0 - 1] == UInt8(ascii: "/")) }
+            func startsSegment(_ index: Int) -> Bool { index == 0 || bytes[index - 1] == UInt8(ascii: "/") }
+            return bytes.indices.contains { bytes[$0].isOne(of: ".%") && startsSegment($0) }
         }
         return mayHaveDot && path.pieces(separatedBy: "/").contains { Self.dots(in: $0) > 0 }
     }

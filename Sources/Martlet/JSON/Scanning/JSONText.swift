@@ -72,7 +72,8 @@ struct JSONText {
     @inline(__always)
     func matches(_ other: JSONText, at offset: Int) -> Bool {
         guard offset >= 0, other.count <= count &- offset else { return false }
-        return other.count == 0 || self[offset] == other[0] && memcmp(start + offset, other.start, other.count) == 0
+        if other.count == 0 { return true }
+        return self[offset] == other[0] && memcmp(start + offset, other.start, other.count) == 0
     }
 
     @inline(__always)

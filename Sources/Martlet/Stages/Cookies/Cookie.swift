@@ -66,7 +66,8 @@ extension CookieJar.Cookie {
 
     var isWellFormed: Bool {
         func isForbidden(_ byte: UInt8) -> Bool {
-            byte == UInt8(ascii: ";") || (byte.isControl && byte != UInt8(ascii: "\t"))
+            let isForbiddenControl = byte.isControl && byte != UInt8(ascii: "\t")
+            return isForbiddenControl || byte == UInt8(ascii: ";")
         }
         guard !name.isEmpty, name.utf8.count + value.utf8.count <= Self.maxSize else { return false }
         return !(name + value).utf8.contains(where: isForbidden)

@@ -50,7 +50,8 @@ struct RequestKey: Sendable {
     private func lines(varying: [String], repeating repeated: [String] = []) -> [String] {
         let credentials: [Request.Headers.Field] = fields.filter { name, _ in
             let mayBeCredential: Bool = !HarmlessHeaders.omittedFromKey.contains(name) && !ignored.contains(name)
-            return mayBeCredential && (!varying.contains(name) || repeated.contains(name))
+            guard mayBeCredential else { return false }
+            return !varying.contains(name) || repeated.contains(name)
         }
         let variants: [String] = varying.map { name in
             let values: [String] = fields.filter { $0.name == name }.map(\.value)

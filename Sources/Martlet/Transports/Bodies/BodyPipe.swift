@@ -200,9 +200,9 @@ final class BodyPipe: Sendable {
     private func waitForChange() async {
         await withCheckedContinuation { (continuation: CheckedContinuation<Void, Never>) in
             let isReady = state.withLock { state in
-                let hasChanged: Bool =
-                    state.hasWriter
-                    ? state.end != nil && !state.isWriting : state.end != nil || state.buffer.bytes.count > 0
+                let hasWrittenAll = state.end != nil && !state.isWriting
+                let canRead = state.end != nil || state.buffer.bytes.count > 0
+                let hasChanged = state.hasWriter ? hasWrittenAll : canRead
                 guard !hasChanged else { return true }
                 state.waiter = continuation
                 return false

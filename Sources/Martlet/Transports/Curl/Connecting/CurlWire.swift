@@ -109,7 +109,8 @@
 
         /// An https proxy's handshake comes first. It gets the system's authorities, and no offer of HTTP/2.
         private func prepareHandshake(_ context: UnsafeMutableRawPointer?) -> Bool {
-            isProxyHandshake = proxy?.usesTLS == true && (tls == nil || !isSecure)
+            let isSecondLayer = tls != nil && isSecure
+            isProxyHandshake = proxy?.usesTLS == true && !isSecondLayer
             tls = TLSContext(context, offersHTTP2: !isProxyHandshake && target.offersHTTP2 && HTTP2Session.isAvailable)
             do {
                 let trustStore: TrustStore? = try connector.trustStore(forProxy: isProxyHandshake)

@@ -132,10 +132,12 @@
                     isLost ? .lost(.lost(to: cause, whileUploading: isUploading)) : .error(ServiceError.headCutShort))
             }
             // §9.6: a server that refuses a body and closes with some of it unread resets the connection.
-            let isOrderly = cause == nil || status >= 400 && current.writer.outgoing.body != nil
-            guard
-                current.isResponseComplete || current.parser.isAfterLastChunk || current.parser.endsAtClose && isOrderly
-            else { return fail(.error(ServiceError.cutShort(by: cause))) }
+            let refusedBody = status >= 400 && current.writer.outgoing.body != nil
+            let isOrderly = cause == nil || refusedBody
+            let isEndedByClose = current.parser.endsAtClose && isOrderly
+            guard current.isResponseComplete || current.parser.isAfterLastChunk || isEndedByClose else {
+                return fail(.error(ServiceError.cutShort(by: cause)))
+            }
             current.isResponseComplete = true
             if current.upload != .complete { current.upload = .stopped }
             endIfComplete()

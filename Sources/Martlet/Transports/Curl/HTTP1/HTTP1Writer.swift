@@ -28,7 +28,8 @@
         }
 
         var expectsContinue: Bool {
-            !isAtEnd && (addsExpect || outgoing.request.headers["Expect"]?.equalsIgnoringCase("100-continue") == true)
+            guard !isAtEnd else { return false }
+            return addsExpect || outgoing.request.headers["Expect"]?.equalsIgnoringCase("100-continue") == true
         }
 
         var asksToClose: Bool {

@@ -63,7 +63,8 @@
 
         func isWaitingToSend(_ id: Int32) -> Bool {
             guard let stream = streams[id] else { return false }
-            return !stream.wasSent || stream.isUploading && !stream.isUploadRejected && session.sendWindow(of: id) > 0
+            guard stream.wasSent else { return true }
+            return stream.isUploading && !stream.isUploadRejected && session.sendWindow(of: id) > 0
         }
 
         func unreadLimit(of id: Int32) -> Int? {

@@ -104,7 +104,10 @@
             add(":path", outgoing.writeTarget)
             outgoing.forEachField { name, value in
                 let isHopByHop = Self.hopByHopFields.contains { $0.equalsIgnoringCase(name) }
-                guard !isHopByHop || name.equalsIgnoringCase("TE") && value == "trailers" else { return }
+                if isHopByHop {
+                    let isTrailersTE = name.equalsIgnoringCase("TE") && value == "trailers"
+                    guard isTrailersTE else { return }
+                }
                 add(name) { outgoing.write(value: value, to: &$0) }
             }
             defer { scratch.consume(scratch.count) }

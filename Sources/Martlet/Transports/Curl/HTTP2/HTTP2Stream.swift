@@ -82,8 +82,9 @@
         }
 
         private static func hasLineBreakOrNUL(_ bytes: UnsafeRawBufferPointer) -> Bool {
-            bytes.contains {
-                $0 <= UInt8(ascii: "\r") && ($0 == 0 || $0 == UInt8(ascii: "\n") || $0 == UInt8(ascii: "\r"))
+            bytes.contains { byte in
+                guard byte <= UInt8(ascii: "\r") else { return false }
+                return byte == 0 || byte == UInt8(ascii: "\n") || byte == UInt8(ascii: "\r")
             }
         }
     }
