@@ -35,7 +35,7 @@ extension JSONCoding {
             case .localTime(let own), .day(let own): zone = own
             case .rfc3339: zone = nil
             }
-            let text: String = try Self.text(from: decoder)
+            let text = try Self.text(from: decoder)
             if let date = Date(rfc3339: text, zone: zone) { return date }
             var cause = "expected an RFC 3339 date with a time zone, such as 2024-03-01T10:00:00Z"
             if zone != nil {
@@ -50,7 +50,7 @@ extension JSONCoding {
             let text: String?
             switch form {
             case .number(let perSecond):
-                let number: Double = date.timeIntervalSince1970 * perSecond
+                let number = date.timeIntervalSince1970 * perSecond
                 return try (perSecond == 1 ? number : number.rounded()).encode(to: encoder)
             case .rfc3339: text = date.rfc3339
             case .localTime(let zone): text = Self.localTimeText(of: date, in: zone)
@@ -66,7 +66,7 @@ extension JSONCoding {
             do {
                 return try String(from: decoder)
             } catch DecodingError.typeMismatch(let type, let context) where (try? Double(from: decoder)) != nil {
-                let cause: String =
+                let cause =
                     "expected a date as text, found a number; JSONCoding's readingDates(.secondsSince1970) reads that"
                 throw DecodingError.typeMismatch(type, .init(codingPath: context.codingPath, debugDescription: cause))
             }

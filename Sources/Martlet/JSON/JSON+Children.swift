@@ -28,7 +28,7 @@ extension JSON {
         get {
             if case .tape(let tape, let token) = representation {
                 guard tape.tokens[token].kind == .array, index >= 0 else { return .null }
-                var children: JSONTape.Children = tape.children(of: token)
+                var children = tape.children(of: token)
                 for _ in 0..<Swift.min(index, tape.tokens[token].childCount) { _ = children.next() }
                 return children.next().map { JSON(tape, at: $0) } ?? .null
             }

@@ -10,7 +10,7 @@ extension JSON: Codable {
         guard decoder.codingPath.count < Self.maxCodableDepth else {
             throw DecodingError.dataCorrupted(.init(codingPath: decoder.codingPath, debugDescription: Self.tooDeep))
         }
-        let container: any SingleValueDecodingContainer = try decoder.singleValueContainer()
+        let container = try decoder.singleValueContainer()
         if let scalar = Self.scalar(in: container) {
             self = scalar
         } else if (try? decoder.unkeyedContainer()) != nil {
@@ -30,7 +30,7 @@ extension JSON: Codable {
             throw EncodingError.invalidValue(
                 self, .init(codingPath: encoder.codingPath, debugDescription: Self.tooDeep))
         }
-        var container: any SingleValueEncodingContainer = encoder.singleValueContainer()
+        var container = encoder.singleValueContainer()
         switch storage {
         case .null: try container.encodeNil()
         case .bool(let value): try container.encode(value)

@@ -27,7 +27,7 @@ extension JSON {
 
         init(_ tape: JSONTape, at index: Int) {
             children = tape.children(of: index)
-            let token: JSONTape.Token = tape.tokens[index]
+            let token = tape.tokens[index]
             if token.kind.isObject { members = [] } else { elements.reserveCapacity(token.childCount) }
             members?.reserveCapacity(token.childCount)
         }
@@ -43,7 +43,7 @@ extension JSON {
     /// Builds a value with no recursion. Unless it is detached, small containers are left on the tape.
     init(_ tape: JSONTape, at root: Int, isDetached: Bool) {
         func isBuilt(_ index: Int) -> Bool {
-            let token: JSONTape.Token = tape.tokens[index]
+            let token = tape.tokens[index]
             guard token.kind.isContainer else { return false }
             return isDetached || token.length > Self.maxTokensOnTape
         }
@@ -62,7 +62,7 @@ extension JSON {
                 }
                 continue
             }
-            let finished: JSON = open.json
+            let finished = open.json
             guard let parent = outer.popLast() else {
                 self = finished
                 return
@@ -86,7 +86,7 @@ extension JSON {
 
     /// One level of a container on the tape.
     static func storage(on tape: JSONTape, at index: Int) -> Storage {
-        let children: JSONTape.Children = tape.children(of: index)
+        let children = tape.children(of: index)
         guard tape.tokens[index].kind.isObject else { return .array(children.map { JSON(tape, at: $0) }) }
         return .object(JSONObject(children.map { (tape.string(at: $0 - 1), JSON(tape, at: $0)) }))
     }

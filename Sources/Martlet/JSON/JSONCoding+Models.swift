@@ -5,8 +5,8 @@ extension JSONCoding {
 
     func read<Model: Decodable>(_ type: Model.Type, fromUTF8 data: Data) throws -> Model {
         if type == JSON.self { return forceCast(try JSON.parse(data)) }
-        let foundation: JSONDecoder? = fixedDecodingRules == nil ? makeDecoder() : nil
-        let rules: DecodingRules? = fixedDecodingRules ?? foundation.flatMap(DecodingRules.init)
+        let foundation = fixedDecodingRules == nil ? makeDecoder() : nil
+        let rules = fixedDecodingRules ?? foundation.flatMap(DecodingRules.init)
         let tape = Result { try JSONScanner.scan(data, allowingTrailingCommas: true) }
         do {
             if let rules, case .success(let tape) = tape { return try ModelDocument(tape, rules: rules).decode(type) }
@@ -27,7 +27,7 @@ extension JSONCoding {
     func write(_ model: some Encodable, at path: () -> [PathStep]) throws -> Data {
         do {
             if let rules = fixedEncodingRules { return try EncodingTree(rules: rules).encode(model) }
-            let foundation: JSONEncoder = makeEncoder()
+            let foundation = makeEncoder()
             if let rules = EncodingRules(foundation) { return try EncodingTree(rules: rules).encode(model) }
             return try JSONWriter.write(JSON.parse(foundation.encode(model)), pretty: false, strict: true)
         } catch {
@@ -63,7 +63,7 @@ extension JSONCoding {
     private static func hint(for error: DecodingError, keys: JSONDecoder.KeyDecodingStrategy?) -> String {
         guard case .keyNotFound(let key, _) = error, case .convertFromSnakeCase = keys else { return "" }
         // No converted key has an underscore or two capitals in a row, as `user_id` and `userID` do.
-        let name: String = key.stringValue
+        let name = key.stringValue
         let hasAdjacentCapitals = zip(name, name.dropFirst()).contains { $0.isUppercase && $1.isUppercase }
         guard name.contains("_") || hasAdjacentCapitals else { return "" }
         return "; snake_case keys are converted first, so user_id must be named userId"

@@ -35,7 +35,7 @@ public struct JSONCoding: Sendable {
 
     /// These rules, with dates read in another format: `.snakeCase.readingDates(.localTime())`.
     public func readingDates(_ format: DateFormat) -> JSONCoding {
-        var coding: JSONCoding = self
+        var coding = self
         coding.setup.decoder = { [earlier = setup.decoder] decoder in
             earlier(decoder)
             decoder.dateDecodingStrategy = .custom { try format.read(from: $0) }
@@ -51,7 +51,7 @@ public struct JSONCoding: Sendable {
     ///   - keys: The names, as the model or the dictionary spells them, of the values that this is for; nil for every
     ///   date.
     public func writingDates(_ format: DateFormat, forKeys keys: Set<String>? = nil) -> JSONCoding {
-        var coding: JSONCoding = self
+        var coding = self
         coding.setup.encoder = { [earlier = setup.encoder] encoder in
             earlier(encoder)
             let other: EncodingRules.Writer<Date>? = EncodingRules.writer(for: encoder.dateEncodingStrategy)
@@ -85,7 +85,7 @@ public struct JSONCoding: Sendable {
 
     /// Caches the rules. Only for Martlet's own closures, which do not change the date strategy.
     private func withFixedRules() -> JSONCoding {
-        var coding: JSONCoding = self
+        var coding = self
         coding.setup.decoding = DecodingRules(makeDecoder())
         coding.setup.decoding?.date = nil
         coding.setup.encoding = EncodingRules(makeEncoder())

@@ -21,8 +21,8 @@ struct JSONNumber: Hashable {
         guard let lastNonzero = allDigits.lastIndex(where: { $0 != UInt8(ascii: "0") }) else { return }
         sign = text.begins(with: "-") ? "-" : ""
         digits = String(utf8: allDigits[...lastNonzero])
-        let trailingZeros: Int = allDigits.count - 1 - lastNonzero
-        let decimalPlaces: Int = fraction?.utf8.count ?? 0
+        let trailingZeros = allDigits.count - 1 - lastNonzero
+        let decimalPlaces = fraction?.utf8.count ?? 0
         exponent = Int64(Self.clampedExponent(power ?? "0")) + Int64(trailingZeros - decimalPlaces)
     }
 
@@ -40,7 +40,7 @@ struct JSONNumber: Hashable {
     var decimal: Decimal? {
         guard !digits.isEmpty else { return 0 }
         let kept: Substring = digits.prefix(Self.maxDecimalDigits)
-        let power: Int64 = exponent + Int64(digits.utf8.count - kept.utf8.count)
+        let power = exponent + Int64(digits.utf8.count - kept.utf8.count)
         guard Self.decimalExponents.contains(power), digits.utf8.allSatisfy(\.isDigit) else { return nil }
         return Decimal(string: "\(sign)\(kept)e\(power)")
     }

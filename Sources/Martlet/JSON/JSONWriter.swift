@@ -20,7 +20,7 @@ struct JSONWriter: ~Copyable {
             }
             guard let (container, written) = open.last else { return try writer.output.take() }
             let members: [JSONObject.Member]? = container.objectMembers
-            let childCount: Int = members?.count ?? container.array?.count ?? 0
+            let childCount = members?.count ?? container.array?.count ?? 0
             guard written < childCount else {
                 open.removeLast()
                 if pretty, written > 0 { writer.newLine(depth: open.count) }

@@ -24,7 +24,7 @@ enum PathStep {
 
     /// A long key is left out, not truncated, because a truncated secret could not be recognised and masked.
     static func text(_ steps: [PathStep]) -> String {
-        let text: String = steps.reduce(into: "") { text, step in
+        let text = steps.reduce(into: "") { text, step in
             guard !text.hasSuffix("…") else { return }
             switch step {
             case .key(let key): text += (text.isEmpty ? "" : ".") + (text.count + key.count > maxTextLength ? "…" : key)

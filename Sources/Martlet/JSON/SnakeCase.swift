@@ -6,7 +6,7 @@ enum SnakeCase {
     static func decode(_ key: String) -> String {
         let words: [Substring] = key.split(separator: "_")
         guard words.count > 1, let first = words.first, let last = words.last else { return key }
-        let middle: String = first.lowercased() + words.dropFirst().map(\.capitalized).joined()
+        let middle = first.lowercased() + words.dropFirst().map(\.capitalized).joined()
         return key[..<first.startIndex] + middle + key[last.endIndex...]
     }
 
@@ -16,14 +16,14 @@ enum SnakeCase {
     static func decode(_ range: Range<Int>, of text: JSONText, into copy: JSONText) -> Int {
         let underscore = UInt8(ascii: "_")
         guard text.contains(underscore, in: range) else { return range.count }
-        var end: Int = range.lowerBound
-        var previous: UInt8 = underscore
+        var end = range.lowerBound
+        var previous = underscore
         // The fast path handles lower-case words that may end in digits. Any other key goes to `decodeSlowly`.
         for index in range {
             let byte: UInt8 = text[index]
             defer { previous = byte }
             if byte.isLowercase, !previous.isDigit {
-                let startsLaterWord: Bool = previous == underscore && index > range.lowerBound
+                let startsLaterWord = previous == underscore && index > range.lowerBound
                 copy[end] = startsLaterWord ? byte &- UInt8(ascii: "a") &+ UInt8(ascii: "A") : byte
                 end &+= 1
             } else if byte.isDigit {
@@ -37,7 +37,7 @@ enum SnakeCase {
     }
 
     private static func decodeSlowly(_ range: Range<Int>, of text: JSONText, into copy: JSONText) -> Int {
-        let converted: String.UTF8View = decode(text.string(in: range)).utf8
+        let converted = decode(text.string(in: range)).utf8
         for (index, byte) in zip(range, converted) { copy[index] = byte }
         return min(converted.count, range.count)
     }

@@ -9,7 +9,7 @@ extension Redaction {
 
     /// The start of a body on one line, with secret fields and `secrets` masked. Nil if the body is not text.
     static func excerpt(of data: Data, charset: String?, limit: Int, masking secrets: [String]) -> String? {
-        let start: Data = data.prefix(min(limit, data.count) + lookahead)
+        let start = data.prefix(min(limit, data.count) + lookahead)
         guard !start.contains(where: { $0.isControl && !$0.isWhitespace && $0 != UInt8(ascii: "\u{1B}") }) else {
             return nil
         }

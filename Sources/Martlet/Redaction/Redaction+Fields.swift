@@ -31,7 +31,7 @@ extension Redaction {
             output += run
             return run
         }
-        let closers: String = reading == .narrow ? "\"'" : "\"']"
+        let closers = reading == .narrow ? "\"'" : "\"']"
         let escapedQuote = Array(#"\""#.utf8)
         while !rest.isEmpty {
             let keyLength: Int? = reading == .narrow ? nil : lengthOfKey(atStartOf: rest)
@@ -54,7 +54,7 @@ extension Redaction {
                 continue
             }
             let quote: UInt8? = keep(limit: 1) { $0.isOne(of: "\"'") }.first
-            let ends: String = isJSON || reading == .narrow ? "]}&,<\r\n" : "&<\"\r\n"
+            let ends = isJSON || reading == .narrow ? "]}&,<\r\n" : "&<\"\r\n"
             let length: Int =
                 if let quote { lengthOfString(rest, closedBy: quote) } else { lengthOfBareValue(rest, endedBy: ends) }
             let mayBeSentence = reading == .prose && isJSON && quote == nil && closer.isEmpty && keyLength == nil

@@ -43,7 +43,7 @@ extension Redaction {
     }
 
     private static func isObject(_ base64URL: ArraySlice<UInt8>) -> Bool {
-        let text: String = String(utf8: base64URL).replacingOccurrences(of: "-", with: "+")
+        let text = String(utf8: base64URL).replacingOccurrences(of: "-", with: "+")
             .replacingOccurrences(of: "_", with: "/")
         let padding = String(repeating: "=", count: -base64URL.count & 3)
         return Data(base64Encoded: text + padding).flatMap { try? JSON.parse($0) }?.objectMembers?.isEmpty == false

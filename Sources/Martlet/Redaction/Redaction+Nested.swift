@@ -141,7 +141,7 @@ extension Redaction {
                 let fields: [(name: String, value: String)] = (url.cut(at: "?").tail ?? "").formFields
                 let hasSecret = fields.contains { field in
                     guard !field.value.isEmpty else { return false }
-                    let name: String = field.name.replacingOccurrences(of: "amp;", with: "")
+                    let name = field.name.replacingOccurrences(of: "amp;", with: "")
                     return isSecret(name) || Self.signatureNames.contains(name)
                 }
                 let authority: ArraySlice<UInt8> = run.dropFirst(start.count).prefix { !$0.isOne(of: "/?#") }

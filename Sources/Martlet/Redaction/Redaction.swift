@@ -28,11 +28,11 @@ package enum Redaction {
             normalised.indices.contains { normalised[$0] == substring[0] && normalised[$0...].starts(with: substring) }
         }
         let hasSecretSubstring = secretSubstrings.contains(where: has)
-        let endsInKey: Bool = normalised.suffix(3).elementsEqual("key".utf8)
+        let endsInKey = normalised.suffix(3).elementsEqual("key".utf8)
         guard hasSecretSubstring || endsInKey || has(authSubstring) else { return false }
         let text = String(utf8: normalised)
         // "author" is no secret, though "authorization" and "author_token" are.
-        let namesAnAuthor: Bool = text.contains("author") && !text.contains("authori")
+        let namesAnAuthor = text.contains("author") && !text.contains("authori")
         if namesAnAuthor, !hasSecretSubstring { return false }
         return !harmlessEndings.contains { text.hasSuffix($0) }
     }

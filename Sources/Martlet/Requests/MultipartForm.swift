@@ -38,13 +38,13 @@ public struct MultipartForm: Sendable {
 
     /// Adds bytes. Servers take a part for a file only if it has a file name, whose extension gives the default type.
     public mutating func append(_ data: Data, name: String, fileName: String? = nil, contentType: String? = nil) {
-        let type: String = contentType ?? MediaTypes.type(ofFileNamed: fileName ?? "")
+        let type = contentType ?? MediaTypes.type(ofFileNamed: fileName ?? "")
         parts.append(Part(name: name, fileName: fileName, contentType: type, content: .data(data)))
     }
 
     /// Adds a file, by default under its own name and with the type of its extension.
     public mutating func append(file: URL, name: String, fileName: String? = nil, contentType: String? = nil) {
-        let fileName: String = fileName ?? file.lastPathComponent
+        let fileName = fileName ?? file.lastPathComponent
         let type: String = contentType ?? MediaTypes.type(ofFileNamed: fileName)
         parts.append(Part(name: name, fileName: fileName, contentType: type, content: .file(file)))
     }

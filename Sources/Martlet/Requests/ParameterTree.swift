@@ -49,7 +49,7 @@ struct ParameterTree {
 
     /// The value as the text of a JSON body. Models go straight to the encoder, and need no tree.
     static func data(from value: Any, coding: JSONCoding) throws -> Data {
-        let type: Any.Type = Swift.type(of: value)
+        let type = Swift.type(of: value)
         if type != JSON.self, type is any Encodable.Type, let model = value as? any Encodable {
             return try coding.encode(model)
         }
@@ -79,7 +79,7 @@ struct ParameterTree {
 
     /// Converts the commonest values. The exact type is checked first, as `as?` alone can turn the number 1 into true.
     private static func plain(_ value: Any) -> JSON? {
-        let type: Any.Type = Swift.type(of: value)
+        let type = Swift.type(of: value)
         if type == String.self, let text = value as? String { return JSON(text) }
         if type == Int.self, let number = value as? Int { return JSON(number) }
         if type == Bool.self, let flag = value as? Bool { return JSON(flag) }
@@ -90,7 +90,7 @@ struct ParameterTree {
     private mutating func visit(_ value: Any?) throws -> JSON? {
         guard let value else { return JSON.null }
         if let plain = Self.plain(value) { return plain }
-        let type: Any.Type = Swift.type(of: value)
+        let type = Swift.type(of: value)
         if type == Double.self, let number = value as? Double { return try finite(JSON(number)) }
         if type == Float.self, let number = value as? Float { return try finite(JSON(floatText: number.description)) }
         if type == JSON.self, let json = value as? JSON { return try checked(json) }
@@ -124,7 +124,7 @@ struct ParameterTree {
 
     private mutating func push(_ container: Container) throws -> JSON? {
         guard open.count < JSON.maxDepth else {
-            let key: String = PathStep.text(Array(path.prefix(1)))
+            let key = PathStep.text(Array(path.prefix(1)))
             throw ServiceError(.tooLarge, "The parameters nest deeper than \(JSON.maxDepth) levels, under \(key)")
         }
         open.append(container)

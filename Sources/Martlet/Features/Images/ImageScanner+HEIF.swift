@@ -35,14 +35,14 @@ extension ImageScanner {
     /// A file holds items, such as tiles and thumbnails. The image's size is a property of the primary item.
     func heif() throws -> Size {
         let meta: Range<Int> = try content(of: "meta", in: boxes(in: bytes.indices))
-        let tables: [Box] = try boxes(in: meta.dropFirst(Self.versionAndFlags))
+        let tables = try boxes(in: meta.dropFirst(Self.versionAndFlags))
         try checkLocations(content(of: "iloc", in: tables))
         let properties: [Box] = try properties(ofItem: primaryItem(content(of: "pitm", in: tables)), in: tables)
         // An encoder pads a picture to whole blocks, and then crops it by this box, whose sizes are fractions.
         if let crop = try? content(of: "clap", in: properties) {
             var fields = FieldReader(scanner: self, rest: crop)
-            let width: Int = try fields.next(4) / max(fields.next(4), 1)
-            let height: Int = try fields.next(4) / max(fields.next(4), 1)
+            let width = try fields.next(4) / max(fields.next(4), 1)
+            let height = try fields.next(4) / max(fields.next(4), 1)
             return (width, height)
         }
         var fields = FieldReader(
@@ -53,7 +53,7 @@ extension ImageScanner {
     private func boxes(in range: Range<Int>) throws -> [Box] {
         let headerLength = 8
         var found: [Box] = []
-        var rest: Range<Int> = range
+        var rest = range
         while rest.count >= headerLength {
             var fields = FieldReader(scanner: self, rest: rest)
             var length: Int = try fields.next(4)
@@ -86,8 +86,8 @@ extension ImageScanner {
 
     /// The `ipco` box holds all the properties, and `ipma` lists each item's properties by number, from 1.
     private func properties(ofItem wanted: Int, in tables: [Box]) throws -> [Box] {
-        let parts: [Box] = try boxes(in: content(of: "iprp", in: tables))
-        let all: [Box] = try boxes(in: content(of: "ipco", in: parts))
+        let parts = try boxes(in: content(of: "iprp", in: tables))
+        let all = try boxes(in: content(of: "ipco", in: parts))
         var found: [Box] = []
         for list in parts where list.type == "ipma" {
             var fields = FieldReader(scanner: self, rest: list.content)
@@ -97,7 +97,7 @@ extension ImageScanner {
                 let item: Int = try fields.next(version == 0 ? 2 : 4)
                 for _ in try 0..<fields.next(1) {
                     // The top bit says whether a reader must understand the property.
-                    let number: Int = try hasLongNumbers ? fields.next(2) & 0x7FFF : fields.next(1) & 0x7F
+                    let number = try hasLongNumbers ? fields.next(2) & 0x7FFF : fields.next(1) & 0x7F
                     if item == wanted, all.indices.contains(number - 1) { found.append(all[number - 1]) }
                 }
             }
@@ -111,11 +111,11 @@ extension ImageScanner {
         let version: Int = try fields.next(1)
         _ = try fields.next(3)
         let widths: Int = try fields.next(2)
-        let offsetWidth: Int = widths >> 12
-        let lengthWidth: Int = widths >> 8 & 0xF
-        let baseWidth: Int = widths >> 4 & 0xF
-        let indexWidth: Int = version == 0 ? 0 : widths & 0xF
-        let idWidth: Int = version < 2 ? 2 : 4
+        let offsetWidth = widths >> 12
+        let lengthWidth = widths >> 8 & 0xF
+        let baseWidth = widths >> 4 & 0xF
+        let indexWidth = version == 0 ? 0 : widths & 0xF
+        let idWidth = version < 2 ? 2 : 4
         for _ in try 0..<checkedLength(fields.next(idWidth)) {
             _ = try fields.next(idWidth)
             // Skip the construction method and the data reference index.

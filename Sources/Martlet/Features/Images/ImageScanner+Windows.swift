@@ -13,9 +13,9 @@ extension ImageScanner {
 
     /// The first header says where the pixels start. They are rows padded to four bytes, unless they are compressed.
     func bmp() throws -> Size {
-        let header: Int = Self.bitmapHeader
+        let header = Self.bitmapHeader
         let headerLength: Int = try littleEndian(at: header, count: 4)
-        let fieldLength: Int = headerLength == 12 ? 2 : 4
+        let fieldLength = headerLength == 12 ? 2 : 4
         func signed(at offset: Int) throws -> Int64 {
             Int64(Int32(truncatingIfNeeded: try littleEndian(at: offset, count: fieldLength)))
         }
@@ -23,11 +23,11 @@ extension ImageScanner {
         // A negative height means that the top row comes first.
         let height: Int64 = try abs(signed(at: header + 4 + fieldLength))
         let bitsPerPixel = Int64(try littleEndian(at: header + 6 + 2 * fieldLength, count: 2))
-        let compression: Int = headerLength < 40 ? 0 : try littleEndian(at: header + 16, count: 4)
+        let compression = headerLength < 40 ? 0 : try littleEndian(at: header + 16, count: 4)
         let isPlain = [0, 3, 6].contains(compression)
 
         let room = Int64(bytes.count - (try checkedLength(littleEndian(at: 10, count: 4))))
-        let rowLength: Int64 = (width * bitsPerPixel + 31) / 32 * 4
+        let rowLength = (width * bitsPerPixel + 31) / 32 * 4
         let isWhole: Bool =
             if isPlain {
                 rowLength > 0 && height <= room / rowLength
@@ -43,11 +43,11 @@ extension ImageScanner {
         let entryLength = 16
         var largest: Size = (0, 0)
         for index in try 0..<littleEndian(at: 4, count: 2) {
-            let entry: Int = 6 + index * entryLength
+            let entry = 6 + index * entryLength
             let length: Int = try checkedLength(littleEndian(at: entry + 8, count: 4))
             let start: Int = try checkedLength(littleEndian(at: entry + 12, count: 4))
             guard length > 0, length <= bytes.count - start else { throw CorruptImage() }
-            let size: Size = try iconSize(entry: entry, image: start)
+            let size = try iconSize(entry: entry, image: start)
             if size > largest { largest = size }
         }
         return largest

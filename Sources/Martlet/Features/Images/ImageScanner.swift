@@ -57,7 +57,7 @@ struct ImageScanner {
     private func png() throws -> Size {
         let chunkOverhead = 12
         let firstChunk = Self.pngSignature.count
-        var chunk: Int = firstChunk
+        var chunk = firstChunk
         var hasPixels = false
         while !has("IEND", at: chunk + 4) {
             if has("IDAT", at: chunk + 4) { hasPixels = true }
@@ -66,7 +66,7 @@ struct ImageScanner {
         guard has("IHDR", at: firstChunk + 4), hasPixels, chunk + chunkOverhead <= bytes.count else {
             throw CorruptImage()
         }
-        let header: Int = firstChunk + 8
+        let header = firstChunk + 8
         return try (width: bigEndian(at: header, count: 4), height: bigEndian(at: header + 4, count: 4))
     }
 
@@ -85,7 +85,7 @@ struct ImageScanner {
             if JPEGMarker.standsAlone(marker) { continue }
             if marker == JPEGMarker.endOfImage { break }
             if marker == JPEGMarker.startOfScan { hasPixels = true }
-            let segment: Int = offset + 1
+            let segment = offset + 1
             if size == nil, JPEGMarker.startsFrame(marker) {
                 size = try (width: bigEndian(at: segment + 5, count: 2), height: bigEndian(at: segment + 3, count: 2))
             }
@@ -100,7 +100,7 @@ struct ImageScanner {
     private func gif() throws -> Size {
         let headerLength = 13
         let imageDescriptorLength = 10
-        var offset: Int = try headerLength + gifPaletteLength(flagsAt: 10)
+        var offset = try headerLength + gifPaletteLength(flagsAt: 10)
         var hasPixels = false
         while true {
             switch try byte(at: offset) {
@@ -125,17 +125,17 @@ struct ImageScanner {
     private func gifPaletteLength(flagsAt offset: Int) throws -> Int {
         let flags = Int(try byte(at: offset))
         let hasPalette = flags & 0b1000_0000 != 0
-        let colourCount: Int = 2 << (flags & 0b111)
+        let colourCount = 2 << (flags & 0b111)
         return hasPalette ? 3 * colourCount : 0
     }
 
     /// The file is one RIFF chunk that holds others. Each is a type, a length, and data padded to an even length.
     private func webP() throws -> Size {
         let headerLength = 8
-        let firstChunk: Int = headerLength + "WEBP".utf8.count
-        let end: Int = try headerLength + checkedLength(littleEndian(at: 4, count: 4))
+        let firstChunk = headerLength + "WEBP".utf8.count
+        let end = try headerLength + checkedLength(littleEndian(at: 4, count: 4))
         guard end <= bytes.count else { throw CorruptImage() }
-        var chunk: Int = firstChunk
+        var chunk = firstChunk
         var hasPixels = false
         while chunk < end {
             let length: Int = try checkedLength(littleEndian(at: chunk + 4, count: 4))
@@ -160,15 +160,15 @@ struct ImageScanner {
         }
         if has("VP8L", at: chunk), try byte(at: data) == losslessSignature {
             let bits: Int = try littleEndian(at: data + 1, count: 4)
-            let width: Int = bits & low14Bits
-            let height: Int = (bits >> 14) & low14Bits
+            let width = bits & low14Bits
+            let height = (bits >> 14) & low14Bits
             return (width + 1, height + 1)
         }
         guard has("VP8 ", at: chunk), try bigEndian(at: data + 3, count: 3) == lossyStartCode else {
             throw CorruptImage()
         }
-        let width: Int = try littleEndian(at: data + 6, count: 2) & low14Bits
-        let height: Int = try littleEndian(at: data + 8, count: 2) & low14Bits
+        let width = try littleEndian(at: data + 6, count: 2) & low14Bits
+        let height = try littleEndian(at: data + 8, count: 2) & low14Bits
         return (width, height)
     }
 

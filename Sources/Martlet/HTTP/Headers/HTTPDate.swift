@@ -16,9 +16,9 @@ extension Date {
     /// expired.
     init?(httpDate text: String) {
         guard text.utf8.count <= Self.maxHTTPDateLength else { return nil }
-        let words: [String] = text.lowercased().split(separator: " ").map(String.init)
+        let words = text.lowercased().split(separator: " ").map(String.init)
         guard let weekday = words.first else { return nil }
-        let rest: String = words.dropFirst().joined(separator: " ")
+        let rest = words.dropFirst().joined(separator: " ")
         let shape: String = Self.shape(of: rest)
         let isGMTForm = weekday.hasSuffix(",") && Self.shapesWithZone.contains(shape) && words.last == "gmt"
         guard isGMTForm || Self.asctimeShapes.contains(shape) else { return nil }

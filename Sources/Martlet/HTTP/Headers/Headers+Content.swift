@@ -22,7 +22,7 @@ extension Request.Headers {
     /// Many servers give a `.gz` file both a gzip `Content-Type` and a gzip `Content-Encoding`, though it is compressed
     /// only once.
     var describesGzipFile: Bool {
-        let codings: [String] = contentCodings
+        let codings = contentCodings
         guard codings == ["gzip"] || codings == ["x-gzip"] else { return false }
         return mediaType == "application/gzip" || mediaType == "application/x-gzip"
     }

@@ -96,7 +96,7 @@ extension Request {
                 fields[last].value += (fields[last].value.isEmpty ? "" : " ") + text(line).trimmed
             } else if let colon = line.firstIndex(of: UInt8(ascii: ":")) {
                 if fields.isEmpty { fields.reserveCapacity(Self.usualFieldCount) }
-                let name: String = text(line[..<colon]).trimmed
+                let name = text(line[..<colon]).trimmed
                 add(name, bytes: line[colon...].dropFirst().drop(while: \.isWhitespace))
             }
         }

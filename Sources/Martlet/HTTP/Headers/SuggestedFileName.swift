@@ -22,14 +22,14 @@ private enum FileName {
 
     /// Reads RFC 8187's `charset'language'text`.
     static func decodeExtended(_ value: String) -> String? {
-        let parts: [String] = value.pieces(separatedBy: "'")
+        let parts = value.pieces(separatedBy: "'")
         guard parts.count >= 3 else { return nil }
-        let text: String = parts[2...].joined(separator: "'")
+        let text = parts[2...].joined(separator: "'")
         return try? Charset.decode(part: Data(text.percentDecodedBytes), label: parts[0])
     }
 
     static func safe(_ written: String) -> String {
-        let lastComponent: String = written.pieces(separatedBy: "/").last?.pieces(separatedBy: "\\").last ?? ""
+        let lastComponent = written.pieces(separatedBy: "/").last?.pieces(separatedBy: "\\").last ?? ""
         var scalars: [Unicode.Scalar] = []
         for scalar in lastComponent.unicodeScalars where !invisible.contains(scalar.properties.generalCategory) {
             if scalars.isEmpty, !canStartName(scalar) { continue }
@@ -48,8 +48,8 @@ private enum FileName {
     /// A name that is too long is cut before its extension, which it keeps.
     private static func shortened(_ name: [Unicode.Scalar]) -> [Unicode.Scalar] {
         guard byteCount(name[...]) > maxBytes else { return name }
-        let dot: Int = name.suffix(maxExtensionLength).lastIndex(of: ".") ?? name.endIndex
-        var room: Int = maxBytes - byteCount(name[dot...])
+        let dot = name.suffix(maxExtensionLength).lastIndex(of: ".") ?? name.endIndex
+        var room = maxBytes - byteCount(name[dot...])
         let stem: ArraySlice<Unicode.Scalar> = name.prefix { scalar in
             room -= UTF8.width(scalar)
             return room >= 0

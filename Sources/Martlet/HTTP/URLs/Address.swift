@@ -22,7 +22,7 @@ struct Address: Sendable {
     var fragment: String?
 
     init(_ text: String) throws {
-        let text: String = text.trimmed
+        let text = text.trimmed
         guard let scheme = Self.scheme(of: text), let rest = text.cut(at: ":").tail, rest.begins(with: "//") else {
             throw ServiceError.invalid(
                 text.isEmpty ? "The URL is empty" : "The URL must start with http:// or https://")
@@ -60,7 +60,7 @@ struct Address: Sendable {
 
     /// The target of a `Location` or a link (RFC 3986 §5.2). Any user and password in the reference are dropped.
     func resolving(_ reference: String) throws -> Address {
-        let reference: String = reference.trimmed
+        let reference = reference.trimmed
         var target = self
         if Self.scheme(of: reference) != nil {
             target = try Address(reference)
@@ -72,7 +72,7 @@ struct Address: Sendable {
                 target.path = path
                 target.query = target.query ?? query
             } else if !target.path.begins(with: "/") {
-                let directory: String = path.lastIndex(of: "/").map { String(path[...$0]) } ?? "/"
+                let directory = path.lastIndex(of: "/").map { String(path[...$0]) } ?? "/"
                 target.path = directory + target.path
             }
         }
@@ -92,7 +92,7 @@ struct Address: Sendable {
 
     /// A `ws` or `wss` URL as the `http` or `https` one that its handshake goes to. Any other text stays as it is.
     static func handshakeURL(_ text: String) -> String {
-        let url: String = text.trimmed
+        let url = text.trimmed
         guard let scheme = scheme(of: url), scheme == "ws" || scheme == "wss" else { return text }
         return "http" + url.dropFirst("ws".count)
     }
@@ -101,7 +101,7 @@ struct Address: Sendable {
     /// same host and default ports.
     static func origin(_ origin: String, covers target: String) -> Bool {
         if origin == target { return true }
-        let hasPort: Bool =
+        let hasPort =
             origin.utf8.last?.isDigit == true && origin.pieces(separatedBy: ":").last?.wholeNumber != nil
         return origin.begins(with: "http:") && !hasPort && target == "https" + origin.dropFirst("http".count)
     }
@@ -116,7 +116,7 @@ struct Address: Sendable {
     /// 1 for ".", 2 for "..", plain or escaped, and otherwise 0.
     private static func dots(in segment: String) -> Int {
         guard segment.utf8.count <= "%2E%2E".utf8.count else { return 0 }
-        let bytes: [UInt8] = segment.percentDecodedBytes
+        let bytes = segment.percentDecodedBytes
         guard bytes.count <= 2, bytes.allSatisfy({ $0 == UInt8(ascii: ".") }) else { return 0 }
         return bytes.count
     }
@@ -195,7 +195,7 @@ struct Address: Sendable {
         guard let zone else { return "[\(literal.lowercased())]" }
         guard zone.utf8.allSatisfy(\.isUnreserved) else { return nil }
         // In a URL, the "%" before a zone is itself escaped, as "%25".
-        let separator: String = zone.begins(with: "25") ? "%" : "%25"
+        let separator = zone.begins(with: "25") ? "%" : "%25"
         return "[\(literal.lowercased())\(separator)\(zone)]"
     }
 }

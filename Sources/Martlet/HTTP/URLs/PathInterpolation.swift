@@ -5,7 +5,7 @@ extension DefaultStringInterpolation {
     ///
     /// A request is refused if the value is empty, `.` or `..`, since it would then go to another resource.
     public mutating func appendInterpolation(segment value: some CustomStringConvertible) {
-        let text: String = value.description
+        let text = value.description
         appendLiteral(text.isEmpty ? Address.emptyValue : Self.escaped(segment: text))
     }
 
@@ -13,7 +13,7 @@ extension DefaultStringInterpolation {
     ///
     /// A request is refused if the value names nothing, or has a `.` or `..` segment.
     public mutating func appendInterpolation(path value: some CustomStringConvertible) {
-        let segments: [String] = value.description.pieces(separatedBy: "/")
+        let segments = value.description.pieces(separatedBy: "/")
         guard !segments.allSatisfy(\.isEmpty) else { return appendLiteral(Address.emptyValue) }
         appendLiteral(segments.map(Self.escaped).joined(separator: "/"))
     }

@@ -26,7 +26,7 @@ extension ModelDocument {
         guard token >= 0 else { return paths.missingPaths[-token - 1] }
         updatePathTables()
         var path: [any CodingKey] = []
-        var child: Int = token
+        var child = token
         while child > 0 {
             let parent = Int(paths.parents[child].token)
             let isMember = tape.tokens[parent].kind.isObject
@@ -41,7 +41,7 @@ extension ModelDocument {
     private func key(ofMember value: Int, in object: Int) -> any CodingKey {
         let keyTypes: [(any CodingKey.Type)?] = paths.keyTypes[object] ?? []
         if case .some(nil) = keyTypes.last {
-            let written: String = tape.string(at: value - 1)
+            let written = tape.string(at: value - 1)
             return rules.convertsKeys ? PathKey(stringValue: written) : PathKey(dictionaryKey: written)
         }
         if let known = paths.memberKeys[value] { return known }

@@ -40,7 +40,7 @@ protocol DirectlyDecodable: SendableMetatype {
 
 extension Array: DirectlyDecodable where Element: Decodable {
     static func read<Model>(from decoder: ModelDecoder) throws -> Model {
-        let plan: DecodingPlan = decoder.document.plan(for: Element.self)
+        let plan = decoder.document.plan(for: Element.self)
         return forceCast(try decoder.array { try $0.value(Element.self, by: plan) })
     }
 }
@@ -49,12 +49,12 @@ extension Array: DirectlyDecodable where Element: Decodable {
 extension Dictionary: DirectlyDecodable where Key == String, Value: Decodable {
     static func read<Model>(from decoder: ModelDecoder) throws -> Model {
         try decoder.expectObject()
-        let document: ModelDocument = decoder.document
-        let plan: DecodingPlan = document.plan(for: Value.self)
+        let document = decoder.document
+        let plan = document.plan(for: Value.self)
         document.paths.recordContainer(decoder.token, keyedBy: nil)
         var members = Dictionary(minimumCapacity: document.tape.tokens[decoder.token].childCount)
         for child in document.tape.children(of: decoder.token) {
-            let key: String = document.tape.string(at: child - 1)
+            let key = document.tape.string(at: child - 1)
             guard members.index(forKey: key) == nil else { continue }
             members.updateValue(try decoder.moved(to: child).value(Value.self, by: plan), forKey: key)
         }

@@ -21,7 +21,7 @@ struct ObjectReader {
 
     /// The object's keys, without duplicates.
     var names: [String] {
-        let document: ModelDocument = decoder.document
+        let document = decoder.document
         return document.tape.children(of: decoder.token).compactMap { value in
             let name: String = document.name(ofMember: value, in: decoder.token)
             return member(name)?.token == value ? name : nil
@@ -36,7 +36,7 @@ struct ObjectReader {
     /// A missing member reads as `null`.
     func superDecoder(for key: any CodingKey) -> ModelDecoder {
         if let member = member(key.stringValue) { return member }
-        let path: [any CodingKey] = decoder.codingPath + [key]
+        let path = decoder.codingPath + [key]
         return decoder.moved(to: decoder.document.paths.addMissing(path))
     }
 }

@@ -75,7 +75,7 @@ extension ModelDecoder {
 
     func decimal() throws -> Decimal {
         guard kind.isNumber else { throw mismatch(Decimal.self) }
-        let text: String = document.tape.string(at: token)
+        let text = document.tape.string(at: token)
         let isPlain = text.utf8.count <= Self.maxDecimalDigits && !text.utf8.contains(where: \.isLetter)
         return try (isPlain ? Decimal(string: text) : nil) ?? decodeWithFoundation()
     }
@@ -108,9 +108,9 @@ extension ModelDecoder {
 
     /// Leaves the rare cases, such as `1.0` as an integer or an underflow, to Foundation, so that the results match.
     private func decodeWithFoundation<Number: Decodable>() throws -> Number {
-        let text: String = document.tape.string(at: token)
+        let text = document.tape.string(at: token)
         if let number = try? JSONDecoder().decode(Number.self, from: Data(text.utf8)) { return number }
-        let place: String = PathStep.text(codingPath.map(PathStep.init))
+        let place = PathStep.text(codingPath.map(PathStep.init))
         throw UnrepresentableNumber(
             cause: "at \(place): \(text.prefix(Self.maxShownNumberLength)) does not fit \(Number.self)")
     }

@@ -90,7 +90,7 @@ struct ModelDecoder: Decoder {
             case .array: "an array"
             case .object, .complexKeyObject: "an object"
             }
-        let wanted: String = type == [Any].self ? "an array" : type == [String: Any].self ? "an object" : "\(type)"
+        let wanted = type == [Any].self ? "an array" : type == [String: Any].self ? "an object" : "\(type)"
         let context = DecodingError.Context(
             codingPath: codingPath, debugDescription: "expected \(wanted), found \(found)")
         return kind == .null && nullIsMissing ? .valueNotFound(type, context) : .typeMismatch(type, context)

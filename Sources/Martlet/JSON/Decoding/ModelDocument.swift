@@ -46,7 +46,7 @@ final class ModelDocument {
 
     /// Indexes an object if the tape cannot find its keys, or not quickly. Returns whether it is indexed.
     func indexIfNeeded(_ object: Int) -> Bool {
-        let token: JSONTape.Token = tape.tokens[object]
+        let token = tape.tokens[object]
         guard token.kind == .complexKeyObject || token.childCount > Self.maxScannedMembers || hasCustomKeys else {
             return false
         }
@@ -59,7 +59,7 @@ final class ModelDocument {
 
     /// The key of a member's value, as the model spells it.
     func name(ofMember value: Int, in object: Int) -> String {
-        let written: String = tape.string(at: value - 1)
+        let written = tape.string(at: value - 1)
         switch rules.keys {
         case .convertFromSnakeCase: return SnakeCase.decode(written)
         case .custom(let convert): return convert(codingPath(to: object) + [PathKey(stringValue: written)]).stringValue

@@ -56,7 +56,7 @@ struct UnkeyedReader: UnkeyedDecodingContainer {
 
     private func peek(_ type: Any.Type) throws -> ModelDecoder {
         guard isAtEnd else { return decoder.moved(to: Int(next)) }
-        let path: [any CodingKey] = codingPath + [PathKey(index: currentIndex)]
+        let path = codingPath + [PathKey(index: currentIndex)]
         throw DecodingError.valueNotFound(type, .init(codingPath: path, debugDescription: "the array has ended"))
     }
 

@@ -35,7 +35,7 @@ protocol DirectlyEncodable: SendableMetatype {
 
 extension Array: DirectlyEncodable where Element: Encodable {
     static func write<Model>(_ model: Model, to encoder: ModelEncoder) throws {
-        let plan: EncodingPlan = encoder.tree.plan(for: Element.self)
+        let plan = encoder.tree.plan(for: Element.self)
         let writer = UnkeyedWriter(array: encoder.opened(as: .array))
         for element in forceCast(model) as Array { try writer.add { try $0.write(element, by: plan) } }
     }
@@ -44,7 +44,7 @@ extension Array: DirectlyEncodable where Element: Encodable {
 /// As in Foundation, a key strategy does not apply to a dictionary's keys.
 extension Dictionary: DirectlyEncodable where Key == String, Value: Encodable {
     static func write<Model>(_ model: Model, to encoder: ModelEncoder) throws {
-        let plan: EncodingPlan = encoder.tree.plan(for: Value.self)
+        let plan = encoder.tree.plan(for: Value.self)
         let object: ModelEncoder = encoder.opened(as: .object)
         for (name, value) in forceCast(model) as Dictionary {
             let member: ModelEncoder = object.makeMember(name, key: PathKey(dictionaryKey: name))

@@ -8,7 +8,7 @@ extension EncodingTree {
         // Each node adds at most a comma and two brackets.
         try output.buffer.reserve(bytes.count + 3 * nodes.count)
         sortAllMembers()
-        let nodes: [Node] = nodes
+        let nodes = nodes
         var index = 0
         // The walk follows `firstChild`, `next` and `parent`, so it needs no recursion.
         while true {

@@ -77,9 +77,9 @@ final class EncodingTree {
 
     func codingPath(to node: Int) -> [any CodingKey] {
         var path: [any CodingKey] = []
-        var child: Node = nodes[node]
+        var child = nodes[node]
         while child.depth > 0 {
-            let parent: Node = nodes[child.parent]
+            let parent = nodes[child.parent]
             path.append(parent.kind == .object ? codingKeys[child.pathIndex] : PathKey(index: child.pathIndex))
             child = parent
         }

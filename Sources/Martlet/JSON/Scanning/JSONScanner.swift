@@ -126,7 +126,7 @@ struct JSONScanner {
     @inline(__always)
     private mutating func string() throws(JSONSyntaxError) -> JSONTape.Kind {
         index &+= 1
-        let extent: JSONText.Extent = try text.extentOfString(from: index)
+        let extent = try text.extentOfString(from: index)
         add(extent)
         index &+= 1
         return extent.kind

@@ -11,9 +11,9 @@ struct JSONSyntaxError: Error {
     /// The error for a caller, with a line and a column.
     func problem(in text: JSONText) -> Problem {
         let before: [UInt8] = text.array(in: 0..<min(offset, text.count))
-        let line: Int = before.count { $0 == UInt8(ascii: "\n") } + 1
+        let line = before.count { $0 == UInt8(ascii: "\n") } + 1
         let lineSoFar: [UInt8] = before.reversed().prefix { $0 != UInt8(ascii: "\n") }
-        let column: Int = lineSoFar.count { !UTF8.isContinuation($0) } + 1
+        let column = lineSoFar.count { !UTF8.isContinuation($0) } + 1
         return Problem(.undecodable, "Invalid JSON at line \(line), column \(column): \(cause(in: text))")
     }
 

@@ -56,13 +56,13 @@ final class JSONTape: @unchecked Sendable {  // Its text does not change once it
     /// The index of the token after a value and all that it holds.
     @inline(__always)
     func end(of index: Int) -> Int {
-        let token: Token = tokens[index]
+        let token = tokens[index]
         return index &+ 1 &+ (token.kind.isContainer ? Int(token.length) : 0)
     }
 
     /// The indices of an array's elements, or of an object's values. A value's key is the token before it.
     func children(of index: Int) -> Children {
-        let keyTokenCount: Int = tokens[index].kind.isObject ? 1 : 0
+        let keyTokenCount = tokens[index].kind.isObject ? 1 : 0
         return Children(tape: self, position: index + 1, end: end(of: index), keyTokenCount: keyTokenCount)
     }
 
@@ -76,7 +76,7 @@ final class JSONTape: @unchecked Sendable {  // Its text does not change once it
         @inline(__always)
         mutating func next() -> Int? {
             guard position < end else { return nil }
-            let child: Int = position + keyTokenCount
+            let child = position + keyTokenCount
             position = tape.end(of: child)
             return child
         }
@@ -85,7 +85,7 @@ final class JSONTape: @unchecked Sendable {  // Its text does not change once it
     /// The text of a string, or of a number as it was written.
     @inline(__always)
     func string(at index: Int) -> String {
-        let token: Token = tokens[index]
+        let token = tokens[index]
         return token.kind == .escaped ? text.unescapedString(in: token.range) : text.string(in: token.range)
     }
 
@@ -98,9 +98,9 @@ final class JSONTape: @unchecked Sendable {  // Its text does not change once it
         JSONText.reading(name) { name in
             let end: Int = end(of: object)
             var found: Int?
-            var index: Int = object + 1
+            var index = object + 1
             while index < end {
-                let key: Token = tokens[index]
+                let key = tokens[index]
                 if key.length == name.count, text.matches(name, at: Int(key.offset)) {
                     found = index + 1
                     guard lastWins else { break }
@@ -113,11 +113,11 @@ final class JSONTape: @unchecked Sendable {  // Its text does not change once it
 
     /// The same tokens, with each plain key converted from snake_case.
     func withCamelCaseKeys() -> JSONTape {
-        let copy: JSONText = text.copy()
-        var converted: [Token] = tokens
+        let copy = text.copy()
+        var converted = tokens
         for object in tokens.indices where tokens[object].kind == .object {
             for value in children(of: object) {
-                let key: Token = tokens[value - 1]
+                let key = tokens[value - 1]
                 let length: Int = SnakeCase.decode(key.range, of: text, into: copy)
                 if length != key.length { converted[value - 1].length = UInt32(length) }
             }

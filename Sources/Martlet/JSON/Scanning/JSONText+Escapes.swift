@@ -33,12 +33,12 @@ extension JSONText {
 
     /// A scalar above U+FFFF is written as two escapes.
     private func unicodeEscape(at offset: Int) -> (scalar: Unicode.Scalar, length: Int) {
-        let length: Int = Self.unicodeEscapeLength
+        let length = Self.unicodeEscapeLength
         guard let unit = codeUnit(at: offset) else { return (Self.replacement, length) }
         if Self.highSurrogates.contains(unit), let low = codeUnit(at: offset + length), Self.lowSurrogates.contains(low)
         {
-            let highBits: UInt32 = (unit - Self.highSurrogates.lowerBound) << 10
-            let value: UInt32 = 0x10000 + highBits + (low - Self.lowSurrogates.lowerBound)
+            let highBits = (unit - Self.highSurrogates.lowerBound) << 10
+            let value = 0x10000 + highBits + (low - Self.lowSurrogates.lowerBound)
             return (Unicode.Scalar(value) ?? Self.replacement, 2 * length)
         }
         return (Unicode.Scalar(unit) ?? Self.replacement, length)

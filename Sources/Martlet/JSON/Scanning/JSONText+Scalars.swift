@@ -15,7 +15,7 @@ extension JSONText {
 
     func extentOfNumber(from start: Int) throws(JSONSyntaxError) -> Extent {
         var kind: JSONTape.Kind = .integer
-        var index: Int = self[start] == UInt8(ascii: "-") ? start &+ 1 : start
+        var index = self[start] == UInt8(ascii: "-") ? start &+ 1 : start
         index = self[index] == UInt8(ascii: "0") ? index &+ 1 : try endOfDigits(from: index)
         if self[index] == UInt8(ascii: ".") {
             kind = .real
@@ -43,7 +43,7 @@ extension JSONText {
     @inline(__always)
     private func endOfDigits(from start: Int) throws(JSONSyntaxError) -> Int {
         guard self[start].isDigit else { throw JSONSyntaxError("expected a digit", at: start) }
-        var end: Int = start &+ 1
+        var end = start &+ 1
         while self[end].isDigit { end &+= 1 }
         return end
     }
@@ -55,7 +55,7 @@ extension JSONText {
     {
         var kind: JSONTape.Kind = .unicode
         var isASCII = isASCII
-        var index: Int = firstSpecial
+        var index = firstSpecial
         while self[index] != UInt8(ascii: "\"") {
             guard self[index] == UInt8(ascii: "\\") else {
                 throw JSONSyntaxError("a control character in a string", at: index)
@@ -75,7 +75,7 @@ extension JSONText {
         case "\"", "\\", "/", "b", "f", "n", "r", "t": return start + 2
         case "u" where codeUnit(at: start) != nil: return start + Self.unicodeEscapeLength
         case "u":
-            var index: Int = start + 2
+            var index = start + 2
             while self[index].hexValue != nil { index += 1 }
             throw JSONSyntaxError("expected four hex digits", at: index)
         default: throw JSONSyntaxError("an unknown escape", at: start + 1)

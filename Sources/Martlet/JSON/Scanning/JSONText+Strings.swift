@@ -12,16 +12,16 @@ extension JSONText {
     /// Scans eight bytes at a time. Clears `isASCII` if it skips a byte that is not ASCII.
     @inline(__always)
     func nextSpecial(from start: Int, isASCII: inout Bool) -> Int {
-        var offset: Int = start
+        var offset = start
         var skippedBits: UInt64 = 0
         while true {
             let word: UInt64 = word(at: offset)
             // Subtracting n from each byte sets the top bit of a byte below n. A borrow can also mark later bytes, but
             // only the first mark is used.
-            let controls: UInt64 = word &- Self.lowBits &* 0x20
-            let quotes: UInt64 = (word ^ Self.lowBits &* 0x22) &- Self.lowBits
-            let backslashes: UInt64 = (word ^ Self.lowBits &* 0x5C) &- Self.lowBits
-            let specials: UInt64 = (controls | quotes | backslashes) & ~word & Self.topBits
+            let controls = word &- Self.lowBits &* 0x20
+            let quotes = (word ^ Self.lowBits &* 0x22) &- Self.lowBits
+            let backslashes = (word ^ Self.lowBits &* 0x5C) &- Self.lowBits
+            let specials = (controls | quotes | backslashes) & ~word & Self.topBits
             // Keep the bits below the first special byte's mark, or all the bits if no byte is special.
             skippedBits |= word & (specials &- 1) & ~specials
             guard specials == 0 else {
@@ -38,7 +38,7 @@ extension JSONText {
         var state: UInt64 = UTF8State.accept.shift
         // This lets the compiler drop the bounds check on each lookup in the table.
         guard table.count > UInt8.max else { return false }
-        var offset: Int = range.lowerBound
+        var offset = range.lowerBound
         while range.upperBound &- offset >= Self.wordSize {
             let word: UInt64 = word(at: offset)
             offset &+= Self.wordSize

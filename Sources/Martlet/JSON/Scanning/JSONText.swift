@@ -88,9 +88,9 @@ struct JSONText {
         String(unsafeUninitializedCapacity: range.count) { buffer in
             let output = JSONText(bytes: UnsafeRawBufferPointer(buffer))
             var written = 0
-            var read: Int = range.lowerBound
+            var read = range.lowerBound
             while read < range.upperBound {
-                let end: Int = min(nextSpecial(from: read), range.upperBound)
+                let end = min(nextSpecial(from: read), range.upperBound)
                 UnsafeMutableRawBufferPointer(mutating: output.slice(written..<written + end - read))
                     .copyMemory(from: slice(read..<end))
                 written += end - read
@@ -106,7 +106,7 @@ struct JSONText {
     /// Returns the offset after the scalar's bytes.
     @inline(__always)
     private func write(_ scalar: Unicode.Scalar, at offset: Int) -> Int {
-        var end: Int = offset
+        var end = offset
         UTF8.encode(scalar) { byte in
             self[end] = byte
             end += 1
@@ -127,9 +127,9 @@ struct JSONText {
     @inline(never)
     private func partialWord(at offset: Int) -> UInt64 {
         guard contains(offset) else { return 0 }
-        let last: Int = count &- Self.wordSize
+        let last = count &- Self.wordSize
         if last >= 0 { return load(at: last) &>> UInt64(truncatingIfNeeded: 8 &* (offset &- last)) }
-        let half: Int = Self.wordSize / 2
+        let half = Self.wordSize / 2
         if count &- offset >= half {
             // Two halves that overlap cover any length from four to seven.
             let low = UInt32(littleEndian: start.loadUnaligned(fromByteOffset: offset, as: UInt32.self))
@@ -137,7 +137,7 @@ struct JSONText {
             return UInt64(low) | UInt64(high) &<< UInt64(truncatingIfNeeded: 8 &* (count &- half &- offset))
         }
         var word: UInt64 = 0
-        var index: Int = count
+        var index = count
         while index > offset {
             index &-= 1
             word = word << 8 | UInt64(self[index])

@@ -14,20 +14,20 @@ struct ShortNumber {
     @inline(__always)
     init?(at start: Int, in text: JSONText) {
         isNegative = text[start] == UInt8(ascii: "-")
-        var index: Int = isNegative ? start + 1 : start
-        let first: Int = index
+        var index = isNegative ? start + 1 : start
+        let first = index
         index = consume(digitsAt: index, in: text)
         // The leading zero of "0.5" cannot cause an overflow, so it is not counted.
-        var digitCount: Int = text[first] == UInt8(ascii: "0") ? 0 : index &- first
+        var digitCount = text[first] == UInt8(ascii: "0") ? 0 : index &- first
         if text[index] == UInt8(ascii: ".") {
-            let point: Int = index
+            let point = index
             index = consume(digitsAt: point &+ 1, in: text)
             exponent = point &+ 1 &- index
             digitCount &-= exponent
         }
         guard digitCount <= Self.maxDigits else { return nil }
         guard text[index].lowercased == UInt8(ascii: "e") else { return }
-        let sign: Int = text[index + 1] == UInt8(ascii: "-") ? -1 : 1
+        let sign = text[index + 1] == UInt8(ascii: "-") ? -1 : 1
         index += text[index + 1].isDigit ? 1 : 2
         var power = 0
         while text[index].isDigit {
@@ -41,7 +41,7 @@ struct ShortNumber {
     /// Returns the offset after the digits.
     @inline(__always)
     private mutating func consume(digitsAt start: Int, in text: JSONText) -> Int {
-        var index: Int = start
+        var index = start
         while case let byte = text[index], byte.isDigit {
             digits = digits &* 10 &+ UInt64(byte &- UInt8(ascii: "0"))
             index &+= 1
@@ -74,8 +74,8 @@ struct ShortNumber {
         guard abs(exponent) < Self.powersOfFive.count else { return nil }
         // Ten is five times two, and the twos go straight into the power.
         let fives: UInt64 = Self.powersOfFive[abs(exponent)]
-        let top: UInt64 = digits << digits.leadingZeroBitCount
-        let factor: UInt64 = fives << fives.leadingZeroBitCount
+        let top = digits << digits.leadingZeroBitCount
+        let factor = fives << fives.leadingZeroBitCount
         if exponent > 0 {
             let (high, low) = top.multipliedFullWidth(by: factor)
             return (high | min(low, 1), exponent + 64 - digits.leadingZeroBitCount - fives.leadingZeroBitCount)

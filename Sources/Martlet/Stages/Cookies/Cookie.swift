@@ -35,7 +35,7 @@ extension CookieJar.Cookie {
 
     /// Parses `Set-Cookie` by RFC 6265 §5.2 and §5.3; nil for a cookie that must be ignored.
     init?(setCookie text: String, isLatin1: Bool, from address: Address, now: Date) {
-        let pieces: [String] = text.pieces(separatedBy: ";")
+        let pieces = text.pieces(separatedBy: ";")
         guard let (name, value) = pieces.first?.cut(at: "="), let value else { return nil }
         let attributes = Attributes(pieces.dropFirst(), now: now)
         var domain: String = attributes.domain
@@ -58,7 +58,7 @@ extension CookieJar.Cookie {
     /// The prefixes `__Secure-` and `__Host-` promise the server that the cookie was set in a certain way.
     private func satisfiesPrefixRules(_ attributes: Attributes, from address: Address) -> Bool {
         let isSecurelySet = isSecure && address.isTrustworthy
-        let name: String = name.lowercased()
+        let name = name.lowercased()
         if name.begins(with: "__secure-") { return isSecurelySet }
         if name.begins(with: "__host-") { return isSecurelySet && isHostOnly && attributes.path == "/" }
         return true
@@ -94,13 +94,13 @@ extension CookieJar.Cookie {
 
     /// The directory of the URL that set the cookie.
     private static func defaultPath(for address: Address) -> String {
-        let directory: String = address.path.pieces(separatedBy: "/").dropLast().joined(separator: "/")
+        let directory = address.path.pieces(separatedBy: "/").dropLast().joined(separator: "/")
         return directory.isEmpty ? "/" : directory
     }
 
     /// The host and each domain above it (§5.1.3). An IP address has none above it.
     static func domains(of host: String) -> [String] {
-        let labels: [String] = host.pieces(separatedBy: ".")
+        let labels = host.pieces(separatedBy: ".")
         let isIPAddress = host.begins(with: "[") || labels.last?.wholeNumber != nil
         if isIPAddress { return [host] }
         return labels.indices.map { labels[$0...].joined(separator: ".") }
@@ -111,7 +111,7 @@ extension Address {
     /// Whether the connection is safe from eavesdropping: https, or loopback, as browsers also allow.
     var isTrustworthy: Bool {
         if scheme == "https" || host == "localhost" || host == "[::1]" || host.hasSuffix(".localhost") { return true }
-        let labels: [String] = host.pieces(separatedBy: ".")
+        let labels = host.pieces(separatedBy: ".")
         return labels.count == 4 && labels[0] == "127" && labels.allSatisfy { UInt8($0) != nil }
     }
 }
@@ -131,7 +131,7 @@ private struct Attributes {
     init(_ pieces: ArraySlice<String>, now: Date) {
         for piece in pieces {
             let (name, written) = piece.cut(at: "=")
-            let value: String = written?.trimmed ?? ""
+            let value = written?.trimmed ?? ""
             switch name.trimmed.lowercased() {
             case "expires": expires = Date(cookieDate: value) ?? expires
             case "max-age": maxAge = Self.expiry(maxAge: value, now: now) ?? maxAge

@@ -14,7 +14,7 @@ struct CookieHandling: Middleware {
             request.headers["Cookie"] = nil
             request.headers.add("Cookie", bytes: Array(all.joined(separator: "; ".utf8)))
         }
-        let response: Response = try await next.send(request)
+        let response = try await next.send(request)
         if response.source != .cache {
             for field in response.headers.values(for: "Set-Cookie") {
                 jar.store(field, isLatin1: response.headers.isLatin1(field), from: response.url)

@@ -17,12 +17,12 @@ enum PublicSuffixes {
     #endif
 
     static func contains(_ domain: String) -> Bool {
-        let labels: [String] = domain.pieces(separatedBy: ".").filter { !$0.isEmpty }
+        let labels = domain.pieces(separatedBy: ".").filter { !$0.isEmpty }
         guard labels.count >= 2 else { return true }
         #if os(Linux)
             if let list = list.value { return martlet_psl_is_public_suffix(list, labels.joined(separator: ".")) != 0 }
         #endif
-        let endsInCountryCode: Bool = labels[1].utf8.count == 2
+        let endsInCountryCode = labels[1].utf8.count == 2
         return labels.count == 2 && endsInCountryCode && commonSecondLevelLabels.contains(labels[0])
     }
 }

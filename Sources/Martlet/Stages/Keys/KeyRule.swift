@@ -15,7 +15,7 @@ struct KeyRule: Sendable {
     /// transport may have changed its identity.
     func isFetched(_ response: Response, with wanted: RequestKey) -> Bool {
         let varying: [String] = response.headers.varyNames
-        let sent: [Request] = response.sentRequests
+        let sent = response.sentRequests
         return !sent.isEmpty && sent.allSatisfy { key(for: $0)?.equals(wanted, varying: varying) == true }
     }
 }

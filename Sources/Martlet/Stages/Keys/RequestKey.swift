@@ -16,7 +16,7 @@ struct RequestKey: Sendable {
         self.request = request
         self.identity = identity
         self.ignored = ignored
-        var headers: Request.Headers = request.headers
+        var headers = request.headers
         // A real header cannot contain a line break, so it cannot be mistaken for an account.
         if let account = request.credential?.account, !account.isEmpty {
             headers[Request.Headers.authorization] = "account\n" + account.percentEncoded
@@ -26,7 +26,7 @@ struct RequestKey: Sendable {
 
     /// A normalised URL, without its fragment and with a path.
     static func text(of url: URL) -> String {
-        let text: String = url.absoluteString.cut(at: "#").head
+        let text = url.absoluteString.cut(at: "#").head
         let afterHost: UInt8? = text.withBytes { $0.dropFirst("https://".utf8.count).first { $0.isOne(of: "/?") } }
         if afterHost == UInt8(ascii: "/") { return text }
         let (head, query) = text.cut(at: "?")
@@ -49,15 +49,15 @@ struct RequestKey: Sendable {
 
     private func lines(varying: [String], repeating repeated: [String] = []) -> [String] {
         let credentials: [Request.Headers.Field] = fields.filter { name, _ in
-            let mayBeCredential: Bool = !HarmlessHeaders.omittedFromKey.contains(name) && !ignored.contains(name)
+            let mayBeCredential = !HarmlessHeaders.omittedFromKey.contains(name) && !ignored.contains(name)
             guard mayBeCredential else { return false }
             return !varying.contains(name) || repeated.contains(name)
         }
         let variants: [String] = varying.map { name in
             let values: [String] = fields.filter { $0.name == name }.map(\.value)
             guard !values.isEmpty else { return name }
-            let value: String = values.joined(separator: ", ").listItems().joined(separator: ",")
-            let ignoresCase: Bool = name == "accept-language" || name == "accept-encoding"
+            let value = values.joined(separator: ", ").listItems().joined(separator: ",")
+            let ignoresCase = name == "accept-language" || name == "accept-encoding"
             return "\(name):\(ignoresCase ? value.lowercased() : value)"
         }
         // The sort is stable, so the values of one name keep their order.

@@ -25,9 +25,9 @@ struct ByteBuffer: ~Copyable {
     /// A full buffer grows by half, but passes `limit` only as far as the bytes need.
     mutating func append(_ bytes: UnsafeRawBufferPointer, limit: Int = .max) throws {
         guard let source = bytes.baseAddress else { return }
-        let needed: Int = count + bytes.count
+        let needed = count + bytes.count
         if needed > capacity {
-            let preferred: Int = min(capacity &+ capacity / 2, limit)
+            let preferred = min(capacity &+ capacity / 2, limit)
             try reserve(max(needed, preferred))
         }
         start?.advanced(by: count).copyMemory(from: source, byteCount: bytes.count)

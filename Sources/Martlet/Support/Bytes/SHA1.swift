@@ -10,7 +10,7 @@ enum SHA1 {
 
     /// §6.1.2. The working variables have the standard's names.
     private static func compress(_ block: [UInt32], into hash: inout [UInt32]) {
-        var words: [UInt32] = block
+        var words = block
         for index in block.count..<rounds {
             words.append(rotate(words[index - 3] ^ words[index - 8] ^ words[index - 14] ^ words[index - 16], 1))
         }
@@ -20,7 +20,7 @@ enum SHA1 {
         var d = hash[3]
         var e = hash[4]
         for (round, word) in words.enumerated() {
-            let mixed: UInt32 = rotate(a, 5) &+ mix(b, c, d, round: round) &+ e &+ word
+            let mixed = rotate(a, 5) &+ mix(b, c, d, round: round) &+ e &+ word
             e = d
             d = c
             c = rotate(b, 30)

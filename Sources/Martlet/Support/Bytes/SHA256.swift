@@ -38,12 +38,12 @@ package enum SHA256 {
         var g = hash[6]
         var h = hash[7]
         for (word, constant) in zip(schedule(for: block), roundConstants) {
-            let sum0: UInt32 = rotate(a, 2) ^ rotate(a, 13) ^ rotate(a, 22)
-            let sum1: UInt32 = rotate(e, 6) ^ rotate(e, 11) ^ rotate(e, 25)
-            let choice: UInt32 = (e & f) ^ (~e & g)
-            let majority: UInt32 = (a & b) ^ (a & c) ^ (b & c)
-            let t1: UInt32 = h &+ sum1 &+ choice &+ constant &+ word
-            let t2: UInt32 = sum0 &+ majority
+            let sum0 = rotate(a, 2) ^ rotate(a, 13) ^ rotate(a, 22)
+            let sum1 = rotate(e, 6) ^ rotate(e, 11) ^ rotate(e, 25)
+            let choice = (e & f) ^ (~e & g)
+            let majority = (a & b) ^ (a & c) ^ (b & c)
+            let t1 = h &+ sum1 &+ choice &+ constant &+ word
+            let t2 = sum0 &+ majority
             h = g
             g = f
             f = e
@@ -58,12 +58,12 @@ package enum SHA256 {
 
     /// Expands a block's 16 words to one word for each round.
     private static func schedule(for block: [UInt32]) -> [UInt32] {
-        var words: [UInt32] = block
+        var words = block
         for index in words.count..<roundConstants.count {
-            let early: UInt32 = words[index - 15]
-            let late: UInt32 = words[index - 2]
-            let sigma0: UInt32 = rotate(early, 7) ^ rotate(early, 18) ^ (early >> 3)
-            let sigma1: UInt32 = rotate(late, 17) ^ rotate(late, 19) ^ (late >> 10)
+            let early = words[index - 15]
+            let late = words[index - 2]
+            let sigma0 = rotate(early, 7) ^ rotate(early, 18) ^ (early >> 3)
+            let sigma1 = rotate(late, 17) ^ rotate(late, 19) ^ (late >> 10)
             words.append(words[index - 16] &+ sigma0 &+ words[index - 7] &+ sigma1)
         }
         return words

@@ -13,7 +13,7 @@ enum Descriptors {
         #else
             let resource: Int32 = RLIMIT_NOFILE
         #endif
-        let known: Int = getrlimit(resource, &limit) == 0 ? Int(clamping: limit.rlim_cur) : .max
+        let known = getrlimit(resource, &limit) == 0 ? Int(clamping: limit.rlim_cur) : .max
         return max((known - reservedCount) / 4, 2)
     }
 

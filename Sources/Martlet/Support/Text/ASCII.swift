@@ -28,7 +28,7 @@ extension UInt8 {
         let lowerHalf: UInt64 = 0x03FF_6000_0000_0000  // - . 0-9
         let upperHalf: UInt64 = 0x47FF_FFFE_87FF_FFFE  // A-Z _ a-z ~
         guard isASCII else { return false }
-        let half: UInt64 = self < 64 ? lowerHalf : upperHalf
+        let half = self < 64 ? lowerHalf : upperHalf
         return (half >> (self % 64)) & 1 == 1
     }
 
@@ -46,7 +46,7 @@ extension UInt8 {
 
     /// The upper-case hexadecimal digit for the low four bits.
     var hexDigit: UInt8 {
-        let value: UInt8 = self & 0x0F
+        let value = self & 0x0F
         return value < 10 ? UInt8(ascii: "0") + value : UInt8(ascii: "A") - 10 + value
     }
 }
@@ -74,7 +74,7 @@ extension String {
     /// Faster than a loop over `utf8`, which checks how the string is stored for each byte.
     @inline(__always)
     func withBytes<Value>(_ read: (UnsafeBufferPointer<UInt8>) -> Value) -> Value {
-        var text: String = self
+        var text = self
         return text.withUTF8(read)
     }
 

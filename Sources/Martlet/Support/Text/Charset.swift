@@ -62,7 +62,7 @@ enum Charset {
     /// JSON text as UTF-8 with no byte-order mark. A body that is already in that form is not copied.
     static func utf8JSON(_ data: Data, label: String?) throws -> Data {
         // No byte-order mark starts with a byte of ASCII text, so the usual body skips the search.
-        let startsWithText: Bool = data.first.map { $0 != 0 && $0.isASCII } ?? false
+        let startsWithText = data.first.map { $0 != 0 && $0.isASCII } ?? false
         let hasMark = !startsWithText && byteOrderMarks.contains { data.starts(with: $0.bytes) }
         let charset: String? = hasMark ? nil : wideEncoding(of: data) ?? self.label(label, forJSON: data)
         return hasMark || charset != nil ? Data(try decode(data, label: charset).utf8) : data
@@ -103,7 +103,7 @@ enum Charset {
             return family.name + String(number)
         }
         // To iconv, a slash starts an option, and an empty name means the locale's charset.
-        let name: String = label.trimmed
+        let name = label.trimmed
         let isPlain = !key.isEmpty && name.utf8.allSatisfy { $0.isUnreserved || $0 == UInt8(ascii: ":") }
         return isPlain && SystemCharset.decode(Data(), from: name) != nil ? name : utf8
     }

@@ -20,7 +20,7 @@ struct CivilTime {
         guard Self.years.contains(year), (1...12).contains(month), (1...31).contains(day) else { return nil }
         guard hour < 24, minute < 60, second <= 60 else { return nil }
         // Apple's `timegm` refuses years before 1900, so add five 400-year cycles, and subtract them from the result.
-        let cycles: Int = year < 1900 ? 5 : 0
+        let cycles = year < 1900 ? 5 : 0
         var fields = tm()
         fields.tm_year = Int32(year + cycles * 400 - 1900)
         fields.tm_mon = Int32(month - 1)

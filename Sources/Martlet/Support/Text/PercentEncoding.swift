@@ -10,11 +10,11 @@ extension Array where Element == UInt8 {
 
     /// Appends the text with all but unreserved bytes escaped.
     mutating func appendEscaped(_ text: String) {
-        var text: String = text
+        var text = text
         text.withUTF8 { bytes in
             // Making room once is several times faster than appending byte by byte. The room is filled with
             // "%", so an escape needs only its two digits written.
-            var end: Int = count
+            var end = count
             defer { removeLast(count - end) }
             self += repeatElement(UInt8(ascii: "%"), count: bytes.count * 3)
             withUnsafeMutableBufferPointer { output in

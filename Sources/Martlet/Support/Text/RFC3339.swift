@@ -33,8 +33,8 @@ extension Date {
 
     /// RFC 3339 in UTC, with as much of a microsecond fraction as is needed; nil outside the years 0 to 9999.
     var rfc3339: String? {
-        var seconds: Double = timeIntervalSince1970.rounded(.down)
-        var microseconds: Double = ((timeIntervalSince1970 - seconds) * 1e6).rounded()
+        var seconds = timeIntervalSince1970.rounded(.down)
+        var microseconds = ((timeIntervalSince1970 - seconds) * 1e6).rounded()
         if microseconds == 1e6 {
             seconds += 1
             microseconds = 0
@@ -51,7 +51,7 @@ extension Date {
     {
         var length = 0
         func add(_ value: Int, digits: Int, then mark: Unicode.Scalar) {
-            var rest: Int = value
+            var rest = value
             for place in (length..<length + digits).reversed() {
                 text[place] = UInt8(ascii: "0") + UInt8(rest % 10)
                 rest /= 10
@@ -110,7 +110,7 @@ private struct RFC3339Reader {
     /// Zero if there is none.
     private mutating func fractionOfSecond() -> TimeInterval? {
         guard skip(".") else { return 0 }
-        let start: Int = index
+        let start = index
         var numerator: Double = 0
         var denominator: Double = 1
         while let digit = digits(1) {
@@ -124,7 +124,7 @@ private struct RFC3339Reader {
     /// Reads `Z`, `+01:00`, `+0100` or `+01`.
     private mutating func secondsAheadOfUTC() -> TimeInterval? {
         if skip("Z") || skip("z") { return 0 }
-        let sign: Int = current == UInt8(ascii: "-") ? -1 : 1
+        let sign = current == UInt8(ascii: "-") ? -1 : 1
         guard skip("+") || skip("-"), let hours = digits(2), hours < 24 else { return nil }
         let hasMinutes = skip(":") || !isAtEnd
         guard let minutes = hasMinutes ? digits(2) : 0, minutes < 60 else { return nil }

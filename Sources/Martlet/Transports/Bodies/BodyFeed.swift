@@ -129,7 +129,7 @@ final class BodyFeed: UploadReader, Sendable {
     private static func move(from pieces: inout ArraySlice<Data>, to buffer: UnsafeMutableRawBufferPointer) -> Int {
         var filled = 0
         while filled < buffer.count, let piece = pieces.first {
-            let part: Data = piece.prefix(buffer.count - filled)
+            let part = piece.prefix(buffer.count - filled)
             part.withUnsafeBytes(UnsafeMutableRawBufferPointer(rebasing: buffer[filled...]).copyMemory)
             filled += part.count
             // An `ArraySlice` retains the elements that it drops, so release the piece's bytes first.

@@ -97,7 +97,7 @@ final class BodyPipe: Sendable {
         let waiter: CheckedContinuation<Void, Never>? = try state.withLock { state in
             guard state.end == nil else { throw ServiceError.cancelled }
             guard state.buffer.bytes.count < maxBacklog else {
-                let message: String =
+                let message =
                     "The reader is \(maxBacklog >> 20) MiB behind a stream, and this transport cannot pause"
                 throw ServiceError(.tooLarge, message)
             }

@@ -41,7 +41,7 @@ final class ContentDecoder {
     /// Does a bounded amount of work, and returns what that decoded. A body can take many steps that decode nothing.
     func step() throws -> Data {
         for index in stages.indices.reversed() {
-            let decompressor: any Decompressor = stages[index].decompressor
+            let decompressor = stages[index].decompressor
             guard let piece = decompressor.decompress(&stages[index].input) else {
                 throw ServiceError(.decoding, "The body is corrupt, or is not in its declared Content-Encoding")
             }

@@ -63,7 +63,7 @@
 
         /// Tells the engine what the poller's last wait has found, and which wires have opened or failed.
         func report(to engine: Engine) {
-            let multis: [CurlMulti] = activeMultis
+            let multis = activeMultis
             while let (socket, isReadable) = sockets.poller.next() {
                 if let id = sockets.open[socket] {
                     engine.noteReady(id, isReadable: isReadable)
@@ -108,7 +108,7 @@
 
         /// Nil if there is no CA file, so that libcurl uses its own defaults.
         func trustStore(forProxy: Bool) throws -> TrustStore? {
-            let trust: CurlTrust = forProxy ? settings.systemTrust : settings.trust
+            let trust = forProxy ? settings.systemTrust : settings.trust
             guard let file = trust.file else { return nil }
             if stores[trust] == nil { stores[trust] = try TrustStore(file: file, folders: trust.folders) }
             return stores[trust]

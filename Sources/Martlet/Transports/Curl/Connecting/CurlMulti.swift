@@ -9,7 +9,7 @@
             String(cString: martlet_curl_version()).split { !$0.isNumber }.prefix(2).compactMap { Int($0) }
 
         /// Before 7.85, a connection that libcurl has handed over closes only with its multi handle.
-        static let canCloseConnections: Bool = !version.lexicographicallyPrecedes([7, 85])
+        static let canCloseConnections = !version.lexicographicallyPrecedes([7, 85])
 
         private let pointer: UnsafeMutableRawPointer
         /// Retained because libcurl's socket callback uses it, even during the multi handle's cleanup.

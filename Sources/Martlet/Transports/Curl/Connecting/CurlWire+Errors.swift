@@ -16,7 +16,7 @@
             }
             // Inside an https proxy's tunnel, some libcurls report an untrusted certificate as a lost connection.
             if code == M_CURLE_SSL_CONNECT_ERROR, let reason = tls?.verifyFailure { return Self.untrusted(reason) }
-            let detail: String = errorText.isEmpty ? Self.description(of: code) : errorText
+            let detail = errorText.isEmpty ? Self.description(of: code) : errorText
             return connectError(for: code, detail: detail) ?? Self.tlsError(for: code, detail: detail)
                 ?? Self.otherError(for: code, detail: detail)
         }
@@ -43,7 +43,7 @@
                 return ServiceError(.connection, "The proxy's URL cannot be used; check the proxy variables")
             case M_CURLE_COULDNT_CONNECT:
                 let cause = Int32(clamping: info(M_CURLINFO_OS_ERRNO, 0))
-                let reason: String = cause == 0 ? "" : " (\(String(cString: strerror(cause))))"
+                let reason = cause == 0 ? "" : " (\(String(cString: strerror(cause))))"
                 return ServiceError(.connection, "\(detail)\(reason); check that the server runs at that address")
             default: return nil
             }

@@ -62,7 +62,7 @@
         private var usesTLS: Bool { isSecure || proxy?.usesTLS == true }
 
         private func configure(timeout: Duration) throws {
-            let context: UnsafeMutableRawPointer = Unmanaged.passUnretained(self).toOpaque()
+            let context = Unmanaged.passUnretained(self).toOpaque()
             set(M_CURLOPT_URL, pointer: target.origin)
             set(M_CURLOPT_CONNECT_ONLY, 1)
             set(M_CURLOPT_HTTP_VERSION, Int(M_CURL_HTTP_VERSION_1_1))
@@ -113,7 +113,7 @@
             isProxyHandshake = proxy?.usesTLS == true && !isSecondLayer
             tls = TLSContext(context, offersHTTP2: !isProxyHandshake && target.offersHTTP2 && HTTP2Session.isAvailable)
             do {
-                let trustStore: TrustStore? = try connector.trustStore(forProxy: isProxyHandshake)
+                let trustStore = try connector.trustStore(forProxy: isProxyHandshake)
                 let hasCertificate = !isProxyHandshake && connector.settings.hasClientCertificate
                 return trustStore?.install(in: context, completingClientChain: hasCertificate) ?? true
             } catch {
@@ -124,7 +124,7 @@
 
         // MARK: The open wire
 
-        lazy var speaksHTTP2: Bool = tls?.speaksHTTP2 == true
+        lazy var speaksHTTP2 = tls?.speaksHTTP2 == true
 
         var forwardProxy: ForwardProxy? { isSecure || target.isUpgrade ? nil : proxy?.forwarding }
 
@@ -183,7 +183,7 @@
 
         /// `fallback` must have the type that libcurl writes for `name`. It is returned if libcurl is too old to know.
         func info<Value: BitwiseCopyable>(_ name: Int32, _ fallback: Value) -> Value {
-            var value: Value = fallback
+            var value = fallback
             return martlet_get_info(easy, name, &value) == 0 ? value : fallback
         }
 

@@ -17,9 +17,9 @@
         init?(forOrigin origin: String) {
             guard let address = try? Address(origin) else { return nil }
             // HTTP_PROXY is not read, because a CGI program gets a request's Proxy header under that name.
-            let own: [String] = address.scheme == "https" ? ["https_proxy", "HTTPS_PROXY"] : ["http_proxy"]
+            let own = address.scheme == "https" ? ["https_proxy", "HTTPS_PROXY"] : ["http_proxy"]
             guard let url = environmentValue(own + ["all_proxy", "ALL_PROXY"]) else { return nil }
-            let exceptions: String = environmentValue(["no_proxy", "NO_PROXY"]) ?? ""
+            let exceptions = environmentValue(["no_proxy", "NO_PROXY"]) ?? ""
             let patterns: [Substring] = exceptions.lowercased().split { $0 == "," || $0.isWhitespace }
             guard exceptions != "*", !patterns.contains(where: { Self.host(address.host, matches: String($0)) }) else {
                 return nil

@@ -54,7 +54,7 @@
 
         /// Why the peer's certificate was refused, if it was.
         var verifyFailure: String? {
-            let code: Int = Self.flags(in: pointer) >> Self.verifyShift
+            let code = Self.flags(in: pointer) >> Self.verifyShift
             return code == 0 ? nil : String(cString: martlet_X509_verify_cert_error_string(code))
         }
 

@@ -109,7 +109,7 @@
             // No request has been sent, so these bytes are left over from an earlier response, or announce that the
             // server is closing.
             guard let upload = exchange?.upload, upload != .unsent else { return fail(.unsent) }
-            var input: UnsafeRawBufferPointer = bytes
+            var input = bytes
             events.append(.heard, for: stream)
             do {
                 while exchange?.isResponseComplete == false, let part = try exchange?.parser.next(from: &input) {

@@ -52,11 +52,11 @@
                 case _ where input.isEmpty: return nil
                 case .bodyUntilClose: return .body(input.take(input.count))
                 case .body(let left):
-                    let piece: UnsafeRawBufferPointer = input.take(Int(clamping: left))
+                    let piece = input.take(Int(clamping: left))
                     state = piece.count == left ? .end : .body(left: left - Int64(piece.count))
                     return .body(piece)
                 case .chunk(let left):
-                    let piece: UnsafeRawBufferPointer = input.take(Int(clamping: left))
+                    let piece = input.take(Int(clamping: left))
                     state = piece.count == left ? .chunkEnd : .chunk(left: left - Int64(piece.count))
                     return .body(piece)
                 default: if let part = try readLine(from: &input) { return part }
@@ -69,7 +69,7 @@
         /// §2.2: a line may end with a bare LF.
         private mutating func readLine(from input: inout UnsafeRawBufferPointer) throws -> Part? {
             let end: Int? = input.position(of: "\n")
-            let piece: UnsafeRawBufferPointer = input.take(end.map { $0 + 1 } ?? input.count)
+            let piece = input.take(end.map { $0 + 1 } ?? input.count)
             switch state {
             case .statusLine, .fields: try head.count(piece.count)
             default: if partialLine.count + piece.count > Request.Headers.sizeLimit { throw Self.framingTooLarge }
@@ -81,13 +81,13 @@
                 if case .statusLine = state { try partialLine.withUnsafeBytes(Self.checkProtocol) }
                 return nil
             }
-            let whole: [UInt8] = partialLine
+            let whole = partialLine
             partialLine = []
             return try whole.withUnsafeBytes { try parse(line: $0) }
         }
 
         private mutating func parse(line whole: UnsafeRawBufferPointer) throws -> Part? {
-            var size: Int = whole.count - 1
+            var size = whole.count - 1
             // A server that translates its line ends twice sends two CRs.
             while size > 0, whole[size - 1] == UInt8(ascii: "\r") { size -= 1 }
             if whole.count - size > 2 { isReusable = false }
@@ -111,7 +111,7 @@
 
         private static func checkProtocol(_ start: UnsafeRawBufferPointer) throws {
             let word = start.drop(while: \.isWhitespace).prefix("http/".utf8.count)
-            let matches: Bool = "http/".withBytes { $0.starts(with: word) { $0 == $1.lowercased } }
+            let matches = "http/".withBytes { $0.starts(with: word) { $0 == $1.lowercased } }
             guard matches else { throw ServiceError.malformed("is not HTTP") }
         }
 
@@ -144,8 +144,8 @@
                 isReusable = false
                 return head.headers.add(line: line)
             }
-            var rest: UnsafeRawBufferPointer = line
-            let name: UnsafeRawBufferPointer = rest.take(colon)
+            var rest = line
+            let name = rest.take(colon)
             _ = rest.take(1)
             head.headers.add(name: name, value: rest)
         }
@@ -197,9 +197,9 @@
         /// Decides whether the connection stays open (§9.3).
         private mutating func readPersistence() {
             let connection: String? = head.headers["Connection"]
-            let options: [String] =
+            let options =
                 connection == "keep-alive" ? ["keep-alive"] : connection?.lowercased().listItems() ?? []
-            let persists: Bool = protocolName == "HTTP/1.1" || options.contains("keep-alive")
+            let persists = protocolName == "HTTP/1.1" || options.contains("keep-alive")
             if !persists || options.contains("close") { isReusable = false }
             let seconds: Int64? = head.headers["Keep-Alive"]?.fieldParameters(separatedBy: ",")["timeout"]?.wholeNumber
             keepAlive = seconds.map { Duration.seconds($0).clamped }

@@ -80,7 +80,7 @@
             let room: UnsafeMutableRawBufferPointer = output.room(for: Self.chunkLineSize + OutputBuffer.batchSize + 2)
             let place = UnsafeMutableRawBufferPointer(rebasing: room.dropFirst(Self.chunkLineSize).dropLast(2))
             guard let count = try reader.readAtHand(into: place) else { return false }
-            let line: String = String(count, radix: 16) + "\r\n"
+            let line = String(count, radix: 16) + "\r\n"
             output.append(line)
             if line.utf8.count == Self.chunkLineSize {
                 output.commit(count)

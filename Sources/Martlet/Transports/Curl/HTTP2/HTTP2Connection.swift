@@ -78,7 +78,7 @@
         func resume(_ id: Int32, readerKeepsUp: Bool) {
             guard let stream = streams[id] else { return }
             stream.window = readerKeepsUp ? HTTP2Stream.maxWindow : max(stream.window / 2, HTTP2Stream.minWindow)
-            let room: Int = stream.window - session.receiveWindow(of: id)
+            let room = stream.window - session.receiveWindow(of: id)
             if room >= stream.window / 8 { session.increaseWindow(of: id, by: room) }
         }
 

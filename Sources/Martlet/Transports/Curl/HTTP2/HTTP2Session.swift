@@ -35,7 +35,7 @@
             martlet_nghttp2_option_set_no_http_messaging(option, 1)
             martlet_nghttp2_option_set_max_send_header_block_length(option, 1 << 20)
             martlet_nghttp2_lift_limits(option, Self.continuationLimit)
-            let context: UnsafeMutableRawPointer = Unmanaged.passUnretained(connection).toOpaque()
+            let context = Unmanaged.passUnretained(connection).toOpaque()
             guard martlet_nghttp2_session_client_new2(&pointer, callbacks, context, option) == 0 else {
                 throw ServiceError.libcurlOutOfMemory
             }

@@ -14,7 +14,7 @@
         var isRequestComplete = false
         var uploaded: Int64 = 0
         /// How far the server may run ahead of the reader.
-        var window: Int = minWindow
+        var window = minWindow
 
         /// The status of the final response, once its head has arrived.
         private(set) var status: Int?
