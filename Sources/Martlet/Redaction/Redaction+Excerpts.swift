@@ -8,7 +8,7 @@ extension Redaction {
     private static let minSecretLength = 4
 
     /// The start of a body on one line, with secret fields and `secrets` masked. Nil if the body is not text.
-    static func excerpt(of data: Data, charset: String?, limit: Int, masking secrets: [String]) -> String? {
+    package static func excerpt(of data: Data, charset: String?, limit: Int, masking secrets: [String]) -> String? {
         let start = data.prefix(min(limit, data.count) + lookahead)
         guard !start.contains(where: { $0.isControl && !$0.isWhitespace && $0 != UInt8(ascii: "\u{1B}") }) else {
             return nil
@@ -18,7 +18,7 @@ extension Redaction {
     }
 
     /// Text from a server on one line, with secret fields and `secrets` masked.
-    static func line(_ words: String, masking secrets: [String]) -> String {
+    package static func line(_ words: String, masking secrets: [String]) -> String {
         let shown: String = text(words, as: .prose, masking: secrets)
         return shown.printable.split(whereSeparator: \.isWhitespace).joined(separator: " ")
     }
@@ -42,7 +42,7 @@ extension Redaction {
         return Set(all).sorted { ($0.utf8.count, $0) > ($1.utf8.count, $1) }
     }
 
-    static func shortened(_ text: String, to limit: Int, isCut: Bool = false) -> String {
+    package static func shortened(_ text: String, to limit: Int, isCut: Bool = false) -> String {
         guard text.utf8.count > limit || isCut else { return text }
         return String(utf8: text.utf8.prefix(limit)).trimmingCharacters(in: ["\u{FFFD}"]) + "…"
     }

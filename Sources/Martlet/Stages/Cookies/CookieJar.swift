@@ -140,11 +140,10 @@ extension CookieJar: Codable {
             let latin1: Bool?
         }
 
+        static let currentVersion = 2
+
         let version: Int
         let cookies: [Record]
-
-        /// Version 2 is used only where it is needed, so that older programs can read nearly every jar.
-        static func version(for cookies: [Record]) -> Int { cookies.contains { $0.latin1 != nil } ? 2 : 1 }
     }
 
     public convenience init(from decoder: any Decoder) throws {
@@ -153,12 +152,11 @@ extension CookieJar: Codable {
             .dataCorrupted(.init(codingPath: decoder.codingPath, debugDescription: cause))
         }
         let version: Int = try Header(from: decoder).version
-        let stored: Stored? = (1...2).contains(version) ? try Stored(from: decoder) : nil
-        guard let stored, version == Stored.version(for: stored.cookies) else {
+        guard (1...Stored.currentVersion).contains(version) else {
             throw corrupt("The cookie jar has version \(version), and is not in a format that this Martlet reads")
         }
         self.init()
-        for record in stored.cookies {
+        for record in try Stored(from: decoder).cookies {
             let cookie = Cookie(
                 name: record.name, value: record.value, domain: record.domain, path: record.path,
                 expires: record.expires.map(Date.init(timeIntervalSince1970:)), isSecure: record.secure,
@@ -175,6 +173,6 @@ extension CookieJar: Codable {
                 expires: $0.expires?.timeIntervalSince1970,
                 secure: $0.isSecure, subdomains: !$0.isHostOnly, latin1: $0.isLatin1 ? true : nil)
         }
-        try Stored(version: Stored.version(for: records), cookies: records).encode(to: encoder)
+        try Stored(version: Stored.currentVersion, cookies: records).encode(to: encoder)
     }
 }

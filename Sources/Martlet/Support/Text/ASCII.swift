@@ -17,7 +17,7 @@ extension UInt8 {
     var isASCII: Bool { self < 0x80 }
     var isControl: Bool { self < UInt8(ascii: " ") || self == UInt8(ascii: "\u{7F}") }
 
-    var isWhitespace: Bool {
+    package var isWhitespace: Bool {
         self == UInt8(ascii: " ") || self == UInt8(ascii: "\t") || self == UInt8(ascii: "\n")
             || self == UInt8(ascii: "\r")
     }
@@ -63,7 +63,7 @@ extension String {
     package init(utf8 bytes: some Collection<UInt8>) { self.init(decoding: bytes, as: UTF8.self) }
 
     /// In Latin-1, each byte is the scalar of the same number.
-    init(latin1 bytes: some Collection<UInt8>) { self.init(UnicodeScalarView(bytes.map(Unicode.Scalar.init))) }
+    package init(latin1 bytes: some Collection<UInt8>) { self.init(UnicodeScalarView(bytes.map(Unicode.Scalar.init))) }
 
     /// Undoes `init(latin1:)`. Text that has other characters stays UTF-8.
     var latin1: [UInt8] {
@@ -103,7 +103,7 @@ extension String {
         return self[..<(prefix(limit).lastIndex(of: " ") ?? startIndex)] + "…"
     }
 
-    func begins(with prefix: String) -> Bool { withBytes { own in prefix.withBytes { own.starts(with: $0) } } }
+    package func begins(with prefix: String) -> Bool { withBytes { own in prefix.withBytes { own.starts(with: $0) } } }
 
     /// The text before the first `separator`, and the text after it if there is one.
     package func cut(at separator: Unicode.Scalar) -> (head: String, tail: String?) {

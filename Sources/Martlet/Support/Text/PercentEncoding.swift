@@ -42,7 +42,7 @@ extension Array where Element == UInt8 {
 
 extension String {
     /// With all but unreserved bytes escaped.
-    var percentEncoded: String {
+    package var percentEncoded: String {
         if utf8.allSatisfy(\.isUnreserved) { return self }
         var bytes: [UInt8] = []
         bytes.appendEscaped(self)
@@ -92,5 +92,5 @@ extension String {
 
 extension URL {
     /// The query as it stands in the URL, escapes included; empty if there is none.
-    var writtenQuery: String { absoluteString.cut(at: "#").head.cut(at: "?").tail ?? "" }
+    package var writtenQuery: String { absoluteString.cut(at: "#").head.cut(at: "?").tail ?? "" }
 }

@@ -32,7 +32,7 @@ extension Date {
     }
 
     /// RFC 3339 in UTC, with as much of a microsecond fraction as is needed; nil outside the years 0 to 9999.
-    var rfc3339: String? {
+    package var rfc3339: String? {
         var seconds = timeIntervalSince1970.rounded(.down)
         var microseconds = ((timeIntervalSince1970 - seconds) * 1e6).rounded()
         if microseconds == 1e6 {

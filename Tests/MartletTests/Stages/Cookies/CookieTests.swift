@@ -91,7 +91,7 @@ import Testing
         #expect(header("https://www.h.test", kept) == "a=1" && header("http://h.test", kept) == "")
         #expect(try JSON(data: JSONEncoder().encode(kept)) == JSON(data: text.data))
         #expect(throws: DecodingError.self) {
-            try JSONDecoder().decode(CookieJar.self, from: #"{"version":2,"cookies":[]}"#.data)
+            try JSONDecoder().decode(CookieJar.self, from: #"{"version":3,"cookies":[]}"#.data)
         }
     }
 }
