@@ -14,8 +14,6 @@ final class DiskBudget: Sendable {
         var index: LRU<Void>
         /// How many more bytes may be written before the directory is listed again, to count other processes' files.
         var bytesUntilScan = 0
-        /// The files that have been written while a listing is under way, which it may have missed.
-        var duringScan: [(name: String, cost: Int)]?
     }
 
     let capacity: Int
@@ -38,7 +36,6 @@ final class DiskBudget: Sendable {
         guard cost <= capacity else { return false }
         let evicted: [String] = state.withLock { state in
             state.bytesUntilScan -= cost
-            state.duringScan?.append((name, cost))
             return state.index.insert((), for: name, cost: cost)
         }
         for name in evicted { unlink(path(name)) }
@@ -66,26 +63,14 @@ final class DiskBudget: Sendable {
 
     func scanIfDue() { if state.withLock({ $0.bytesUntilScan < 0 }) { scan() } }
 
-    /// Rebuilds the index from the files' times, and evicts what is over the capacity. Writes go on meanwhile.
+    /// Rebuilds the index from the files' times, and evicts what is over the capacity. No write may run beside it.
     func scan() {
-        let isFirst = state.withLock { state in
-            defer { state.duringScan = state.duringScan ?? [] }
-            return state.duringScan == nil
-        }
-        guard isFirst else { return }
         var index = LRU<Void>(capacity: capacity)
-        var evicted: Set<String> = []
-        func enter(_ name: String, cost: Int) {
-            evicted.remove(name)
-            evicted.formUnion(index.insert((), for: name, cost: cost))
-        }
+        var evicted: [String] = []
         for (name, status) in files().sorted(by: { $0.status.modified < $1.status.modified }) {
-            enter(name, cost: Self.cost(of: status.size))
+            evicted += index.insert((), for: name, cost: Self.cost(of: status.size))
         }
-        state.withLock { state in
-            for (name, cost) in state.duringScan ?? [] { enter(name, cost: cost) }
-            state = State(index: index, bytesUntilScan: capacity / 4)
-        }
+        state.withLock { $0 = State(index: index, bytesUntilScan: capacity / 4) }
         for name in evicted { unlink(path(name)) }
     }
 

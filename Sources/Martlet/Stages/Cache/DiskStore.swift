@@ -3,6 +3,13 @@ import Foundation
 /// A cache's directory. None of its work throws: what cannot be read is a miss, and what cannot be written is not
 /// cached.
 final class DiskStore: Sendable {
+    /// Whose lookups a write can affect.
+    private enum Change: Hashable {
+        case store(url: String, credentials: String)
+        case removal(url: String)
+        case removalOfAll
+    }
+
     /// A file that is there, and what its index says.
     private struct Slot {
         let name: String
@@ -11,11 +18,13 @@ final class DiskStore: Sendable {
         let heads: [StoredResponse]
     }
 
-    private let lanes = DiskLanes()
+    /// Apart, so that a large write holds up no read of another response.
+    private let reads = DispatchQueue(label: "martlet.cache.read")
+    private let writes = DispatchQueue(label: "martlet.cache.write")
     private let directory: String
     private let budget: DiskBudget
-    /// For each URL, the credentials of the stores that are queued. A removal concerns everybody, and stands as nil.
-    private let changes = Locked<[String: [String?]]>([:])
+    /// How many of each change are queued.
+    private let pending = Locked<[Change: Int]>([:])
 
     init(directory url: URL, capacity: Int) throws {
         directory = try withServiceErrors { try File.path(of: url) }
@@ -24,16 +33,20 @@ final class DiskStore: Sendable {
             throw ServiceError(
                 .file, "Cannot make the cache's directory \(directory.printable)", underlyingError: error)
         }
-        // No URL is empty.
-        _ = lanes.enqueue(for: "", isWrite: true) { [budget] in budget.scan() }
+        writes.async { [budget] in budget.scan() }
     }
 
     /// Files are opened even if the budget has not counted them, since another process may have written them.
     func lookup(_ key: CacheKey) -> Promise<StoredResponse?> {
-        // Another user's store of this URL cannot change what this key finds, so the lookup need not follow it.
-        let queued: [String?] = changes.withLock { $0[key.url] ?? [] }
-        let mustFollow = queued.contains(nil) || !queued.isEmpty && queued.contains(key.credentials)
-        return lanes.enqueue(for: mustFollow ? key.url : "reading " + key.url, isWrite: false) { [self] in
+        // A lookup queues behind the writes only if one of them can change what it finds.
+        var mustFollowWrites = false
+        if !pending.withLock({ $0.isEmpty }) {
+            let related: [Change] = [
+                .store(url: key.url, credentials: key.credentials), .removal(url: key.url), .removalOfAll,
+            ]
+            mustFollowWrites = pending.withLock { pending in related.contains { pending[$0] != nil } }
+        }
+        return Self.run(on: mustFollowWrites ? writes : reads) { [self] in
             guard let slot = firstSlot(of: key.url, holding: key.selects) else { return nil }
             guard let found = responses(in: slot).first(where: key.selects) else { return nil }
             budget.markUsed(slot.name)
@@ -46,7 +59,7 @@ final class DiskStore: Sendable {
     /// `used` has the URLs and selectors of responses that were served from memory, whose files are first marked as
     /// used.
     func store(_ stored: StoredResponse?, for key: CacheKey, used: [String: String]) -> Promise<Void> {
-        change(key.url, credentials: key.credentials) { [self] in
+        enqueue(.store(url: key.url, credentials: key.credentials)) { [self] in
             for (url, selector) in used {
                 if let slot = firstSlot(of: url, holding: { $0.selector == selector }) { budget.markUsed(slot.name) }
             }
@@ -75,25 +88,30 @@ final class DiskStore: Sendable {
     }
 
     func remove(_ url: String) -> Promise<Void> {
-        change(url, credentials: nil) { [budget] in CacheFile.names(for: url).forEach(budget.remove) }
+        enqueue(.removal(url: url)) { [budget] in CacheFile.names(for: url).forEach(budget.remove) }
     }
 
-    func removeAll() -> Promise<Void> { lanes.enqueueAlone { [budget] in budget.removeAll() } }
+    func removeAll() -> Promise<Void> { enqueue(.removalOfAll) { [budget] in budget.removeAll() } }
 
     func measure() -> Promise<Int> {
-        lanes.enqueueAlone { [budget] in
+        Self.run(on: writes) { [budget] in
             budget.scan()
             return budget.size
         }
     }
 
-    private func change(_ url: String, credentials: String?, _ work: @escaping @Sendable () -> Void) -> Promise<Void> {
-        changes.withLock { $0[url, default: []].append(credentials) }
-        return lanes.enqueue(for: url, isWrite: true) { [changes] in
+    private func enqueue(_ change: Change, _ work: @escaping @Sendable () -> Void) -> Promise<Void> {
+        pending.withLock { $0[change, default: 0] += 1 }
+        return Self.run(on: writes) { [pending] in
             work()
-            // A URL's changes run in the order in which they were queued.
-            changes.withLock { $0[url] = $0[url]?.count == 1 ? nil : $0[url].map { Array($0.dropFirst()) } }
+            pending.withLock { $0[change] = $0[change].flatMap { $0 > 1 ? $0 - 1 : nil } }
         }
+    }
+
+    private static func run<Value>(on queue: DispatchQueue, _ work: @escaping @Sendable () -> Value) -> Promise<Value> {
+        let result = Promise<Value>()
+        queue.async { result.settle(.success(work())) }
+        return result
     }
 
     private func firstSlot(of url: String, holding isWanted: (StoredResponse) -> Bool) -> Slot? {
