@@ -24,7 +24,9 @@ extension Response {
         guard statusCode == ServiceSocket.Handshake.switchingProtocols else {
             var refused = self
             refused.socket = nil
-            throw ServiceError(.status, "The server refused the WebSocket with status \(statusCode)", response: refused)
+            let doubt = isSuccess ? ", or the transport has no WebSockets" : ""
+            throw ServiceError(
+                .status, "The server refused the WebSocket with status \(statusCode)\(doubt)", response: refused)
         }
         guard socket == nil else { return }
         let cause =

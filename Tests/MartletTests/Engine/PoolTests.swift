@@ -115,12 +115,12 @@
             #expect(script.pool.isEmpty)
         }
 
-        @Test(arguments: [64, 2]) func openStreamsCountOnlyAgainstALimitThatWasSet(limit: Int) {
+        @Test(arguments: [64, 2]) func openStreamsNeverCount(limit: Int) {
             var script = Script(Script.plain, limit: limit)
             script.submit(1...limit + 1)
             script.open(1, capacity: 1)
             script.pool.noteOpenEnded(1, at: script.origin)
-            #expect(script.actions() == (limit == 64 ? ["connect 65"] : []))
+            #expect(script.actions() == ["connect \(limit + 1)"])
         }
 
         @Test func aWebSocketStandsOutsideTheLimitAndIsNeverReused() {

@@ -49,6 +49,32 @@
             withExtendedLifetime(servers) {}
         }
 
+        @Test func downloadsThatWaitInMiddlewareHoldNoFile() async throws {
+            let (servers, urls) = try servers(1, reply: .text("hello", headers: ["ETag": "\"a\""]))
+            servers[0].on(.GET, "/gone", reply: .status(503))
+            await #expect(processExitsWith: .success) { [urls = urls as [URL]] in
+                let (scratch, plain) = (try Scratch(), WebService(baseURL: urls[0]))
+                try limitDescriptors(to: 128)
+                let arrived = Log<Bool>()
+                var service = plain
+                // Every download waits here for all the others, and then starts another.
+                service.middleware = [
+                    .process { _ in
+                        arrived.add(true)
+                        try await eventually { arrived.all.count == 300 }
+                        _ = try await plain.GET(options: [.Download(to: scratch["\(UUID())"])]).value
+                    }
+                ]
+                let tasks = (0..<300).map {
+                    service.GET(
+                        $0 % 2 == 0 ? "/" : "/gone", options: [.Download(to: scratch["\($0)"]), .AcceptStatus(200...)])
+                }
+                for task in tasks { _ = try await task.value }
+                #expect(scratch.names.count == 450)
+            }
+            withExtendedLifetime(servers) {}
+        }
+
         @Test func connectionsToManyHostsLeaveRoom() async throws {
             let (servers, urls) = try servers(4, reply: .status(200).delayed(by: .milliseconds(100)))
             await #expect(processExitsWith: .success) { [urls = urls as [URL]] in

@@ -44,7 +44,7 @@ private func feed(_ text: String) -> Reply {
     }
 
     @Test func stops() async throws {
-        await expectFailure(.status, "500") { try await stubbed(reply: .status(500)).1.events().collected() }
+        await expectFailure(.status, "404") { try await stubbed(reply: .status(404)).1.events().collected() }
         await expectFailure(.decoding, "text/plain") { try await stubbed(reply: .text("hi")).1.events().collected() }
         let (stub, service) = stubbed(reply: feed("retry: 99999999999999999999\n\n"))
         await expectFailure(.timedOut) { try await service.events(options: [.Timeout(.seconds(50))]).collected() }

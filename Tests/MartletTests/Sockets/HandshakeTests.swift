@@ -9,7 +9,7 @@ import Testing
         service.options = [.Header("X-Client", "tests"), .AcceptStatus(200..<300), .ShareTransfer(true)]
         service.cookies = CookieJar()
         service.middleware = [
-            .process { $0 = $0.rebuilt }, .retry(clock: InstantClock()), .bearer(token: "old") { _ in "new" },
+            .retry(clock: InstantClock()), .bearer(token: "old") { _ in "new" },
             .log(headers: true) { lines.add($0) },
         ]
         service.networkMiddleware = [.prepare { $0.headers["X-Hop"] = "1" }]
@@ -71,6 +71,32 @@ import Testing
         try await eventually { codes.all == [1001] }
     }
 
+    @Test(arguments: Carrier.withSockets) func middlewareFindsTheSocketInTheResponse(carrier: Carrier) async throws {
+        var (server, service) = try carrier.connect()
+        server.onWebSocket("/**", handler: echo)
+        service.networkMiddleware = [.process { try await $0.socket?.send("to \($0.url.path)") }]
+        service.middleware = [
+            ClosureMiddleware { request, next in
+                var other = request
+                other.url = request.url.appendingPathComponent("other")
+                return [try await next.send(request), try await next.send(other)][0]
+            }
+        ]
+        #expect(try await service.webSocket("/chat").next()?.text == "to /chat")
+        service.middleware = [.process { $0 = $0.rebuilt }]
+        await expectFailure(.invalidRequest, "did not copy its socket") { try await service.webSocket("/chat") }
+        if let server = server as? TestServer { try await eventually { server.openConnectionCount == 0 } }
+    }
+
+    @Test func anyRequestWithAHandshakeOpensASocketAndIsNotCached() async throws {
+        let (stub, service) = stubbed(reply: .text("page", headers: ["Cache-Control": "max-age=60"]))
+        stub.onWebSocket("/chat", handler: echo)
+        #expect(try await service.GET("/chat").value.socket == nil)
+        let response = try await service.GET("wss://h.test/chat", options: [.Context(ServiceSocket.Handshake())]).value
+        try await response.socket?.send("hi")
+        #expect(try await response.socket?.next()?.text == "hi")
+    }
+
     @Test func socketURLsWorkWhereverAURLDoes() async throws {
         struct Feed: Endpoint {
             var path = "/feed"
@@ -107,7 +133,7 @@ import Testing
             await expectFailure(.invalidRequest, "no WebSockets") { try await service.webSocket() }
         }
         service.transport = Plain()
-        await expectFailure(.invalidRequest, "no WebSockets") { try await service.webSocket() }
+        await expectFailure(.status, "no WebSockets") { try await service.webSocket() }
         service.dataTaskSource = URLSession.shared
         await expectFailure(.invalidRequest, "no WebSockets") { try await service.webSocket() }
     }

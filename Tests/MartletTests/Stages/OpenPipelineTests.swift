@@ -44,6 +44,44 @@ private struct TraceID: Equatable {
         #expect(order.all == ["service a1", "own", "service none"])
     }
 
+    @Test(arguments: Carrier.allCases) func theCallersReporterIsCalledBesideTheHandlers(carrier: Carrier) async throws {
+        let (routes, service) = try carrier.connect()
+        routes.on(.POST, "/", reply: .text("three"))
+        let (own, handled) = (Log<String>(), Log<Int64>())
+        let reporter = TransferProgress.Reporter { own.add("\($0) \($1.completed)") }
+        let task = service.POST(options: [.BodyText("ab"), .Context(reporter)]).downloadProgress(queue: .global()) {
+            handled.add($0.completed)
+        }
+        await task.finished()
+        #expect(own.all.contains("up 2"))
+        #expect(own.all.contains("down 5"))
+        #expect(handled.all.last == 5)
+        let before = own.all.filter { $0 == "down 5" }.count
+        _ = try await service.request(#require(try await task.value.request)).value
+        #expect(own.all.filter { $0 == "down 5" }.count == 2 * before)
+    }
+
+    @Test func middlewareRunsOnTheCallersThreadOnlyIfItAllowsThat() async throws {
+        let server = try TestServer()
+        server.on(.GET, "/", reply: .status(200))
+        var service = WebService(baseURL: server.url)
+        let lock = NSLock()
+        service.middleware = [.retry(), .prepare { _ in lock.withLock {} }]
+        #expect(try await lock.withLock { service.GET() }.value.statusCode == 200)
+        #if os(Linux)
+            let began = Log<Bool>()
+            service.middleware = [
+                ClosureMiddleware(canStartInline: true) { request, next in
+                    began.add(true)
+                    return try await next.send(request)
+                }
+            ]
+            let task = service.GET()
+            #expect(began.all == [true])
+            _ = try await task.value
+        #endif
+    }
+
     @Test func aStreamsMiddlewareFetchesATokenWithRelated() async throws {
         var (stub, service) = stubbed(reply: .text("streamed"))
         stub.on(.POST, "/token", reply: .json(["token": "t"]))

@@ -89,7 +89,10 @@ func eventually(
     at location: SourceLocation = #_sourceLocation, isolation: isolated (any Actor)? = #isolation,
     _ condition: () -> Bool
 ) async throws {
-    for _ in 0..<4000 where !condition() { try await Task.sleep(for: .milliseconds(5)) }
+    for _ in 0..<4000 {
+        if condition() { return }
+        try await Task.sleep(for: .milliseconds(5))
+    }
     try #require(condition(), sourceLocation: location)
 }
 

@@ -10,15 +10,12 @@
             #expect(transports[0] != nil && transports[0] === transports[1])
         }
 
-        @Test func withoutLibcurlTheDefaultIsURLSession() async {
+        @Test func withoutLibcurlARequestSaysSo() async {
             await #expect(processExitsWith: .success) {
                 setenv("MARTLET_LIBCURL", "libabsent.so", 1)
                 let server = try TestServer()
                 server.on(.GET, "/", reply: .text("hi"))
-                var service = WebService(baseURL: server.url)
-                #expect(service.transport is URLSessionTransport)
-                #expect(try await service.GET().value.text() == "hi")
-                service.transport = CurlTransport()
+                let service = WebService(baseURL: server.url)
                 await expectFailure(.invalidRequest, "could not be loaded") { try await service.GET().value }
             }
         }

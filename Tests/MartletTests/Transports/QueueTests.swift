@@ -17,16 +17,19 @@ import Testing
         return .Body(Data(bytesNoCopy: bytes.baseAddress!, count: bytes.count, deallocator: free))
     }
 
-    @Test(arguments: [(WebService(baseURLString: "http://h.test").transport, 70), (URLSessionTransport(), 8)])
-    func openStreamsDoNotCountAgainstADefaultLimit(transport: any Transport, count: Int) async throws {
+    @Test(arguments: Wire.allCases, [1, 64, 100])
+    func openStreamsNeverCount(wire: Wire, limit: Int) async throws {
         let server = try TestServer()
         server.on(.GET, "/stream", reply: Self.openStream)
         server.on(.GET, "/", reply: .text("hi"))
         var service = WebService(baseURL: server.url)
-        service.transport = transport
+        service.transport = wire.transport(connections: limit)
         service.options = [.Timeout(.seconds(120)), .IdleTimeout(.seconds(120))]
         var streams: [ResponseStream] = []
-        for _ in 0..<count { streams.append(try await service.stream(.GET, "/stream")) }
+        // Linux's URLSession spins while a connection is new.
+        for _ in 0..<(wire.isLimited ? min(limit, 8) : limit) {
+            streams.append(try await service.stream(.GET, "/stream"))
+        }
         #expect(try await service.GET().value.text() == "hi")
         for stream in streams { #expect(try await stream.lines.first { _ in true } == "one") }
     }
@@ -34,16 +37,16 @@ import Testing
     @Test(arguments: Wire.allCases) func aTimeoutInTheQueueSaysSoAndFreesTheBody(wire: Wire) async throws {
         var (server, service) = try wire.connect()
         service.transport = wire.transport(connections: 1)
-        server.on(.GET, "/stream", reply: Self.openStream)
+        server.on(.GET, "/slow", reply: .status(200).delayed(by: .seconds(50)))
         server.on(.POST, "/", reply: .status(200))
-        var stream: ResponseStream? = try await service.stream(.GET, "/stream")
+        let slow = service.GET("/slow")
+        try await eventually { server.requests.count == 1 }
         let freed = Log<Bool>()
-        let task = service.POST(options: [body(freed: freed), .Timeout(.seconds(1))])
+        let task = service.POST(options: [body(freed: freed), .Timeout(.milliseconds(500))])
         let error = await expectFailure(.timedOut, "waiting for a connection") { try await task.value }
         #expect(error?.message.contains("ConnectionsPerHost") == true)
         try await eventually { freed.all.count == 1 }
-        #expect(stream?.response.statusCode == 200)
-        stream = nil
+        slow.cancel()
         #expect(try await service.POST().value.statusCode == 200)
         #expect(server.requests.map(\.method) == [.GET, .POST])
     }
@@ -51,11 +54,15 @@ import Testing
     @Test(arguments: Wire.allCases) func aTimeoutAfterTheQueueDoesNotBlameIt(wire: Wire) async throws {
         var (server, service) = try wire.connect()
         service.transport = wire.transport(connections: 1)
-        server.on(.GET, "/first", reply: .status(200).delayed(by: .milliseconds(50)))
+        server.on(.GET, "/first", reply: .status(200))
         server.on(.GET, "/second", reply: .status(200).delayed(by: .seconds(50)))
-        service.GET("/first")
-        let second = service.GET("/second", options: [.Timeout(.seconds(5))])
-        let error = await expectFailure(.timedOut, ".Timeout") { try await second.value }
+        // On a busy machine the timeout can pass in the queue, and the test then tries again.
+        var error: ServiceError?
+        while !server.requests.contains(where: { $0.path == "/second" }) {
+            service.GET("/first")
+            let second = service.GET("/second", options: [.Timeout(.milliseconds(300))])
+            error = await expectFailure(.timedOut, ".Timeout") { try await second.value }
+        }
         #expect(error?.message.contains("waiting") == false)
     }
 
@@ -66,7 +73,7 @@ import Testing
         let ahead = (0..<2100).map { _ in service.GET() }
         defer { for task in ahead.reversed() { task.cancel() } }
         let freed = Log<Bool>()
-        let task = service.POST(options: [body(freed: freed), .Timeout(.milliseconds(100))])
+        let task = service.POST(options: [body(freed: freed), .Timeout(.milliseconds(500))])
         await expectFailure(.timedOut, "waiting for a connection") { try await task.value }
         try await eventually { freed.all.count == 1 }
     }

@@ -90,20 +90,39 @@ import Testing
         #expect(try await service.stream().data() == "abcd".data)
     }
 
-    @Test(arguments: Carrier.allCases) func aRebuiltResponseKeepsItsBody(carrier: Carrier) async throws {
+    @Test(arguments: Carrier.allCases) func aResponseThatLostItsBodyIsAnError(carrier: Carrier) async throws {
         let (routes, plain) = try carrier.connect()
         routes.on(.GET, "/", reply: .chunks(["one", "two"]))
         var services = [plain, plain, plain]
         services[0].middleware = [.process { $0 = $0.rebuilt }]
         services[1].networkMiddleware = [.process { $0 = $0.rebuilt }]
         services[2].transport = Wrapper(inner: plain.transport, change: \.rebuilt)
-        // Between two transports of a user's own, the service has no say.
-        for service in carrier == .own ? services.dropLast() : services[...] {
-            #expect(try await service.stream().data() == "onetwo".data)
-            _ = try await service.GET(options: [.Download(to: file)]).value
-            #expect(file.contents == "onetwo")
-            try FileManager.default.removeItem(at: file)
+        services.append(plain)
+        services[3].middleware = [.process { ($0.stream, $0.fileURL) = (nil, nil) }]
+        try "old".data.write(to: file)
+        for service in services {
+            await expectFailure(.invalidRequest, "copy its stream") { try await service.stream() }
+            await expectFailure(.file, "copy its stream") {
+                try await service.GET(options: [.Download(to: file)]).value
+            }
+            #expect(file.contents == "old")
         }
+    }
+
+    @Test(arguments: Carrier.allCases) func anEmptyBodyWithNoLengthIsNotALostOne(carrier: Carrier) async throws {
+        var (routes, service) = try carrier.connect()
+        routes.on(nil, "/", reply: .chunks([""]))
+        let recording = file.appendingPathExtension("json")
+        var services = [service, service, service, service]
+        services[1].middleware = [.process { $0 = try await $0.collected() }]
+        services[2].transport = RecordingTransport(to: recording, transport: service.transport)
+        if routes is TestServer { services[3].dataTaskSource = URLSession(configuration: .ephemeral) }
+        for service in services {
+            #expect(try await service.stream().data().isEmpty)
+            #expect(try await service.GET(options: [.Download(to: file)]).value.fileURL?.contents == "")
+        }
+        service.transport = try ReplayTransport(from: recording)
+        #expect(try await service.stream().data().isEmpty)
     }
 
     @Test(arguments: Carrier.allCases) func theLogTellsOfALiveBodyAtItsEnd(carrier: Carrier) async throws {

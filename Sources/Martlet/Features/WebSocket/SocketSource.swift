@@ -21,7 +21,7 @@ final class SocketSource {
         if let (socket, openedAt) = latest.taken() {
             if socket.isClosedForGood { return nil }
             // The user may have asked for the next while this one is still open.
-            Task { await socket.close(code: Self.goingAway) }
+            Task { [code = Self.goingAway] in await socket.close(code: code) }
             if .now - openedAt >= Self.healthyLifetime { backoff.reset() }
             try await wait(after: nil)
         }

@@ -89,7 +89,8 @@ import Testing
             #"{"cookies":[{"domain":"h.test","expires":9e9,"name":"a","path":"/","secure":true,"subdomains":true,"value":"1"}],"version":1}"#
         let kept = try JSONDecoder().decode(CookieJar.self, from: text.data)
         #expect(header("https://www.h.test", kept) == "a=1" && header("http://h.test", kept) == "")
-        #expect(try JSON(data: JSONEncoder().encode(kept)) == JSON(data: text.data))
+        let current = text.replacingOccurrences(of: #""version":1"#, with: #""version":2"#)
+        #expect(try JSON(data: JSONEncoder().encode(kept)) == JSON(data: current.data))
         #expect(throws: DecodingError.self) {
             try JSONDecoder().decode(CookieJar.self, from: #"{"version":3,"cookies":[]}"#.data)
         }

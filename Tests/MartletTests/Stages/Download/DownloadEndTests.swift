@@ -40,9 +40,8 @@ import Testing
                 #expect(error.failure == (isTimeout ? .timedOut : .cancelled))
                 expected = "old"
             }
-            // Another download to the same place starts only once this one has let go of its files.
-            let after = ClosureMiddleware.prepare { _ in throw Oops() }
-            _ = try? await base.GET(options: [.Download(to: file), .Middleware(after)]).value
+            // Once the download has cleaned up, it can change nothing more.
+            try await eventually { !scratch.names.contains { $0.hasPrefix("\(index).") } }
             #expect(file.contents == expected)
         }
     }
@@ -71,7 +70,9 @@ import Testing
 
     @Test func norIsOneThatArrivesMeanwhileTakenForTheDownload() async throws {
         var service = stubbed(reply: .text("new")).1
-        service.middleware = [.process { _ in try "mine".data.write(to: scratch["data.partial"], options: .atomic) }]
+        service.networkMiddleware = [
+            .process { _ in try "mine".data.write(to: scratch["data.partial"], options: .atomic) }
+        ]
         await expectFailure(.file, "was replaced") {
             try await service.GET(options: [.Download(to: scratch["data"])]).value
         }

@@ -48,17 +48,31 @@ import Testing
                 response = response.rebuilt
             }
         ]
-        await expectFailure(.invalidRequest) { try await service.GET(options: [.Download(to: file)]).value }
+        await expectFailure(.file) { try await service.GET(options: [.Download(to: file)]).value }
         #expect(file.contents == "first")
         try await download { request, _ in Response(headers: ["Content-Length": "0"], url: request.url) }
         #expect(file.contents == "")
     }
 
-    @Test func aResponseMayBeRebuiltUnderAnotherURL() async throws {
+    @Test func aResponseMayBeRebuiltWithItsFile() async throws {
         try await download { request, next in
-            Response(headers: try await next.send(request).headers, url: request.url.appendingPathComponent("new"))
+            let fetched = try await next.send(request)
+            var response = Response(url: request.url.appendingPathComponent("new"))
+            response.fileURL = fetched.fileURL
+            return response
         }
         #expect(file.contents == "first")
+    }
+
+    @Test(arguments: [Data.WritingOptions(), .atomic]) func middlewareMayChangeTheFile(options: Data.WritingOptions)
+        async throws
+    {
+        try await download { request, next in
+            let response = try await next.send(request)
+            try "unpacked".data.write(to: #require(response.fileURL), options: options)
+            return response
+        }
+        #expect(file.contents == "unpacked")
     }
 
     @Test func theRequestOfAResumedDownloadAsksForTheWholeFile() async throws {
@@ -85,8 +99,8 @@ import Testing
         #expect(stub.requests.count == 1)
     }
 
-    @Test(arguments: [Request.Method.POST, .GET], [false, true])
-    func aCopiedRequestDoesNotTakeTheFile(method: Request.Method, isRebuilt: Bool) async throws {
+    @Test(arguments: [Request.Method.POST, .GET])
+    func aCopiedRequestDoesNotTakeTheFile(method: Request.Method) async throws {
         stub.on(nil, "/audit", reply: .text("noted"))
         try await download { request, next in
             var audit = request
@@ -95,7 +109,7 @@ import Testing
             #expect(try await next.send(audit).collected().text() == "noted")
             let response = try await next.send(request)
             await expectFailure(.invalidRequest, "related") { try await next.send(audit).json() }
-            return isRebuilt ? response.rebuilt : response
+            return response
         }
         #expect(file.contents == "first")
     }

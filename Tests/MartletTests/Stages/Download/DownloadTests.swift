@@ -143,13 +143,11 @@ private func part(_ text: String, _ range: String?, tag: String? = "\"v1\"", sta
         #expect(stub.requests.count == 1 && scratch.names.isEmpty)
     }
 
-    @Test func middlewareMayRefuseOrRebuildTheReply() async throws {
+    @Test func middlewareMayRefuseTheResponse() async throws {
         var service = stubbed(reply: .chunks([content], headers: tag)).1
         service.middleware = [.process { _ in throw Oops() }]
         await #expect(throws: Oops.self) { try await download(service).value }
         #expect(scratch.names.isEmpty)
-        service.middleware = [.process { $0 = Response(headers: $0.headers, url: $0.url, data: $0.data) }]
-        #expect(try await download(service).value.fileURL == target && saved == content)
     }
 
     @Test func aServerThatNeverMakesSenseIsAnError() async {

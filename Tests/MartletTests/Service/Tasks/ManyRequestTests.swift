@@ -6,8 +6,8 @@ private enum Caller {
     @TaskLocal static var number = -1
 }
 
-/// More requests than the pipeline takes at once.
-@Suite(.bounded, .serialized) struct BacklogTests {
+/// A request behaves alike by itself and behind a thousand others.
+@Suite(.bounded, .serialized) struct ManyRequestTests {
     static let count = 1300
 
     func connect() throws -> (TestServer, WebService) {
@@ -23,6 +23,26 @@ private enum Caller {
         let tasks = (0..<Self.count).map { number in Caller.$number.withValue(number) { service.GET() } }
         for (number, task) in tasks.enumerated() { #expect(try await task.value.context[Int.self] == number) }
         server.stop()
+    }
+
+    @Test func soDoesALogsSink() async throws {
+        var (server, service) = try connect()
+        let seen = Log<Int>()
+        service.middleware = [.retry(), .log { _ in seen.add(Caller.number) }]
+        let tasks = (0..<Self.count).map { number in Caller.$number.withValue(number) { service.GET() } }
+        for task in tasks { _ = try await task.value }
+        #expect(Set(seen.all) == Set(0..<Self.count))
+        server.stop()
+    }
+
+    @Test func aCacheHitWaitsBehindNoSlowRequest() async throws {
+        let (server, service) = try connect()
+        server.on(.GET, "/cached", reply: .text("hi", headers: ["Cache-Control": "max-age=600"]))
+        server.on(.GET, "/slow", reply: .status(200).delayed(by: .seconds(600)))
+        _ = try await service.GET("/cached").value
+        let slow = (0..<Self.count).map { _ in service.GET("/slow", options: [.IdleTimeout(.seconds(600))]) }
+        defer { for task in slow.reversed() { task.cancel() } }
+        #expect(try await service.GET("/cached", options: [.Timeout(.seconds(60))]).value.source == .cache)
     }
 
     @Test func requestsThatWaitForALaterOneDoNotHoldItBack() async throws {
