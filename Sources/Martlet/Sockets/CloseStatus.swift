@@ -22,17 +22,19 @@ struct CloseStatus: Sendable {
         guard Self.isSendable(code) else { return }
         for scalar in reason.unicodeScalars {
             let size: Int = Self.codeSize + self.reason.utf8.count + UTF8.width(scalar)
-            guard size <= Frame.longestControlPayload else { break }
+            guard size <= Frame.maxControlPayload else { break }
             self.reason.unicodeScalars.append(scalar)
         }
     }
 
-    init(payload: Data) throws(SocketFault) {
-        guard payload.count != 1 else { throw .broken("a close frame with half a code") }
+    init(payload: Data) throws(FrameError) {
+        guard payload.count != 1 else { throw .protocolViolation("a close frame with half a code") }
         let sent: Int = payload.prefix(Self.codeSize).reduce(0) { $0 << 8 | Int($1) }
-        guard payload.isEmpty || Self.isSendable(sent) else { throw .broken("the reserved close code \(sent)") }
+        guard payload.isEmpty || Self.isSendable(sent) else {
+            throw .protocolViolation("the reserved close code \(sent)")
+        }
         guard let text = String(validUTF8: payload.dropFirst(Self.codeSize)) else {
-            throw .undecodable("a close reason that is not UTF-8")
+            throw .invalidPayload("a close reason that is not UTF-8")
         }
         code = payload.isEmpty ? Self.unstated.code : sent
         reason = text
@@ -49,20 +51,20 @@ struct CloseStatus: Sendable {
 }
 
 /// What the other end has done wrong: the code that it is told, and the error that our reader gets.
-struct SocketFault: Error {
+struct FrameError: Error {
     let status: CloseStatus
     let error: ServiceError
 
-    static func broken(_ what: String) -> SocketFault {
-        SocketFault(status: CloseStatus(code: 1002), error: ServiceError(.connection, "The WebSocket received \(what)"))
+    static func protocolViolation(_ what: String) -> FrameError {
+        FrameError(status: CloseStatus(code: 1002), error: ServiceError(.connection, "The WebSocket received \(what)"))
     }
 
-    static func undecodable(_ what: String) -> SocketFault {
-        SocketFault(status: CloseStatus(code: 1007), error: ServiceError(.decoding, "The WebSocket received \(what)"))
+    static func invalidPayload(_ what: String) -> FrameError {
+        FrameError(status: CloseStatus(code: 1007), error: ServiceError(.decoding, "The WebSocket received \(what)"))
     }
 
-    static func tooLarge(_ limit: Int) -> SocketFault {
+    static func tooLarge(_ limit: Int) -> FrameError {
         let message = "A message is larger than \(limit) bytes; .MaxMessageSize changes the limit"
-        return SocketFault(status: CloseStatus(code: 1009), error: ServiceError(.tooLarge, message))
+        return FrameError(status: CloseStatus(code: 1009), error: ServiceError(.tooLarge, message))
     }
 }

@@ -13,8 +13,8 @@ struct Frame {
         var isControl: Bool { rawValue >= Opcode.close.rawValue }
     }
 
-    static let longestControlPayload = 125
-    static let shortestHead = 2
+    static let maxControlPayload = 125
+    static let minHeadSize = 2
 
     private static let finalBit: UInt8 = 0x80
     private static let compressedBit: UInt8 = 0x40
@@ -34,30 +34,30 @@ struct Frame {
 
     /// How many bytes a head has, given its second.
     static func headSize(second: UInt8) -> Int {
-        shortestHead + extraLengthSize(second: second) + (second & maskBit == 0 ? 0 : maskSize)
+        minHeadSize + extraLengthSize(second: second) + (second & maskBit == 0 ? 0 : maskSize)
     }
 
     /// Reads a whole head. A length that takes more bytes than it needs does no harm, and is accepted.
-    init(head: [UInt8]) throws(SocketFault) {
-        guard head[0] & Self.unusedBits == 0 else { throw .broken("a frame with a reserved bit set") }
+    init(head: [UInt8]) throws(FrameError) {
+        guard head[0] & Self.unusedBits == 0 else { throw .protocolViolation("a frame with a reserved bit set") }
         guard let opcode = Opcode(rawValue: head[0] & Self.opcodeBits) else {
-            throw .broken("a frame with the reserved opcode \(head[0] & Self.opcodeBits)")
+            throw .protocolViolation("a frame with the reserved opcode \(head[0] & Self.opcodeBits)")
         }
         self.opcode = opcode
         isFinal = head[0] & Self.finalBit != 0
         isCompressed = head[0] & Self.compressedBit != 0
 
-        let lengthEnd: Int = Self.shortestHead + Self.extraLengthSize(second: head[1])
+        let lengthEnd: Int = Self.minHeadSize + Self.extraLengthSize(second: head[1])
         var length = UInt64(head[1] & ~Self.maskBit)
-        if lengthEnd > Self.shortestHead { length = Self.number(in: head[Self.shortestHead..<lengthEnd]) }
-        guard length <= Int64.max else { throw .broken("a frame with a negative length") }
+        if lengthEnd > Self.minHeadSize { length = Self.number(in: head[Self.minHeadSize..<lengthEnd]) }
+        guard length <= Int64.max else { throw .protocolViolation("a frame with a negative length") }
         self.length = Int(clamping: length)
         mask = head[1] & Self.maskBit == 0 ? nil : UInt32(Self.number(in: head[lengthEnd...]))
 
         guard opcode.isControl else { return }
-        guard isFinal else { throw .broken("a control frame in fragments") }
-        guard !isCompressed else { throw .broken("a compressed control frame") }
-        guard length <= Self.longestControlPayload else { throw .broken("a control frame of over 125 bytes") }
+        guard isFinal else { throw .protocolViolation("a control frame in fragments") }
+        guard !isCompressed else { throw .protocolViolation("a compressed control frame") }
+        guard length <= Self.maxControlPayload else { throw .protocolViolation("a control frame of over 125 bytes") }
     }
 
     /// A whole frame. A mask comes from the system's secure generator, as §10.3 asks.

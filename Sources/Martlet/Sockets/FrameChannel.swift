@@ -10,17 +10,17 @@ package final class FrameChannel: SocketChannel, @unchecked Sendable {  // Only 
         var readers: [Promise<Void>] = []
         let senders = WaitingLine<Promise<Void>>()
         var isSending = false
-        var tellCarrier: (@Sendable () -> Void)?
+        var onChange: (@Sendable () -> Void)?
         /// Whether the carrier has stopped reading at our word.
-        var isCarrierPaused = false
+        var isReadingPaused = false
         var alarm: (alarm: Alarm, due: ContinuousClock.Instant)?
     }
 
     /// What a change has made due. It is done once the lock is released.
-    private struct Calls {
+    private struct Wakeups {
         var ready: [Promise<Void>] = []
         var refused: (senders: [Promise<Void>], error: ServiceError)?
-        var tellCarrier: (@Sendable () -> Void)?
+        var onChange: (@Sendable () -> Void)?
         var isClosed = false
     }
 
@@ -48,7 +48,7 @@ package final class FrameChannel: SocketChannel, @unchecked Sendable {  // Only 
     package func attach(countBacklog: @escaping @Sendable () -> Int = { 0 }, onChange: @escaping @Sendable () -> Void) {
         update { shared in
             shared.socket.delivery.countBacklog = countBacklog
-            shared.tellCarrier = onChange
+            shared.onChange = onChange
         }
     }
 
@@ -57,7 +57,7 @@ package final class FrameChannel: SocketChannel, @unchecked Sendable {  // Only 
     package var wantsInput: Bool {
         update { shared in
             let wantsInput: Bool = shared.socket.prepareForInput()
-            shared.isCarrierPaused = !wantsInput
+            shared.isReadingPaused = !wantsInput
             return wantsInput
         }
     }
@@ -131,58 +131,58 @@ package final class FrameChannel: SocketChannel, @unchecked Sendable {  // Only 
 
     /// Changes the state, and then wakes whoever was waiting for that.
     private func update<Value>(_ change: (inout Shared) throws -> Value) rethrows -> Value {
-        var calls = Calls()
-        defer { make(calls) }
+        var wakeups = Wakeups()
+        defer { perform(wakeups) }
         return try shared.withLock { shared in
-            defer { calls = dueCalls(&shared) }
+            defer { wakeups = takeWakeups(&shared) }
             return try change(&shared)
         }
     }
 
-    private func dueCalls(_ shared: inout Shared) -> Calls {
-        var calls = Calls(isClosed: shared.socket.isClosed)
-        if !shared.readers.isEmpty, shared.socket.isReadable { swap(&calls.ready, &shared.readers) }
+    private func takeWakeups(_ shared: inout Shared) -> Wakeups {
+        var wakeups = Wakeups(isClosed: shared.socket.isClosed)
+        if !shared.readers.isEmpty, shared.socket.isReadable { swap(&wakeups.ready, &shared.readers) }
         if !shared.senders.isEmpty, let error = shared.socket.sendersError {
-            calls.refused = (Array(AnyIterator(shared.senders.popFirst)), error)
+            wakeups.refused = (Array(AnyIterator(shared.senders.popFirst)), error)
         }
         if !shared.senders.isEmpty, Self.takeTurn(&shared), let next = shared.senders.popFirst() {
-            calls.ready.append(next)
+            wakeups.ready.append(next)
         }
-        let mayResume = shared.isCarrierPaused && !shared.socket.isPaused
-        if mayResume { shared.isCarrierPaused = false }
-        if shared.socket.announceOutput() || mayResume || shared.socket.isOver {
-            calls.tellCarrier = shared.tellCarrier
+        let mayResume = shared.isReadingPaused && !shared.socket.isPaused
+        if mayResume { shared.isReadingPaused = false }
+        if shared.socket.shouldWakeWriter() || mayResume || shared.socket.isOver {
+            wakeups.onChange = shared.onChange
         }
-        if shared.socket.isOver { shared.tellCarrier = nil }
-        // While the socket is open, whatever happens only puts its next duty off.
+        if shared.socket.isOver { shared.onChange = nil }
+        // While the socket is open, whatever happens only puts its next deadline off.
         if shared.alarm == nil || shared.socket.ending != nil { setAlarm(&shared) }
-        return calls
+        return wakeups
     }
 
-    private func make(_ calls: Calls) {
-        calls.tellCarrier?()
-        for promise in calls.ready { promise.settle(.success(())) }
-        if let (senders, error) = calls.refused { for sender in senders { sender.settle(.failure(error)) } }
-        if calls.isClosed { closed.settle(.success(())) }
+    private func perform(_ wakeups: Wakeups) {
+        wakeups.onChange?()
+        for promise in wakeups.ready { promise.settle(.success(())) }
+        if let (senders, error) = wakeups.refused { for sender in senders { sender.settle(.failure(error)) } }
+        if wakeups.isClosed { closed.settle(.success(())) }
     }
 
     private func setAlarm(_ shared: inout Shared) {
-        guard let duty = shared.socket.nextDuty else {
+        guard let deadline = shared.socket.nextDeadline else {
             shared.alarm.taken()?.alarm.cancel()
             return
         }
         let due: ContinuousClock.Instant =
-            Self.epoch + alarmStep * Int64(((duty - Self.epoch) / alarmStep).rounded(.up))
+            Self.epoch + alarmStep * Int64(((deadline - Self.epoch) / alarmStep).rounded(.up))
         if let set = shared.alarm, set.due <= due { return }
         shared.alarm?.alarm.cancel()
-        shared.alarm = (Alarm(at: due) { [weak self] in self?.tick() }, due)
+        shared.alarm = (Alarm(at: due) { [weak self] in self?.handleTimeout() }, due)
     }
 
-    private func tick() {
+    private func handleTimeout() {
         update { shared in
             shared.alarm.taken()?.alarm.cancel()
-            let isQuiet = shared.socket.tick()
-            if isQuiet, !shared.isSending { compression?.rest() }
+            let isQuiet = shared.socket.handleTimeout()
+            if isQuiet, !shared.isSending { compression?.releaseDeflater() }
         }
     }
 }

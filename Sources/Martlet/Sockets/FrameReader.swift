@@ -9,16 +9,16 @@ final class FrameReader {
         case close(CloseStatus)
     }
 
-    private struct Unfinished {
+    private struct PartialMessage {
         let isText: Bool
         let isCompressed: Bool
         /// How many more bytes its frames may have.
-        var allowance: Int
+        var bytesAllowed: Int
         var text = UTF8Check()
     }
 
     /// A stated length is only the other end's word, so no more than this is set aside for it.
-    private static let greatestReservation = 1 << 20
+    private static let maxReservation = 1 << 20
 
     private let expectsMasks: Bool
     private let limit: Int
@@ -29,7 +29,7 @@ final class FrameReader {
     /// How much of the frame's payload has come.
     private var position = 0
     private var control = Data()
-    private var message: Unfinished?
+    private var message: PartialMessage?
     private var payload = ByteBuffer()
 
     init(expectsMasks: Bool, limit: Int, isCompressed: Bool) {
@@ -39,7 +39,7 @@ final class FrameReader {
     }
 
     /// Takes bytes off the front of `input` until something is whole. Returns nil once it has taken them all.
-    func next(from input: inout UnsafeRawBufferPointer) throws(SocketFault) -> Event? {
+    func next(from input: inout UnsafeRawBufferPointer) throws(FrameError) -> Event? {
         while true {
             if frame == nil { frame = try readHead(from: &input) }
             guard let frame else { return nil }
@@ -53,8 +53,8 @@ final class FrameReader {
         }
     }
 
-    private func readHead(from input: inout UnsafeRawBufferPointer) throws(SocketFault) -> Frame? {
-        while head.count < Frame.shortestHead || head.count < Frame.headSize(second: head[1]) {
+    private func readHead(from input: inout UnsafeRawBufferPointer) throws(FrameError) -> Frame? {
+        while head.count < Frame.minHeadSize || head.count < Frame.headSize(second: head[1]) {
             guard let byte = input.first else { return nil }
             head.append(byte)
             input = UnsafeRawBufferPointer(rebasing: input[1...])
@@ -62,29 +62,34 @@ final class FrameReader {
         let frame = try Frame(head: head)
         head.removeAll(keepingCapacity: true)
         let isMasked = frame.mask != nil
-        guard isMasked == expectsMasks else { throw .broken(isMasked ? "a masked frame" : "a frame with no mask") }
-        if !frame.opcode.isControl { try admit(frame) }
+        guard isMasked == expectsMasks else {
+            throw .protocolViolation(isMasked ? "a masked frame" : "a frame with no mask")
+        }
+        if !frame.opcode.isControl { try beginDataFrame(frame) }
         position = 0
         return frame
     }
 
     /// Begins or continues a message, unless the frame's head shows that it is out of place or too large.
-    private func admit(_ frame: Frame) throws(SocketFault) {
+    private func beginDataFrame(_ frame: Frame) throws(FrameError) {
         if frame.opcode == .continuation {
-            guard message != nil else { throw .broken("a continuation of no message") }
-            guard !frame.isCompressed else { throw .broken("a continuation that is marked as compressed") }
+            guard message != nil else { throw .protocolViolation("a continuation of no message") }
+            guard !frame.isCompressed else { throw .protocolViolation("a continuation that is marked as compressed") }
         } else {
-            guard message == nil else { throw .broken("a new message inside another") }
-            guard !frame.isCompressed || inflater != nil else { throw .broken("compression that was not agreed") }
-            let allowance: Int = frame.isCompressed ? MessageInflater.greatestInput(for: limit) : limit
-            message = Unfinished(isText: frame.opcode == .text, isCompressed: frame.isCompressed, allowance: allowance)
+            guard message == nil else { throw .protocolViolation("a new message inside another") }
+            guard !frame.isCompressed || inflater != nil else {
+                throw .protocolViolation("compression that was not agreed")
+            }
+            let bytesAllowed: Int = frame.isCompressed ? MessageInflater.maxCompressedSize(for: limit) : limit
+            message = PartialMessage(
+                isText: frame.opcode == .text, isCompressed: frame.isCompressed, bytesAllowed: bytesAllowed)
         }
-        guard frame.length <= message?.allowance ?? 0 else { throw .tooLarge(limit) }
-        message?.allowance -= frame.length
-        if message?.isCompressed == false { try? payload.reserve(min(frame.length, Self.greatestReservation)) }
+        guard frame.length <= message?.bytesAllowed ?? 0 else { throw .tooLarge(limit) }
+        message?.bytesAllowed -= frame.length
+        if message?.isCompressed == false { try? payload.reserve(min(frame.length, Self.maxReservation)) }
     }
 
-    private func take(_ bytes: UnsafeRawBufferPointer, of frame: Frame) throws(SocketFault) {
+    private func take(_ bytes: UnsafeRawBufferPointer, of frame: Frame) throws(FrameError) {
         guard let mask = frame.mask else { return try take(unmasked: bytes, of: frame) }
         let copy = UnsafeMutableRawBufferPointer.allocate(byteCount: bytes.count, alignment: 1)
         defer { copy.deallocate() }
@@ -93,7 +98,7 @@ final class FrameReader {
         try take(unmasked: UnsafeRawBufferPointer(copy), of: frame)
     }
 
-    private func take(unmasked bytes: UnsafeRawBufferPointer, of frame: Frame) throws(SocketFault) {
+    private func take(unmasked bytes: UnsafeRawBufferPointer, of frame: Frame) throws(FrameError) {
         if frame.opcode.isControl {
             control.append(contentsOf: bytes)
         } else if message?.isCompressed == true {
@@ -103,13 +108,15 @@ final class FrameReader {
         }
     }
 
-    private func store(_ bytes: UnsafeRawBufferPointer) throws(SocketFault) {
+    private func store(_ bytes: UnsafeRawBufferPointer) throws(FrameError) {
         guard bytes.count <= limit - payload.count else { throw .tooLarge(limit) }
-        if message?.isText == true, message?.text.take(bytes) == false { throw .undecodable("text that is not UTF-8") }
+        if message?.isText == true, message?.text.take(bytes) == false {
+            throw .invalidPayload("text that is not UTF-8")
+        }
         do { try payload.append(bytes, limit: limit) } catch { throw .tooLarge(payload.count) }
     }
 
-    private func finish(_ frame: Frame) throws(SocketFault) -> Event? {
+    private func finish(_ frame: Frame) throws(FrameError) -> Event? {
         guard frame.opcode.isControl else { return frame.isFinal ? try finishMessage() : nil }
         defer { control = Data() }
         switch frame.opcode {
@@ -119,10 +126,10 @@ final class FrameReader {
         }
     }
 
-    private func finishMessage() throws(SocketFault) -> Event? {
+    private func finishMessage() throws(FrameError) -> Event? {
         if message?.isCompressed == true { try inflater?.endMessage(into: store) }
         guard let whole = message.taken() else { return nil }
-        guard whole.text.isWhole else { throw .undecodable("text that ends inside a character") }
+        guard whole.text.isWhole else { throw .invalidPayload("text that ends inside a character") }
         return .message(payload.take(), isText: whole.isText)
     }
 }

@@ -44,15 +44,15 @@ struct Outbox {
     private static let pieceSize = 64 << 10
 
     /// Pings and pongs, which overtake the frames that have not begun.
-    private var urgent: [UInt8] = []
+    private var control: [UInt8] = []
     /// Of the pongs that did not fit, only the last is owed (RFC 6455 §5.5.3).
-    private var overflow: [UInt8] = []
+    private var latestPong: [UInt8] = []
     private var batches: [[UInt8]] = []
     private var current: ArraySlice<UInt8> = []
     private var size = 0
 
     var isFull: Bool { size >= Self.capacity }
-    var isEmpty: Bool { size == 0 && urgent.isEmpty }
+    var isEmpty: Bool { size == 0 && control.isEmpty }
     /// Whether a frame has been handed out in part, so that not even a ping can go before its rest.
     var isInsideFrame: Bool { !current.isEmpty }
 
@@ -65,15 +65,15 @@ struct Outbox {
         }
     }
 
-    mutating func append(urgent frame: [UInt8]) {
-        if urgent.count < Self.pieceSize { urgent += frame } else { overflow = frame }
+    mutating func append(control frame: [UInt8]) {
+        if control.count < Self.pieceSize { control += frame } else { latestPong = frame }
     }
 
     mutating func popFirst() -> ArraySlice<UInt8>? {
-        if current.isEmpty, !urgent.isEmpty {
-            let frames: [UInt8] = urgent + overflow
-            urgent = []
-            overflow = []
+        if current.isEmpty, !control.isEmpty {
+            let frames: [UInt8] = control + latestPong
+            control = []
+            latestPong = []
             return frames[...]
         }
         if current.isEmpty, !batches.isEmpty { current = batches.removeFirst()[...] }

@@ -7,10 +7,10 @@ final class MessageCompression {
     static let tail: [UInt8] = [0x00, 0x00, 0xFF, 0xFF]
 
     /// A shorter message gains too little for the memory that a compressor takes.
-    private static let leastSize = 64
-    private static let windows: ClosedRange<Int32> = 8...15
+    private static let minimumSize = 64
+    private static let windowBitsRange: ClosedRange<Int32> = 8...15
 
-    private var windowBits: Int32 = windows.upperBound
+    private var windowBits: Int32 = windowBitsRange.upperBound
     private var keepsContext = true
     private var deflater: Deflater?
 
@@ -23,7 +23,7 @@ final class MessageCompression {
         for part in parts.dropFirst() {
             let (written, value) = part.cut(at: "=")
             let name: String = written.trimmed.lowercased()
-            let bits: Int32? = Self.windows.first { String($0) == value?.trimmed.unquoted }
+            let bits: Int32? = Self.windowBitsRange.first { String($0) == value?.trimmed.unquoted }
             guard seen.insert(name).inserted else { return nil }
             switch (name, bits) {
             case ("client_max_window_bits", let bits?): windowBits = bits
@@ -37,12 +37,12 @@ final class MessageCompression {
 
     /// Nil for a message that goes out as it is, which any may. All do if the window is too small for zlib.
     func compress(_ payload: Data) -> Data? {
-        guard payload.count >= Self.leastSize, windowBits > Self.windows.lowerBound else { return nil }
+        guard payload.count >= Self.minimumSize, windowBits > Self.windowBitsRange.lowerBound else { return nil }
         if deflater == nil { deflater = try? Deflater(isGzip: false, windowBits: windowBits) }
-        defer { if !keepsContext { rest() } }
+        defer { if !keepsContext { releaseDeflater() } }
         return deflater?.compress(payload, isLast: false).dropLast(Self.tail.count)
     }
 
     /// Frees the compressor. A sender may always forget what it has sent.
-    func rest() { deflater = nil }
+    func releaseDeflater() { deflater = nil }
 }

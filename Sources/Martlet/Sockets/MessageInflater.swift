@@ -5,7 +5,7 @@
     ///
     /// It always keeps the largest window, which reads whatever a server with a smaller one, or with none, writes.
     final class MessageInflater {
-        typealias Sink = (UnsafeRawBufferPointer) throws(SocketFault) -> Void
+        typealias Sink = (UnsafeRawBufferPointer) throws(FrameError) -> Void
 
         static let isAvailable = martlet_load_zlib()
 
@@ -13,7 +13,7 @@
         private static let format: Int32 = -15
         private static let betweenBlocks: Int32 = 128
         private static let stepSize = 64 << 10
-        private static let corrupt: SocketFault = .undecodable("a compressed message that is corrupt")
+        private static let corrupt: FrameError = .invalidPayload("a compressed message that is corrupt")
 
         /// On the heap, because zlib keeps its address.
         private var stream: UnsafeMutablePointer<martlet_z_stream>?
@@ -25,7 +25,7 @@
             stream?.deallocate()
         }
 
-        func inflate(_ bytes: UnsafeRawBufferPointer, into sink: Sink) throws(SocketFault) {
+        func inflate(_ bytes: UnsafeRawBufferPointer, into sink: Sink) throws(FrameError) {
             guard !bytes.isEmpty else { return }
             let stream: UnsafeMutablePointer<martlet_z_stream> = try startedStream()
             let room = UnsafeMutableRawBufferPointer.allocate(byteCount: Self.stepSize, alignment: 1)
@@ -50,7 +50,7 @@
             }
         }
 
-        func endMessage(into sink: Sink) throws(SocketFault) {
+        func endMessage(into sink: Sink) throws(FrameError) {
             guard isInsideBlock else { return }
             let tail = UnsafeMutableRawBufferPointer.allocate(byteCount: MessageCompression.tail.count, alignment: 1)
             defer { tail.deallocate() }
@@ -59,7 +59,7 @@
             if isInsideBlock { throw Self.corrupt }
         }
 
-        private func startedStream() throws(SocketFault) -> UnsafeMutablePointer<martlet_z_stream> {
+        private func startedStream() throws(FrameError) -> UnsafeMutablePointer<martlet_z_stream> {
             if let stream { return stream }
             let new = UnsafeMutablePointer<martlet_z_stream>.allocate(capacity: 1)
             new.initialize(to: martlet_z_stream())
@@ -72,18 +72,18 @@
 #else
     /// Stands in where compression is never offered.
     final class MessageInflater {
-        typealias Sink = (UnsafeRawBufferPointer) throws(SocketFault) -> Void
+        typealias Sink = (UnsafeRawBufferPointer) throws(FrameError) -> Void
 
         static let isAvailable = false
 
-        func inflate(_ bytes: UnsafeRawBufferPointer, into sink: Sink) throws(SocketFault) {}
-        func endMessage(into sink: Sink) throws(SocketFault) {}
+        func inflate(_ bytes: UnsafeRawBufferPointer, into sink: Sink) throws(FrameError) {}
+        func endMessage(into sink: Sink) throws(FrameError) {}
     }
 #endif
 
 extension MessageInflater {
     /// How large a message of `limit` bytes may be on the wire: bytes that do not compress grow by up to an eighth.
-    static func greatestInput(for limit: Int) -> Int {
+    static func maxCompressedSize(for limit: Int) -> Int {
         let growth: Int = limit / 8 + 1024
         return min(limit, .max - growth) + growth
     }

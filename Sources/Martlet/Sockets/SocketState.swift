@@ -3,10 +3,10 @@ import Foundation
 /// One end of a WebSocket as a state machine, with no threads and no I/O: messages, pings and the closing handshake.
 struct SocketState {
     /// What the clock may ask for next.
-    private enum Duty {
+    private enum Timeout {
         case ping
-        case giveUp
-        case hangUp
+        case pong
+        case close
     }
 
     /// How long the other end has to answer a close, and then to end the connection (RFC 6455 §7.1.1).
@@ -35,11 +35,11 @@ struct SocketState {
 
     private var lastHeard: ContinuousClock.Instant = .now
     private var pingedAt: ContinuousClock.Instant?
-    private var lastClosingStep: ContinuousClock.Instant = .now
+    private var lastCloseProgress: ContinuousClock.Instant = .now
     private var lastSend: ContinuousClock.Instant?
     /// Until when bytes from the other end show that it is still working through our messages, towards our close.
-    private var catchesUpUntil: ContinuousClock.Instant?
-    var delivery = Delivery()
+    private var closeExtensionLimit: ContinuousClock.Instant?
+    var delivery = DeliveryProgress()
 
     init(isClient: Bool, idleTimeout: Duration, reader: FrameReader) {
         self.isClient = isClient
@@ -60,7 +60,7 @@ struct SocketState {
 
     mutating func nextMessage() -> ServiceSocket.Message? {
         // Silence counts from when we listen again.
-        if isPaused { noteLife() }
+        if isPaused { resetIdleTimer() }
         return inbox.popFirst()
     }
 
@@ -72,7 +72,7 @@ struct SocketState {
 
     mutating func close(_ status: CloseStatus) {
         guard ending == nil else { return }
-        if let lastSend, .now < lastSend + Self.closeWait { catchesUpUntil = .now + idleTimeout }
+        if let lastSend, .now < lastSend + Self.closeWait { closeExtensionLimit = .now + idleTimeout }
         end(SocketEnding(status: status, cause: .closedHere), answering: status)
     }
 
@@ -86,13 +86,13 @@ struct SocketState {
     }
 
     mutating func receive(_ bytes: UnsafeRawBufferPointer) {
-        noteLife()
-        if let catchesUpUntil, reader != nil, lastHeard < catchesUpUntil { lastClosingStep = lastHeard }
+        resetIdleTimer()
+        if let closeExtensionLimit, reader != nil, lastHeard < closeExtensionLimit { lastCloseProgress = lastHeard }
         if unparsed.isEmpty { parse(bytes) } else { unparsed.append(contentsOf: bytes) }
     }
 
     /// True once for each time that there is something to write after `takeOutput` has returned nil.
-    mutating func announceOutput() -> Bool {
+    mutating func shouldWakeWriter() -> Bool {
         guard isFlushed, !outbox.isEmpty else { return false }
         isFlushed = false
         return true
@@ -101,13 +101,13 @@ struct SocketState {
     /// The next bytes to write. Asking for them says that those before have been written.
     mutating func takeOutput() -> ArraySlice<UInt8>? {
         // A ping cannot pass a long frame, but only a living peer takes one in.
-        if outbox.isInsideFrame { noteLife() }
+        if outbox.isInsideFrame { resetIdleTimer() }
         let piece: ArraySlice<UInt8>? = canWrite && !isOver ? outbox.popFirst() : nil
         isFlushed = piece == nil
         isWriting = piece != nil
         delivery.written += Int64(piece?.count ?? 0)
         if ending != nil, !hasSentClose, canWrite, !isOver {
-            lastClosingStep = .now
+            lastCloseProgress = .now
             hasSentClose = isFlushed
         }
         // It is the server that ends the connection.
@@ -137,46 +137,46 @@ struct SocketState {
 
     // MARK: Time
 
-    /// When `tick` has something to do, if nothing happens before.
-    var nextDuty: ContinuousClock.Instant? { duty?.due }
+    /// When `handleTimeout` has something to do, if nothing happens before.
+    var nextDeadline: ContinuousClock.Instant? { nextTimeout?.due }
 
     /// Returns true if the connection has been quiet, and is pinged.
-    mutating func tick() -> Bool {
+    mutating func handleTimeout() -> Bool {
         // While we do not listen, we cannot tell.
-        if isPaused { noteLife() }
-        guard let (kind, due) = duty, due <= .now else { return false }
+        if isPaused { resetIdleTimer() }
+        guard let (kind, due) = nextTimeout, due <= .now else { return false }
         // Our ping or our close may be waiting behind messages that the other end is still taking in.
-        if delivery.isMoving(), kind != .ping, !isClosed {
-            lastClosingStep = .now
+        if delivery.hasAdvanced(), kind != .ping, !isClosed {
+            lastCloseProgress = .now
             pingedAt = .now
             return false
         }
         switch kind {
         case .ping:
-            outbox.append(urgent: Frame.bytes(.ping, Data(), isMasked: isClient))
+            outbox.append(control: Frame.bytes(.ping, Data(), isMasked: isClient))
             pingedAt = .now
-        case .giveUp: disconnect(.silence(idleTimeout))
-        case .hangUp:
+        case .pong: disconnect(.silence(idleTimeout))
+        case .close:
             let error = ServiceError(.timedOut, "The WebSocket closed before all its messages could be sent")
             finish(error, wasCloseDelivered: hasSentClose && !delivery.hasBacklog)
         }
         return kind == .ping
     }
 
-    private var duty: (kind: Duty, due: ContinuousClock.Instant)? {
+    private var nextTimeout: (kind: Timeout, due: ContinuousClock.Instant)? {
         guard !isOver else { return nil }
         if ending != nil {
             // A test's server waits for as long as its client takes to read.
             guard isClient else { return nil }
             // Until our own side has come for the output, a delay shows a busy process and not a dead peer.
-            if canWrite, !isWriting, !outbox.isEmpty { return (.hangUp, lastClosingStep + idleTimeout) }
-            return (.hangUp, lastClosingStep + min(isClosed ? Self.hangUpWait : Self.closeWait, idleTimeout))
+            if canWrite, !isWriting, !outbox.isEmpty { return (.close, lastCloseProgress + idleTimeout) }
+            return (.close, lastCloseProgress + min(isClosed ? Self.hangUpWait : Self.closeWait, idleTimeout))
         }
         // Counting from the ping gives the other end its time even after this process has been suspended.
-        return pingedAt.map { (.giveUp, $0 + idleTimeout / 2) } ?? (.ping, lastHeard + idleTimeout / 2)
+        return pingedAt.map { (.pong, $0 + idleTimeout / 2) } ?? (.ping, lastHeard + idleTimeout / 2)
     }
 
-    private mutating func noteLife() {
+    private mutating func resetIdleTimer() {
         lastHeard = .now
         pingedAt = nil
     }
@@ -204,10 +204,10 @@ struct SocketState {
     private mutating func handle(_ event: FrameReader.Event) {
         switch event {
         case .message(let data, let isText):
-            guard !inbox.isOverflowing else { return giveUpOnFlood() }
+            guard !inbox.isOverflowing else { return stopReadingAfterOverflow() }
             inbox.append(ServiceSocket.Message(data: data, isText: isText))
         case .ping(let payload):
-            if ending == nil, canWrite { outbox.append(urgent: Frame.bytes(.pong, payload, isMasked: isClient)) }
+            if ending == nil, canWrite { outbox.append(control: Frame.bytes(.pong, payload, isMasked: isClient)) }
         case .pong: break
         case .close(let status):
             reader = nil
@@ -216,7 +216,7 @@ struct SocketState {
     }
 
     /// Only a socket that was closed here is read while its inbox is full.
-    private mutating func giveUpOnFlood() {
+    private mutating func stopReadingAfterOverflow() {
         let error = ServiceError(
             .tooLarge, "The server sent on after the close, and the rest of its messages were dropped")
         ending = ending.map { SocketEnding(status: $0.status, cause: $0.cause, lateError: error) }
@@ -225,16 +225,16 @@ struct SocketState {
 
     /// Sends our close frame behind the messages that are queued, unless it has been sent.
     private mutating func end(_ new: SocketEnding, answering status: CloseStatus) {
-        lastClosingStep = .now
+        lastCloseProgress = .now
         guard ending == nil else { return }
         ending = new
-        _ = delivery.isMoving()
+        _ = delivery.hasAdvanced()
         if canWrite { outbox.append(Frame.bytes(.close, status.payload, isMasked: isClient)) }
     }
 }
 
 /// How far what has been written has really got, where the connection can tell.
-struct Delivery {
+struct DeliveryProgress {
     /// How many of the written bytes the other end has yet to take.
     var countBacklog: @Sendable () -> Int = { 0 }
     fileprivate var written: Int64 = 0
@@ -243,7 +243,7 @@ struct Delivery {
     var hasBacklog: Bool { countBacklog() > 0 }
 
     /// Whether there is a backlog, of which some has been taken since the last call.
-    fileprivate mutating func isMoving() -> Bool {
+    fileprivate mutating func hasAdvanced() -> Bool {
         let backlog = Int64(countBacklog())
         defer { delivered = written - backlog }
         return backlog > 0 && written - backlog > delivered

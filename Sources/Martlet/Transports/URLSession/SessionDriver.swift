@@ -122,7 +122,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
 
     private func watchForSilence(_ transfer: SessionTransfer) {
         guard !transfer.isFinished else { return }
-        if transfer.waitsForItsUser { transfer.lastActivity = .now }
+        if transfer.isWaitingForCaller { transfer.lastActivity = .now }
         let due: ContinuousClock.Instant = transfer.lastActivity + transfer.request.idleTimeout
         guard due > .now else { return abort(transfer, ServiceError.silence(transfer.request.idleTimeout)) }
         transfer.alarm = Alarm(at: due) { [self] in queue.async { self.watchForSilence(transfer) } }

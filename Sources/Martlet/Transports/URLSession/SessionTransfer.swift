@@ -59,7 +59,7 @@ final class SessionTransfer: @unchecked Sendable {
     }
 
     /// Whether the response's reader, or the request's own stream, is why nothing moves.
-    var waitsForItsUser: Bool { isPaused || !receiver.hasHead && upload.current?.isStarved == true }
+    var isWaitingForCaller: Bool { isPaused || !receiver.hasHead && upload.current?.isStarved == true }
 
     /// Starts to read the body. Foundation asks again when it resends the request.
     func openBody() throws -> BlockingUpload {
