@@ -4,74 +4,103 @@ import Foundation
 ///
 /// Nearly every timeout is cancelled. A Dispatch timer for each would wake Dispatch's own thread twice, and a cancelled
 /// `Task.sleep` holds its memory until it is due, so all alarms share one timer that is only ever moved earlier.
-struct Alarm: Sendable {
-    private typealias Entry = (due: ContinuousClock.Instant, action: @Sendable () -> Void)
-
-    private struct Schedule {
-        /// Alarms that fall this close together ring in one pass.
-        static let shortestWait: TimeInterval = 0.002
-        static let longestWait: TimeInterval = 3600
-
-        var entries: [UInt64: Entry] = [:]
-        var lastID: UInt64 = 0
-        var armedFor: ContinuousClock.Instant?
-        let timer: any DispatchSourceTimer = DispatchSource.makeTimerSource(
-            queue: DispatchQueue(label: "martlet.alarm"))
-
-        init() {
-            timer.setEventHandler { Alarm.ring() }
-            timer.activate()
-        }
-
-        mutating func arm(for due: ContinuousClock.Instant) {
-            if let armedFor, armedFor <= due {
-                // The timer will fire in time, unless it should have fired long ago.
-                let isOverdue = armedFor <= .now - .seconds(1)
-                guard isOverdue else { return }
-            }
-            armedFor = due
-            let wait: TimeInterval = min(max((due - .now).timeInterval, Self.shortestWait), Self.longestWait)
-            #if canImport(Darwin)
-                timer.schedule(wallDeadline: .now() + wait)  // The other clock stands still while the device sleeps.
-            #else
-                timer.schedule(deadline: .now() + wait)
-            #endif
-        }
-    }
-
-    private static let schedule = Locked(Schedule())
+package struct Alarm: Sendable {
+    private let clock: AlarmClock
     private let id: UInt64
 
     @discardableResult
-    init(at due: ContinuousClock.Instant, action: @escaping @Sendable () -> Void) {
-        id = Self.schedule.withLock { schedule in
-            schedule.lastID += 1
-            schedule.entries[schedule.lastID] = (due, action)
-            schedule.arm(for: due)
-            return schedule.lastID
+    package init(at due: ContinuousClock.Instant, action: @escaping @Sendable () -> Void) {
+        self.init(at: due, on: .system, action: action)
+    }
+
+    @discardableResult
+    init(at due: ContinuousClock.Instant, on clock: AlarmClock, action: @escaping @Sendable () -> Void) {
+        self.clock = clock
+        id = clock.add(action, at: due)
+    }
+
+    /// Releases the action at once. An action that is about to run may still do so.
+    package func cancel() { clock.remove(id) }
+}
+
+/// Tells the time and runs alarms. The library uses `system`, and a test makes a clock that it moves itself.
+final class AlarmClock: Sendable {
+    private struct State {
+        var actions = DeadlineHeap<@Sendable () -> Void>()
+        var timer: (any DispatchSourceTimer)?
+        var armedFor: ContinuousClock.Instant?
+    }
+
+    static let system = AlarmClock(stoppedAt: nil)
+
+    /// Alarms that fall this close together ring in one pass.
+    private static let shortestWait: TimeInterval = 0.002
+    private static let longestWait: TimeInterval = 3600
+
+    private let state = Locked(State())
+    private let stoppedTime: Locked<ContinuousClock.Instant>?
+
+    /// Given a time, the clock stands still except in `advance`.
+    init(stoppedAt time: ContinuousClock.Instant?) {
+        stoppedTime = time.map(Locked.init)
+        guard time == nil else { return }
+        state.withLock { state in
+            state.timer = DispatchSource.makeTimerSource(queue: DispatchQueue(label: "martlet.alarm"))
+            state.timer?.setEventHandler { self.ring() }
+            state.timer?.activate()
         }
     }
 
-    func cancel() {
-        _ = Self.schedule.withLock { $0.entries.removeValue(forKey: id) }
+    var now: ContinuousClock.Instant { stoppedTime?.current ?? .now }
+
+    /// No alarm is due before this.
+    var nextDeadline: ContinuousClock.Instant? { state.withLock { $0.actions.nextDeadline } }
+
+    /// Moves a stopped clock in one step, and then runs the alarms that are due.
+    func advance(by duration: Duration) {
+        stoppedTime?.withLock { $0 += duration }
+        ring()
     }
 
-    private static func ring() {
-        let ringing: [UInt64: Entry] = schedule.withLock { schedule in
-            let now: ContinuousClock.Instant = .now
-            let ringing: [UInt64: Entry] = schedule.entries.filter { $0.value.due <= now }
-            for id in ringing.keys { schedule.entries[id] = nil }
-            schedule.armedFor = nil
-            if let next = schedule.entries.values.lazy.map(\.due).min() { schedule.arm(for: next) }
-            return ringing
+    fileprivate func add(_ action: @escaping @Sendable () -> Void, at due: ContinuousClock.Instant) -> UInt64 {
+        state.withLock { state in
+            defer { arm(&state) }
+            return state.actions.insert(action, deadline: due)
         }
-        for entry in ringing.values { entry.action() }
+    }
+
+    /// The action is released outside the lock, since the `deinit` of what it holds may cancel another alarm.
+    fileprivate func remove(_ id: UInt64) { _ = state.withLock { $0.actions.remove(id) } }
+
+    private func ring() {
+        let actions = state.withLock { state in
+            state.armedFor = nil
+            defer { arm(&state) }
+            return state.actions.popDue(at: now)
+        }
+        for action in actions { action() }
+    }
+
+    private func arm(_ state: inout State) {
+        guard let timer = state.timer, let due = state.actions.nextDeadline else { return }
+        if let armedFor = state.armedFor, armedFor <= due {
+            // The timer will fire in time, unless it should have fired long ago.
+            let isOverdue = armedFor <= now - .seconds(1)
+            guard isOverdue else { return }
+        }
+        state.armedFor = due
+        let wait = min(max((due - now).timeInterval, Self.shortestWait), Self.longestWait)
+        #if canImport(Darwin)
+            timer.schedule(wallDeadline: .now() + wait)  // The other clock stands still while the device sleeps.
+        #else
+            timer.schedule(deadline: .now() + wait)
+        #endif
     }
 }
 
 extension Duration {
     /// Ten years: as good as never, and safe to add to any instant.
-    static let forever: Duration = .seconds(10 * 365 * 24 * 3600)
+    package static let forever = Duration.seconds(10 * 365 * 24 * 3600)
 
     package var timeInterval: TimeInterval { self / .seconds(1) }
 
