@@ -3,14 +3,13 @@
     import Foundation
 
     extension ContentDecoder {
-        private static let hasZlib = martlet_load_zlib()
         private static let hasBrotli = martlet_load_brotli()
         private static let hasZstd = martlet_load_zstd()
         private static let maxCodings = 5
 
         /// The codings that can be undone here, for `Accept-Encoding`.
         static let accepted: String = {
-            guard hasZlib else { return "identity" }
+            guard Inflater.isAvailable else { return "identity" }
             return "gzip, deflate" + (hasBrotli ? ", br" : "") + (hasZstd ? ", zstd" : "")
         }()
 
@@ -28,7 +27,7 @@
             switch coding {
             case "br": hasBrotli ? Brotli() : nil
             case "zstd": hasZstd ? Zstandard() : nil
-            case "gzip", "x-gzip", "deflate": hasZlib ? Inflater(coding: coding) : nil
+            case "gzip", "x-gzip", "deflate": Inflater.isAvailable ? GzipOrDeflate(coding: coding) : nil
             default: nil
             }
         }
@@ -39,77 +38,45 @@
 
     /// Runs one step of a C decoder, takes what it read off `input`, and returns what it wrote.
     ///
-    /// `step` gets the input and room for the output. It returns how many bytes are left of each, or nil on an error.
+    /// `step` gets the input and a buffer for the output. It returns nil on an error.
     private func convert(
-        _ input: inout Data, _ step: (UnsafeRawBufferPointer, UnsafeMutableRawBufferPointer) -> (input: Int, room: Int)?
+        _ input: inout Data,
+        _ step: (UnsafeRawBufferPointer, UnsafeMutableRawBufferPointer) -> (read: Int, written: Int)?
     ) -> Data? {
-        withUnsafeTemporaryAllocation(byteCount: pieceSize, alignment: 1) { room in
-            guard let left = input.withUnsafeBytes({ step($0, room) }) else { return nil }
-            input = input.suffix(left.input)
-            return Data(UnsafeRawBufferPointer(rebasing: room.dropLast(left.room)))
+        withUnsafeTemporaryAllocation(byteCount: pieceSize, alignment: 1) { output in
+            guard let (read, written) = input.withUnsafeBytes({ step($0, output) }) else { return nil }
+            input = input.dropFirst(read)
+            return Data(UnsafeRawBufferPointer(rebasing: output[..<written]))
         }
     }
 
-    private final class Inflater: Decompressor {
-        /// zlib's `windowBits`, which also says what header to expect.
-        private static let noHeader: Int32 = -15
-        private static let zlibOrGzipHeader: Int32 = 15 + 32
+    private final class GzipOrDeflate: Decompressor {
         private static let firstByteOfGzip: UInt8 = 0x1F
 
-        /// On the heap, because zlib keeps its address.
-        private let stream: UnsafeMutablePointer<martlet_z_stream> = .allocate(capacity: 1)
         private let coding: String
-        private var hasStarted = false
-        private(set) var isComplete = false
+        /// Nil until the first byte has shown which header the body has.
+        private var inflater: Inflater?
 
-        init(coding: String) {
-            self.coding = coding
-            stream.initialize(to: martlet_z_stream())
-        }
+        init(coding: String) { self.coding = coding }
 
-        deinit {
-            if hasStarted { _ = martlet_inflateEnd(stream) }
-            stream.deallocate()
-        }
+        var isComplete: Bool { inflater?.hasEnded == true }
 
         func decompress(_ input: inout Data) -> Data? {
+            if inflater == nil {
+                guard let first = input.first else { return Data() }
+                // Some servers' "deflate" lacks the zlib header, which starts with method 8 and a clear top bit.
+                inflater = Inflater(hasHeader: coding != "deflate" || first & 0x8F == 0x08)
+            }
+            guard let inflater else { return nil }
             while true {
-                if !hasStarted {
-                    guard let first = input.first else { return Data() }
-                    guard start(firstByte: first) else { return nil }
-                } else if isComplete {
+                if inflater.hasEnded {
                     // A gzip body may have several members. Anything else after the end is padding.
                     guard input.first == Self.firstByteOfGzip else { return Data() }
-                    guard martlet_inflateReset(stream) == M_Z_OK else { return Data() }
-                    isComplete = false
+                    inflater.reset(keepingWindow: false)
                 }
-                guard let piece = inflate(&input) else { return nil }
+                guard let piece = convert(&input, inflater.inflate) else { return nil }
                 // A member that ends with no output may have another after it.
-                if piece.isEmpty, isComplete { continue }
-                return piece
-            }
-        }
-
-        /// Returns whether zlib could be set up.
-        private func start(firstByte: UInt8) -> Bool {
-            // Some servers' "deflate" lacks the zlib header, which starts with method 8 and a clear top bit.
-            let hasZlibHeader = firstByte & 0x8F == 0x08
-            let windowBits: Int32 = coding == "deflate" && !hasZlibHeader ? Self.noHeader : Self.zlibOrGzipHeader
-            let size = Int32(MemoryLayout<martlet_z_stream>.size)
-            hasStarted = martlet_inflateInit2_(stream, windowBits, "1", size) == M_Z_OK
-            return hasStarted
-        }
-
-        private func inflate(_ input: inout Data) -> Data? {
-            convert(&input) { source, room in
-                stream.pointee.next_in = source.baseAddress
-                stream.pointee.avail_in = UInt32(source.count)
-                stream.pointee.next_out = room.baseAddress
-                stream.pointee.avail_out = UInt32(room.count)
-                let status: Int32 = martlet_inflate(stream, 0)
-                isComplete = status == M_Z_STREAM_END
-                guard isComplete || status == M_Z_OK || status == M_Z_BUF_ERROR else { return nil }
-                return (Int(stream.pointee.avail_in), Int(stream.pointee.avail_out))
+                if !piece.isEmpty || !inflater.hasEnded { return piece }
             }
         }
     }
@@ -135,12 +102,12 @@
             convert(&input) { source, room in
                 var from = martlet_zstd_input(src: source.baseAddress, size: source.count, pos: 0)
                 var to = martlet_zstd_output(dst: room.baseAddress, size: room.count, pos: 0)
-                // It takes many calls that make no progress for an error, so it gets none that cannot.
-                guard !source.isEmpty || mayHaveOutput else { return (0, room.count) }
+                // Zstandard reports an error after several calls that make no progress, so skip such a call.
+                guard !source.isEmpty || mayHaveOutput else { return (0, 0) }
                 let result: Int = martlet_ZSTD_decompressStream(state, &to, &from)
                 isComplete = result == 0
                 mayHaveOutput = to.pos == room.count
-                return martlet_ZSTD_isError(result) == 0 ? (source.count - from.pos, room.count - to.pos) : nil
+                return martlet_ZSTD_isError(result) == 0 ? (from.pos, to.pos) : nil
             }
         }
     }
@@ -160,7 +127,7 @@
                 var to: UnsafeMutableRawPointer? = room.baseAddress
                 let status: Int32 = martlet_BrotliDecoderDecompressStream(state, &inputLeft, &from, &roomLeft, &to, nil)
                 isComplete = status == M_BROTLI_DECODER_RESULT_SUCCESS
-                return status == M_BROTLI_DECODER_RESULT_ERROR ? nil : (inputLeft, roomLeft)
+                return status == M_BROTLI_DECODER_RESULT_ERROR ? nil : (source.count - inputLeft, room.count - roomLeft)
             }
         }
     }
