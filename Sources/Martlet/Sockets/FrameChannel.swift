@@ -1,48 +1,54 @@
 import Foundation
 
-/// Joins a socket's state to the tasks that use it, to the clock, and to whatever carries its bytes.
+/// Joins a socket's state to the tasks that use it, to the clock, and to a transport.
 ///
-/// The carrier calls `attach`. Then, and each time that it is told to, it writes what `takeOutput` gives, reads while
+/// The transport calls `attach`. Then, and at each `onChange`, it writes what `takeOutput` gives, reads while
 /// `wantsInput`, and closes the connection once `isOver`. It may do so on any threads.
-package final class FrameChannel: SocketChannel, @unchecked Sendable {  // Only the sender in turn uses `compression`.
+package final class FrameChannel: SocketChannel, @unchecked Sendable {  // `senders` guards `compression`.
     private struct Shared {
         var socket: SocketState
         var readers: [Promise<Void>] = []
-        let senders = WaitingLine<Promise<Void>>()
-        var isSending = false
+        /// Set while the sender whose turn it is waits for room in the outbox.
+        var sender: Promise<Void>?
         var onChange: (@Sendable () -> Void)?
-        /// Whether the carrier has stopped reading at our word.
+        /// Whether `wantsInput` was last false.
         var isReadingPaused = false
         var alarm: (alarm: Alarm, due: ContinuousClock.Instant)?
     }
 
-    /// What a change has made due. It is done once the lock is released.
+    /// Who must be told of a change, once the lock is released.
     private struct Wakeups {
         var ready: [Promise<Void>] = []
-        var refused: (senders: [Promise<Void>], error: ServiceError)?
         var onChange: (@Sendable () -> Void)?
         var isClosed = false
     }
 
-    private static let epoch: ContinuousClock.Instant = .now
-    /// Alarms fall on so many instants in each idle timeout, so that thousands of sockets wake the timer together.
+    private static let epoch = ContinuousClock.now
+    /// Deadlines are rounded up to this fraction of the idle timeout, so that thousands of sockets wake together.
     private static let alarmsPerTimeout = 32
 
     private let shared: Locked<Shared>
+    private let senders = AsyncQueue()
+    private let clock: AlarmClock
     private let compression: MessageCompression?
     private let isClient: Bool
     private let alarmStep: Duration
     private let closed = Promise<Void>()
 
-    init(isClient: Bool, idleTimeout: Duration, maxMessageSize: Int, compression: MessageCompression?) {
+    init(
+        isClient: Bool, idleTimeout: Duration, maxMessageSize: Int, compression: MessageCompression?,
+        clock: AlarmClock = .system
+    ) {
         let reader = FrameReader(expectsMasks: !isClient, limit: maxMessageSize, isCompressed: compression != nil)
-        shared = Locked(Shared(socket: SocketState(isClient: isClient, idleTimeout: idleTimeout, reader: reader)))
+        let socket = SocketState(isClient: isClient, idleTimeout: idleTimeout, reader: reader, now: clock.now)
+        shared = Locked(Shared(socket: socket))
+        self.clock = clock
         self.compression = compression
         self.isClient = isClient
         alarmStep = min(max(idleTimeout / Self.alarmsPerTimeout, .milliseconds(1)), .milliseconds(500))
     }
 
-    // MARK: The carrier's side
+    // MARK: The transport's side
 
     /// `countBacklog` says how many written bytes the other end has yet to take. It is not called once `isOver`.
     package func attach(countBacklog: @escaping @Sendable () -> Int = { 0 }, onChange: @escaping @Sendable () -> Void) {
@@ -56,15 +62,15 @@ package final class FrameChannel: SocketChannel, @unchecked Sendable {  // Only 
 
     package var wantsInput: Bool {
         update { shared in
-            let wantsInput: Bool = shared.socket.prepareForInput()
+            let wantsInput: Bool = shared.socket.prepareForInput(at: clock.now)
             shared.isReadingPaused = !wantsInput
             return wantsInput
         }
     }
 
-    package func receive(_ bytes: UnsafeRawBufferPointer) { update { $0.socket.receive(bytes) } }
+    package func receive(_ bytes: UnsafeRawBufferPointer) { update { $0.socket.receive(bytes, at: clock.now) } }
 
-    package func takeOutput() -> ArraySlice<UInt8>? { update { $0.socket.takeOutput() } }
+    package func takeOutput() -> ArraySlice<UInt8>? { update { $0.socket.takeOutput(at: clock.now) } }
 
     package func noteWriteFailure() { update { $0.socket.noteWriteFailure() } }
 
@@ -79,7 +85,7 @@ package final class FrameChannel: SocketChannel, @unchecked Sendable {  // Only 
             if Task.isCancelled { throw ServiceError.cancelled }
             var wait: Promise<Void>?
             let message: ServiceSocket.Message? = update { shared in
-                guard !shared.socket.isReadable else { return shared.socket.nextMessage() }
+                guard !shared.socket.isReadable else { return shared.socket.nextMessage(at: clock.now) }
                 let promise = Promise<Void>()
                 shared.readers.append(promise)
                 wait = promise
@@ -91,40 +97,32 @@ package final class FrameChannel: SocketChannel, @unchecked Sendable {  // Only 
     }
 
     func send(_ message: ServiceSocket.Message) async throws {
-        try await waitForTurn()
+        if Task.isCancelled { throw ServiceError.cancelled }
+        try await senders.enter(orIfCancelled: ServiceError.cancelled)
+        defer { senders.leave() }
+        try await waitForRoom()
         // Compressing and masking take long, so they happen outside the lock.
         let compressed: Data? = compression?.compress(message.data)
         let frame: [UInt8] = Frame.bytes(
             message.isText ? .text : .binary, compressed ?? message.data, isCompressed: compressed != nil,
             isMasked: isClient)
-        try update { shared in
-            shared.isSending = false
-            try shared.socket.send(frame)
-        }
+        try update { try $0.socket.send(frame, at: clock.now) }
     }
 
-    func close(_ status: CloseStatus) { update { $0.socket.close(status) } }
+    func close(_ status: CloseStatus) { update { $0.socket.close(status, at: clock.now) } }
 
     func waitUntilClosed() async { _ = try? await closed.sharedValue(orIfCancelled: ServiceError.cancelled) }
 
-    /// Senders go one at a time, in the order in which they came, and only while the outbox has room.
-    private func waitForTurn() async throws {
-        if Task.isCancelled { throw ServiceError.cancelled }
-        let queued: (turn: Promise<Void>, place: WaitingLine<Promise<Void>>.Place)? = update { shared in
-            if shared.senders.isEmpty, Self.takeTurn(&shared) { return nil }
-            let turn = Promise<Void>()
-            return (turn, shared.senders.append(turn))
+    private func waitForRoom() async throws {
+        while true {
+            let wait: Promise<Void>? = try shared.withLock { shared in
+                if let error = shared.socket.sendersError { throw error }
+                shared.sender = shared.socket.hasRoomToSend ? nil : Promise()
+                return shared.sender
+            }
+            guard let wait else { return }
+            try await wait.value { wait.settle(.failure(ServiceError.cancelled)) }
         }
-        guard let (turn, place) = queued else { return }
-        try await turn.value {
-            shared.withLock { _ in place.leave() }?.settle(.failure(ServiceError.cancelled))
-        }
-    }
-
-    private static func takeTurn(_ shared: inout Shared) -> Bool {
-        guard !shared.isSending, shared.socket.hasRoomToSend, shared.socket.sendersError == nil else { return false }
-        shared.isSending = true
-        return true
     }
 
     // MARK: Changes
@@ -142,11 +140,9 @@ package final class FrameChannel: SocketChannel, @unchecked Sendable {  // Only 
     private func takeWakeups(_ shared: inout Shared) -> Wakeups {
         var wakeups = Wakeups(isClosed: shared.socket.isClosed)
         if !shared.readers.isEmpty, shared.socket.isReadable { swap(&wakeups.ready, &shared.readers) }
-        if !shared.senders.isEmpty, let error = shared.socket.sendersError {
-            wakeups.refused = (Array(AnyIterator(shared.senders.popFirst)), error)
-        }
-        if !shared.senders.isEmpty, Self.takeTurn(&shared), let next = shared.senders.popFirst() {
-            wakeups.ready.append(next)
+        if let sender = shared.sender, shared.socket.hasRoomToSend || shared.socket.sendersError != nil {
+            shared.sender = nil
+            wakeups.ready.append(sender)
         }
         let mayResume = shared.isReadingPaused && !shared.socket.isPaused
         if mayResume { shared.isReadingPaused = false }
@@ -154,7 +150,7 @@ package final class FrameChannel: SocketChannel, @unchecked Sendable {  // Only 
             wakeups.onChange = shared.onChange
         }
         if shared.socket.isOver { shared.onChange = nil }
-        // While the socket is open, whatever happens only puts its next deadline off.
+        // An open socket's deadline only moves later, so an alarm that is set need not be moved.
         if shared.alarm == nil || shared.socket.ending != nil { setAlarm(&shared) }
         return wakeups
     }
@@ -162,7 +158,6 @@ package final class FrameChannel: SocketChannel, @unchecked Sendable {  // Only 
     private func perform(_ wakeups: Wakeups) {
         wakeups.onChange?()
         for promise in wakeups.ready { promise.settle(.success(())) }
-        if let (senders, error) = wakeups.refused { for sender in senders { sender.settle(.failure(error)) } }
         if wakeups.isClosed { closed.settle(.success(())) }
     }
 
@@ -175,14 +170,15 @@ package final class FrameChannel: SocketChannel, @unchecked Sendable {  // Only 
             Self.epoch + alarmStep * Int64(((deadline - Self.epoch) / alarmStep).rounded(.up))
         if let set = shared.alarm, set.due <= due { return }
         shared.alarm?.alarm.cancel()
-        shared.alarm = (Alarm(at: due) { [weak self] in self?.handleTimeout() }, due)
+        shared.alarm = (Alarm(at: due, on: clock) { [weak self] in self?.handleTimeout() }, due)
     }
 
     private func handleTimeout() {
         update { shared in
             shared.alarm.taken()?.alarm.cancel()
-            let isQuiet = shared.socket.handleTimeout()
-            if isQuiet, !shared.isSending { compression?.releaseDeflater() }
+            let isQuiet = shared.socket.handleTimeout(at: clock.now)
+            // A sender that enters after this check takes the lock before it compresses.
+            if isQuiet, senders.isIdle("") { compression?.releaseDeflater() }
         }
     }
 }

@@ -1,11 +1,15 @@
 import Foundation
 
-/// One end of a WebSocket as a state machine, with no threads and no I/O: messages, pings and the closing handshake.
+/// One end of a WebSocket as a state machine, with no threads, I/O or clock: messages, pings and the closing handshake.
 struct SocketState {
-    /// What the clock may ask for next.
+    typealias Instant = ContinuousClock.Instant
+
     private enum Timeout {
+        /// The connection has been quiet, and must be pinged.
         case ping
+        /// Nothing has followed the ping.
         case pong
+        /// The closing handshake has stalled.
         case close
     }
 
@@ -24,7 +28,7 @@ struct SocketState {
 
     /// Nil while the socket is open.
     private(set) var ending: SocketEnding?
-    /// Whether the connection has taken all that it was given, and waits to hear of more.
+    /// Whether the writer has taken all output, and must be woken for more.
     private var isFlushed = false
     /// Whether the connection has a piece that it has not yet written.
     private var isWriting = false
@@ -33,18 +37,20 @@ struct SocketState {
     /// Whether the connection is gone, or should be.
     private(set) var isOver = false
 
-    private var lastHeard: ContinuousClock.Instant = .now
-    private var pingedAt: ContinuousClock.Instant?
-    private var lastCloseProgress: ContinuousClock.Instant = .now
-    private var lastSend: ContinuousClock.Instant?
-    /// Until when bytes from the other end show that it is still working through our messages, towards our close.
-    private var closeExtensionLimit: ContinuousClock.Instant?
+    private var lastHeard: Instant
+    private var pingedAt: Instant?
+    private var lastCloseProgress: Instant
+    private var lastSend: Instant?
+    /// Until this time, incoming bytes extend the wait for a close: the other end may be answering earlier messages.
+    private var closeExtensionLimit: Instant?
     var delivery = DeliveryProgress()
 
-    init(isClient: Bool, idleTimeout: Duration, reader: FrameReader) {
+    init(isClient: Bool, idleTimeout: Duration, reader: FrameReader, now: Instant) {
         self.isClient = isClient
         self.idleTimeout = idleTimeout
         self.reader = reader
+        lastHeard = now
+        lastCloseProgress = now
     }
 
     /// Whether a reader would get a message or the end without waiting.
@@ -58,37 +64,38 @@ struct SocketState {
 
     // MARK: The user's side
 
-    mutating func nextMessage() -> ServiceSocket.Message? {
-        // Silence counts from when we listen again.
-        if isPaused { resetIdleTimer() }
+    /// The time is rarely needed, and reading it for each message would slow a flood.
+    mutating func nextMessage(at now: @autoclosure () -> Instant) -> ServiceSocket.Message? {
+        // Time in which the connection was not read is not the other end's silence.
+        if isPaused { resetIdleTimer(at: now()) }
         return inbox.popFirst()
     }
 
-    mutating func send(_ frame: [UInt8]) throws {
+    mutating func send(_ frame: [UInt8], at now: Instant) throws {
         if let sendersError { throw sendersError }
         outbox.append(frame)
-        lastSend = .now
+        lastSend = now
     }
 
-    mutating func close(_ status: CloseStatus) {
+    mutating func close(_ status: CloseStatus, at now: Instant) {
         guard ending == nil else { return }
-        if let lastSend, .now < lastSend + Self.closeWait { closeExtensionLimit = .now + idleTimeout }
-        end(SocketEnding(status: status, cause: .closedHere), answering: status)
+        if let lastSend, now < lastSend + Self.closeWait { closeExtensionLimit = now + idleTimeout }
+        end(SocketEnding(status: status, cause: .closedHere), answering: status, at: now)
     }
 
     // MARK: The connection's side
 
-    /// Catches up on the bytes that it has, and says whether it can take more.
-    mutating func prepareForInput() -> Bool {
+    /// Parses the bytes that were put aside, and returns whether more may be read.
+    mutating func prepareForInput(at now: Instant) -> Bool {
         guard !isPaused else { return false }
-        parseWaitingBytes()
+        parseWaitingBytes(at: now)
         return !isPaused && !isOver
     }
 
-    mutating func receive(_ bytes: UnsafeRawBufferPointer) {
-        resetIdleTimer()
-        if let closeExtensionLimit, reader != nil, lastHeard < closeExtensionLimit { lastCloseProgress = lastHeard }
-        if unparsed.isEmpty { parse(bytes) } else { unparsed.append(contentsOf: bytes) }
+    mutating func receive(_ bytes: UnsafeRawBufferPointer, at now: Instant) {
+        resetIdleTimer(at: now)
+        if let closeExtensionLimit, reader != nil, now < closeExtensionLimit { lastCloseProgress = now }
+        if unparsed.isEmpty { parse(bytes, at: now) } else { unparsed.append(contentsOf: bytes) }
     }
 
     /// True once for each time that there is something to write after `takeOutput` has returned nil.
@@ -99,15 +106,15 @@ struct SocketState {
     }
 
     /// The next bytes to write. Asking for them says that those before have been written.
-    mutating func takeOutput() -> ArraySlice<UInt8>? {
-        // A ping cannot pass a long frame, but only a living peer takes one in.
-        if outbox.isInsideFrame { resetIdleTimer() }
+    mutating func takeOutput(at now: Instant) -> ArraySlice<UInt8>? {
+        // No ping can be sent inside a long frame, so count each piece that is written as an answer.
+        if outbox.isInsideFrame { resetIdleTimer(at: now) }
         let piece: ArraySlice<UInt8>? = canWrite && !isOver ? outbox.popFirst() : nil
         isFlushed = piece == nil
         isWriting = piece != nil
         delivery.written += Int64(piece?.count ?? 0)
         if ending != nil, !hasSentClose, canWrite, !isOver {
-            lastCloseProgress = .now
+            lastCloseProgress = now
             hasSentClose = isFlushed
         }
         // It is the server that ends the connection.
@@ -115,13 +122,13 @@ struct SocketState {
         return piece
     }
 
-    /// What has arrived is still read, since the other end may have said why it has gone.
+    /// Reading goes on, since the other end may have sent a close frame before it left.
     mutating func noteWriteFailure() {
         canWrite = false
         outbox = Outbox()
     }
 
-    /// Many servers hang up on a close frame without answering it, which is no loss.
+    /// Many servers hang up on a close frame without answering it, so that is not an error.
     mutating func disconnect(_ error: ServiceError) {
         finish(error, wasCloseDelivered: hasSentClose || ending != nil && canWrite && outbox.isEmpty)
     }
@@ -138,23 +145,23 @@ struct SocketState {
     // MARK: Time
 
     /// When `handleTimeout` has something to do, if nothing happens before.
-    var nextDeadline: ContinuousClock.Instant? { nextTimeout?.due }
+    var nextDeadline: Instant? { nextTimeout?.due }
 
-    /// Returns true if the connection has been quiet, and is pinged.
-    mutating func handleTimeout() -> Bool {
-        // While we do not listen, we cannot tell.
-        if isPaused { resetIdleTimer() }
-        guard let (kind, due) = nextTimeout, due <= .now else { return false }
+    /// Acts on a deadline that has passed. Returns true if that queued a ping.
+    mutating func handleTimeout(at now: Instant) -> Bool {
+        // While the connection is not read, a pong would not be seen.
+        if isPaused { resetIdleTimer(at: now) }
+        guard let (kind, due) = nextTimeout, due <= now else { return false }
         // Our ping or our close may be waiting behind messages that the other end is still taking in.
         if delivery.hasAdvanced(), kind != .ping, !isClosed {
-            lastCloseProgress = .now
-            pingedAt = .now
+            lastCloseProgress = now
+            pingedAt = now
             return false
         }
         switch kind {
         case .ping:
             outbox.append(control: Frame.bytes(.ping, Data(), isMasked: isClient))
-            pingedAt = .now
+            pingedAt = now
         case .pong: disconnect(.silence(idleTimeout))
         case .close:
             let error = ServiceError(.timedOut, "The WebSocket closed before all its messages could be sent")
@@ -163,12 +170,12 @@ struct SocketState {
         return kind == .ping
     }
 
-    private var nextTimeout: (kind: Timeout, due: ContinuousClock.Instant)? {
+    private var nextTimeout: (kind: Timeout, due: Instant)? {
         guard !isOver else { return nil }
         if ending != nil {
             // A test's server waits for as long as its client takes to read.
             guard isClient else { return nil }
-            // Until our own side has come for the output, a delay shows a busy process and not a dead peer.
+            // Our writer has not yet asked for the output. That delay is ours, so allow it longer.
             if canWrite, !isWriting, !outbox.isEmpty { return (.close, lastCloseProgress + idleTimeout) }
             return (.close, lastCloseProgress + min(isClosed ? Self.hangUpWait : Self.closeWait, idleTimeout))
         }
@@ -176,32 +183,32 @@ struct SocketState {
         return pingedAt.map { (.pong, $0 + idleTimeout / 2) } ?? (.ping, lastHeard + idleTimeout / 2)
     }
 
-    private mutating func resetIdleTimer() {
-        lastHeard = .now
+    private mutating func resetIdleTimer(at now: Instant) {
+        lastHeard = now
         pingedAt = nil
     }
 
     // MARK: Frames
 
-    private mutating func parseWaitingBytes() {
+    private mutating func parseWaitingBytes(at now: Instant) {
         guard !unparsed.isEmpty else { return }
         let waiting: Data = unparsed
         unparsed = Data()
-        waiting.withUnsafeBytes { parse($0) }
+        waiting.withUnsafeBytes { parse($0, at: now) }
     }
 
-    private mutating func parse(_ bytes: UnsafeRawBufferPointer) {
+    private mutating func parse(_ bytes: UnsafeRawBufferPointer, at now: Instant) {
         var rest: UnsafeRawBufferPointer = bytes
         do {
-            while !isPaused, let event = try reader?.next(from: &rest) { handle(event) }
+            while !isPaused, let event = try reader?.next(from: &rest) { handle(event, at: now) }
         } catch {
             reader = nil
-            end(SocketEnding(status: error.status, cause: .fault(error.error)), answering: error.status)
+            end(SocketEnding(status: error.status, cause: .fault(error.error)), answering: error.status, at: now)
         }
         if reader != nil, !rest.isEmpty { unparsed = Data(rest) }
     }
 
-    private mutating func handle(_ event: FrameReader.Event) {
+    private mutating func handle(_ event: FrameReader.Event, at now: Instant) {
         switch event {
         case .message(let data, let isText):
             guard !inbox.isOverflowing else { return stopReadingAfterOverflow() }
@@ -211,11 +218,11 @@ struct SocketState {
         case .pong: break
         case .close(let status):
             reader = nil
-            end(SocketEnding(status: status, cause: .closedThere), answering: CloseStatus(code: status.code))
+            end(SocketEnding(status: status, cause: .closedThere), answering: CloseStatus(code: status.code), at: now)
         }
     }
 
-    /// Only a socket that was closed here is read while its inbox is full.
+    /// A socket that is closing reads on although its inbox is full, so this bounds its memory.
     private mutating func stopReadingAfterOverflow() {
         let error = ServiceError(
             .tooLarge, "The server sent on after the close, and the rest of its messages were dropped")
@@ -224,8 +231,8 @@ struct SocketState {
     }
 
     /// Sends our close frame behind the messages that are queued, unless it has been sent.
-    private mutating func end(_ new: SocketEnding, answering status: CloseStatus) {
-        lastCloseProgress = .now
+    private mutating func end(_ new: SocketEnding, answering status: CloseStatus, at now: Instant) {
+        lastCloseProgress = now
         guard ending == nil else { return }
         ending = new
         _ = delivery.hasAdvanced()
@@ -233,7 +240,7 @@ struct SocketState {
     }
 }
 
-/// How far what has been written has really got, where the connection can tell.
+/// Tracks how many of the written bytes have reached the other end, if the connection can tell.
 struct DeliveryProgress {
     /// How many of the written bytes the other end has yet to take.
     var countBacklog: @Sendable () -> Int = { 0 }
