@@ -113,7 +113,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         }
         let task: URLSessionTask = transfer.makeTask(in: session)
         transfer.task = task
-        transfer.lastActivity = .now
+        transfer.noteActivity()
         transfers[task.taskIdentifier] = transfer
         if transfer.isUpload { uploads.withLock { $0[task.taskIdentifier] = transfer } }
         watchForSilence(transfer)
@@ -122,10 +122,10 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
 
     private func watchForSilence(_ transfer: SessionTransfer) {
         guard !transfer.isFinished else { return }
-        if transfer.isWaitingForCaller { transfer.lastActivity = .now }
-        let due: ContinuousClock.Instant = transfer.lastActivity + transfer.request.idleTimeout
-        guard due > .now else { return abort(transfer, ServiceError.silence(transfer.request.idleTimeout)) }
-        transfer.alarm = Alarm(at: due) { [self] in queue.async { self.watchForSilence(transfer) } }
+        guard let due = transfer.idleDeadline() else {
+            return abort(transfer, ServiceError.silence(transfer.request.idleTimeout))
+        }
+        transfer.alarm = Alarm(at: due, on: transfer.clock) { [self] in queue.async { self.watchForSilence(transfer) } }
     }
 
     private func abort(_ transfer: SessionTransfer, _ error: (any Error)?) {
@@ -167,7 +167,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     /// Runs a step of a transfer that has not ended, and ends it if the step throws.
     private func advance(_ task: URLSessionTask, _ step: (SessionTransfer) throws -> Void) {
         guard let transfer = transfers[task.taskIdentifier] else { return }
-        transfer.lastActivity = .now
+        transfer.noteActivity()
         do { try step(transfer) } catch { abort(transfer, error) }
         if transfer.receiver.isOpenStream { stopCounting(transfer) }
     }

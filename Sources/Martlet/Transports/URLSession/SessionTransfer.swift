@@ -11,21 +11,24 @@ final class SessionTransfer: @unchecked Sendable {
     /// Whether it counts against its host's limit.
     var isCounted = false
     var task: URLSessionTask?
+    let clock: AlarmClock
     var alarm: Alarm?
-    var lastActivity: ContinuousClock.Instant = .now
+    private var lastActivity: ContinuousClock.Instant
     var isFinished = false
     /// Whether the task is suspended until a stream's reader catches up.
     var isPaused = false
     var metrics: Response.Metrics?
     /// The 401 or 407 that Foundation is about to answer by sending the request again.
     var refusal: URLResponse?
-    /// What reads the body now. It has a lock because Linux asks for a body off the delegate queue.
+    /// The current reader of the body. It has a lock because Linux asks for a body off the delegate queue.
     private let upload = Locked<BlockingUpload?>(nil)
     private var unpackingCheck: UnpackingCheck?
 
-    init(_ request: Request, outcome: Promise<Response>, transport: URLSessionTransport) {
+    init(_ request: Request, outcome: Promise<Response>, transport: URLSessionTransport, clock: AlarmClock = .system) {
         self.request = request
         self.transport = transport
+        self.clock = clock
+        lastActivity = clock.now
         origin = request.origin
         receiver = Receiver(request, outcome: outcome)
     }
@@ -49,7 +52,7 @@ final class SessionTransfer: @unchecked Sendable {
         let length: Int64? = request.body == nil ? 0 : request.body?.knownLength
         native.setValue(length.map(String.init), forHTTPHeaderField: Request.Headers.contentLength)
         #if canImport(FoundationNetworking)
-            // One space removes a header. Else the body is also chunked, awaits a 100, or is called a form.
+            // Foundation would add these headers with values of its own. A value of one space removes a header.
             for name in ["Transfer-Encoding", "Expect", Request.Headers.contentType] where request.headers[name] == nil
             {
                 native.setValue(" ", forHTTPHeaderField: name)
@@ -58,8 +61,18 @@ final class SessionTransfer: @unchecked Sendable {
         return session.uploadTask(withStreamedRequest: native)
     }
 
-    /// Whether the response's reader, or the request's own stream, is why nothing moves.
+    /// Whether the transfer waits for the response's reader or the request's stream, and not for the server.
     var isWaitingForCaller: Bool { isPaused || !receiver.hasHead && upload.current?.isStarved == true }
+
+    /// Starts the idle timeout anew.
+    func noteActivity() { lastActivity = clock.now }
+
+    /// When the idle timeout ends; nil if it has ended.
+    func idleDeadline() -> ContinuousClock.Instant? {
+        if isWaitingForCaller { noteActivity() }
+        let deadline = lastActivity + request.idleTimeout
+        return deadline > clock.now ? deadline : nil
+    }
 
     /// Starts to read the body. Foundation asks again when it resends the request.
     func openBody() throws -> BlockingUpload {
@@ -96,7 +109,7 @@ final class SessionTransfer: @unchecked Sendable {
     func resume() {
         guard isPaused else { return }
         isPaused = false
-        lastActivity = .now
+        noteActivity()
         task?.resume()
     }
 }
