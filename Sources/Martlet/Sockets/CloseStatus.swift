@@ -16,12 +16,12 @@ struct CloseStatus: Sendable {
 
     init(code: Int) { self.code = code }
 
-    /// What a caller asked for, as far as a frame can hold it.
+    /// Drops a code that may not be sent, and cuts the reason to fit a frame.
     init(code: Int, reason: String) {
         self.code = Self.isSendable(code) ? code : Self.unstated.code
         guard Self.isSendable(code) else { return }
         for scalar in reason.unicodeScalars {
-            let size: Int = Self.codeSize + self.reason.utf8.count + UTF8.width(scalar)
+            let size = Self.codeSize + self.reason.utf8.count + UTF8.width(scalar)
             guard size <= Frame.maxControlPayload else { break }
             self.reason.unicodeScalars.append(scalar)
         }
@@ -29,7 +29,7 @@ struct CloseStatus: Sendable {
 
     init(payload: Data) throws(FrameError) {
         guard payload.count != 1 else { throw .protocolViolation("a close frame with half a code") }
-        let sent: Int = payload.prefix(Self.codeSize).reduce(0) { $0 << 8 | Int($1) }
+        let sent = payload.prefix(Self.codeSize).reduce(0) { $0 << 8 | Int($1) }
         guard payload.isEmpty || Self.isSendable(sent) else {
             throw .protocolViolation("the reserved close code \(sent)")
         }
@@ -50,7 +50,7 @@ struct CloseStatus: Sendable {
     }
 }
 
-/// What the other end has done wrong: the code that it is told, and the error that our reader gets.
+/// Invalid input from the other end: the status to close with, and the error for our reader.
 struct FrameError: Error {
     let status: CloseStatus
     let error: ServiceError

@@ -47,7 +47,7 @@ struct Frame {
         isFinal = head[0] & Self.finalBit != 0
         isCompressed = head[0] & Self.compressedBit != 0
 
-        let lengthEnd: Int = Self.minHeadSize + Self.extraLengthSize(second: head[1])
+        let lengthEnd = Self.minHeadSize + Self.extraLengthSize(second: head[1])
         var length = UInt64(head[1] & ~Self.maskBit)
         if lengthEnd > Self.minHeadSize { length = Self.number(in: head[Self.minHeadSize..<lengthEnd]) }
         guard length <= Int64.max else { throw .protocolViolation("a frame with a negative length") }
@@ -85,13 +85,13 @@ struct Frame {
 
     /// Masks or unmasks bytes that stand at `position` in their payload (§5.3).
     static func apply(_ mask: UInt32, to bytes: UnsafeMutableRawBufferPointer, at position: Int) {
-        let turn: Int = position % maskSize * UInt8.bitWidth
+        let turn = position % maskSize * UInt8.bitWidth
         let turned = UInt64(mask << turn | mask >> (UInt32.bitWidth - turn))
-        let pattern: UInt64 = (turned << UInt32.bitWidth | turned).bigEndian
-        let wordSize: Int = MemoryLayout<UInt64>.size
+        let pattern = (turned << UInt32.bitWidth | turned).bigEndian
+        let wordSize = MemoryLayout<UInt64>.size
         var offset = 0
         while bytes.count - offset >= wordSize {
-            let word: UInt64 = bytes.loadUnaligned(fromByteOffset: offset, as: UInt64.self)
+            let word = bytes.loadUnaligned(fromByteOffset: offset, as: UInt64.self)
             bytes.storeBytes(of: word ^ pattern, toByteOffset: offset, as: UInt64.self)
             offset += wordSize
         }

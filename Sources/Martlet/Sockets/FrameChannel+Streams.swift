@@ -3,7 +3,7 @@ import Foundation
 extension FrameChannel {
     /// Carries the channel over two streams: it reads `incoming`, and returns the bytes to write.
     ///
-    /// What is returned ends when the connection should close, and letting go of it counts as a failed write.
+    /// The returned stream ends when the connection should close. Releasing it counts as a failed write.
     package func carry(incoming: BodyStream) -> BodyStream {
         let (forReading, wakeReading) = AsyncStream<Void>.makeStream(bufferingPolicy: .bufferingNewest(1))
         let (forWriting, wakeWriting) = AsyncStream<Void>.makeStream(bufferingPolicy: .bufferingNewest(1))
@@ -17,8 +17,8 @@ extension FrameChannel {
     }
 
     private func read(_ incoming: BodyStream, changes: AsyncStream<Void>) async {
-        var pieces: BodyStream.AsyncIterator = incoming.makeAsyncIterator()
-        var changes: AsyncStream<Void>.Iterator = changes.makeAsyncIterator()
+        var pieces = incoming.makeAsyncIterator()
+        var changes = changes.makeAsyncIterator()
         do {
             while !isOver {
                 guard wantsInput else {

@@ -62,7 +62,7 @@ package final class FrameChannel: SocketChannel, @unchecked Sendable {  // `send
 
     package var wantsInput: Bool {
         update { shared in
-            let wantsInput: Bool = shared.socket.prepareForInput(at: clock.now)
+            let wantsInput = shared.socket.prepareForInput(at: clock.now)
             shared.isReadingPaused = !wantsInput
             return wantsInput
         }
@@ -102,8 +102,8 @@ package final class FrameChannel: SocketChannel, @unchecked Sendable {  // `send
         defer { senders.leave() }
         try await waitForRoom()
         // Compressing and masking take long, so they happen outside the lock.
-        let compressed: Data? = compression?.compress(message.data)
-        let frame: [UInt8] = Frame.bytes(
+        let compressed = compression?.compress(message.data)
+        let frame = Frame.bytes(
             message.isText ? .text : .binary, compressed ?? message.data, isCompressed: compressed != nil,
             isMasked: isClient)
         try update { try $0.socket.send(frame, at: clock.now) }
@@ -166,7 +166,7 @@ package final class FrameChannel: SocketChannel, @unchecked Sendable {  // `send
             shared.alarm.taken()?.alarm.cancel()
             return
         }
-        let due: ContinuousClock.Instant =
+        let due =
             Self.epoch + alarmStep * Int64(((deadline - Self.epoch) / alarmStep).rounded(.up))
         if let set = shared.alarm, set.due <= due { return }
         shared.alarm?.alarm.cancel()

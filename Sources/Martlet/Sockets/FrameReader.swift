@@ -17,7 +17,7 @@ final class FrameReader {
         var text = UTF8Check()
     }
 
-    /// A stated length is only the other end's word, so no more than this is set aside for it.
+    /// A frame may state a length that it never sends, so no more memory than this is reserved in advance.
     private static let maxReservation = 1 << 20
 
     private let expectsMasks: Bool
@@ -38,12 +38,13 @@ final class FrameReader {
         inflater = isCompressed ? MessageInflater() : nil
     }
 
-    /// Takes bytes off the front of `input` until something is whole. Returns nil once it has taken them all.
+    /// Takes bytes off the front of `input` until a message or a control frame is whole.
+    /// Returns nil once it has taken them all.
     func next(from input: inout UnsafeRawBufferPointer) throws(FrameError) -> Event? {
         while true {
             if frame == nil { frame = try readHead(from: &input) }
             guard let frame else { return nil }
-            let count: Int = min(frame.length - position, input.count)
+            let count = min(frame.length - position, input.count)
             try take(UnsafeRawBufferPointer(rebasing: input[..<count]), of: frame)
             input = UnsafeRawBufferPointer(rebasing: input[count...])
             position += count
@@ -80,7 +81,7 @@ final class FrameReader {
             guard !frame.isCompressed || inflater != nil else {
                 throw .protocolViolation("compression that was not agreed")
             }
-            let bytesAllowed: Int = frame.isCompressed ? MessageInflater.maxCompressedSize(for: limit) : limit
+            let bytesAllowed = frame.isCompressed ? MessageInflater.maxCompressedSize(for: limit) : limit
             message = PartialMessage(
                 isText: frame.opcode == .text, isCompressed: frame.isCompressed, bytesAllowed: bytesAllowed)
         }

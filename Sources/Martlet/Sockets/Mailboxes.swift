@@ -3,9 +3,9 @@ import Foundation
 /// Messages that wait for a reader. The connection is not read while it is full.
 struct Inbox {
     private static let capacity = 1 << 20
-    /// While a socket closes, it takes what was on its way: more than the buffers of a connection hold.
+    /// A closing socket reads all that is still on its way. This is more than a connection's buffers hold.
     private static let closingCapacity = 64 << 20
-    /// What a message takes beyond its bytes, so that empty ones fill it too.
+    /// Added to each message's size, so that empty messages fill the inbox too.
     private static let overhead = 128
 
     private var arrived: [ServiceSocket.Message] = []
@@ -45,7 +45,7 @@ struct Outbox {
 
     /// Pings and pongs, which overtake the frames that have not begun.
     private var control: [UInt8] = []
-    /// Of the pongs that did not fit, only the last is owed (RFC 6455 §5.5.3).
+    /// Once `control` is full, only the latest ping is answered (RFC 6455 §5.5.3).
     private var latestPong: [UInt8] = []
     private var batches: [[UInt8]] = []
     private var current: ArraySlice<UInt8> = []
@@ -71,14 +71,14 @@ struct Outbox {
 
     mutating func popFirst() -> ArraySlice<UInt8>? {
         if current.isEmpty, !control.isEmpty {
-            let frames: [UInt8] = control + latestPong
+            let frames = control + latestPong
             control = []
             latestPong = []
             return frames[...]
         }
         if current.isEmpty, !batches.isEmpty { current = batches.removeFirst()[...] }
         guard !current.isEmpty else { return nil }
-        let piece: ArraySlice<UInt8> = current.prefix(Self.pieceSize)
+        let piece = current.prefix(Self.pieceSize)
         current = piece.count == current.count ? [] : current.dropFirst(piece.count)
         size -= piece.count
         return piece

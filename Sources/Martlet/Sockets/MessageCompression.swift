@@ -10,20 +10,20 @@ final class MessageCompression {
     private static let minimumSize = 64
     private static let windowBitsRange: ClosedRange<Int32> = 8...15
 
-    private var windowBits: Int32 = windowBitsRange.upperBound
+    private var windowBits = windowBitsRange.upperBound
     private var keepsContext = true
     private var deflater: Deflater?
 
     /// Nil if the server's `Sec-WebSocket-Extensions` is no valid answer to our offer.
     init?(answer: String) {
-        let extensions: [String] = answer.listItems()
-        let parts: [String] = extensions.first?.listItems(separatedBy: ";") ?? []
+        let extensions = answer.listItems()
+        let parts = extensions.first?.listItems(separatedBy: ";") ?? []
         guard extensions.count == 1, parts.first?.lowercased() == "permessage-deflate" else { return nil }
         var seen: Set<String> = []
         for part in parts.dropFirst() {
             let (written, value) = part.cut(at: "=")
-            let name: String = written.trimmed.lowercased()
-            let bits: Int32? = Self.windowBitsRange.first { String($0) == value?.trimmed.unquoted }
+            let name = written.trimmed.lowercased()
+            let bits = Self.windowBitsRange.first { String($0) == value?.trimmed.unquoted }
             guard seen.insert(name).inserted else { return nil }
             switch (name, bits) {
             case ("client_max_window_bits", let bits?): windowBits = bits
@@ -35,7 +35,7 @@ final class MessageCompression {
         }
     }
 
-    /// Nil for a message that goes out as it is, which any may. All do if the window is too small for zlib.
+    /// Nil if the message goes out uncompressed: it is short, or the agreed window is too small for zlib.
     func compress(_ payload: Data) -> Data? {
         guard payload.count >= Self.minimumSize, windowBits > Self.windowBitsRange.lowerBound else { return nil }
         if deflater == nil { deflater = try? Deflater(isGzip: false, windowBits: windowBits) }
@@ -43,6 +43,6 @@ final class MessageCompression {
         return deflater?.compress(payload, isLast: false).dropLast(Self.tail.count)
     }
 
-    /// Frees the compressor. A sender may always forget what it has sent.
+    /// Frees the compressor. The next message starts a new context, which the protocol always allows.
     func releaseDeflater() { deflater = nil }
 }

@@ -14,8 +14,8 @@ struct SocketState {
     }
 
     /// How long the other end has to answer a close, and then to end the connection (RFC 6455 §7.1.1).
-    static let closeWait: Duration = .seconds(5)
-    private static let hangUpWait: Duration = .seconds(1)
+    static let closeWait = Duration.seconds(5)
+    private static let hangUpWait = Duration.seconds(1)
 
     private let isClient: Bool
     private let idleTimeout: Duration
@@ -109,7 +109,7 @@ struct SocketState {
     mutating func takeOutput(at now: Instant) -> ArraySlice<UInt8>? {
         // No ping can be sent inside a long frame, so count each piece that is written as an answer.
         if outbox.isInsideFrame { resetIdleTimer(at: now) }
-        let piece: ArraySlice<UInt8>? = canWrite && !isOver ? outbox.popFirst() : nil
+        let piece = canWrite && !isOver ? outbox.popFirst() : nil
         isFlushed = piece == nil
         isWriting = piece != nil
         delivery.written += Int64(piece?.count ?? 0)
@@ -192,13 +192,13 @@ struct SocketState {
 
     private mutating func parseWaitingBytes(at now: Instant) {
         guard !unparsed.isEmpty else { return }
-        let waiting: Data = unparsed
+        let waiting = unparsed
         unparsed = Data()
         waiting.withUnsafeBytes { parse($0, at: now) }
     }
 
     private mutating func parse(_ bytes: UnsafeRawBufferPointer, at now: Instant) {
-        var rest: UnsafeRawBufferPointer = bytes
+        var rest = bytes
         do {
             while !isPaused, let event = try reader?.next(from: &rest) { handle(event, at: now) }
         } catch {

@@ -9,7 +9,7 @@ import Foundation
 #if os(Linux) || canImport(zlib)
     /// Writes one compressed stream, through the system's zlib.
     final class Deflater {
-        /// zlib's own numbers: its default level, its one method, and so on.
+        /// zlib's constants, which Linux has no header for.
         private static let level: Int32 = -1
         private static let method: Int32 = 8
         private static let gzipHeader: Int32 = 16
@@ -23,9 +23,9 @@ import Foundation
 
         /// A stream with no header, or else gzip's. zlib cannot write a window of fewer than 9 bits.
         init(isGzip: Bool = true, windowBits: Int32 = 15) throws {
-            let format: Int32 = isGzip ? windowBits + Self.gzipHeader : -windowBits
+            let format = isGzip ? windowBits + Self.gzipHeader : -windowBits
             // As by default, the hash table is as large as the window.
-            let memoryLevel: Int32 = windowBits - 7
+            let memoryLevel = windowBits - 7
             stream.initialize(to: Zlib.Stream())
             let size = Int32(MemoryLayout<Zlib.Stream>.size)
             guard Zlib.isLoaded,
@@ -38,14 +38,14 @@ import Foundation
             stream.deallocate()
         }
 
-        /// Returns all that a reader needs to have every byte so far, so that a live body stays live.
+        /// Flushes each time, so that the receiver of a streamed body can decode every byte so far.
         func compress(_ data: Data, isLast: Bool) -> Data {
             var output = Data()
-            var rest: Data = data
+            var rest = data
             repeat {
                 var input = [UInt8](rest.prefix(Self.stepSize))
                 rest = rest.dropFirst(input.count)
-                let flush: Int32 = !rest.isEmpty ? Self.noFlush : isLast ? Self.finish : Self.syncFlush
+                let flush = !rest.isEmpty ? Self.noFlush : isLast ? Self.finish : Self.syncFlush
                 input.withUnsafeMutableBufferPointer { run($0, flush: flush, into: &output) }
             } while !rest.isEmpty
             return output

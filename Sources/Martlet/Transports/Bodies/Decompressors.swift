@@ -19,7 +19,7 @@
             guard codings.count <= maxCodings else {
                 throw ServiceError(.tooLarge, "The body has more than \(maxCodings) content codings")
             }
-            let decompressors: [any Decompressor] = codings.reversed().compactMap(decompressor(for:))
+            let decompressors = codings.reversed().compactMap(decompressor(for:))
             return decompressors.count == codings.count ? ContentDecoder(decompressors) : nil
         }
 
@@ -82,7 +82,7 @@
     }
 
     private final class Zstandard: Decompressor {
-        private let state: UnsafeMutableRawPointer? = martlet_ZSTD_createDStream()
+        private let state = martlet_ZSTD_createDStream()
         private(set) var isComplete = false
         private var mayHaveOutput = false
 
@@ -104,7 +104,7 @@
                 var to = martlet_zstd_output(dst: room.baseAddress, size: room.count, pos: 0)
                 // Zstandard reports an error after several calls that make no progress, so skip such a call.
                 guard !source.isEmpty || mayHaveOutput else { return (0, 0) }
-                let result: Int = martlet_ZSTD_decompressStream(state, &to, &from)
+                let result = martlet_ZSTD_decompressStream(state, &to, &from)
                 isComplete = result == 0
                 mayHaveOutput = to.pos == room.count
                 return martlet_ZSTD_isError(result) == 0 ? (from.pos, to.pos) : nil
@@ -113,7 +113,7 @@
     }
 
     private final class Brotli: Decompressor {
-        private let state: UnsafeMutableRawPointer? = martlet_BrotliDecoderCreateInstance(nil, nil, nil)
+        private let state = martlet_BrotliDecoderCreateInstance(nil, nil, nil)
         private(set) var isComplete = false
 
         deinit { martlet_BrotliDecoderDestroyInstance(state) }
@@ -123,9 +123,9 @@
             return convert(&input) { source, room in
                 var inputLeft = source.count
                 var roomLeft = room.count
-                var from: UnsafeRawPointer? = source.baseAddress
-                var to: UnsafeMutableRawPointer? = room.baseAddress
-                let status: Int32 = martlet_BrotliDecoderDecompressStream(state, &inputLeft, &from, &roomLeft, &to, nil)
+                var from = source.baseAddress
+                var to = room.baseAddress
+                let status = martlet_BrotliDecoderDecompressStream(state, &inputLeft, &from, &roomLeft, &to, nil)
                 isComplete = status == M_BROTLI_DECODER_RESULT_SUCCESS
                 return status == M_BROTLI_DECODER_RESULT_ERROR ? nil : (source.count - inputLeft, room.count - roomLeft)
             }

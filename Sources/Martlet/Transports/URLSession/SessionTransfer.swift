@@ -49,7 +49,7 @@ final class SessionTransfer: @unchecked Sendable {
             native.httpBody = request.body?.inMemory
             return session.dataTask(with: native)
         }
-        let length: Int64? = request.body == nil ? 0 : request.body?.knownLength
+        let length = request.body == nil ? 0 : request.body?.knownLength
         native.setValue(length.map(String.init), forHTTPHeaderField: Request.Headers.contentLength)
         #if canImport(FoundationNetworking)
             // Foundation would add these headers with values of its own. A value of one space removes a header.
@@ -77,7 +77,7 @@ final class SessionTransfer: @unchecked Sendable {
     /// Starts to read the body. Foundation asks again when it resends the request.
     func openBody() throws -> BlockingUpload {
         let fresh = BlockingUpload(request)
-        let old: BlockingUpload? = upload.withLock { upload in
+        let old = upload.withLock { upload in
             defer { upload = fresh }
             return upload
         }
