@@ -33,8 +33,9 @@ final class AlarmClock: Sendable {
 
     static let system = AlarmClock(stoppedAt: nil)
 
-    /// Alarms that fall this close together ring in one pass.
     private static let shortestWait: TimeInterval = 0.002
+    /// After an alarm has rung, those that fall within this time ring together, since each wake-up costs CPU.
+    private static let waitAfterRing: TimeInterval = 0.02
     private static let longestWait: TimeInterval = 3600
 
     private let state = Locked(State())
@@ -53,9 +54,6 @@ final class AlarmClock: Sendable {
 
     var now: ContinuousClock.Instant { stoppedTime?.current ?? .now }
 
-    /// No alarm is due before this.
-    var nextDeadline: ContinuousClock.Instant? { state.withLock { $0.actions.nextDeadline } }
-
     /// Moves a stopped clock in one step, and then runs the alarms that are due.
     func advance(by duration: Duration) {
         stoppedTime?.withLock { $0 += duration }
@@ -64,7 +62,7 @@ final class AlarmClock: Sendable {
 
     fileprivate func add(_ action: @escaping @Sendable () -> Void, at due: ContinuousClock.Instant) -> UInt64 {
         state.withLock { state in
-            defer { arm(&state) }
+            defer { arm(&state, waitingAtLeast: Self.shortestWait) }
             return state.actions.insert(action, deadline: due)
         }
     }
@@ -75,13 +73,14 @@ final class AlarmClock: Sendable {
     private func ring() {
         let actions = state.withLock { state in
             state.armedFor = nil
-            defer { arm(&state) }
-            return state.actions.popDue(at: now)
+            let actions = state.actions.popDue(at: now)
+            arm(&state, waitingAtLeast: actions.isEmpty ? Self.shortestWait : Self.waitAfterRing)
+            return actions
         }
         for action in actions { action() }
     }
 
-    private func arm(_ state: inout State) {
+    private func arm(_ state: inout State, waitingAtLeast minimum: TimeInterval) {
         guard let timer = state.timer, let due = state.actions.nextDeadline else { return }
         if let armedFor = state.armedFor, armedFor <= due {
             // The timer will fire in time, unless it should have fired long ago.
@@ -89,7 +88,7 @@ final class AlarmClock: Sendable {
             guard isOverdue else { return }
         }
         state.armedFor = due
-        let wait = min(max((due - now).timeInterval, Self.shortestWait), Self.longestWait)
+        let wait = min(max((due - now).timeInterval, minimum), Self.longestWait)
         #if canImport(Darwin)
             timer.schedule(wallDeadline: .now() + wait)  // The other clock stands still while the device sleeps.
         #else
