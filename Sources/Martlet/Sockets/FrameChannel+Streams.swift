@@ -4,7 +4,7 @@ extension FrameChannel {
     /// Carries the channel over two streams: it reads `incoming`, and returns the bytes to write.
     ///
     /// The returned stream ends when the connection should close. Releasing it counts as a failed write.
-    package func carry(incoming: BodyStream) -> BodyStream {
+    func carry(incoming: BodyStream) -> BodyStream {
         let (forReading, wakeReading) = AsyncStream<Void>.makeStream(bufferingPolicy: .bufferingNewest(1))
         let (forWriting, wakeWriting) = AsyncStream<Void>.makeStream(bufferingPolicy: .bufferingNewest(1))
         let reading = Task.detached { await self.read(incoming, changes: forReading) }

@@ -4,7 +4,7 @@ import Foundation
 ///
 /// The transport calls `attach`. Then, and at each `onChange`, it writes what `takeOutput` gives, reads while
 /// `wantsInput`, and closes the connection once `isOver`. It may do so on any threads.
-package final class FrameChannel: SocketChannel, @unchecked Sendable {  // `senders` guards `compression`.
+final class FrameChannel: SocketChannel, @unchecked Sendable {  // `senders` guards `compression`.
     private struct Shared {
         var socket: SocketState
         var readers: [Promise<Void>] = []
@@ -51,16 +51,16 @@ package final class FrameChannel: SocketChannel, @unchecked Sendable {  // `send
     // MARK: The transport's side
 
     /// `countBacklog` says how many written bytes the other end has yet to take. It is not called once `isOver`.
-    package func attach(countBacklog: @escaping @Sendable () -> Int = { 0 }, onChange: @escaping @Sendable () -> Void) {
+    func attach(countBacklog: @escaping @Sendable () -> Int = { 0 }, onChange: @escaping @Sendable () -> Void) {
         update { shared in
             shared.socket.delivery.countBacklog = countBacklog
             shared.onChange = onChange
         }
     }
 
-    package var isOver: Bool { shared.withLock { $0.socket.isOver } }
+    var isOver: Bool { shared.withLock { $0.socket.isOver } }
 
-    package var wantsInput: Bool {
+    var wantsInput: Bool {
         update { shared in
             let wantsInput = shared.socket.prepareForInput(at: clock.now)
             shared.isReadingPaused = !wantsInput
@@ -68,13 +68,13 @@ package final class FrameChannel: SocketChannel, @unchecked Sendable {  // `send
         }
     }
 
-    package func receive(_ bytes: UnsafeRawBufferPointer) { update { $0.socket.receive(bytes, at: clock.now) } }
+    func receive(_ bytes: UnsafeRawBufferPointer) { update { $0.socket.receive(bytes, at: clock.now) } }
 
-    package func takeOutput() -> ArraySlice<UInt8>? { update { $0.socket.takeOutput(at: clock.now) } }
+    func takeOutput() -> ArraySlice<UInt8>? { update { $0.socket.takeOutput(at: clock.now) } }
 
-    package func noteWriteFailure() { update { $0.socket.noteWriteFailure() } }
+    func noteWriteFailure() { update { $0.socket.noteWriteFailure() } }
 
-    package func disconnect(_ error: ServiceError = .socketLost) { update { $0.socket.disconnect(error) } }
+    func disconnect(_ error: ServiceError = .socketLost) { update { $0.socket.disconnect(error) } }
 
     // MARK: The user's side
 

@@ -55,5 +55,5 @@ struct SocketEnding: Sendable {
 }
 
 extension ServiceError {
-    package static let socketLost = ServiceError(.connection, "The WebSocket's connection ended without a close frame")
+    static let socketLost = ServiceError(.connection, "The WebSocket's connection ended without a close frame")
 }
