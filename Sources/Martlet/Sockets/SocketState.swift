@@ -117,8 +117,7 @@ struct SocketState {
             lastCloseProgress = now
             hasSentClose = isFlushed
         }
-        // It is the server that ends the connection.
-        if isClosed, !isClient { isOver = true }
+        hangUpIfClosed()
         return piece
     }
 
@@ -132,6 +131,9 @@ struct SocketState {
     mutating func disconnect(_ error: ServiceError) {
         finish(error, wasCloseDelivered: hasSentClose || ending != nil && canWrite && outbox.isEmpty)
     }
+
+    /// The server ends the connection as soon as the closing handshake is over.
+    private mutating func hangUpIfClosed() { if isClosed, !isClient { isOver = true } }
 
     private mutating func finish(_ error: ServiceError, wasCloseDelivered: Bool) {
         guard !isOver else { return }
@@ -206,6 +208,7 @@ struct SocketState {
             end(SocketEnding(status: error.status, cause: .fault(error.error)), answering: error.status, at: now)
         }
         if reader != nil, !rest.isEmpty { unparsed = Data(rest) }
+        hangUpIfClosed()
     }
 
     private mutating func handle(_ event: FrameReader.Event, at now: Instant) {
