@@ -33,6 +33,7 @@ numbers = itertools.count(1)
 seen = collections.Counter()
 refusals = collections.Counter()
 received = collections.Counter()
+releases = collections.defaultdict(asyncio.Event)
 listeners = []
 
 
@@ -63,7 +64,6 @@ class HTTP2:
         self.tasks = {}
         self.echoes = {}
         self.early_ids = {}
-        self.pinged = asyncio.Event()
         self.is_mute = False
         self.last_accepted = None
         self.window_grew = asyncio.Event()
@@ -114,13 +114,11 @@ class HTTP2:
                 self.tasks.pop(stream).cancel()
         elif isinstance(event, h2.events.WindowUpdated):
             self.window_grew.set()
-        elif isinstance(event, h2.events.PingReceived):
-            self.pinged.set()
 
     async def run(self, stream, name, query):
         with contextlib.suppress(h2.exceptions.ProtocolError, OSError):
             if self.last_accepted is None or stream <= self.last_accepted:
-                seen[query.get("id")] += name not in ("seen", "refuse")
+                seen[query.get("id")] += name not in ("seen", "refuse", "release")
                 await getattr(self, name)(stream, query)
                 self.flush()
         self.tasks.pop(stream, None)
@@ -231,9 +229,17 @@ class HTTP2:
         self.go_away(stream)
         self.respond(stream, handshake(self.writer))
 
-    async def after_ping(self, stream, query):
-        self.pinged.clear()
-        await self.pinged.wait()
+    async def held(self, stream, query):
+        """Answers after a `/release` with the same id. With `head=1` it sends the head at once."""
+        if "head" not in query:
+            await releases[query["id"]].wait()
+        self.h2.send_headers(stream, [(":status", "200")])
+        self.flush()
+        await releases[query["id"]].wait()
+        self.h2.send_data(stream, str(self.number).encode(), end_stream=True)
+
+    async def release(self, stream, query):
+        releases[query["id"]].set()
         self.respond(stream, self.number)
 
     async def mute_once(self, stream, query):

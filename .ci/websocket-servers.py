@@ -5,7 +5,8 @@ Usage: websocket-servers.py WEBSOCKETS_PORT AIOHTTP_PORT
 /echo                 returns each message
 /flood?count=&size=   sends that many binary messages, and closes
 /close?code=          sends "bye", and closes with that code
-/slow                 takes 50 ms for each message, and then returns it (websockets only)
+/slow                 takes 1 ms for each message, and then returns it (websockets only)
+/deaf                 sends "ready", and reads nothing (websockets only)
 /fragments            sends one text message in three frames (aiohttp: in one)
 /ping                 pings, and sends "answered" once the pong has come
 /private              refuses with 401 unless the bearer token is "fresh"
@@ -15,6 +16,7 @@ import asyncio
 import random
 import resource
 import sys
+from socket import SO_RCVBUF, SOL_SOCKET
 from urllib.parse import parse_qsl, urlsplit
 
 from aiohttp import WSMsgType, web
@@ -56,10 +58,15 @@ async def websockets_routes(socket):
         elif url.path == "/ping":
             await (await socket.ping())
             await socket.send("answered")
+        elif url.path == "/deaf":
+            socket.transport.get_extra_info("socket").setsockopt(SOL_SOCKET, SO_RCVBUF, 1 << 16)
+            socket.transport.pause_reading()
+            await socket.send("ready")
+            await socket.wait_closed()
         else:
             async for message in socket:
                 if url.path == "/slow":
-                    await asyncio.sleep(0.05)
+                    await asyncio.sleep(0.001)
                 await socket.send(message)
     except ConnectionClosed:
         pass

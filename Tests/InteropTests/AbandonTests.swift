@@ -35,14 +35,15 @@
         @Test func aRequestOnTheSameConnectionGoesOn() async throws {
             let service = Server.tls.secure()
             _ = try await service.GET("/1k.json").value
-            let bystander = service.GET("/slow/numbers.txt")
+            // The file is larger than a stream's window, so the response stays open until it is read.
+            let bystander = try await service.stream(.GET, "/numbers.txt")
             try await withThrowingTaskGroup { group in
                 for index in 0..<24 {
                     group.addTask { try await abandon(index < 4 ? .cancelled : .tooLarge, on: service) }
                 }
                 try await group.waitForAll()
             }
-            #expect(try await bystander.value.data == Data(contentsOf: Server.file("www/numbers.txt")))
+            #expect(try await bystander.data() == Data(contentsOf: Server.file("www/numbers.txt")))
         }
     }
 #endif

@@ -21,10 +21,9 @@
             try await Server.scriptedPlain.secure().GET("/received?id=\(id.lowercased())").value.decode()
         }
 
-        @Test(arguments: targets) func everyRowArrivesAfterAPause(server: Server, path: String) async throws {
+        @Test(arguments: targets) func rowsThatFollowTheResponseArrive(server: Server, path: String) async throws {
             let task = post(to: server, path + "id=\(id.lowercased())")
             try await eventually { try await bytesReceived() == rows.count }
-            try await Task.sleep(for: .milliseconds(1500))
             for _ in 0..<2 { body.continuation.yield(rows) }
             body.continuation.finish()
             #expect(try await task.value.statusCode == 202)
@@ -38,7 +37,7 @@
 
         @Test(arguments: targets) func aBodyThatStaysSilentTimesOut(server: Server, path: String) async {
             defer { body.continuation.finish() }
-            let task = post(to: server, path + "id=\(id)", options: [.IdleTimeout(.milliseconds(1500))])
+            let task = post(to: server, path + "id=\(id)", options: [.IdleTimeout(.milliseconds(200))])
             #expect(await failure(of: task)?.kind == .timedOut)
         }
 

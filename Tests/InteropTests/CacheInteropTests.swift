@@ -1,9 +1,23 @@
 import Martlet
 import Testing
 
+/// Makes each response two seconds old, which is how long nginx lets those under `/expires` live.
+private struct Aging: Transport {
+    let next: any Transport
+
+    var cacheIdentity: String { next.cacheIdentity }
+
+    func send(_ request: Request) async throws -> Response {
+        var response = try await next.send(request)
+        response.headers["Age"] = "2"
+        return response
+    }
+}
+
 @Suite(.bounded, .needs(.httpbin, .nginx, .files)) struct CacheInteropTests {
     @Test(arguments: transports) func nginxRevalidatesAndExpires(transport: any Transport) async throws {
-        let (service, name) = (Server.nginx.service(transport), "cached-\(UUID())")
+        let name = "cached-\(UUID())"
+        let service = Server.nginx.service(Aging(next: transport))
         func get(_ place: String) async throws -> String {
             let response = try await service.GET("/\(place)/\(name)").value
             return "\(try response.text()) \(response.source)"
@@ -15,7 +29,6 @@ import Testing
             try await [get("revalidate"), get("expires"), get("fresh")] == [
                 "second network", "second network", "second network",
             ])
-        try await Task.sleep(for: .seconds(2))
         #expect(try await [get("expires"), get("fresh")] == ["second revalidated", "second cache"])
     }
 

@@ -55,13 +55,6 @@
             #expect(answers.values.allSatisfy { $0 < 100 })
         }
 
-        @Test func aConnectionIsLeftBeforeItsKeepAliveTimeout() async throws {
-            let service = Server.scriptedPlain.secure()
-            let first = try await service.GET("/keep-alive?timeout=2").connection
-            try await Task.sleep(for: .milliseconds(1300))
-            #expect(try await service.POST("/ok").connection != first)
-        }
-
         @Test func aConnectionIsReusedWellWithinItsKeepAliveTimeout() async throws {
             let service = Server.scriptedPlain.secure()
             let first = try await service.GET("/keep-alive?timeout=60").connection

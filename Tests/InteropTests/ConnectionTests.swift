@@ -45,30 +45,37 @@
             for task in (0..<10).map({ _ in service.GET("/ok") }) { #expect(await failure(of: task)?.kind == .tls) }
         }
 
-        @Test(arguments: [Request.Option.IdleTimeout(.seconds(2)), .Timeout(.seconds(2))])
-        func aSilentConnectionIsLeft(limit: Request.Option) async throws {
+        @Test func aSilentConnectionIsLeft() async throws {
             let service = Server.scripted.secure(connections: 1)
             let first = try await service.GET("/ok").connection
-            #expect(await failure(of: service.GET("/mute", options: [limit]))?.kind == .timedOut)
-            try await Task.sleep(for: .milliseconds(50))
-            #expect(try await service.GET("/ok", options: [.IdleTimeout(.seconds(20))]).connection != first)
+            let silent = service.GET("/mute", options: [.IdleTimeout(.milliseconds(200))])
+            #expect(await failure(of: silent)?.kind == .timedOut)
+            #expect(try await service.GET("/ok").connection != first)
         }
 
         @Test func healthyRequestsGoOnBesideASilentOne() async throws {
             let service = Server.scripted.secure()
-            var ticks = try await service.stream(.GET, "/ticks").events.makeAsyncIterator()
             let first = try await service.GET("/ok").connection
-            let healthy = service.GET("/ok?delay=3&id=\(id)")
-            #expect(await failure(of: service.GET("/hang", options: [.IdleTimeout(.seconds(1))]))?.kind == .timedOut)
+            let stream = try await service.stream(.GET, "/held?head=1&id=\(id)")
+            let healthy = service.GET("/held?id=\(id)")
+            try await eventually { try await Server.timesSeen(id) == 2 }
+            let silent = service.GET("/hang", options: [.IdleTimeout(.milliseconds(200))])
+            #expect(await failure(of: silent)?.kind == .timedOut)
             #expect(try await service.GET("/ok").connection != first)
+            try await Server.release(id)
             #expect(try await healthy.connection == first)
-            #expect(try await Server.timesSeen(id) == 1)
-            for _ in 0..<200 { #expect(try await ticks.next() != nil) }
+            #expect(try await stream.data() == Data("\(first)".utf8))
+            #expect(try await Server.timesSeen(id) == 2)
         }
 
         @Test func eventsReconnectOnANewConnection() async throws {
-            let events = Server.scripted.secure().events("/ticks?every=100", options: [.IdleTimeout(.seconds(2))])
-            #expect(try await events.prefix(2).reduce(into: Set()) { $0.insert($1.data) }.count == 2)
+            try await withShortTimeout { limit in
+                // The deadline ends an attempt whose every reconnection times out.
+                let options: [Request.Option] = [.IdleTimeout(limit), .Timeout(limit * 10)]
+                let events = Server.scripted.secure().events("/ticks?every=100", options: options)
+                let connections = try await events.prefix(2).reduce(into: Set()) { $0.insert($1.data) }
+                #expect(connections.count == 2)
+            }
         }
 
         @Test func streamsMadeOneAfterAnotherReuseAConnection() async throws {

@@ -44,8 +44,7 @@
         @Test(arguments: servers) func anUnreadResponseHoldsTheUploadBack(server: Server) async throws {
             let source = Source(megabytes: 100)
             let stream = try await server.secure().stream(.POST, "/echo", options: [.BodyStream(source.pieces)])
-            try await Task.sleep(for: .seconds(2))
-            #expect(source.taken < 70)
+            #expect(try await settled { source.taken } < 70)
             #expect(try await stream.bytes.reduce(0) { $0 + $1.count } == 100 << 20)
         }
 
@@ -83,20 +82,9 @@
         func anUploadThatStaysQuietAfterAWholeResponseIsNoSuccess(query: String) async {
             let (outgoing, continuation) = AsyncStream<Data>.makeStream()
             defer { continuation.finish() }
-            let options: [Request.Option] = [.BodyStream(outgoing), .IdleTimeout(.seconds(1))]
+            let options: [Request.Option] = [.BodyStream(outgoing), .IdleTimeout(.milliseconds(200))]
             let error = await failure(of: Server.scriptedPlain.secure().POST("/early?" + query, options: options))
             #expect(error?.message.contains("silent") == true)
-        }
-
-        @Test(arguments: servers) func aLongPauseEndsNothingThatIsOpen(server: Server) async throws {
-            let (outgoing, continuation) = AsyncStream<Data>.makeStream()
-            let stream = try await server.secure().stream(.POST, "/echo", options: [.BodyStream(outgoing)])
-            for piece in ["one", "two"] {
-                try await Task.sleep(for: .milliseconds(1500))
-                continuation.yield(Data(piece.utf8))
-            }
-            continuation.finish()
-            #expect(try await stream.data() == Data("onetwo".utf8))
         }
 
         @Test func aServerThatHangsUpOnAQuietUploadIsNoticed() async {

@@ -77,7 +77,8 @@
 
         @Test func aHeadThatNginxFindsTooLargeFailsNoOtherRequest() async throws {
             let service = Server.tls.secure()
-            let bystander = try await service.stream(.GET, "/slow/numbers.txt")
+            // The file is larger than a stream's window, so the response stays open until it is read.
+            let bystander = try await service.stream(.GET, "/numbers.txt")
             let large = service.GET("/1k.json", options: [.Header("X-Large", String(repeating: "~", count: 12_000))])
             #expect(await failure(of: large) != nil)
             #expect(try await bystander.data() == Data(contentsOf: Server.file("www/numbers.txt")))
@@ -100,11 +101,12 @@
         @Test func aRefusalSaysNothingOfAnEarlierStreamOrAnotherConnection() async throws {
             let service = Server.scripted.secure()
             _ = try await service.GET("/ok").value
-            let earlier = service.POST("/ok?delay=1&id=\(id)")
+            let earlier = service.POST("/held?id=\(id)")
             try await eventually { try await Server.timesSeen(id) == 1 }
             let moved = try await service.POST("/refuse?id=\(id)-refused").connection
             for _ in 0..<5 { _ = try await service.GET("/ok").value }
             #expect(await failure(of: service.POST("/read-and-close?id=\(id)-later"))?.kind == .connection)
+            try await Server.release(id)
             #expect(try await earlier.connection != moved)
             for suffix in ["", "-refused", "-later"] { #expect(try await Server.timesSeen(id + suffix) == 1) }
         }

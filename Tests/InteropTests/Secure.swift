@@ -13,6 +13,11 @@
             try await scripted.secure().GET("/seen?id=\(id)").value.decode()
         }
 
+        /// Has the scripted server answer the requests for `/held` with this id.
+        static func release(_ id: String) async throws {
+            _ = try await scripted.secure().GET("/release?id=\(id)").value
+        }
+
         /// A service for a new TLS port of the scripted server. Its `listen` function describes the query.
         static func listen(_ query: String) async throws -> WebService {
             let port: Int = try await scriptedPlain.secure().POST("/listen?" + query).value.decode()

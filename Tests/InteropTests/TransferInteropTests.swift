@@ -1,6 +1,22 @@
 import Martlet
 import Testing
 
+/// Asks for the same resource without its server's throttle.
+private struct Unthrottled: Transport {
+    let next: any Transport
+
+    var cacheIdentity: String { next.cacheIdentity }
+
+    func send(_ original: Request) async throws -> Response {
+        var request = original
+        let address = original.url.absoluteString.replacing("/slow/", with: "/").replacing("duration=2&", with: "")
+        request.url = try #require(URL(string: address))
+        var response = try await next.send(request)
+        response.url = original.url
+        return response
+    }
+}
+
 @Suite(.bounded, .needs(.httpbin, .nginx, .files)) struct TransferInteropTests {
     let target = Server.file("download-\(UUID())")
 
@@ -21,7 +37,7 @@ import Testing
         let service = Server.httpbin.service(transport)
         let ids = try await service.stream(.GET, "/stream/20").jsonLines(JSON.self).reduce([]) { $0 + [$1["id"].int] }
         #expect(ids == Array(0..<20))
-        let drip = try await service.stream(.GET, "/drip?numbytes=5&duration=0.5&delay=0")
+        let drip = try await service.stream(.GET, "/drip?numbytes=5&duration=0.1&delay=0")
         #expect(try await drip.bytes.reduce(Data(), +) == Data("*****".utf8))
     }
 
@@ -29,12 +45,14 @@ import Testing
     func cutAndResume(_ service: WebService, _ path: String) async throws -> Data {
         for _ in 0..<100 where FileManager.default.contents(atPath: target.path + ".partial")?.isEmpty != false {
             #expect(
-                await failure(of: service.GET(path, options: [.Download(to: target), .Timeout(.milliseconds(700))]))?
+                await failure(of: service.GET(path, options: [.Download(to: target), .Timeout(.milliseconds(300))]))?
                     .kind == .timedOut)
         }
         #expect(!FileManager.default.fileExists(atPath: target.path))
         var service = service
-        service.transport = Spy(next: service.transport) { #expect($0.headers["Range"] != nil && $1.statusCode == 206) }
+        service.transport = Spy(next: Unthrottled(next: service.transport)) {
+            #expect($0.headers["Range"] != nil && $1.statusCode == 206)
+        }
         #expect(try await service.GET(path, options: [.Download(to: target)]).value.statusCode == 200)
         return try Data(contentsOf: target)
     }
@@ -57,7 +75,7 @@ import Testing
         }
         let kept = try Data(contentsOf: Server.file("killed.partial")).count
         var service = WebService(baseURLString: Server.nginx.address)
-        service.transport = Spy(next: service.transport) {
+        service.transport = Spy(next: Unthrottled(next: service.transport)) {
             #expect($0.headers["Range"] == "bytes=\(kept)-" && $1.statusCode == 206)
         }
         _ = try await service.GET("/slow/numbers.txt", options: [.Download(to: Server.file("killed"))]).value
@@ -72,7 +90,7 @@ import Testing
             _ = try await service.GET("/1k.json").value
             let stream = try await service.stream(.GET, name)
             for _ in 0..<5 {
-                try await Task.sleep(for: .milliseconds(200))
+                try await Task.sleep(for: .milliseconds(40))
                 #expect(try await service.GET("/1k.json").value.data.count == 1024)
             }
             #expect(try await stream.bytes.reduce(0) { $0 + $1.count } == 100 << 20)

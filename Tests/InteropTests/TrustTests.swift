@@ -99,7 +99,8 @@
             }
             try trust("ca.pem")
             let service = Server.tls.service(CurlTransport(tls: .init(caFile: file)))
-            let stream = try await service.stream(.GET, "/slow/numbers.txt")
+            // The file is larger than a stream's window, so the response stays open until it is read.
+            let stream = try await service.stream(.GET, "/numbers.txt")
             #expect(try await isTrusted(service))
             try trust("selfsigned.pem")
             try await eventually { try await !isTrusted(service) }

@@ -77,7 +77,7 @@
         func aLateReaderMissesNothing(way: Way, isCompressed: Bool) async throws {
             let socket = try await way.service.webSocket(
                 "/flood", parameters: ["count": 3000, "size": 5000], options: [.Decompress(isCompressed)])
-            try await Task.sleep(for: .milliseconds(500))
+            try await Task.sleep(for: .milliseconds(200))
             #expect(try await socket.messages.reduce(0) { $0 + $1.data.count } == 15_000_000)
             #expect(socket.closeCode == 1000)
         }
@@ -89,6 +89,18 @@
             // The server answers the close as it reads it, which is up to some dozens of messages ahead of its handler.
             #expect(try await texts(socket).count > 200)
             #expect(socket.closeCode == 1000)
+        }
+
+        /// The kernel takes all the messages, so only its count of unsent bytes shows that the server has not.
+        @Test func aCloseThatTheServerNeverReadsIsALoss() async throws {
+            try await withShortTimeout { limit in
+                let socket = try await Way.websockets.service.webSocket(
+                    "/deaf", options: [.Decompress(false), .IdleTimeout(limit)])
+                _ = try await socket.messages.first { _ in true }
+                try await socket.send(Data(count: 500_000))
+                await socket.close()
+                #expect(socket.closeCode == 1006)
+            }
         }
 
         @Test func manySocketsShareATransportWithRequests() async throws {

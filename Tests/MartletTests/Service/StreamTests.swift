@@ -103,7 +103,7 @@ private struct Counted: Sequence, IteratorProtocol, Sendable {
         await expectFailure(.cancelled) { try await reader.value }
         try await closed()
 
-        for option in [Request.Option.Timeout(.milliseconds(500)), .IdleTimeout(.milliseconds(500))] {
+        for option in [Request.Option.Timeout(.milliseconds(100)), .IdleTimeout(.milliseconds(100))] {
             await expectFailure(.timedOut) { try await service.stream(options: [option]).lines.collected() }
             try await closed()
         }
@@ -123,9 +123,8 @@ private struct Counted: Sequence, IteratorProtocol, Sendable {
         @Test func aSlowReaderHoldsTheServerBack() async throws {
             let ((server, service), taken) = (try Wire.curl.connect(), Log<Int>())
             server.on(.GET, "/", reply: .chunks(Counted(taken: taken, left: 100)))
-            let stream = try await service.stream(options: [.IdleTimeout(.seconds(2))])
-            try await Task.sleep(for: .milliseconds(2500))
-            #expect(taken.all.count < 40)
+            let stream = try await service.stream()
+            #expect(try await settled { taken.all.count } < 40)
             #expect(try await stream.bytes.reduce(0) { $0 + $1.count } == 100 << 20)
         }
 

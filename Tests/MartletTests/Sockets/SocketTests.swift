@@ -90,12 +90,7 @@ import Testing
                 sent.add(index)
             }
         }
-        var last = 0
-        while sent.all.count != last || last == 0 {
-            last = sent.all.count
-            try await Task.sleep(for: .milliseconds(500))
-        }
-        #expect(last < 400)
+        #expect(try await settled { sent.all.count } < 400)
         sender.cancel()
         await expectFailure(.cancelled) { try await sender.value }
         // A send that was cancelled has sent nothing.
@@ -111,17 +106,13 @@ import Testing
     {
         let (server, service) = try carrier.connect()
         server.onWebSocket("/chat", handler: echo)
-        // A busy machine needs longer limits for the handshake itself.
-        var limit = Duration.seconds(1)
-        var opened: ServiceSocket?
-        while opened == nil, limit < .seconds(100) {
-            limit *= 3
-            opened = try? await service.webSocket("/chat", options: [.Timeout(limit), .IdleTimeout(limit)])
+        try await withShortTimeout { limit in
+            let socket = try await service.webSocket("/chat", options: [.Timeout(limit), .IdleTimeout(limit)])
+            try await Task.sleep(for: limit * 1.5)
+            try await socket.send("still here")
+            let echoed = try await socket.next()
+            #expect(echoed?.text == "still here")
         }
-        let socket = try #require(opened)
-        try await Task.sleep(for: limit + .seconds(1))
-        try await socket.send("still here")
-        #expect(try await socket.next()?.text == "still here")
     }
 
     @Test(arguments: Carrier.withSockets, [true, false]) func aLateReaderGetsAllThatWasSent(
@@ -135,7 +126,7 @@ import Testing
         }
         let socket = try await service.webSocket("/burst")
         try await isSent.wait()
-        if closesFirst { await socket.close() } else { try await Task.sleep(for: .seconds(6)) }
+        if closesFirst { await socket.close() }
         #expect(try await socket.texts().count == 110)
         #expect(socket.closeCode == 1000)
     }

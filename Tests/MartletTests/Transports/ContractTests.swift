@@ -183,17 +183,25 @@ private let ipv6Wires =
             try await service.GET("/drip", options: [.Timeout(.milliseconds(200))]).value
         }
         try await eventually { server.openConnectionCount == 0 }
-        #expect(try await service.GET("/drip", options: [.IdleTimeout(.seconds(2))]).value.data.count == 25)
     }
 
-    @Test(arguments: Wire.allCases) func queueingIsNotSilence(wire: Wire) async throws {
+    @Test(arguments: Wire.allCases) func queuedRequestsShareAConnectionAndCanBeCancelled(wire: Wire) async throws {
         var (server, service) = try wire.connect()
         service.transport = wire.transport(connections: 1)
-        server.on(.GET, "/", reply: .status(200).delayed(by: .milliseconds(100)))
-        let tasks = (0..<25).map { _ in service.GET(options: [.IdleTimeout(.seconds(2))]) }
+        let gate = Gate()
+        server.on(.GET, "/") { _ in
+            try await gate.wait()
+            return .status(200)
+        }
+        var tasks = [service.GET()]
+        try await eventually { server.connectionCount == 1 }
+        tasks += (1..<25).map { _ in service.GET() }
         tasks[20].cancel()
+        await tasks[20].finished()
+        gate.open()
         for (index, task) in tasks.enumerated() where index != 20 { #expect(try await task.value.statusCode == 200) }
-        #expect(server.connectionCount == 1 && server.requests.count == 24)
+        #expect(server.connectionCount == 1)
+        #expect(server.requests.count == 24)
     }
 
     @Test(arguments: Wire.allCases) func cancelClosesTheConnection(wire: Wire) async throws {

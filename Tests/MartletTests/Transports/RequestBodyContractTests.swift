@@ -40,13 +40,16 @@ import Testing
     }
 
     @Test(arguments: Carrier.allCases) func aSlowStreamIsNotTheServersSilence(carrier: Carrier) async throws {
-        let (routes, service) = try connect(carrier)
-        let slow = pieces("a", "b").map { piece in
-            if piece == "b".data { try await Task.sleep(for: .seconds(4)) }
-            return piece
+        try await withShortTimeout { limit in
+            let (routes, service) = try connect(carrier)
+            let slow = pieces("a", "b").map { piece in
+                if piece == "b".data { try await Task.sleep(for: limit * 1.5) }
+                return piece
+            }
+            let response = try await service.POST(options: [.BodyStream(slow), .IdleTimeout(limit)]).value
+            #expect(try response.text() == "ab")
+            #expect(routes.requests.count == 1)
         }
-        #expect(try await service.POST(options: [.BodyStream(slow), .IdleTimeout(.seconds(3))]).value.text() == "ab")
-        #expect(routes.requests.count == 1)
     }
 
     @Test(arguments: Carrier.allCases) func aBadStreamNeverArrivesWhole(carrier: Carrier) async throws {
@@ -117,7 +120,7 @@ import Testing
                 events.add("read")
                 return piece
             }
-            let task = service.POST(options: [.BodyStream(watched), .Timeout(.seconds(kind == .timedOut ? 1 : 100))])
+            let task = service.POST(options: [.BodyStream(watched), .Timeout(.seconds(kind == .timedOut ? 0.1 : 100))])
             if kind == .cancelled {
                 try await eventually { events.all == ["read"] }
                 task.cancel()
