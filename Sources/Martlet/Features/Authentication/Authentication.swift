@@ -37,5 +37,6 @@ extension Request {
     var needsCredentials: Bool { authenticates && headers[Headers.authorization] == nil && isServiceOrigin(url) }
 
     /// Whether the service's own origin has refused the credentials.
+    @inline(never)
     func isChallenged(by response: Response) -> Bool { response.statusCode == 401 && isServiceOrigin(response.url) }
 }

@@ -4,40 +4,63 @@ extension TokenSource {
     /// What `.bearer` does.
     @Sendable
     func send(_ request: Request, next: any Transport) async throws -> Response {
-        let first: CurrentToken = current
-        guard request.needsCredentials, first.refresh?.isOwnTask != true else { return try await next.send(request) }
-        if let change = first.lastUserChange, let start = request.startedAt, start < change {
+        guard let first = try token(for: request) else { return try await next.send(request) }
+        guard needsRefresh(first, for: request) else { return try await send(request, with: first, next: next) }
+        return try await refreshAndSend(request, replacing: first, next: next)
+    }
+
+    /// Nil if the request goes out unsigned.
+    @inline(never)
+    private func token(for request: Request) throws -> CurrentToken? {
+        let token = current
+        guard request.needsCredentials, token.refresh?.isOwnTask != true else { return nil }
+        if let change = token.lastUserChange, let start = request.startedAt, start < change {
             throw ServiceError.signedOut
         }
-        guard !first.isSignedOut else { return try await next.send(request) }
+        return token.isSignedOut ? nil : token
+    }
 
-        // What only the cache may answer needs no working token.
-        let mustRefresh = first.refresh != nil || first.isDue
-        guard mustRefresh, request.cachePolicy != .returnCacheDataDontLoad else {
-            return try await send(request, with: first, next: next)
-        }
-        try await refresh(first)?.wait(atMost: request.idleTimeout)
-        let renewed: CurrentToken = current
-        guard renewed.lastUserChange == first.lastUserChange else { throw ServiceError.signedOut }
+    /// A request that only the cache may answer needs no working token.
+    @inline(never)
+    private func needsRefresh(_ token: CurrentToken, for request: Request) -> Bool {
+        (token.refresh != nil || token.isDue) && request.cachePolicy != .returnCacheDataDontLoad
+    }
+
+    @inline(never)
+    private func refreshAndSend(_ request: Request, replacing stale: CurrentToken, next: any Transport) async throws
+        -> Response
+    {
+        try await refresh(stale)?.wait(atMost: request.idleTimeout)
+        let renewed = current
+        guard renewed.lastUserChange == stale.lastUserChange else { throw ServiceError.signedOut }
         guard let failure = renewed.failure else { return try await send(request, with: renewed, next: next) }
         return try await send(request, with: renewed, despite: failure, next: next)
     }
 
-    /// Sends a request, and after a 401 sends the refused hop once more with the next token.
-    private func send(_ original: Request, with used: CurrentToken, next: any Transport) async throws -> Response {
-        guard canRefresh else { return try await next.send(signed(original, with: used)) }
-        var request = original
-        let trail = request.keepRedirectTrail()
-        let response: Response = try await next.send(signed(request, with: used))
+    private func send(_ request: Request, with used: CurrentToken, next: any Transport) async throws -> Response {
+        var first = signed(request, with: used)
+        guard canRefresh else { return try await next.send(first) }
+        let trail = first.keepRedirectTrail()
+        let response = try await next.send(first)
         guard request.isChallenged(by: response) else { return response }
+        return try await resend(request, refusedWith: used, along: trail, next: next) ?? response
+    }
+
+    /// After a 401, sends the refused hop once more with the next token. Nil if the 401 stands.
+    @inline(never)
+    private func resend(
+        _ request: Request, refusedWith used: CurrentToken, along trail: Request.RedirectTrail, next: any Transport
+    ) async throws -> Response? {
         try await refresh(used)?.wait(atMost: request.idleTimeout)
-        let renewed: CurrentToken = current
-        guard renewed.lastUserChange == used.lastUserChange else { return response }
+        let renewed = current
+        guard renewed.lastUserChange == used.lastUserChange else { return nil }
         if let failure = renewed.failure, renewed.token == used.token { throw failure }
         // A body stream cannot be sent again, but the caller's next try will have the new token.
-        guard request.body?.isSpent != true else { return response }
+        guard request.body?.isSpent != true else { return nil }
+        var second = signed(request, with: renewed)
+        second.context[Request.RedirectTrail.self] = trail
         trail.resumeAtLastHop()
-        return try await next.send(signed(request, with: renewed))
+        return try await next.send(second)
     }
 
     /// The old token may still work, and while the device is offline it finds the account's responses in the cache.
@@ -52,6 +75,7 @@ extension TokenSource {
         return response
     }
 
+    @inline(never)
     private func signed(_ original: Request, with used: CurrentToken) -> Request {
         var request = original
         if let credential = credential(of: used, idleTimeout: request.idleTimeout) {
@@ -69,7 +93,7 @@ extension TokenSource {
             renew: { try await self.renewedCredential(since: change, idleTimeout: idleTimeout) })
     }
 
-    /// For a request that has waited long beneath us.
+    /// For a request that a later stage has held back.
     private func renewedCredential(since change: ContinuousClock.Instant?, idleTimeout: Duration) async throws
         -> Request.Credential?
     {

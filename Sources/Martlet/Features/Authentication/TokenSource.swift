@@ -7,20 +7,30 @@ public final class TokenSource: Sendable, CustomReflectable {
     typealias Fetch = @Sendable (Token?) async throws -> Token
 
     /// One token, from when it is stored until it is replaced or its refresh fails.
-    struct CurrentToken: Sendable {
+    final class CurrentToken: Sendable {
         /// Nil before the first fetch, and after a sign-out.
-        var token: Token?
-        var refreshesAt: Date?
-        /// It differs for each token.
-        var number = 0
+        let token: Token?
+        let refreshesAt: Date?
         /// When the user before this one left. A request from before then was theirs, and is never sent for the next.
-        var lastUserChange: ContinuousClock.Instant?
-        var isSignedOut = false
-        /// The refresh that is under way.
-        var refresh: Refresh?
-        /// Why the refresh of the one before failed, if this is the same token again.
-        var failure: (any Error)?
+        let lastUserChange: ContinuousClock.Instant?
+        let isSignedOut: Bool
+        /// Why the last refresh failed, if this is the same token again.
+        let failure: (any Error)?
+        /// The refresh that replaces it, once that has started.
+        fileprivate let startedRefresh = Locked<Refresh?>(nil)
 
+        init(
+            token: Token? = nil, refreshesAt: Date? = nil, lastUserChange: ContinuousClock.Instant? = nil,
+            isSignedOut: Bool = false, failure: (any Error)? = nil
+        ) {
+            self.token = token
+            self.refreshesAt = refreshesAt
+            self.lastUserChange = lastUserChange
+            self.isSignedOut = isSignedOut
+            self.failure = failure
+        }
+
+        var refresh: Refresh? { startedRefresh.current }
         var isDue: Bool { !isSignedOut && (token == nil || refreshesAt.map { $0 <= Date() } == true) }
     }
 
@@ -72,7 +82,7 @@ public final class TokenSource: Sendable, CustomReflectable {
     /// user's. They fail as after ``signOut()``.
     public func set(_ token: Token) {
         change { old in
-            // From within a refresh, this only says early what that will return.
+            // A refresh that calls `set` is renewing the same user's token.
             let isKnown = token.account?.isEmpty == false || old.refresh?.isOwnTask == true
             let isSameUser = isKnown && token.account == old.token?.account
             return CurrentToken(
@@ -100,16 +110,16 @@ public final class TokenSource: Sendable, CustomReflectable {
         guard let fetch else { return nil }
         let new = Refresh()
         let running: Refresh? = state.withLock { state in
-            guard state.current.number == stale.number else { return nil }
-            state.current.refresh = state.current.refresh ?? new
-            return state.current.refresh
+            guard state.current === stale else { return nil }
+            stale.startedRefresh.withLock { $0 = $0 ?? new }
+            return stale.refresh
         }
         guard running === new else { return running }
         new.start { [self] in
             let began = Date()
             let outcome: Result<Token, any Error> = await .of { try await fetch(stale.token) }
             change(byRefresh: true) {
-                $0.number == stale.number ? Self.next(after: $0, outcome, fetchedAt: began) : nil
+                $0 === stale ? Self.next(after: $0, outcome, fetchedAt: began) : nil
             }
         }
         return new
@@ -126,7 +136,7 @@ public final class TokenSource: Sendable, CustomReflectable {
             token.refreshToken = token.refreshToken ?? old.token?.refreshToken
             token.account = token.account ?? old.token?.account
             token.issued = fetchedAt
-            // A new token that has expired shows a wrong clock, by which every request would refresh.
+            // If a new token seems to have expired, the clock is wrong. Trusting it would refresh for every request.
             let hasExpired = token.expires.map { $0 <= fetchedAt } ?? false
             let isAnotherUser = old.token?.account != nil && token.account != old.token?.account
             return CurrentToken(
@@ -150,8 +160,7 @@ public final class TokenSource: Sendable, CustomReflectable {
     private func change(byRefresh: Bool = false, _ next: (CurrentToken) -> CurrentToken?) {
         let overtaken: Refresh? = state.withLock { state in
             let old: CurrentToken = state.current
-            guard var new = next(old) else { return nil }
-            new.number = old.number + 1
+            guard let new = next(old) else { return nil }
             state.current = new
             if new.failure == nil { state.unreported.append(new.token) }
             return byRefresh ? nil : old.refresh

@@ -17,12 +17,10 @@ extension Middleware where Self == ClosureMiddleware {
     ) -> Self {
         let write: @Sendable (String) -> Void = sink ?? writeToStandardError
         return ClosureMiddleware { request, next in
-            let url: String = request.redactedURL(keeping: openNames)
             let entry = LogEntry(
-                subject: "\(request.method.rawValue.printable) \(url)", showsHeaders: headers,
-                bodyLimit: bodies ? max(maxBodySize, 0) : nil, openNames: openNames, request: request,
+                request, showsHeaders: headers, bodyLimit: bodies ? max(maxBodySize, 0) : nil, openNames: openNames,
                 write: write)
-            entry.begin(request)
+            entry.begin()
             do {
                 return entry.following(try await next.send(request))
             } catch {
@@ -34,8 +32,7 @@ extension Middleware where Self == ClosureMiddleware {
 }
 
 /// The lines about one exchange.
-private struct LogEntry: Sendable {
-    let subject: String
+private final class LogEntry: Sendable {
     let showsHeaders: Bool
     /// Nil if bodies are left out.
     let bodyLimit: Int?
@@ -43,13 +40,28 @@ private struct LogEntry: Sendable {
     let request: Request
     let write: @Sendable (String) -> Void
     let start: ContinuousClock.Instant = .now
+    let subject: String
 
-    func begin(_ request: Request) {
+    init(
+        _ request: Request, showsHeaders: Bool, bodyLimit: Int?, openNames: [String],
+        write: @escaping @Sendable (String) -> Void
+    ) {
+        subject = "\(request.method.rawValue.printable) \(request.redactedURL(keeping: openNames))"
+        self.request = request
+        self.showsHeaders = showsHeaders
+        self.bodyLimit = bodyLimit
+        self.openNames = openNames
+        self.write = write
+    }
+
+    @inline(never)
+    func begin() {
         write(
             "--> \(subject)" + block(request.headers, of: nil) + body(request.body?.inMemory, request.headers, of: nil))
     }
 
     /// Writes the last line now, or has a live body write it when it ends.
+    @inline(never)
     func following(_ original: Response) -> Response {
         let lead = "<-- \(original.statusCode) \(subject)"
         let headers: String = block(original.headers, of: original.request)
@@ -60,7 +72,7 @@ private struct LogEntry: Sendable {
             return original
         }
         var response = original
-        response.stream = stream.watched(end: { ending, size in
+        response.stream = stream.watched(end: { [self] ending, size in
             switch ending {
             case .whole: write("\(lead) (\(size) bytes, \(elapsed))\(headers)")
             case .dropped: write("\(lead) (\(size) bytes, \(elapsed), closed by the reader)\(headers)")
@@ -70,6 +82,7 @@ private struct LogEntry: Sendable {
         return response
     }
 
+    @inline(never)
     func fail(_ error: any Error, after size: Int64?) {
         // Another's error may quote a URL or a credential.
         let cause: String = (error as? ServiceError)?.about(request).message ?? "\(type(of: error))"

@@ -78,6 +78,7 @@ private final class RateLimit: Sendable {
         return response
     }
 
+    @inline(never)
     private func waitForTurn(of original: Request, in queue: AsyncQueue) async throws -> Request {
         var request = original
         let origin = request.origin
@@ -95,6 +96,7 @@ private final class RateLimit: Sendable {
     }
 
     /// Counts a request and returns nil, or else says when to try again.
+    @inline(never)
     private func start(at origin: String) -> Duration? {
         let now = clock.now()
         return state.withLock { state in

@@ -29,12 +29,23 @@ extension Middleware where Self == ClosureMiddleware {
     }
 }
 
-private struct Retry: Sendable {
+private final class Retry: Sendable {
     let maxAttempts: Int
     let baseDelay: Duration
     let maxDelay: Duration
     let clock: any Clock<Duration>
     let shouldRetry: (@Sendable (Request, Result<Response, any Error>) -> Bool)?
+
+    init(
+        maxAttempts: Int, baseDelay: Duration, maxDelay: Duration, clock: any Clock<Duration>,
+        shouldRetry: (@Sendable (Request, Result<Response, any Error>) -> Bool)?
+    ) {
+        self.maxAttempts = maxAttempts
+        self.baseDelay = baseDelay
+        self.maxDelay = maxDelay
+        self.clock = clock
+        self.shouldRetry = shouldRetry
+    }
 
     func send(_ original: Request, next: any Transport) async throws -> Response {
         guard maxAttempts >= 1 else { throw ServiceError(.invalidRequest, "Retry's maxAttempts must be at least 1") }
@@ -42,22 +53,31 @@ private struct Retry: Sendable {
         let trail = request.method.isSafe ? nil : request.keepRedirectTrail()
         var backoff = Backoff(base: baseDelay, longest: maxDelay)
         for _ in 1..<maxAttempts {
-            let outcome: Result<Response, any Error> = await .of { try await next.send(request) }
-            guard !Task.isCancelled, request.body?.isSpent != true,
-                shouldRetry?(request, outcome) ?? Self.isWorthRetrying(request, outcome)
-            else {
-                return try outcome.get()
-            }
-            let wait = backoff.nextWait(after: try? outcome.get())
-            let outlastsDeadline: Bool = request.deadline.map { $0 <= .now + wait } ?? false
-            guard wait <= maxDelay, !outlastsDeadline else { return try outcome.get() }
-            try await clock.sleep(for: wait)
+            let outcome: Result<Response, any Error>
+            do { outcome = .success(try await next.send(request)) } catch { outcome = .failure(error) }
+            guard let wait = wait(after: outcome, of: request, backoff: &backoff) else { return try outcome.get() }
+            try await sleep(for: wait)
             // A write that the server has acted on is not repeated because a later hop failed. An idempotent request
             // that was only redirected starts again at its first URL, which may now lead somewhere better.
             if !request.method.isIdempotent || trail?.hasBecomeGet == true { trail?.resumeAtLastHop() }
         }
         return try await next.send(request)
     }
+
+    /// Nil if the outcome stands.
+    @inline(never)
+    private func wait(after outcome: Result<Response, any Error>, of request: Request, backoff: inout Backoff)
+        -> Duration?
+    {
+        guard !Task.isCancelled, request.body?.isSpent != true else { return nil }
+        guard shouldRetry?(request, outcome) ?? Self.isWorthRetrying(request, outcome) else { return nil }
+        let wait = backoff.nextWait(after: try? outcome.get())
+        let outlastsDeadline = request.deadline.map { $0 <= .now + wait } ?? false
+        return wait <= maxDelay && !outlastsDeadline ? wait : nil
+    }
+
+    @inline(never)
+    private func sleep(for wait: Duration) async throws { try await clock.sleep(for: wait) }
 
     private static func isWorthRetrying(_ request: Request, _ outcome: Result<Response, any Error>) -> Bool {
         let isTransient: Bool =

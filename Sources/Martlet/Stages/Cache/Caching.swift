@@ -5,6 +5,25 @@ struct Caching: Middleware {
     let cache: ResponseCache?
     let keys: KeyRule
 
+    /// One request's way through the cache. As a class it keeps the async frames small, which a waiting request holds.
+    private final class Lookup {
+        let key: CacheKey
+        let asked: CacheControl
+        let cache: ResponseCache
+        let generation: Int
+        /// What the cache has, and the same if this request may be answered with it.
+        var known: StoredResponse?
+        var usable: StoredResponse?
+        var requested = Date.distantPast
+
+        init(key: CacheKey, asked: CacheControl, cache: ResponseCache) {
+            self.key = key
+            self.asked = asked
+            self.cache = cache
+            generation = cache.generation
+        }
+    }
+
     /// What a response from the network does to the one that is stored.
     private enum Change {
         case keep
@@ -20,86 +39,103 @@ struct Caching: Middleware {
 
     func send(_ original: Request, next: any Transport) async throws -> Response {
         var request = original
+        guard let lookup = startLookup(for: &request) else { return try await bypass(request, next: next) }
+        if let hit = try await answerFromCache(lookup) { return Self.evictable(hit, lookup) }
+        let outcome: Result<Response, any Error>
+        do {
+            outcome = .success(try await lookup.usable == nil ? next.send(request) : revalidate(lookup, next: next))
+        } catch {
+            outcome = .failure(error)
+        }
+        // Most responses neither touch a stored one nor can be stored.
+        let leavesCacheAlone = try lookup.known == nil && !StoredResponse.canStore(outcome.get())
+        return Self.evictable(try await leavesCacheAlone ? outcome.get() : update(lookup, after: outcome), lookup)
+    }
+
+    /// Adds the headers that the policy stands for. Returns nil if the request cannot be cached.
+    @inline(never)
+    private func startLookup(for request: inout Request) -> Lookup? {
         if request.cachePolicy == .reloadIgnoringLocalAndRemoteCacheData {
             for name in [Request.Headers.cacheControl, "Pragma"] {
                 request.headers[name] = request.headers[name] ?? "no-cache"
             }
         }
         let asked = CacheControl(request.headers)
-        // This one is for the caches on the way (§5.2.1.1).
+        // This header is for the caches on the way (§5.2.1.1).
         if request.cachePolicy == .reloadRevalidatingCacheData, request.headers[Request.Headers.cacheControl] == nil {
             request.headers[Request.Headers.cacheControl] = "max-age=0"
         }
         guard let cache, Self.isCacheable(request), !asked.has("no-store"), let owner = keys.key(for: request) else {
-            if let refusal = try refusal(of: request, asked: asked) { return refusal }
-            let response: Response = try await next.send(request)
-            if !request.method.isSafe, response.statusCode < 400 { await invalidate(after: response, to: request) }
-            return response
+            return nil
         }
-        let key = CacheKey(owner: owner, credentialHeaders: cache.credentialHeaders)
-        var response: Response = try await answer(request, asked: asked, key: key, from: cache, next: next)
-        response.context.insert(Response.Eviction { [url = key.url, weak cache] in cache?.evict(url) })
+        return Lookup(
+            key: CacheKey(owner: owner, credentialHeaders: cache.credentialHeaders), asked: asked, cache: cache)
+    }
+
+    @inline(never)
+    nonisolated(nonsending) private func bypass(_ request: Request, next: any Transport) async throws -> Response {
+        if let refusal = try refusal(of: request) { return refusal }
+        let response = try await next.send(request)
+        if !request.method.isSafe, response.statusCode < 400 { await invalidate(after: response, to: request) }
         return response
     }
 
-    nonisolated(nonsending) private func answer(
-        _ request: Request, asked: CacheControl, key: CacheKey, from cache: ResponseCache, next: any Transport
-    )
-        async throws -> Response
-    {
-        let generation: Int = cache.generation
-        let known: StoredResponse? = await cache.lookup(key)
-        let fits: Bool = (known?.data.count ?? 0) <= request.maxResponseSize
-        let stored: StoredResponse? = fits && Self.mayUseStored(for: request) ? known : nil
-        if let stored, Self.canServe(stored, to: request, asked: asked) {
-            return stored.response(to: request, at: Date())
-        }
-        if let refusal = try refusal(of: request, asked: asked) { return refusal }
+    /// Nil if the network must be asked.
+    @inline(never)
+    nonisolated(nonsending) private func answerFromCache(_ lookup: Lookup) async throws -> Response? {
+        lookup.known = await lookup.cache.lookup(lookup.key)
+        return try serve(lookup)
+    }
 
-        let requested = Date()
-        let outcome: Result<Response, any Error>
-        do {
-            outcome = .success(
-                try await stored == nil ? next.send(request) : fetch(key.owner, validating: stored, next: next))
-        } catch {
-            outcome = .failure(error)
+    @inline(never)
+    private func serve(_ lookup: Lookup) throws -> Response? {
+        let request = lookup.key.owner.request
+        if let known = lookup.known, known.data.count <= request.maxResponseSize, Self.mayUseStored(for: request) {
+            lookup.usable = known
+            if Self.canServe(known, to: request, asked: lookup.asked) { return known.response(to: request, at: Date()) }
         }
-        // Most responses neither touch a stored one nor can be stored.
-        if known == nil, !StoredResponse.canStore(try outcome.get()) { return try outcome.get() }
-        return try await settle(
-            outcome, for: key, known: known, stored: stored, asked: asked, in: cache, since: (generation, requested))
+        lookup.requested = Date()
+        return try refusal(of: request)
+    }
+
+    @inline(never)
+    private static func evictable(_ original: consuming Response, _ lookup: Lookup) -> Response {
+        var response = original
+        response.context.insert(
+            Response.Eviction { [url = lookup.key.url, weak cache = lookup.cache] in cache?.evict(url) })
+        return response
     }
 
     /// Chooses between what came and what is stored, and changes the cache to match.
     @inline(never)
-    private func settle(
-        _ outcome: Result<Response, any Error>, for key: CacheKey, known: StoredResponse?, stored: StoredResponse?,
-        asked: CacheControl, in cache: ResponseCache, since start: (generation: Int, date: Date)
-    ) async throws -> Response {
-        let (request, generation, requested) = (key.owner.request, start.generation, start.date)
+    private func update(_ lookup: Lookup, after outcome: Result<Response, any Error>) async throws -> Response {
+        let (key, cache, generation) = (lookup.key, lookup.cache, lookup.generation)
+        let request = key.owner.request
         if case .success(let response) = outcome, !keys.isFetched(response, with: key.owner) { return response }
-        if let stored, Self.isServerFailure(outcome), stored.mayStandInForError(at: Date(), asked: asked) {
+        if let stored = lookup.usable, Self.isServerFailure(outcome),
+            stored.mayStandInForError(at: Date(), asked: lookup.asked)
+        {
             return stored.response(to: request, at: Date())
         }
-        let response: Response = try outcome.get()
-        switch Self.change(to: known, after: response, to: request) {
+        let response = try outcome.get()
+        switch Self.change(to: lookup.known, after: response, to: request) {
         case .keep: break
         case .remove: await cache.store(nil, for: key, since: generation)
         case .replace(let new):
             let replacement = StoredResponse(
                 statusCode: new.statusCode, headers: new.headers, data: new.data,
-                selector: key.selector(for: new.headers), requested: requested, received: Date())
+                selector: key.selector(for: new.headers), requested: lookup.requested, received: Date())
             await cache.store(replacement, for: key, since: generation)
         }
         return response
     }
 
     /// §4.3. A 304 about another version, or to another caller, proves nothing, so the request is then made in full.
-    private func fetch(_ key: RequestKey, validating stored: StoredResponse?, next: any Transport) async throws
-        -> Response
-    {
-        let request: Request = key.request
-        guard let stored, request.method == .GET, !stored.conditions.isEmpty else {
+    @inline(never)
+    private func revalidate(_ lookup: Lookup, next: any Transport) async throws -> Response {
+        let key = lookup.key.owner
+        let request = key.request
+        guard let stored = lookup.usable, request.method == .GET, !stored.conditions.isEmpty else {
             return try await next.send(request)
         }
         var conditional = request
@@ -150,7 +186,8 @@ struct Caching: Middleware {
     }
 
     /// The answer when the cache has nothing to give and the network is forbidden (§5.2.1.7).
-    private func refusal(of request: Request, asked: CacheControl) throws -> Response? {
+    @inline(never)
+    private func refusal(of request: Request) throws -> Response? {
         guard request.cachePolicy != .returnCacheDataDontLoad else {
             let cause: String =
                 keys.transport.declaredIdentity == nil
@@ -158,7 +195,7 @@ struct Caching: Middleware {
                 : "The cache has no response"
             throw ServiceError(.notCached, "\(cause), and the cache policy forbids the network")
         }
-        guard asked.has("only-if-cached") else { return nil }
+        guard CacheControl(request.headers).has("only-if-cached") else { return nil }
         var response = Response(statusCode: 504, url: request.url)
         response.source = .cache
         return response
@@ -172,6 +209,7 @@ struct Caching: Middleware {
     }
 
     /// §4.4.
+    @inline(never)
     private func invalidate(after response: Response, to request: Request) async {
         await cache?.remove(RequestKey.text(of: request.url))
         for reference in response.headers.references(for: "Location")

@@ -4,6 +4,13 @@ struct CookieHandling: Middleware {
 
     func send(_ original: Request, next: any Transport) async throws -> Response {
         guard original.handlesCookies else { return try await next.send(original) }
+        let response = try await next.send(addingCookies(to: original))
+        storeCookies(of: response)
+        return response
+    }
+
+    @inline(never)
+    private func addingCookies(to original: Request) -> Request {
         var request = original
         // A cookie that the caller sets in a header wins over a cookie of the same name in the jar.
         let own: [String] = request.headers.values(for: "Cookie")
@@ -14,12 +21,15 @@ struct CookieHandling: Middleware {
             request.headers["Cookie"] = nil
             request.headers.add("Cookie", bytes: Array(all.joined(separator: "; ".utf8)))
         }
-        let response = try await next.send(request)
+        return request
+    }
+
+    @inline(never)
+    private func storeCookies(of response: Response) {
         if response.source != .cache {
             for field in response.headers.values(for: "Set-Cookie") {
                 jar.store(field, isLatin1: response.headers.isLatin1(field), from: response.url)
             }
         }
-        return response
     }
 }

@@ -28,25 +28,38 @@ struct Redirects: Middleware {
 
     func send(_ original: Request, next: any Transport) async throws -> Response {
         var request = original
-        let trail: Request.RedirectTrail? = original.context[Request.RedirectTrail.self]
-        request.context[Request.RedirectTrail.self] = nil
-        var hops: [Hop] = trail?.begin(original) ?? []
-        for hop in hops { try hop.apply(to: &request) }
+        var hops = try Self.skipAnsweredHops(of: &request)
         while true {
-            let response: Response = try await next.send(request)
-            guard request.followsRedirects, response.context[RefusedRedirect.self] == nil,
-                [301, 302, 303, 307, 308].contains(response.statusCode),
-                let location = response.headers.references(for: "Location").first, !location.isEmpty
-            else { return response }
-            guard hops.count < Self.limit else {
-                let message = "The server redirected more than \(Self.limit) times"
-                throw ServiceError(.tooManyRedirects, message, response: response)
-            }
-            let hop: Hop = try Self.hop(of: request, to: location, after: response)
-            try hop.apply(to: &request)
-            hops.append(hop)
-            trail?.note(hops, of: original)
+            let response = try await next.send(request)
+            guard try Self.follow(response, with: &request, hops: &hops) else { return response }
+            original.context[Request.RedirectTrail.self]?.note(hops, of: original)
         }
+    }
+
+    /// For a request that a middleware sends again from its last hop.
+    @inline(never)
+    private static func skipAnsweredHops(of request: inout Request) throws -> [Hop] {
+        guard let trail = request.context[Request.RedirectTrail.self] else { return [] }
+        let hops = trail.begin(request)
+        request.context[Request.RedirectTrail.self] = nil
+        for hop in hops { try hop.apply(to: &request) }
+        return hops
+    }
+
+    /// Makes the request that of the next hop. Returns false if the response is no redirect to follow.
+    @inline(never)
+    private static func follow(_ response: Response, with request: inout Request, hops: inout [Hop]) throws -> Bool {
+        guard request.followsRedirects, [301, 302, 303, 307, 308].contains(response.statusCode),
+            response.context[RefusedRedirect.self] == nil,
+            let location = response.headers.references(for: "Location").first, !location.isEmpty
+        else { return false }
+        guard hops.count < limit else {
+            throw ServiceError(.tooManyRedirects, "The server redirected more than \(limit) times", response: response)
+        }
+        let hop = try hop(of: request, to: location, after: response)
+        try hop.apply(to: &request)
+        hops.append(hop)
+        return true
     }
 
     /// Where a reference in a response leads, if it is safe to go there.

@@ -76,7 +76,7 @@
             init(loop: CurlLoop, trust: [File.Status?]) { (self.loop, self.trust) = (loop, trust) }
         }
 
-        private static let trustCheckInterval: Duration = .seconds(1)
+        private static let trustCheckInterval = Duration.milliseconds(200)
 
         /// The client certificate's file and the Unix socket, if there are any.
         public let cacheIdentity: String
