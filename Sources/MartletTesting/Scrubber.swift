@@ -96,7 +96,7 @@ struct Scrubber: Codable, Sendable {
             return Redaction.secrets(in: request.url, headers: request.headers, isSecret: isSecret) + inBody
         }
         let secrets: [String] = request.secrets(isSecret: isSecret, keeping: openNames)
-        return Redaction.spellings(of: secrets.filter { $0.utf8.count >= Redaction.shortestSecret })
+        return Redaction.escapedForms(of: secrets.filter { $0.utf8.count >= Redaction.shortestSecret })
     }
 
     private func masking(_ echoes: [String], in text: String) -> String {
@@ -114,7 +114,7 @@ struct Scrubber: Codable, Sendable {
                 let attributes: String = value.cut(at: ";").tail.map { ";" + $0 } ?? ""
                 return "\(name): \(value.cut(at: "=").head)=\(Redaction.mask)\(attributes)"
             }
-            if isSecret(name, byDefault: Redaction.hidesHeader(name, ofResponse: isResponse)) {
+            if isSecret(name, byDefault: Redaction.isSecretHeader(name, ofResponse: isResponse)) {
                 return "\(name): \(Redaction.mask)"
             }
             return "\(name): "

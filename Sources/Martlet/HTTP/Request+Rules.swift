@@ -78,7 +78,7 @@ extension Request {
     }
 
     /// Whether the body of its response may stay unread for days. A download's is taken as fast as it comes.
-    var isOpenEnded: Bool { wantsStream && downloadDestination == nil }
+    var isLongLived: Bool { wantsStream && downloadDestination == nil }
 
     var sendsStream: Bool { body != nil && body?.segments == nil }
 

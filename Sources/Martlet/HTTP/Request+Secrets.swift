@@ -29,7 +29,7 @@ extension Request {
     /// The values of the headers that are masked, and their parts.
     func headerSecrets(keeping names: [String]) -> [String] {
         headers.flatMap { name, value -> [String] in
-            guard Redaction.hidesHeader(name, ofResponse: false), !names.contains(where: name.equalsIgnoringCase)
+            guard Redaction.isSecretHeader(name, ofResponse: false), !names.contains(where: name.equalsIgnoringCase)
             else { return [] }
             let (scheme, rest) = value.cut(at: " ")
             var secrets: [String] = [rest ?? value].filter { $0.utf8.count >= Self.shortestHeaderValue }
@@ -48,7 +48,7 @@ extension Request {
     /// All that a log or an error must not repeat: the secrets, and what is long in the query.
     public func valuesToMask(keeping names: [String] = []) -> [String] {
         func isOpen(_ name: String) -> Bool { names.contains(where: name.equalsIgnoringCase) }
-        let query: String = url.writtenQuery
+        let query: String = url.rawQuery
         let written: [String] = query.pieces(separatedBy: "&").filter {
             $0.utf8.count >= Redaction.shortestSecret && $0.contains("=")
         }

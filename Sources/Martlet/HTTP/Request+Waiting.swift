@@ -1,6 +1,6 @@
 extension Request {
     /// Tells a task's deadline what its request is waiting for, so that the error can name it.
-    final class WaitNote: Sendable {
+    final class WaitReason: Sendable {
         fileprivate let cause = Locked<String?>(nil)
 
         var timeoutError: ServiceError {
@@ -11,12 +11,12 @@ extension Request {
 
     /// Says what the request is being held back for, such as "a free connection". A `.Timeout` error then names it.
     public func beginWait(for cause: String) {
-        if deadline != nil { context[WaitNote.self]?.cause.withLock { $0 = cause } }
+        if deadline != nil { context[WaitReason.self]?.cause.withLock { $0 = cause } }
     }
 
     /// Says that the request is no longer held back.
     public func endWait() {
         // The deadline's alarm may ring a little late, and must still find the cause.
-        if let deadline, .now < deadline { context[WaitNote.self]?.cause.withLock { $0 = nil } }
+        if let deadline, .now < deadline { context[WaitReason.self]?.cause.withLock { $0 = nil } }
     }
 }

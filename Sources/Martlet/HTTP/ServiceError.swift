@@ -89,10 +89,10 @@ public struct ServiceError: Error, Sendable {
     /// What a request fails with when its `.Timeout` has passed.
     public static let deadlinePassed = ServiceError(.timedOut, "The request did not end within its .Timeout")
 
-    static let lostBeforeReply = ServiceError(
+    static let lostBeforeResponse = ServiceError(
         .connection, "The connection was lost before a reply; the server may have acted on the request")
 
-    static let lostWithItsStream = ServiceError(
+    static let streamCannotBeResent = ServiceError(
         .connection, "The connection ended before a response, and a body stream cannot be sent again")
 
     static let headCutShort = ServiceError(
@@ -116,7 +116,7 @@ public struct ServiceError: Error, Sendable {
 
 extension Error {
     /// One of our errors with the request that it is about. A user's error stays as it is.
-    func naming(_ request: Request?) -> any Error {
+    func annotated(with request: Request?) -> any Error {
         let own: ServiceError? = (self as? Problem).map(ServiceError.init) ?? self as? ServiceError
         return own?.about(request) ?? self
     }

@@ -25,13 +25,13 @@ extension Redaction {
 
     /// The text with these secrets masked, escaped or not, and any JWT.
     static func masking(_ secrets: [String], in text: String) -> String {
-        spellings(of: secrets.filter { $0.utf8.count >= minSecretLength }).reduce(maskingJWTs(in: text)) {
+        escapedForms(of: secrets.filter { $0.utf8.count >= minSecretLength }).reduce(maskingJWTs(in: text)) {
             $0.replacingOccurrences(of: $1, with: mask)
         }
     }
 
     /// Each secret, plain and as escaped in a URL, JSON or HTML. The longest come first, since one may contain another.
-    package static func spellings(of secrets: [String]) -> [String] {
+    package static func escapedForms(of secrets: [String]) -> [String] {
         let all: [String] = Set(secrets).flatMap { secret -> [String] in
             let escaped = String(JSON(secret).description.dropFirst().dropLast())
             return [

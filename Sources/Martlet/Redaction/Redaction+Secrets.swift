@@ -14,7 +14,7 @@ extension Redaction {
         in url: URL, headers: some Sequence<(name: String, value: String)>, shortest: Int = shortestSecret,
         isSecret: (String) -> Bool
     ) -> [String] {
-        let inQuery = url.writtenQuery.formFields.filter { isSecret($0.name) }.flatMap {
+        let inQuery = url.rawQuery.formFields.filter { isSecret($0.name) }.flatMap {
             [$0.value, $0.value.percentEncoded]
         }
         let inHeaders: [String] = headers.filter { isSecret($0.name) }.flatMap { name, value in

@@ -62,7 +62,7 @@ package enum Redaction {
     }
 
     /// Whether the value of a header must be masked whole.
-    package static func hidesHeader(_ name: String, ofResponse: Bool) -> Bool {
+    package static func isSecretHeader(_ name: String, ofResponse: Bool) -> Bool {
         guard ofResponse else { return !HarmlessHeaders.shown.contains(name.lowercased()) }
         // Browsers can set no other header on a WebSocket, so several APIs take their key as a protocol.
         return isSecret(name) || name.equalsIgnoringCase("Sec-WebSocket-Protocol")

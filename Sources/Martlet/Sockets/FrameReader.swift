@@ -14,7 +14,7 @@ final class FrameReader {
         let isCompressed: Bool
         /// How many more bytes its frames may have.
         var bytesAllowed: Int
-        var text = UTF8Check()
+        var text = UTF8Validator()
     }
 
     /// A frame may state a length that it never sends, so no more memory than this is reserved in advance.

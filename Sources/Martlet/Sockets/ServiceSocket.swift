@@ -67,7 +67,7 @@ public final class ServiceSocket: Sendable {
 
     /// Sends on a message that was received, as text or as binary like the original.
     public func send(_ message: Message) async throws {
-        do { try await channel.send(message) } catch { throw error.naming(response.request) }
+        do { try await channel.send(message) } catch { throw error.annotated(with: response.request) }
     }
 
     /// Closes the socket behind the messages that are queued, and waits for the server's answer.
@@ -97,7 +97,7 @@ public final class ServiceSocket: Sendable {
             }
         } catch {
             channel.close(.goingAway)
-            throw error.naming(response.request)
+            throw error.annotated(with: response.request)
         }
         if !reportsLoss, case .lost = channel.ending?.cause { return nil }
         if let error = channel.ending?.error { throw error.about(response.request) }

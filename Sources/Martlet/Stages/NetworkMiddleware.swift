@@ -23,7 +23,7 @@ struct NetworkMiddleware: Middleware {
     /// Network middleware sees a stream, whichever transport has answered.
     private static func makeLive(_ response: inout Response, to request: Request) throws {
         let body = try response.pieces()
-        response.stream = request.context[WireMeter.self]?.counting(body) ?? body
+        response.stream = request.context[ReceivedByteCount.self]?.counting(body) ?? body
         response.data = Data()
     }
 }

@@ -52,7 +52,7 @@ extension Response {
         case 206 where sent.headers["Range"] == nil && !isWholePart:
             return ", and only a part of the body, though no Range was asked for"
         case 200..<300:
-            return request.downloadDestination == nil || bringsFile ? nil : ", which brings no file"
+            return request.downloadDestination == nil || deliversFile ? nil : ", which brings no file"
         case 304:
             let hasCondition = sent.headers["If-None-Match"] != nil || sent.headers["If-Modified-Since"] != nil
             return hasCondition ? nil : ", though the request had no condition"

@@ -1,6 +1,6 @@
 /// Has tasks take turns: up to a limit at once for each key, and the rest in the order in which they came.
 package struct AsyncQueue: Sendable {
-    private let gate = Locked(HostGate<Promise<Void>>(limit: 1))
+    private let gate = Locked(KeyedLimiter<Promise<Void>>(limit: 1))
 
     package init() {}
 
@@ -11,7 +11,7 @@ package struct AsyncQueue: Sendable {
     package nonisolated(nonsending) func enter(_ key: String = "", limit: Int = 1, orIfCancelled error: any Error)
         async throws
     {
-        let queued: (turn: Promise<Void>, place: WaitingLine<Promise<Void>>.Place)? = gate.withLock { gate in
+        let queued: (turn: Promise<Void>, place: LinkedQueue<Promise<Void>>.Node)? = gate.withLock { gate in
             gate.limit = limit
             if gate.tryToEnter(key) { return nil }
             let turn = Promise<Void>()

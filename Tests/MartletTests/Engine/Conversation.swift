@@ -19,7 +19,7 @@
 
             init(_ data: Data = Data(), isWhole: Bool = false) { (self.data, self.isWhole) = (data, isWhole) }
 
-            func readAtHand(into buffer: UnsafeMutableRawBufferPointer) -> Int? {
+            func readAvailable(into buffer: UnsafeMutableRawBufferPointer) -> Int? {
                 guard !data.isEmpty else { return isWhole ? 0 : nil }
                 let count = data.prefix(buffer.count).copyBytes(to: buffer)
                 data = data.dropFirst(count)

@@ -119,7 +119,7 @@
             var script = Script(Script.plain, limit: limit)
             script.submit(1...limit + 1)
             script.open(1, capacity: 1)
-            script.pool.noteOpenEnded(1, at: script.origin)
+            script.pool.markLongLived(1, at: script.origin)
             #expect(script.actions() == ["connect \(limit + 1)"])
         }
 

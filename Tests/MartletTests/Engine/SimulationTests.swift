@@ -78,7 +78,8 @@
             for (id, target) in dialing.sorted(by: { $0.key < $1.key }) where chance(3) {
                 guard !isRough || !chance(8) else {
                     let failure = DialResult.failed(ServiceError(.connection, "Refused"))
-                    engine.noteDialed(id, at: target.origin, result: pick([failure, .vanished, .outOfDescriptors]))
+                    engine.noteDialed(
+                        id, at: target.origin, result: pick([failure, .closedBeforeUse, .outOfDescriptors]))
                     continue
                 }
                 let server = SimulatedServer(target, world: self)

@@ -62,7 +62,7 @@ final class Pager {
     }
 
     private static func firstNumber(of request: Request, counter: Paging.Counter) throws -> Int {
-        let fields = request.url.writtenQuery.formFields
+        let fields = request.url.rawQuery.formFields
         guard let given = fields.last(where: { $0.name == counter.name }) else { return counter.start }
         guard let number = Int(given.value) else {
             throw ServiceError(.invalidRequest, "The parameter \"\(counter.name.printable)\" is not a whole number")

@@ -19,7 +19,8 @@ extension BodyStream {
         progress: @escaping @Sendable (Int64) -> Void = { _ in },
         end: @escaping @Sendable (Ending, _ size: Int64) -> Void = { _, _ in }
     ) -> BodyStream {
-        BodyStream(source: WatchedSource(takeSource(), progress: progress, end: end), mindsDeadline: mindsDeadline)
+        BodyStream(
+            source: WatchedSource(takeSource(), progress: progress, end: end), enforcesDeadline: enforcesDeadline)
     }
 }
 

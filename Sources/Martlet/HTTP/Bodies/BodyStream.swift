@@ -16,7 +16,7 @@ public struct BodyStream: AsyncSequence, Sendable {
     }
 
     /// Whether it ends by itself at its request's deadline.
-    let mindsDeadline: Bool
+    let enforcesDeadline: Bool
     private let unread: Locked<(any BodySource)?>
     private var adapt: (@Sendable (any BodySource) -> any BodySource)?
 
@@ -25,9 +25,9 @@ public struct BodyStream: AsyncSequence, Sendable {
         self = pieces as? BodyStream ?? BodyStream(source: SequenceSource(pieces))
     }
 
-    init(source: any BodySource, mindsDeadline: Bool = false) {
+    init(source: any BodySource, enforcesDeadline: Bool = false) {
         unread = Locked(source)
-        self.mindsDeadline = mindsDeadline
+        self.enforcesDeadline = enforcesDeadline
     }
 
     /// Whether something has begun to read it, after which nothing else can.

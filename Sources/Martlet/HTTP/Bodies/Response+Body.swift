@@ -3,13 +3,13 @@ import Foundation
 // What the stages ask of a response. All of it follows from public members.
 extension Response {
     /// Whether its body is the file that a download asked for. A 202 only promises the file, and the others have no body.
-    var bringsFile: Bool { isSuccess && statusCode != 202 && statusCode != 204 && statusCode != 205 }
+    var deliversFile: Bool { isSuccess && statusCode != 202 && statusCode != 204 && statusCode != 205 }
 
     /// The body as a stream, wherever it is.
     func pieces() throws -> BodyStream {
         if let stream { return stream }
         if let fileURL { return try Request.Body(file: fileURL).pieces }
-        return BodyStream(source: DataSource(data), mindsDeadline: true)
+        return BodyStream(source: DataSource(data), enforcesDeadline: true)
     }
 
     /// Only a successful body is live, and only if the request has asked for that.

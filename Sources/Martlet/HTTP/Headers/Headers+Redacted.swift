@@ -3,7 +3,7 @@ extension Request.Headers {
     func redacted(keeping names: [String] = [], masking secrets: [String] = []) -> [Field] {
         map { name, value in
             if names.contains(where: name.equalsIgnoringCase) { return (name, value) }
-            if Redaction.hidesHeader(name, ofResponse: isOfResponse) { return (name, Redaction.mask) }
+            if Redaction.isSecretHeader(name, ofResponse: isOfResponse) { return (name, Redaction.mask) }
             return (name, Redaction.masking(secrets, in: Redaction.links(name, value, url: Redaction.url)))
         }
     }

@@ -77,7 +77,7 @@ extension WebService.Results: Sendable where Endpoints: Sendable {}
 
 /// Tasks that are cancelled when nobody can ask for them any more.
 private final class RunningTasks<Value: Sendable> {
-    let tasks = WaitingLine<ValueTask<Value>>()
+    let tasks = LinkedQueue<ValueTask<Value>>()
 
     deinit { cancel() }
 

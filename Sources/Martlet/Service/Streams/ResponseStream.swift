@@ -13,7 +13,7 @@ public struct ResponseStream: Sendable {
     /// A response that came whole, as from a data source or a middleware, is played from memory.
     init(_ received: Response, deadline: ContinuousClock.Instant?) throws {
         var body: BodyStream = try received.pieces()
-        if let deadline, !body.mindsDeadline { body = body.adapted { DeadlineSource($0, deadline: deadline) } }
+        if let deadline, !body.enforcesDeadline { body = body.adapted { DeadlineSource($0, deadline: deadline) } }
         self.body = body
         var head = received
         head.stream = nil
@@ -34,7 +34,7 @@ public struct ResponseStream: Sendable {
     public func data() async throws -> Data {
         var live = response
         live.stream = body
-        do { return try await live.collected().data } catch { throw error.naming(response.request) }
+        do { return try await live.collected().data } catch { throw error.annotated(with: response.request) }
     }
 
     /// The body's lines, without their LF, CRLF or CR. Empty lines count.
@@ -60,7 +60,7 @@ public struct ResponseStream: Sendable {
     private func open() -> () async throws -> Data? {
         let source: any BodySource = body.takeSource()
         return { [request = response.request] in
-            do { return try await source.next() } catch { throw error.naming(request) }
+            do { return try await source.next() } catch { throw error.annotated(with: request) }
         }
     }
 
@@ -81,7 +81,7 @@ public struct ResponseStream: Sendable {
                     }
                     return nil
                 } catch {
-                    throw error.naming(response.request)
+                    throw error.annotated(with: response.request)
                 }
             }
         }

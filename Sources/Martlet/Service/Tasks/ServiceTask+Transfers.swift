@@ -45,7 +45,7 @@ extension ServiceTask {
     @Sendable
     private static func file(of response: Response, _: inout JSON?) throws -> (URL, Response) {
         if let url = response.fileURL { return (url, response) }
-        guard !response.bringsFile else { throw ServiceError.invalid("responseFile needs the option .Download(to:)") }
+        guard !response.deliversFile else { throw ServiceError.invalid("responseFile needs the option .Download(to:)") }
         throw ServiceError(.status, "No file was written for status \(response.statusCode)", response: response)
     }
 }

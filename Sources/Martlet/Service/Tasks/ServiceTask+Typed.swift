@@ -53,7 +53,7 @@ extension ServiceTask {
         // A caller who cancelled meanwhile has moved on, and must not show this outcome over a newer one. A download
         // that has replaced its file is past cancelling.
         guard !Task.isCancelled || response.fileURL != nil else {
-            throw ServiceError.cancelled.naming(response.request)
+            throw ServiceError.cancelled.annotated(with: response.request)
         }
         return try outcome.get()
     }

@@ -26,7 +26,7 @@ public final class ServiceTask: Sendable {
         var hasErrorHandlers = false
         var isCancelled = false
         var thrown: Failure?
-        var held: HeldLaunch?
+        var held: DeferredStart?
     }
 
     /// Nothing tells that the last handler has been added, so a chain ends when none has come for this long.
@@ -46,8 +46,8 @@ public final class ServiceTask: Sendable {
         }
         let pipeline = pipeline(request)
         download = pipeline.download
-        let launch = Launch(consume request, pipeline: pipeline, outcome: outcome, progress: progress)
-        if Task.isCancelled { state.withLock { $0.held = HeldLaunch(launch) } } else { launch.begin() }
+        let launch = RunningRequest(consume request, pipeline: pipeline, outcome: outcome, progress: progress)
+        if Task.isCancelled { state.withLock { $0.held = DeferredStart(launch) } } else { launch.begin() }
     }
 
     /// The request's outcome. It does not wait for handlers, so it needs no main queue.
@@ -55,14 +55,14 @@ public final class ServiceTask: Sendable {
     /// Cancelling the Swift task that awaits it cancels the request.
     public var value: Response {
         get async throws {
-            takeHeldLaunch()?.begin(unlessCancelled: cancel)
+            takeDeferredStart()?.begin(unlessCancelled: cancel)
             do { return try await outcome.value { cancel() } } catch { throw error.asFailure.receive() }
         }
     }
 
     /// Returns when the request has ended and the handlers added so far have run. Do not await it from one of them.
     public func finished() async {
-        takeHeldLaunch()?.begin()
+        takeDeferredStart()?.begin()
         _ = await outcome.outcome
         await progress.close()
         endChain()
@@ -89,7 +89,7 @@ public final class ServiceTask: Sendable {
 
     /// Adds a step that runs after all earlier ones, off the main queue.
     func enqueue(isErrorHandler: Bool = false, _ step: @escaping Step) -> Self {
-        takeHeldLaunch()?.begin()
+        takeDeferredStart()?.begin()
         state.withLock { state in
             if isErrorHandler { state.hasErrorHandlers = true }
             append(step, to: &state)
@@ -115,7 +115,7 @@ public final class ServiceTask: Sendable {
     }
 
     /// Not nil for a request that was made in a cancelled Swift task, and has yet to be used.
-    func takeHeldLaunch() -> HeldLaunch? { state.withLock { $0.held.taken() } }
+    func takeDeferredStart() -> DeferredStart? { state.withLock { $0.held.taken() } }
 
     private func append(_ step: @escaping Step, to state: inout State) {
         state.stepCount += 1

@@ -6,7 +6,7 @@ public final class ValueTask<Value: Sendable>: Sendable {
     /// It throws a `Failure`, which the steps pass on.
     private let task: Task<Value, any Error>
     private let chain: Chain
-    private let held: HeldLaunch?
+    private let held: DeferredStart?
 
     /// Starts asynchronous work of your own as a task that can be chained.
     public convenience init(_ work: @escaping @Sendable () async throws -> Value) {
@@ -14,7 +14,7 @@ public final class ValueTask<Value: Sendable>: Sendable {
     }
 
     private init(
-        chain: Chain, isCancellable: Bool = true, held: HeldLaunch? = nil,
+        chain: Chain, isCancellable: Bool = true, held: DeferredStart? = nil,
         _ work: @escaping @Sendable () async throws -> Value
     ) {
         self.chain = chain
@@ -29,7 +29,7 @@ public final class ValueTask<Value: Sendable>: Sendable {
 
     /// A request's response, decoded off the main queue.
     convenience init(_ request: ServiceTask, decode: @escaping @Sendable (Response) throws -> Value) {
-        self.init(chain: Chain(), held: request.takeHeldLaunch()) { try await request.decoded(decode) }
+        self.init(chain: Chain(), held: request.takeDeferredStart()) { try await request.decoded(decode) }
         chain.onCancel(request.cancel)
     }
 

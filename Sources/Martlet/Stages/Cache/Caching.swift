@@ -111,7 +111,7 @@ struct Caching: Middleware {
     private func update(_ lookup: Lookup, after outcome: Result<Response, any Error>) async throws -> Response {
         let (key, cache, generation) = (lookup.key, lookup.cache, lookup.generation)
         let request = key.owner.request
-        if case .success(let response) = outcome, !keys.isFetched(response, with: key.owner) { return response }
+        if case .success(let response) = outcome, !keys.wasFetched(response, with: key.owner) { return response }
         if let stored = lookup.usable, Self.isServerFailure(outcome),
             stored.mayStandInForError(at: Date(), asked: lookup.asked)
         {
@@ -145,7 +145,7 @@ struct Caching: Middleware {
         for (name, _) in stored.conditions { response.request?.headers[name] = nil }
         guard response.statusCode == 304 else { return response }
         let updated: Response = stored.updated(by: response)
-        let isConfirmed = stored.isConfirmed(by: response.headers) && keys.isFetched(updated, with: key)
+        let isConfirmed = stored.isConfirmed(by: response.headers) && keys.wasFetched(updated, with: key)
         return isConfirmed ? updated : try await next.send(request)
     }
 

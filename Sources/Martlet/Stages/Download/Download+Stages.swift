@@ -30,7 +30,7 @@ extension Download {
             let paths = try DownloadPaths(for: download.destination)
             defer { download.end() }
             var response = try await next.send(request)
-            guard response.bringsFile else { return try await response.collected() }
+            guard response.deliversFile else { return try await response.collected() }
             if download.savedPath(of: response) == nil { response = try await saveBody(of: response, to: request) }
             guard let path = download.savedPath(of: response) else { throw ServiceError.missingBody(of: request) }
             try await runBlocking { try download.commit(path, to: paths.destination) }

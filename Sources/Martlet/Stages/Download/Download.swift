@@ -57,7 +57,7 @@ final class Download: Sendable {
 
             try whileRunning { $0.open.append(file) }
             var response = try await write(file)
-            guard response.bringsFile else { return response }
+            guard response.deliversFile else { return response }
             // Without the flush, a power cut could leave the destination with none of its bytes.
             try await runBlocking(file.flush)
             let path = paths.temporaryPath()

@@ -13,7 +13,7 @@ struct Resumption {
         while true {
             do {
                 let response: Response = try await attempt(request)
-                guard response.bringsFile, file.isIncomplete else { return response }
+                guard response.deliversFile, file.isIncomplete else { return response }
                 // A server may send a file in several ranges, but each must bring more of it.
                 guard file.progress.completed > reached, request.method == .GET else { throw PartialFile.Mismatch() }
                 reached = file.progress.completed
@@ -32,14 +32,14 @@ struct Resumption {
         request.headers["Accept-Encoding"] = request.headers["Accept-Encoding"] ?? "identity"
         let resuming: Request.Headers = try file.beginAttempt(request, from: caller)
         request.headers.replace(with: resuming)
-        let meter = WireMeter()
-        request.context[WireMeter.self] = meter
+        let meter = ReceivedByteCount()
+        request.context[ReceivedByteCount.self] = meter
 
         var response: Response = try await next.send(request)
         if !resuming.isEmpty, [204, 412, 416].contains(response.statusCode) { throw PartialFile.Mismatch() }
         // Whoever sends this request again wants the whole file.
         for (name, _) in resuming { response.request?.headers[name] = nil }
-        guard response.bringsFile else { return try await response.collected() }
+        guard response.deliversFile else { return try await response.collected() }
         let start: ContinuousClock.Instant = .now
         try file.begin(response)
         try await file.write(response.pieces(), for: request, meter: meter)
@@ -59,7 +59,7 @@ struct Resumption {
 
 extension PartialFile {
     /// Drains the body of the response that was begun, within the request's limit, and reports the progress.
-    func write(_ body: BodyStream, for request: Request, meter: WireMeter? = nil) async throws {
+    func write(_ body: BodyStream, for request: Request, meter: ReceivedByteCount? = nil) async throws {
         let reporter: TransferProgress.Reporter? = request.context[TransferProgress.Reporter.self]
         let limit: Int? = request.maxDownloadSize
         try checkSize(progress.total ?? progress.completed, limit: limit)

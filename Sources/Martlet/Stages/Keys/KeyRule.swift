@@ -13,7 +13,7 @@ struct KeyRule: Sendable {
 
     /// Whether the response was fetched with exactly this key. Network middleware may have changed the request, and the
     /// transport may have changed its identity.
-    func isFetched(_ response: Response, with wanted: RequestKey) -> Bool {
+    func wasFetched(_ response: Response, with wanted: RequestKey) -> Bool {
         let varying: [String] = response.headers.varyNames
         let sent = response.sentRequests
         return !sent.isEmpty && sent.allSatisfy { key(for: $0)?.equals(wanted, varying: varying) == true }

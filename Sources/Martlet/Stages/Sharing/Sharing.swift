@@ -38,7 +38,7 @@ struct Sharing: Middleware {
         }
         guard callers > 1, !Task.isCancelled else { return try outcome.get() }
         switch outcome {
-        case .success(var response) where keys.isFetched(response, with: owner):
+        case .success(var response) where keys.wasFetched(response, with: owner):
             response.request = request
             return response
         // An error does not tell what network middleware made of the first caller's request.

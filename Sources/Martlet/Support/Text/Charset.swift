@@ -72,7 +72,7 @@ enum Charset {
     /// JSON.
     static func label(_ label: String?, forJSON data: Data) -> String? {
         guard let label, names[key(label)] != utf8 else { return nil }
-        var check = UTF8Check()
+        var check = UTF8Validator()
         let isUTF8 = data.withUnsafeBytes { check.take($0) } && check.isWhole
         // ISO-2022's escapes and UTF-16's zeros are valid in UTF-8, but not in JSON.
         return isUTF8 && !data.contains(0x1B) && !data.contains(0) ? nil : label

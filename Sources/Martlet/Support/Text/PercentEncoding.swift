@@ -92,5 +92,5 @@ extension String {
 
 extension URL {
     /// The query as it stands in the URL, escapes included; empty if there is none.
-    package var writtenQuery: String { absoluteString.cut(at: "#").head.cut(at: "?").tail ?? "" }
+    package var rawQuery: String { absoluteString.cut(at: "#").head.cut(at: "?").tail ?? "" }
 }

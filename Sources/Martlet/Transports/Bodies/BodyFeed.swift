@@ -3,11 +3,11 @@ import Foundation
 /// Reads a request's body for a transport that asks from a callback, and so cannot await.
 protocol UploadReader: AnyObject {
     /// Returns how many bytes were written: zero at the end, and nil if there are none yet.
-    func readAtHand(into buffer: UnsafeMutableRawBufferPointer) throws -> Int?
+    func readAvailable(into buffer: UnsafeMutableRawBufferPointer) throws -> Int?
 }
 
 extension BodyReader: UploadReader {
-    func readAtHand(into buffer: UnsafeMutableRawBufferPointer) throws -> Int? { try read(into: buffer) }
+    func readAvailable(into buffer: UnsafeMutableRawBufferPointer) throws -> Int? { try read(into: buffer) }
 }
 
 /// Reads a request's body stream ahead of the transport, up to a fixed limit.
@@ -43,7 +43,7 @@ final class BodyFeed: UploadReader, Sendable {
 
     var isStarved: Bool { state.withLock { $0.isStarved } }
 
-    func readAtHand(into buffer: UnsafeMutableRawBufferPointer) throws -> Int? {
+    func readAvailable(into buffer: UnsafeMutableRawBufferPointer) throws -> Int? {
         startOnce()
         var producer: CheckedContinuation<Void, Never>?
         defer { producer?.resume() }

@@ -25,7 +25,7 @@ final class BodyPipe: Sendable {
         /// Called when the reader has emptied the buffer. If it has read enough since the last signal, returns the flow
         /// to resume, so that the transport can send more at once.
         mutating func takeFlowIfReaderKeepsUp() -> Flow? {
-            guard bytesSinceSignal >= BodyPipe.usualLimit / 2 else { return nil }
+            guard bytesSinceSignal >= BodyPipe.defaultBufferLimit / 2 else { return nil }
             bytesSinceSignal = 0
             return flow
         }
@@ -39,7 +39,7 @@ final class BodyPipe: Sendable {
     }
 
     /// How many unread bytes pause a transport that has no flow-control window of its own.
-    static let usualLimit = 1 << 20
+    static let defaultBufferLimit = 1 << 20
     /// How far a reader may fall behind a transport that cannot pause. A download falls behind only for a moment.
     private static let maxStreamBacklog = 64 << 20
     private static let maxDownloadBacklog = 512 << 20
@@ -54,7 +54,7 @@ final class BodyPipe: Sendable {
     init(for request: Request, flow: Flow?) {
         deadline = request.deadline
         canPause = flow?.resume != nil
-        maxBacklog = request.isOpenEnded ? Self.maxStreamBacklog : Self.maxDownloadBacklog
+        maxBacklog = request.isLongLived ? Self.maxStreamBacklog : Self.maxDownloadBacklog
         state = Locked(State(flow: flow))
         guard let deadline else { return }
         let alarm = Alarm(at: deadline) { [weak self] in self?.abort(ServiceError.deadlinePassed) }
@@ -66,7 +66,7 @@ final class BodyPipe: Sendable {
     // MARK: The transport's end
 
     /// Returns true if the transport must pause. It is resumed once the reader has caught up.
-    func pauseIfHolding(_ limit: Int) -> Bool {
+    func pauseIfBuffered(_ limit: Int) -> Bool {
         state.withLock { state in
             state.isPaused = state.buffer.bytes.count >= limit
             return state.isPaused

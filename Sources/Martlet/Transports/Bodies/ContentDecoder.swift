@@ -15,7 +15,7 @@ final class ContentDecoder {
     /// Outermost coding first, each with the input that it has yet to take.
     private var stages: [(decompressor: any Decompressor, input: Data)]
     /// Input that is waiting for the first stage.
-    private let queued = WaitingLine<Data>()
+    private let queued = LinkedQueue<Data>()
     private var hasInput = false
     /// The size of the queued input.
     private(set) var backlog = 0

@@ -28,7 +28,7 @@ final class Receiver {
     }
 
     /// Whether the body is going to a reader that may take its time.
-    var isOpenStream: Bool { pipe != nil && request.isOpenEnded }
+    var isOpenStream: Bool { pipe != nil && request.isLongLived }
 
     /// Whether none of the response has left the receiver.
     var canStartOver: Bool { pipe == nil }
@@ -44,15 +44,15 @@ final class Receiver {
         total = nil
     }
 
-    /// Says how a stream's reader can steer the transport. `resume` follows a true `pauseIfHolding`, and also
+    /// Says how a stream's reader can steer the transport. `resume` follows a true `pauseIfBuffered`, and also
     /// comes when the reader is faster than the body.
     func setFlow(resume: (@Sendable () -> Void)?, stop: @escaping @Sendable () -> Void) {
         flow = BodyPipe.Flow(resume: resume, stop: stop)
     }
 
     /// Whether the transport must pause: until a stream's reader catches up, or else until `needsDecoding` is false.
-    func pauseIfHolding(_ limit: Int = BodyPipe.usualLimit) -> Bool {
-        pipe?.pauseIfHolding(limit) ?? ((decoder?.backlog ?? 0) >= limit)
+    func pauseIfBuffered(_ limit: Int = BodyPipe.defaultBufferLimit) -> Bool {
+        pipe?.pauseIfBuffered(limit) ?? ((decoder?.backlog ?? 0) >= limit)
     }
 
     func begin(_ received: consuming Response, decoder: ContentDecoder?) throws {
@@ -89,11 +89,11 @@ final class Receiver {
     func finish(_ failure: (any Error)?, metrics: Response.Metrics? = nil) {
         flow = nil
         if let pipe {
-            pipe.finish(failure?.naming(request))
+            pipe.finish(failure?.annotated(with: request))
         } else if let failure {
             buffer = ByteBuffer()
             decoder = nil
-            outcome.taken()?.settle(.failure(failure.naming(nil)))
+            outcome.taken()?.settle(.failure(failure.annotated(with: nil)))
         } else {
             outcome.taken()?.settle(Result { try whole(metrics: metrics) })
         }
@@ -103,7 +103,7 @@ final class Receiver {
         let pipe = BodyPipe(for: request, flow: flow.taken())
         self.pipe = pipe
         var response = head
-        response.stream = BodyStream(source: PipeSource(pipe: pipe, decoder: decoder), mindsDeadline: true)
+        response.stream = BodyStream(source: PipeSource(pipe: pipe, decoder: decoder), enforcesDeadline: true)
         outcome.taken()?.settle(.success(response))
     }
 

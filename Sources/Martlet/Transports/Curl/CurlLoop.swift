@@ -12,20 +12,20 @@
 
         private let inbox = Locked(Inbox())
         /// Our own descriptor, unlike `curl_multi_wakeup`, stays valid for a command that races the thread's end.
-        private let bell: Int32
+        private let wakeup: Int32
 
         init(settings: CurlSettings) throws {
-            let bell: Int32 = martlet_make_eventfd()
-            guard bell >= 0 else { throw ServiceError.cannotStart(errno) }
-            self.bell = bell
+            let wakeup: Int32 = martlet_make_eventfd()
+            guard wakeup >= 0 else { throw ServiceError.cannotStart(errno) }
+            self.wakeup = wakeup
             // Made here so that a failure can be thrown, and from then on used by the new thread alone.
-            let connector = Locked<Connector?>(try Connector(settings: settings, bell: bell))
+            let connector = Locked<Connector?>(try Connector(settings: settings, wakeup: wakeup))
             let thread = Thread { if let connector = connector.withLock({ $0.taken() }) { self.run(connector) } }
             thread.name = "martlet.curl"
             thread.start()
         }
 
-        deinit { Glibc.close(bell) }
+        deinit { Glibc.close(wakeup) }
 
         func post(_ command: Engine.Command) { change { $0.commands.append(command) } }
 
@@ -39,7 +39,7 @@
                 return inbox.isAsleep
             }
             var one: UInt64 = 1
-            if mustWake { _ = write(bell, &one, 8) }
+            if mustWake { _ = write(wakeup, &one, 8) }
         }
 
         private func run(_ connector: Connector) {

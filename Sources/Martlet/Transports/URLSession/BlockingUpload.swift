@@ -26,7 +26,7 @@ final class BlockingUpload: @unchecked Sendable {  // One thread at a time reads
     /// Returns how many bytes were written; zero at the end.
     func read(into buffer: UnsafeMutableRawBufferPointer) throws -> Int {
         while true {
-            if let count = try reader.readAtHand(into: buffer) { return count }
+            if let count = try reader.readAvailable(into: buffer) { return count }
             ready.wait()
         }
     }

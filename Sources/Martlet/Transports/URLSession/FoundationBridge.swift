@@ -16,7 +16,7 @@ extension URLRequest {
         httpMethod = request.method.rawValue
         for (name, _) in request.headers {
             var value: String? = request.headers[name]
-            if SessionHabits.hasLatin1Headers { value = value.map { String(latin1: request.headers.bytes(of: $0)) } }
+            if SessionQuirks.hasLatin1Headers { value = value.map { String(latin1: request.headers.bytes(of: $0)) } }
             setValue(value, forHTTPHeaderField: name)
         }
     }
@@ -36,7 +36,7 @@ extension Response {
         var headers = Request.Headers()
         for (name, value) in fields.sorted(by: { $0.0 < $1.0 }) {
             for value in name.equalsIgnoringCase("Set-Cookie") ? Self.cookies(in: value) : [value] {
-                if SessionHabits.hasLatin1Headers {
+                if SessionQuirks.hasLatin1Headers {
                     headers.add(name, bytes: value.latin1)
                 } else {
                     headers.add(name, value)

@@ -50,7 +50,7 @@ struct DataSourceTransport: Transport {
                     response.data = data ?? Data()
                     // With no length, an empty body would pass for one that has been lost.
                     if request.wantsStream, response.data.isEmpty { response.stream = try response.pieces() }
-                    try UnpackingCheck(response, to: request)?.check(start: response.data)
+                    try DecompressionCheck(response, to: request)?.check(start: response.data)
                     return response
                 })
         }

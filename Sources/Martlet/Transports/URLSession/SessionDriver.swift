@@ -24,8 +24,8 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     private let work = Locked(0)
     private var pendingCancels = 0
     /// Admitted transfers that start once no cancel is under way.
-    private let held = WaitingLine<SessionTransfer>()
-    private var gate: HostGate<SessionTransfer>
+    private let held = LinkedQueue<SessionTransfer>()
+    private var gate: KeyedLimiter<SessionTransfer>
     /// The gate forgets an origin that has no work, so this remembers which ones speak HTTP/2 or later.
     private var multiplexedOrigins: Set<String> = []
     private var transfers: [Int: SessionTransfer] = [:]
@@ -42,7 +42,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         configuration.httpShouldSetCookies = false
         configuration.timeoutIntervalForRequest = Self.never
         configuration.timeoutIntervalForResource = Self.never
-        gate = HostGate(limit: max(configuration.httpMaximumConnectionsPerHost, 1))
+        gate = KeyedLimiter(limit: max(configuration.httpMaximumConnectionsPerHost, 1))
         // The gate keeps the limit, since Foundation would count open streams against it.
         configuration.httpMaximumConnectionsPerHost = Int(Int16.max)
         self.challengeHandler = challengeHandler

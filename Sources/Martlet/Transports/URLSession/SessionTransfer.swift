@@ -7,7 +7,7 @@ final class SessionTransfer: @unchecked Sendable {
     let receiver: Receiver
     /// Keeps the session open for as long as the body flows.
     var transport: URLSessionTransport?
-    var place: HostGate<SessionTransfer>.Place?
+    var place: KeyedLimiter<SessionTransfer>.Node?
     /// Whether it counts against its host's limit.
     var isCounted = false
     var task: URLSessionTask?
@@ -22,7 +22,7 @@ final class SessionTransfer: @unchecked Sendable {
     var refusal: URLResponse?
     /// The current reader of the body. It has a lock because Linux asks for a body off the delegate queue.
     private let upload = Locked<BlockingUpload?>(nil)
-    private var unpackingCheck: UnpackingCheck?
+    private var decompressionCheck: DecompressionCheck?
 
     init(_ request: Request, outcome: Promise<Response>, transport: URLSessionTransport, clock: AlarmClock = .system) {
         self.request = request
@@ -35,7 +35,7 @@ final class SessionTransfer: @unchecked Sendable {
 
     /// Whether Foundation reads the body from a stream.
     var isUpload: Bool {
-        guard SessionHabits.resendsAnyRequest else { return request.body != nil && request.body?.inMemory == nil }
+        guard SessionQuirks.resendsAnyRequest else { return request.body != nil && request.body?.inMemory == nil }
         // Only a streamed body, even an empty one, shows when a request is sent for a second time.
         return request.body != nil || !request.method.isIdempotent
     }
@@ -83,8 +83,8 @@ final class SessionTransfer: @unchecked Sendable {
         }
         guard let old else { return fresh }
         old.stop()
-        guard request.body?.isSpent != true else { throw ServiceError.lostWithItsStream }
-        if SessionHabits.resendsAnyRequest, !request.method.isIdempotent { throw ServiceError.lostBeforeReply }
+        guard request.body?.isSpent != true else { throw ServiceError.streamCannotBeResent }
+        if SessionQuirks.resendsAnyRequest, !request.method.isIdempotent { throw ServiceError.lostBeforeResponse }
         return fresh
     }
 
@@ -94,14 +94,14 @@ final class SessionTransfer: @unchecked Sendable {
         guard !receiver.hasHead else { return }
         let response = try Response(native, to: request)
         guard response.statusCode >= 200 else { return }
-        unpackingCheck = try UnpackingCheck(response, to: request)
+        decompressionCheck = try DecompressionCheck(response, to: request)
         try receiver.begin(response, decoder: nil)
     }
 
     func append(_ data: Data) throws {
-        if !data.isEmpty { try unpackingCheck.taken()?.check(start: data) }
+        if !data.isEmpty { try decompressionCheck.taken()?.check(start: data) }
         try data.withUnsafeBytes(receiver.append)
-        guard SessionHabits.canSuspend, receiver.pauseIfHolding(), !isPaused else { return }
+        guard SessionQuirks.canSuspend, receiver.pauseIfBuffered(), !isPaused else { return }
         isPaused = true
         task?.suspend()
     }

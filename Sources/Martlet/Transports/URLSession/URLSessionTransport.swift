@@ -19,7 +19,7 @@ public final class URLSessionTransport: Transport {
     private let answersChallenges: Bool
     private let isBackground: Bool
     #if os(Linux)
-        private let detour: SessionDetour?
+        private let detour: CurlFallback?
     #endif
 
     /// Foundation's default allows only a few connections to a host.
@@ -59,10 +59,10 @@ public final class URLSessionTransport: Transport {
         let lines: [String] = (configuration.httpAdditionalHeaders ?? [:]).map { "\($0.key.base):\($0.value)" }
         cacheIdentity = (lines.sorted() + [identity]).filter { !$0.isEmpty }.joined(separator: "\n")
         #if os(Linux)
-            detour = SessionDetour(configuration)
+            detour = CurlFallback(configuration)
         #endif
         oneShotDriver =
-            SessionHabits.resendsAnyRequest ? SessionDriver(configuration: configuration, challengeHandler: nil) : nil
+            SessionQuirks.resendsAnyRequest ? SessionDriver(configuration: configuration, challengeHandler: nil) : nil
     }
 
     deinit {
@@ -96,7 +96,7 @@ public final class URLSessionTransport: Transport {
 
     private func sendBySession(_ original: Request) async throws -> Response {
         var request = original
-        if !SessionHabits.canWaitForBody, request.sendsStream { request = try await request.withWholeBody() }
+        if !SessionQuirks.canWaitForBody, request.sendsStream { request = try await request.withWholeBody() }
         let hasNoBody = (request.body?.length ?? 0) == 0
         let oneShot: SessionDriver? = hasNoBody && !request.method.isIdempotent ? oneShotDriver : nil
         if oneShot != nil { request.headers["Connection"] = "close" }
@@ -105,7 +105,7 @@ public final class URLSessionTransport: Transport {
         let transfer = SessionTransfer(request, outcome: outcome, transport: self)
         if request.wantsStream {
             let resume: @Sendable () -> Void = { driver.resume(transfer) }
-            transfer.receiver.setFlow(resume: SessionHabits.canSuspend ? resume : nil) { driver.stop(transfer) }
+            transfer.receiver.setFlow(resume: SessionQuirks.canSuspend ? resume : nil) { driver.stop(transfer) }
         }
         driver.start(transfer)
         return try await outcome.value { driver.stop(transfer) }

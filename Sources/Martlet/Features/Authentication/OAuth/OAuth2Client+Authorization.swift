@@ -20,7 +20,7 @@ extension OAuth2Client {
         /// - Throws: A ``ServiceError`` of kind `authentication` if the user or the server refused, or if the callback
         ///   belongs to another sign-in.
         public func finish(with callback: URL, account: String? = nil) async throws -> TokenSource.Token {
-            let fields: [(name: String, value: String)] = callback.writtenQuery.formFields
+            let fields: [(name: String, value: String)] = callback.rawQuery.formFields
             func values(_ name: String) -> [String] { fields.filter { $0.name == name }.map(\.value) }
             guard values("state") == [state] else {
                 throw ServiceError(.authentication, "The callback's state is missing, or belongs to another sign-in")

@@ -20,9 +20,9 @@
         private var shares: [CurlShare] = []
         private var stores: [CurlTrust: TrustStore] = [:]
 
-        init(settings: CurlSettings, bell: Int32) throws {
+        init(settings: CurlSettings, wakeup: Int32) throws {
             self.settings = settings
-            sockets = CurlSockets(poller: try Poller(bell: bell))
+            sockets = CurlSockets(poller: try Poller(wakeup: wakeup))
             multi = CurlMulti.canCloseConnections ? try CurlMulti(sockets: sockets) : nil
         }
 
@@ -97,7 +97,7 @@
             guard wire.didConnect() else {
                 prunedInARow += 1
                 let error = ServiceError(.connection, "libcurl closed one connection after another before it was used")
-                return prunedInARow <= max(Self.prunedLimit, wires.count) ? .vanished : .failed(error)
+                return prunedInARow <= max(Self.prunedLimit, wires.count) ? .closedBeforeUse : .failed(error)
             }
             prunedInARow = 0
             sockets.open[wire.socket] = wire.id

@@ -8,9 +8,9 @@
         private var events = [martlet_event](repeating: martlet_event(), count: Int(MARTLET_MAX_EVENTS))
         private var unread: Range<Int> = 0..<0
 
-        /// A write to the eventfd `bell` ends a wait.
-        init(bell: Int32) throws {
-            let epoll: Int32 = martlet_make_epoll(bell)
+        /// A write to the eventfd `wakeup` ends a wait.
+        init(wakeup: Int32) throws {
+            let epoll: Int32 = martlet_make_epoll(wakeup)
             guard epoll >= 0 else { throw ServiceError.cannotStart(errno) }
             self.epoll = epoll
         }

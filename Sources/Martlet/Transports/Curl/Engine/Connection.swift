@@ -18,7 +18,7 @@
         /// Whether there may be bytes to read. TLS can hold some of which the socket says nothing.
         var mayRead = false
         /// Whether the pool has been told to leave it, for a silence on it or beside it.
-        var isDistrusted = false
+        var isSuspect = false
         private(set) var heardAt: Duration
         /// When the first request went out that has been followed by nothing from the server.
         var unansweredSince: Duration?

@@ -14,7 +14,7 @@
                     connections[id] = connection
                     connection.knownCapacity = connection.http.capacity
                     pool.setCapacity(connection.knownCapacity, of: id, at: origin)
-                case .vanished: pool.retire(id, at: origin)
+                case .closedBeforeUse: pool.retire(id, at: origin)
                 case .failed(let error): throw error
                 case .outOfDescriptors:
                     guard pool.noteShortage(for: id, at: origin) else { throw ServiceError.cannotConnect(EMFILE) }
@@ -117,7 +117,7 @@
                 transfer.progress?.report(.up, completed: total, total: transfer.request.body?.knownLength)
             case .starved: noteStarved(transfer)
             case .awaitingContinue: awaitContinue(for: transfer)
-            case .heard:
+            case .receivedBytes:
                 noteActivity(of: transfer)
                 guard transfer.attempt?.hasHeard == false else { return }
                 transfer.attempt?.hasHeard = true
@@ -142,12 +142,12 @@
             let codings: [String] = request.decompresses(response) ? response.headers.contentCodings : []
             try transfer.receiver.begin(response, decoder: .decoding(codings))
             noteActivity(of: transfer)
-            if transfer.receiver.isOpenStream { noteOpenEnded(transfer) }
+            if transfer.receiver.isOpenStream { markLongLived(transfer) }
         }
 
-        func noteOpenEnded(_ transfer: Transfer) {
-            transfer.isOpenEnded = true
-            pool.noteOpenEnded(transfer.id, at: transfer.origin)
+        func markLongLived(_ transfer: Transfer) {
+            transfer.isLongLived = true
+            pool.markLongLived(transfer.id, at: transfer.origin)
         }
 
         /// Holds the server back if the response's reader is behind, and otherwise lets it go on.
@@ -155,7 +155,7 @@
             guard let attempt = transfer.attempt, !attempt.isPaused,
                 let limit = attempt.connection.http.unreadLimit(of: attempt.stream)
             else { return }
-            guard transfer.receiver.pauseIfHolding(limit) else {
+            guard transfer.receiver.pauseIfBuffered(limit) else {
                 return attempt.connection.http.resume(attempt.stream, readerKeepsUp: true)
             }
             attempt.connection.http.pause(attempt.stream)

@@ -10,7 +10,7 @@
         /// Starts the transfer's idle timeout anew, unless it is we who keep the server waiting.
         func noteActivity(of transfer: Transfer) {
             guard transfer.attempt?.isPaused != true else { return }
-            if transfer.quietSince == nil { check(by: now + transfer.patience) }
+            if transfer.quietSince == nil { check(by: now + transfer.pingInterval) }
             transfer.quietSince = now
         }
 
@@ -19,7 +19,7 @@
             if !transfer.receiver.hasHead { transfer.quietSince = nil }
             guard transfer.attempt?.starvedSince == nil else { return }
             transfer.attempt?.starvedSince = now
-            if !transfer.isOpenEnded { check(by: now + Self.starvedAfter) }
+            if !transfer.isLongLived { check(by: now + Self.starvedAfter) }
         }
 
         func awaitContinue(for transfer: Transfer) {
@@ -31,9 +31,9 @@
         }
 
         /// What silenced one connection, such as a router that has forgotten it, may have done the same to the others.
-        func distrust(_ connection: Connection) {
-            guard !connection.isDistrusted else { return }
-            for other in connections.values where other.origin == connection.origin { other.isDistrusted = true }
+        func retireConnections(like connection: Connection) {
+            guard !connection.isSuspect else { return }
+            for other in connections.values where other.origin == connection.origin { other.isSuspect = true }
             pool.retireAll(at: connection.origin)
         }
 
@@ -45,8 +45,8 @@
                 return due <= time
             }
             for transfer in started.values.sorted(by: { $0.id < $1.id }) {
-                if let since = transfer.attempt?.starvedSince, !transfer.isOpenEnded, isDue(since + Self.starvedAfter) {
-                    noteOpenEnded(transfer)
+                if let since = transfer.attempt?.starvedSince, !transfer.isLongLived, isDue(since + Self.starvedAfter) {
+                    markLongLived(transfer)
                 }
                 if let due = transfer.attempt?.continuesAt, isDue(due) { resumeUpload(transfer) }
                 guard let since = quietSince(of: transfer) else { continue }
@@ -70,7 +70,7 @@
         }
 
         private func timeOut(_ transfer: Transfer) {
-            if let connection = transfer.attempt?.connection { distrust(connection) }
+            if let connection = transfer.attempt?.connection { retireConnections(like: connection) }
             finish(transfer, ServiceError.silence(transfer.request.idleTimeout))
         }
 
@@ -79,8 +79,8 @@
             _ connection: Connection, for transfer: Transfer, quietSince: Duration, isDue: (Duration) -> Bool
         ) {
             if let pingedAt = connection.pingedAt, connection.heardAt < pingedAt {
-                guard isDue(pingedAt + transfer.patience) else { return }
-                distrust(connection)
+                guard isDue(pingedAt + transfer.pingInterval) else { return }
+                retireConnections(like: connection)
                 // The server may only be busy, so nothing is failed, and only what merely reads is sent again.
                 guard transfer.request.method.isSafe, transfer.request.isRepeatable, connection.requestCount > 1,
                     !transfer.receiver.hasHead
@@ -88,21 +88,21 @@
                 let error = ServiceError(.connection, "One connection after another stopped answering")
                 resend(transfer, after: .lost(error), wasAlone: false)
             } else if connection.pingedAt.map({ $0 <= quietSince }) ?? true {
-                guard isDue(max(quietSince, connection.heardAt) + transfer.patience) else { return }
+                guard isDue(max(quietSince, connection.heardAt) + transfer.pingInterval) else { return }
                 (connection.http as? HTTP2Connection)?.ping()
                 connection.pingedAt = now
-                check(by: now + transfer.patience)
+                check(by: now + transfer.pingInterval)
                 list(connection)
             } else {
                 // The server is there. The request may yet hear from it, and then fall quiet again.
-                check(by: now + transfer.patience)
+                check(by: now + transfer.pingInterval)
             }
         }
     }
 
     extension Transfer {
         /// How long its connection may be quiet before a ping, and how long the ping's answer may take.
-        fileprivate var patience: Duration {
+        fileprivate var pingInterval: Duration {
             request.idleTimeout >= .seconds(40) ? .seconds(10) : request.idleTimeout / 4
         }
     }

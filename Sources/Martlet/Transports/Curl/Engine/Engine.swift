@@ -45,7 +45,7 @@
         /// No transfer has a timer that is due before this.
         var nextCheck: Duration?
 
-        private let decoding = WaitingLine<Transfer>()
+        private let decoding = LinkedQueue<Transfer>()
         private var actions: [Pool.Action] = []
         private var lastTransfer = 0
 
@@ -191,7 +191,7 @@
             // Requests that all give up before their idle timeout would otherwise keep a dead connection for ever.
             if let connection = transfer.attempt?.connection, let since = connection.unansweredSince {
                 let hasTimedOut = transfer.request.deadline.map { $0 <= .now } ?? false
-                if hasTimedOut || now - since >= transfer.request.idleTimeout { distrust(connection) }
+                if hasTimedOut || now - since >= transfer.request.idleTimeout { retireConnections(like: connection) }
             }
             finish(transfer, ServiceError.cancelled)
         }
@@ -206,7 +206,7 @@
             let connection: Connection? = detach(transfer)
             if let connection { pool.retire(connection.id, at: connection.origin) }
             transfer.receiver.startOver()
-            (transfer.startedAt, transfer.isOpenEnded) = (nil, false)
+            (transfer.startedAt, transfer.isLongLived) = (nil, false)
             pool.submit(transfer.id, to: transfer.origin, needs: transfer.needs)
         }
 

@@ -57,7 +57,7 @@
         /// The body waits for `100 Continue`.
         case awaitingContinue
         /// Bytes have come for the stream, which may be no more than part of a head.
-        case heard
+        case receivedBytes
         case head(Response, protocolName: String)
         /// It points into the bytes that were last received.
         case body(UnsafeRawBufferPointer)
@@ -74,7 +74,7 @@
         case unsent
         /// The server said that it did not act on the request (RFC 9113 §8.7). One that has taken others before it left
         /// the connection is only busy.
-        case refused(tookOthers: Bool)
+        case refused(acceptedOthers: Bool)
         case needsHTTP1
         /// The server answered our `Expect` with status 417.
         case expectationFailed
@@ -124,7 +124,7 @@
         static func lost(to cause: ServiceError?, whileUploading isUploading: Bool) -> ServiceError {
             // TLS 1.3 refuses a client only after the handshake, and says so in place of a response.
             if let cause, cause.kind == .tls { return cause }
-            guard isUploading else { return .lostBeforeReply }
+            guard isUploading else { return .lostBeforeResponse }
             return ServiceError(.connection, "The server ended the upload early, and may have refused it")
         }
 

@@ -35,16 +35,16 @@
 
         /// The engine's number for it.
         var id = 0
-        var resends = Resends()
+        var resends = ResendPolicy()
         var attempt: Attempt?
         /// When it left the queue, for a handshake or a connection.
         var startedAt: Duration?
         /// When it last heard from the server, or could send. Nil while the server is not the one who is waited for.
         var quietSince: Duration?
-        var isOpenEnded = false
+        var isLongLived = false
         /// Set once the whole response has arrived, though some of it may still have to be decoded.
         var finalMetrics: Response.Metrics?
-        var placeInDecoding: WaitingLine<Transfer>.Place?
+        var placeInDecoding: LinkedQueue<Transfer>.Node?
 
         /// The request must be validated.
         init(_ request: Request, outcome: Promise<Response>) {

@@ -42,6 +42,6 @@
         /// It may work once descriptors have been freed.
         case outOfDescriptors
         /// It opened, and was gone before it could be used.
-        case vanished
+        case closedBeforeUse
     }
 #endif

@@ -63,7 +63,7 @@
         func isWaitingToSend(_ stream: Int32) -> Bool { exchange?.upload != .complete }
 
         func unreadLimit(of stream: Int32) -> Int? {
-            exchange?.isResponseComplete == false ? BodyPipe.usualLimit : nil
+            exchange?.isResponseComplete == false ? BodyPipe.defaultBufferLimit : nil
         }
 
         func pause(_ stream: Int32) { exchange?.isPaused = true }
@@ -110,7 +110,7 @@
             // server is closing.
             guard let upload = exchange?.upload, upload != .unsent else { return fail(.unsent) }
             var input = bytes
-            events.append(.heard, for: stream)
+            events.append(.receivedBytes, for: stream)
             do {
                 while exchange?.isResponseComplete == false, let part = try exchange?.parser.next(from: &input) {
                     handle(part, rest: input)

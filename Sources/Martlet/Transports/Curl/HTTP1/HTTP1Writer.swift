@@ -68,7 +68,7 @@
             guard let reader = outgoing.body else { return true }
             guard let length = outgoing.length else { return try writeChunk(from: reader, to: &output) }
             let size = Int(min(length - sent, Int64(OutputBuffer.batchSize)))
-            guard let count = try reader.readAtHand(into: output.room(for: size)) else { return false }
+            guard let count = try reader.readAvailable(into: output.room(for: size)) else { return false }
             output.commit(count)
             sent += Int64(count)
             isAtEnd = sent == length
@@ -79,7 +79,7 @@
         private mutating func writeChunk(from reader: any UploadReader, to output: inout OutputBuffer) throws -> Bool {
             let room: UnsafeMutableRawBufferPointer = output.room(for: Self.chunkLineSize + OutputBuffer.batchSize + 2)
             let place = UnsafeMutableRawBufferPointer(rebasing: room.dropFirst(Self.chunkLineSize).dropLast(2))
-            guard let count = try reader.readAtHand(into: place) else { return false }
+            guard let count = try reader.readAvailable(into: place) else { return false }
             let line = String(count, radix: 16) + "\r\n"
             output.append(line)
             if line.utf8.count == Self.chunkLineSize {

@@ -161,7 +161,7 @@
 
         func beganHeaders(on stream: Int32) {
             currentHeaderStream = streams[stream]
-            events.append(.heard, for: stream)
+            events.append(.receivedBytes, for: stream)
         }
 
         func received(name: UnsafeRawBufferPointer, value: UnsafeRawBufferPointer) {
@@ -232,7 +232,7 @@
                 guard code != M_NGHTTP2_NO_ERROR, stream.isUploading else { return events.append(.end, for: id) }
                 failure = .error(ServiceError.uploadCutShort(after: stream.status ?? 0))
             } else if code == M_NGHTTP2_REFUSED_STREAM, stream.status == nil {
-                failure = .refused(tookOthers: goAwayLastStreamID ?? 0 > 0)
+                failure = .refused(acceptedOthers: goAwayLastStreamID ?? 0 > 0)
             } else if code == M_NGHTTP2_HTTP_1_1_REQUIRED, stream.status == nil {
                 failure = .needsHTTP1
             } else {
@@ -249,7 +249,7 @@
         func readBody(of id: Int32, into room: UnsafeMutableRawBufferPointer) -> (count: Int, isLast: Bool)? {
             guard let stream = streams[id], !stream.isUploadRejected else { return nil }
             do {
-                guard let count = try stream.outgoing.body?.readAtHand(into: room) else {
+                guard let count = try stream.outgoing.body?.readAvailable(into: room) else {
                     events.append(.starved, for: id)
                     return nil
                 }
@@ -267,7 +267,7 @@
             guard frame.hd.type == M_NGHTTP2_HEADERS || frame.hd.type == M_NGHTTP2_DATA,
                 let stream = streams[frame.hd.stream_id]
             else { return }
-            if !stream.wasSent, !stream.outgoing.request.isOpenEnded {
+            if !stream.wasSent, !stream.outgoing.request.isLongLived {
                 // This response's body is read as fast as it arrives, so it starts with a large window.
                 stream.window = max(HTTP2Stream.maxWindow / streams.count, HTTP2Stream.minWindow)
                 session.increaseWindow(of: stream.id, by: stream.window - HTTP2Stream.minWindow)

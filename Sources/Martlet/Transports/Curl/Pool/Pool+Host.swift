@@ -6,7 +6,7 @@
                 let needs: Needs
                 /// Nil while it is in the queue.
                 var connection: Int?
-                var isOpenEnded = false
+                var isLongLived = false
 
                 var uploadSize: Int64 { min(needs.uploadSize, Host.sharedUploadLimit + 1) }
             }
@@ -22,7 +22,7 @@
                 var waiting: [Int] = []
                 /// How many requests it has, those that wait included, and what they add up to.
                 var load = 0
-                var openEnded = 0
+                var longLived = 0
                 var files = 0
                 var uploadSize: Int64 = 0
                 var isSettled = false
@@ -32,8 +32,8 @@
                 var isIdle: Bool { load == 0 && !isRetired }
                 var hasRoom: Bool { load > 0 && load < capacity && !isRetired }
                 /// A name lookup takes up to three.
-                var descriptors: Int { load > 0 && openEnded == 0 ? (isOpen ? 1 : 3) + files : 0 }
-                var countsAgainstLimit: Bool { !isRetired && !target.isUpgrade && openEnded == 0 }
+                var descriptors: Int { load > 0 && longLived == 0 ? (isOpen ? 1 : 3) + files : 0 }
+                var countsAgainstLimit: Bool { !isRetired && !target.isUpgrade && longLived == 0 }
             }
 
             /// Many servers let a whole HTTP/2 connection send only this much in each round trip, its first window. More
@@ -76,7 +76,7 @@
 
             mutating func submit(_ request: Int, needs: Needs, _ shared: inout Shared) {
                 remove(request, keepAlive: nil, &shared)
-                requests[request] = Entry(needs: needs, isOpenEnded: needs.isUpgrade)
+                requests[request] = Entry(needs: needs, isLongLived: needs.isUpgrade)
                 if needs.isUpgrade { open(for: request, needs: needs, &shared) } else { enqueue(request) }
             }
 
@@ -86,7 +86,7 @@
                     if queue.count > 2 * requests.count { queue.removeAll { requests[$0] == nil } }
                     return
                 }
-                if !entry.isOpenEnded { running -= 1 }
+                if !entry.isLongLived { running -= 1 }
                 update(id, &shared) { connection in
                     Self.count(entry, times: -1, on: &connection)
                     if !connection.waiting.isEmpty { connection.waiting.removeAll { $0 == request } }
@@ -97,11 +97,11 @@
                 }
             }
 
-            mutating func noteOpenEnded(_ request: Int, _ shared: inout Shared) {
-                guard let entry = requests[request], !entry.isOpenEnded, let id = entry.connection else { return }
-                requests[request]?.isOpenEnded = true
+            mutating func markLongLived(_ request: Int, _ shared: inout Shared) {
+                guard let entry = requests[request], !entry.isLongLived, let id = entry.connection else { return }
+                requests[request]?.isLongLived = true
                 running -= 1
-                update(id, &shared) { $0.openEnded += 1 }
+                update(id, &shared) { $0.longLived += 1 }
             }
 
             mutating func setCapacity(_ capacity: Int?, of id: Int, _ shared: inout Shared) {
@@ -200,7 +200,7 @@
             private mutating func give(_ request: Int, to id: Int, _ shared: inout Shared) {
                 requests[request]?.connection = id
                 guard let entry = requests[request] else { return }
-                if !entry.isOpenEnded { running += 1 }
+                if !entry.isLongLived { running += 1 }
                 var isSent = false
                 update(id, &shared) { connection in
                     isSent = connection.isSettled
@@ -230,7 +230,7 @@
             private static func count(_ entry: Entry, times: Int, on connection: inout Connection) {
                 connection.load += times
                 connection.uploadSize += entry.uploadSize * Int64(times)
-                if entry.isOpenEnded { connection.openEnded += times }
+                if entry.isLongLived { connection.longLived += times }
                 if entry.needs.readsFile { connection.files += times }
             }
 
@@ -270,7 +270,7 @@
                 for request in connection.waiting {
                     guard let entry = requests[request] else { continue }
                     Self.count(entry, times: -1, on: &connection)
-                    if !entry.isOpenEnded { running -= 1 }
+                    if !entry.isLongLived { running -= 1 }
                     requests[request]?.connection = nil
                     enqueue(request)
                 }

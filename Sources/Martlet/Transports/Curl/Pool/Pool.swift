@@ -109,8 +109,8 @@
         }
 
         /// A request that may last for days must not hold up the others, one of which it may be waiting for.
-        mutating func noteOpenEnded(_ request: Int, at origin: String) {
-            change(origin) { $0.noteOpenEnded(request, &$1) }
+        mutating func markLongLived(_ request: Int, at origin: String) {
+            change(origin) { $0.markLongLived(request, &$1) }
         }
 
         // MARK: Connections

@@ -1,5 +1,5 @@
 /// A request on its way through a pipeline: its deadline, and the Swift task that runs it.
-final class Launch: Sendable {
+final class RunningRequest: Sendable {
     private let request: Request
     private let pipeline: Pipeline
     private let outcome: Promise<Response>
@@ -12,7 +12,7 @@ final class Launch: Sendable {
         request.startClock()
         request.context.insert(
             TransferProgress.Reporter(toTask: progress.report, and: request.context[TransferProgress.Reporter.self]))
-        if request.deadline != nil { request.context.insert(Request.WaitNote()) }
+        if request.deadline != nil { request.context.insert(Request.WaitReason()) }
         self.request = request
         self.pipeline = pipeline
         self.outcome = outcome
@@ -21,7 +21,7 @@ final class Launch: Sendable {
 
     func begin() {
         guard !outcome.isSettled else { return }
-        if let deadline = request.deadline, let note = request.context[Request.WaitNote.self] {
+        if let deadline = request.deadline, let note = request.context[Request.WaitReason.self] {
             let alarm = Alarm(at: deadline) {
                 if self.pipeline.download?.stop() != false { self.fail(note.timeoutError) }
             }
@@ -57,7 +57,7 @@ final class Launch: Sendable {
     }
 
     func fail(_ error: any Error) {
-        let failure = Failure(error.naming(request))
+        let failure = Failure(error.annotated(with: request))
         // An error after a cancel or a timeout is caused by it, and need not be reported.
         if !outcome.settle(.failure(failure)) { failure.receive() }
     }

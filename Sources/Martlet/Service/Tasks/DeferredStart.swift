@@ -1,10 +1,10 @@
 /// A request that was made in a cancelled Swift task. An `await` there cancels it, and a handler sends it.
 ///
 /// Started at once, it would race that `await`, and sometimes reach the server.
-final class HeldLaunch: Sendable {
-    private let launch: Locked<Launch?>
+final class DeferredStart: Sendable {
+    private let launch: Locked<RunningRequest?>
 
-    init(_ launch: Launch) { self.launch = Locked(launch) }
+    init(_ launch: RunningRequest) { self.launch = Locked(launch) }
 
     /// It may have been meant to run unwatched, or for an `await` that was never reached. Nothing tells which.
     deinit {

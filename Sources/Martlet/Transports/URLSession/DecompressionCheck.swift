@@ -1,7 +1,7 @@
 import Foundation
 
 /// `URLSession` cannot be told to leave a body compressed. This refuses a body that it has unpacked against our will.
-struct UnpackingCheck {
+struct DecompressionCheck {
     /// Lies beneath the refusal.
     struct Unpacked: Error {}
 

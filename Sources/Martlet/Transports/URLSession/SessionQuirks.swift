@@ -1,5 +1,5 @@
 /// Where the two `URLSession`s differ. Constants let Linux compile the code for Apple's too.
-enum SessionHabits {
+enum SessionQuirks {
     #if canImport(FoundationNetworking)
         private static let isApple = false
     #else

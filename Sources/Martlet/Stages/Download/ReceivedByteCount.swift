@@ -1,6 +1,6 @@
 /// Counts a download's bytes beneath the network middleware. If that changes their number, as by decrypting them, the
 /// file's size no longer says where to resume, and the head no longer says where to end.
-struct WireMeter: Sendable {
+struct ReceivedByteCount: Sendable {
     /// Nil while no body has been counted.
     private let count = Locked<Int64?>(nil)
 

@@ -5,7 +5,7 @@ import Foundation
     ///
     /// All of a process's sessions read request bodies on one queue, where waiting for a stream would stop them all.
     /// And they decompress every response.
-    struct SessionDetour: Sendable {
+    struct CurlFallback: Sendable {
         private let curl: CurlTransport
 
         /// Nil if a `URLProtocol` of the user's must see every request.

@@ -1,13 +1,13 @@
 /// Admits a bounded number of transfers to each origin, and queues the rest in order.
 ///
 /// Queueing here, and not in the network library, keeps each step cheap and keeps the wait out of the idle timeout.
-struct HostGate<Transfer> {
-    typealias Place = WaitingLine<Transfer>.Place
+struct KeyedLimiter<Transfer> {
+    typealias Node = LinkedQueue<Transfer>.Node
 
     private final class Host {
         var widenedLimit = 0
         var running = 0
-        let waiting = WaitingLine<Transfer>()
+        let waiting = LinkedQueue<Transfer>()
     }
 
     var limit: Int
@@ -25,7 +25,7 @@ struct HostGate<Transfer> {
     }
 
     /// Returns nil if the transfer may start now, and otherwise its place in the queue, from which `admit` takes it.
-    mutating func enter(_ transfer: Transfer, for origin: String) -> Place? {
+    mutating func enter(_ transfer: Transfer, for origin: String) -> Node? {
         tryToEnter(origin) ? nil : hosts[origin]?.waiting.append(transfer)
     }
 

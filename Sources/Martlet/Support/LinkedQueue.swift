@@ -1,12 +1,12 @@
 /// A queue that an element can leave from any position, at once. Whoever owns the line guards its places too.
 ///
 /// Its places keep it alive, so it must be emptied before it is let go.
-final class WaitingLine<Element> {
-    final class Place: @unchecked Sendable {
+final class LinkedQueue<Element> {
+    final class Node: @unchecked Sendable {
         fileprivate var element: Element?
-        fileprivate var line: WaitingLine?
-        fileprivate var previous: Place?
-        fileprivate var next: Place?
+        fileprivate var line: LinkedQueue?
+        fileprivate var previous: Node?
+        fileprivate var next: Node?
 
         /// Takes the element out of its line. Returns nil if it has already left.
         @discardableResult
@@ -21,16 +21,16 @@ final class WaitingLine<Element> {
         }
     }
 
-    private var head: Place?
-    private var tail: Place?
+    private var head: Node?
+    private var tail: Node?
     private(set) var count = 0
 
     var isEmpty: Bool { head == nil }
     var first: Element? { head?.element }
 
     @discardableResult
-    func append(_ element: Element) -> Place {
-        let place = Place()
+    func append(_ element: Element) -> Node {
+        let place = Node()
         place.element = element
         place.line = self
         place.previous = tail

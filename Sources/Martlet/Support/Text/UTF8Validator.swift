@@ -1,5 +1,5 @@
 /// Checks text that arrives in pieces, which may be cut inside a character.
-struct UTF8Check {
+struct UTF8Validator {
     private static let topBits: UInt64 = 0x8080_8080_8080_8080
 
     private var state: UInt64 = UTF8State.accept.shift

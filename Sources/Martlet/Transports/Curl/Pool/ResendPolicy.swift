@@ -1,6 +1,6 @@
 #if os(Linux)
     /// Decides when a request is sent again. One that the server may have read is, only if its method is idempotent.
-    struct Resends {
+    struct ResendPolicy {
         /// How often a request is sent again after its connection was lost, or its server refused it outright.
         private static let failureLimit = 5
         /// How often in all. A server that closes a connection every few requests turns the same ones away many times.
@@ -21,8 +21,8 @@
         {
             switch failure {
             case .error(let error): throw error
-            case .unsent: try spend(isFailure: wasAlone, orThrow: .refusedAgainAndAgain)
-            case .refused(let tookOthers): try spend(isFailure: !tookOthers, orThrow: .refusedAgainAndAgain)
+            case .unsent: try spend(isFailure: wasAlone, orThrow: .refusedRepeatedly)
+            case .refused(let acceptedOthers): try spend(isFailure: !acceptedOthers, orThrow: .refusedRepeatedly)
             case .expectationFailed: mayExpectContinue = false
             case .needsHTTP1:
                 needsHTTP1 = true
@@ -38,7 +38,7 @@
                 guard request.isRepeatable, canStartOver, !hasStartedOver else { throw error }
                 hasStartedOver = true
             }
-            if request.body?.isSpent == true { throw ServiceError.lostWithItsStream }
+            if request.body?.isSpent == true { throw ServiceError.streamCannotBeResent }
         }
 
         private mutating func spend(isFailure: Bool, orThrow error: ServiceError) throws {
@@ -54,7 +54,7 @@
     }
 
     extension ServiceError {
-        static let refusedAgainAndAgain = ServiceError(
+        static let refusedRepeatedly = ServiceError(
             .connection, "The server refused the request on one connection after another, and did not act on it")
     }
 #endif
