@@ -90,15 +90,15 @@ public struct ServiceError: Error, Sendable {
     public static let deadlinePassed = ServiceError(.timedOut, "The request did not end within its .Timeout")
 
     static let lostBeforeResponse = ServiceError(
-        .connection, "The connection was lost before a reply; the server may have acted on the request")
+        .connection, "The connection was lost before a response; the server may have acted on the request")
 
     static let streamCannotBeResent = ServiceError(
         .connection, "The connection ended before a response, and a body stream cannot be sent again")
 
     static let headCutShort = ServiceError(
-        .connection, "The connection closed before the reply's head was whole")
+        .connection, "The connection closed before the response's head was whole")
 
-    static let headTooLarge = ServiceError(.tooLarge, "The reply's head is larger than 256 KiB")
+    static let headTooLarge = ServiceError(.tooLarge, "The response's head is larger than 256 KiB")
 
     /// The same error, which now names the request and masks its secrets. A service does this for a task's error.
     public func about(_ request: Request?) -> ServiceError {

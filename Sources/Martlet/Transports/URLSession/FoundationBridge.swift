@@ -25,7 +25,7 @@ extension URLRequest {
 extension Response {
     /// The head of Foundation's response.
     init(_ native: URLResponse, to request: Request) throws {
-        guard let http = native as? HTTPURLResponse else { throw ServiceError(.connection, "The reply is not HTTP") }
+        guard let http = native as? HTTPURLResponse else { throw ServiceError(.connection, "The response is not HTTP") }
         let fields: [(String, String)] = http.allHeaderFields.map {
             ($0.key.base as? String ?? "", $0.value as? String ?? "")
         }

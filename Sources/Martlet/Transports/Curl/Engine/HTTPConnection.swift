@@ -118,7 +118,7 @@
 
     extension ServiceError {
         static func cutShort(by cause: ServiceError?) -> ServiceError {
-            ServiceError(.connection, "The reply was cut short" + (cause.map { ". " + $0.message } ?? ""))
+            ServiceError(.connection, "The response was cut short" + (cause.map { ". " + $0.message } ?? ""))
         }
 
         static func lost(to cause: ServiceError?, whileUploading isUploading: Bool) -> ServiceError {
@@ -133,6 +133,6 @@
                 .connection, "The server answered with status \(status), but the upload was cut off before its end")
         }
 
-        static func malformed(_ fault: String) -> ServiceError { ServiceError(.connection, "The reply \(fault)") }
+        static func malformed(_ fault: String) -> ServiceError { ServiceError(.connection, "The response \(fault)") }
     }
 #endif

@@ -34,7 +34,7 @@
             if let length = text.wholeNumber { return length }
             let lengths = Set(text.listItems().map(\.wholeNumber))
             guard lengths.count == 1, let length = lengths.first ?? nil else {
-                throw ServiceError(.connection, "The reply's Content-Length is not one whole number")
+                throw ServiceError(.connection, "The response's Content-Length is not one whole number")
             }
             return length
         }
