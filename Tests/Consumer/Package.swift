@@ -6,7 +6,10 @@ let package = Package(
     name: "Consumer",
     platforms: [.macOS(.v13)],
     dependencies: [.package(url: Context.environment["MARTLET_GIT_URL"] ?? "", branch: "main")],
-    targets: ["Consumer", "Soak"].map {
-        .executableTarget(name: $0, dependencies: [.product(name: "Martlet", package: "Martlet")])
-    }
+    targets: [
+        .executableTarget(
+            name: "Consumer",
+            dependencies: ["Martlet", "MartletTesting"].map { .product(name: $0, package: "Martlet") }),
+        .executableTarget(name: "Soak", dependencies: [.product(name: "Martlet", package: "Martlet")]),
+    ]
 )

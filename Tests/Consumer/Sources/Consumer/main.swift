@@ -1,4 +1,5 @@
 import Martlet
+import MartletTesting
 
 struct Echo: Decodable {
     let args: [String: String]

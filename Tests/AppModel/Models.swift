@@ -1,0 +1,1 @@
+../MartletTests/Docs/AppSamples.swift
