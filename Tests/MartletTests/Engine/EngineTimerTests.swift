@@ -52,7 +52,7 @@
         @Test(arguments: [false, true]) func aSlowReaderIsNotSilence(isHTTP2: Bool) async throws {
             let engine = ManualEngine(isHTTP2: isHTTP2)
             let call = try engine.start { $0.wantsStream = true }
-            let size = isHTTP2 ? HTTP2Stream.leastWindow : 2 * BodyPipe.defaultBufferLimit
+            let size = isHTTP2 ? HTTP2Stream.minWindow : 2 * BodyPipe.defaultBufferLimit
             let piece = String(repeating: "x", count: 16 << 10)
             engine.sendHead(to: call)
             let peer = try #require(call.peer)

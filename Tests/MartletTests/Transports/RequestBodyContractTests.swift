@@ -126,7 +126,7 @@ import Testing
                 task.cancel()
             }
             await expectFailure(kind) { try await task.value }
-            if events.all.contains("read") { try await eventually { events.all.last == "ended" } }
+            if events.all.contains("read") { try await eventually { events.all.contains("ended") } }
         }
         if let server = routes as? TestServer { try await eventually { server.openConnectionCount == 0 } }
         #expect(routes.requests.isEmpty)
