@@ -26,9 +26,9 @@ public final class ReplayTransport: Transport {
         let wanted: [String] = Self.parts(of: asked)
         let index: Int? = unplayed.withLock { $0[wanted]?.count == 1 ? $0[wanted]?.first : $0[wanted]?.popFirst() }
         guard let index else { throw miss(asked, wanted: wanted) }
-        let reply: Recording.Message = recording.exchanges[index].response
-        var response = Response(statusCode: reply.status ?? 200, url: request.url, data: reply.body)
-        for line in reply.headers { response.headers.add(line: Array(line.utf8)) }
+        let recorded: Recording.Message = recording.exchanges[index].response
+        var response = Response(statusCode: recorded.status ?? 200, url: request.url, data: recorded.body)
+        for line in recorded.headers { response.headers.add(line: Array(line.utf8)) }
         return response.statingEmptiness(to: request)
     }
 

@@ -13,8 +13,8 @@ struct Scrubber: Codable, Sendable {
         case secretNames, openNames
     }
 
-    private var looksDeep: Bool { version >= 2 }
-    private var reading: Redaction.Reading { looksDeep ? .wide : .narrow }
+    private var usesVersion2Rules: Bool { version >= 2 }
+    private var reading: Redaction.Reading { usesVersion2Rules ? .wide : .narrow }
 
     /// A number under a name that ends so is a secret. Under `total_tokens` or `token_expiry` it is not.
     private static let numericEndings: [String] = [
@@ -34,7 +34,7 @@ struct Scrubber: Codable, Sendable {
     }
 
     private func isSecretNumber(_ name: String) -> Bool {
-        guard looksDeep, isSecret(name) else { return false }
+        guard usesVersion2Rules, isSecret(name) else { return false }
         let letters: String = name.lowercased().filter(\.isLetter)
         return secretNames.contains(where: name.equalsIgnoringCase)
             || Self.numericEndings.contains(where: letters.hasSuffix)
@@ -56,9 +56,9 @@ struct Scrubber: Codable, Sendable {
     }
 
     func message(_ request: Request) throws -> Recording.Message {
-        let echoes: [String] = echoes(of: request)
+        let secretValues: [String] = secretValues(of: request)
         // A link is masked in the response that gives it, and must then find the request that followed it.
-        let target: String = masking(version >= 3 ? echoes : [], in: url(request.url.absoluteString))
+        let target: String = masking(version >= 3 ? secretValues : [], in: url(request.url.absoluteString))
         var message = Recording.Message(method: request.method.rawValue, url: target)
         var headers: Request.Headers = request.headers
         var body: Data = try request.body?.data() ?? Data()
@@ -66,7 +66,7 @@ struct Scrubber: Codable, Sendable {
             headers[Request.Headers.contentType] = headers.mediaType
             body = scrubbed(multipart: body, boundary: boundary)
         }
-        fill(&message, headers: headers, body: body, echoes: echoes)
+        fill(&message, headers: headers, body: body, secretValues: secretValues)
         return message
     }
 
@@ -77,7 +77,7 @@ struct Scrubber: Codable, Sendable {
         if request.decompresses(response) { headers["Content-Encoding"] = nil }
         if request.method != .HEAD { headers[Request.Headers.contentLength] = nil }
         var message = Recording.Message(status: response.statusCode)
-        fill(&message, headers: headers, body: response.data, echoes: echoes(of: request))
+        fill(&message, headers: headers, body: response.data, secretValues: secretValues(of: request))
         return message
     }
 
@@ -87,9 +87,9 @@ struct Scrubber: Codable, Sendable {
         return Redaction.mask + "-" + SHA256.hex(of: value.percentDecodedBytes).prefix(8)
     }
 
-    private func echoes(of request: Request) -> [String] {
+    private func secretValues(of request: Request) -> [String] {
         guard version >= 3 else {
-            let body = looksDeep ? request.body?.inMemory ?? Data() : Data()
+            let body = usesVersion2Rules ? request.body?.inMemory ?? Data() : Data()
             let inBody = Redaction.fields(ofBody: body, mediaType: request.headers.mediaType)
                 .filter { isSecret($0.names.last ?? "") }.compactMap(\.value.string)
                 .filter { $0.utf8.count >= Redaction.shortestSecret }
@@ -99,14 +99,15 @@ struct Scrubber: Codable, Sendable {
         return Redaction.escapedForms(of: secrets.filter { $0.utf8.count >= Redaction.shortestSecret })
     }
 
-    private func masking(_ echoes: [String], in text: String) -> String {
-        echoes.reduce(maskingJWTs(in: text)) { text, echo in
-            version >= 3 ? text.masking(echo: echo) : text.replacingOccurrences(of: echo, with: Redaction.mask)
+    private func masking(_ secretValues: [String], in text: String) -> String {
+        secretValues.reduce(maskingJWTs(in: text)) { text, secret in
+            version >= 3 ? text.masking(secret: secret) : text.replacingOccurrences(of: secret, with: Redaction.mask)
         }
     }
 
-    private func fill(_ message: inout Recording.Message, headers: Request.Headers, body: Data, echoes: [String]) {
-        func masked(_ text: String) -> String { masking(echoes, in: text) }
+    private func fill(_ message: inout Recording.Message, headers: Request.Headers, body: Data, secretValues: [String])
+    {
+        func masked(_ text: String) -> String { masking(secretValues, in: text) }
         let isResponse = message.status != nil
         message.headers = headers.map { name, value in
             // A cookie keeps its name and attributes, so that a replayed session has the same shape.
@@ -124,7 +125,7 @@ struct Scrubber: Codable, Sendable {
         guard !body.isEmpty else { return }
         func scrubbed(_ text: String) -> String { masked(maskingNested(in: maskingFields(in: text))) }
         let utf8: String? = String(validUTF8: body)
-        if looksDeep, utf8 == nil || body.contains(0), let text = Self.text(of: body, headers: headers) {
+        if usesVersion2Rules, utf8 == nil || body.contains(0), let text = Self.text(of: body, headers: headers) {
             let clean: String = scrubbed(text)
             // A byte-order mark wins over the charset that the headers name.
             if clean != text { return message.text = "\u{FEFF}" + clean }
@@ -149,7 +150,7 @@ struct Scrubber: Codable, Sendable {
     }
 
     private func maskingNested(in text: String) -> String {
-        looksDeep ? Redaction.Nested(isSecret: isSecret, url: url, fields: maskingFields).masked(text) : text
+        usesVersion2Rules ? Redaction.Nested(isSecret: isSecret, url: url, fields: maskingFields).masked(text) : text
     }
 
     /// With a fixed boundary in place of the random one, and the parts that have secret names masked.

@@ -38,13 +38,13 @@ public final class StubTransport: Routes, Transport, @unchecked Sendable {
 
     /// Each end reads what the other writes.
     private static func openSocket(_ reply: Reply, to request: Request) throws -> Response? {
-        let (handover, giver) = AsyncStream<BodyStream>.makeStream()
-        defer { giver.finish() }
-        guard let (head, toClient) = reply.upgrade(request, incoming: BodyStream(handover.flatMap { $0 })) else {
+        let (clientStreams, continuation) = AsyncStream<BodyStream>.makeStream()
+        defer { continuation.finish() }
+        guard let (head, toClient) = reply.upgrade(request, incoming: BodyStream(clientStreams.flatMap { $0 })) else {
             return nil
         }
         let handshake = request.context[ServiceSocket.Handshake.self]
-        if let toServer = try handshake?.accept(head, to: request, incoming: toClient) { giver.yield(toServer) }
+        if let toServer = try handshake?.accept(head, to: request, incoming: toClient) { continuation.yield(toServer) }
         return head
     }
 }

@@ -1,9 +1,9 @@
 import Foundation
 
 extension Response {
-    private static let longestReason = 200
+    private static let maxReasonLength = 200
     /// A larger body is no error message, and is not parsed for one.
-    private static let largestProblem = 64 << 10
+    private static let maxParsedBodySize = 64 << 10
     /// RFC 9457's fields, OAuth's, and those that most other APIs use, in the order in which they read well.
     private static let reasonFields: [String] = [
         "title", "detail", "error", "error_description", "message", "Message", "errors",
@@ -12,13 +12,13 @@ extension Response {
     /// What a failure's body says has gone wrong: short, on one line, and with secret fields and these secrets masked.
     public func reason(masking secrets: [String] = []) -> String? {
         guard !data.isEmpty, !isSuccess else { return nil }
-        let stated: [String] = data.count <= Self.largestProblem ? Self.reasons(in: (try? json()) ?? .null) : []
+        let stated: [String] = data.count <= Self.maxParsedBodySize ? Self.reasons(in: (try? json()) ?? .null) : []
         guard stated.isEmpty else {
             let lines: [String] = stated.map { Redaction.line($0, masking: secrets) }
-            return Redaction.shortened(lines.joined(separator: ": "), to: Self.longestReason)
+            return Redaction.shortened(lines.joined(separator: ": "), to: Self.maxReasonLength)
         }
         let excerpt: String? = Redaction.excerpt(
-            of: data, charset: headers.charset, limit: Self.longestReason, masking: secrets)
+            of: data, charset: headers.charset, limit: Self.maxReasonLength, masking: secrets)
         return excerpt?.isEmpty == false ? excerpt : nil
     }
 

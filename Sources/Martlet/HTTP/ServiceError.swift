@@ -148,10 +148,10 @@ extension ServiceError: CustomStringConvertible, LocalizedError {
         var text: String = Redaction.masking(secrets, in: cause)
         if let reason = failed?.reason(masking: secrets) { text += ": " + reason }
         guard let subject else { return text }
-        guard let answerer = failed?.redactedURL, !subject.hasSuffix(" " + answerer) else {
+        guard let responseURL = failed?.redactedURL, !subject.hasSuffix(" " + responseURL) else {
             return "\(text) (\(subject))"
         }
-        return "\(text) (\(subject), answered by \(answerer))"
+        return "\(text) (\(subject), answered by \(responseURL))"
     }
 
     public var errorDescription: String? { description }

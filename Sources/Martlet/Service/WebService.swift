@@ -10,34 +10,34 @@ public struct WebService: Sendable {
     public var options: [Request.Option] = []
 
     /// Steps that every request passes through, outermost first.
-    public var middleware: [any Middleware] = [] { didSet { forgetPipeline() } }
+    public var middleware: [any Middleware] = [] { didSet { invalidatePipeline() } }
 
     /// Steps just above the transport, outermost first. They see every redirect's hop, and no hit in the cache.
     ///
     /// A download's body is still live here, in ``Response/stream``.
-    public var networkMiddleware: [any Middleware] = [] { didSet { forgetResponses() } }
+    public var networkMiddleware: [any Middleware] = [] { didSet { invalidateResponses() } }
 
     /// What performs each exchange. Services share the default one, and its connections.
-    public var transport: any Transport = WebService.defaultTransport { didSet { forgetResponses() } }
+    public var transport: any Transport = WebService.defaultTransport { didSet { invalidateResponses() } }
 
     /// A source of `URLSession` data tasks. When set, it is used in place of ``transport`` and ``cache``.
     public var dataTaskSource: (any SessionDataTaskDataSource)? {
-        didSet { forgetPipeline() }
+        didSet { invalidatePipeline() }
     }
 
     /// The HTTP cache: 4 MiB in memory by default, shared by copies of this service. Nil turns caching off.
     public var cache: ResponseCache? = ResponseCache() {
         didSet {
             hasDefaultCache = false
-            forgetPipeline()
+            invalidatePipeline()
         }
     }
 
     /// Where cookies are kept. With none, as by default, no cookie is stored or added.
-    public var cookies: CookieJar? { didSet { if cookies !== oldValue { forgetResponses() } } }
+    public var cookies: CookieJar? { didSet { if cookies !== oldValue { invalidateResponses() } } }
 
     /// How models become JSON, and JSON models.
-    public var coding: JSONCoding = .standard { didSet { forgetPipeline() } }
+    public var coding: JSONCoding = .standard { didSet { invalidatePipeline() } }
 
     /// The environment that the service was made with, if any.
     public internal(set) var environment: Environment?
@@ -49,7 +49,7 @@ public struct WebService: Sendable {
     private var hasDefaultCache = true
     private(set) var flights = Sharing.Flights()
     /// The pipeline of requests that have no file or middleware of their own. The first such request builds it.
-    private var usualPipeline = Locked<Pipeline?>(nil)
+    private var cachedPipeline = Locked<Pipeline?>(nil)
 
     #if os(Linux)
         private static let defaultTransport: any Transport = CurlTransport()
@@ -98,19 +98,19 @@ public struct WebService: Sendable {
         guard request.downloadDestination == nil, request.middleware.isEmpty else {
             return Pipeline(self, for: request)
         }
-        if let known = usualPipeline.current { return known }
+        if let known = cachedPipeline.current { return known }
         let pipeline = Pipeline(self, for: request)
-        usualPipeline.withLock { if $0 == nil { $0 = pipeline } }
+        cachedPipeline.withLock { if $0 == nil { $0 = pipeline } }
         return pipeline
     }
 
     /// Copies of the service keep the pipeline that they have.
-    private mutating func forgetPipeline() { usualPipeline = Locked(nil) }
+    private mutating func invalidatePipeline() { cachedPipeline = Locked(nil) }
 
     /// The service may be another caller now, so nothing that was fetched before is carried over.
-    private mutating func forgetResponses() {
+    private mutating func invalidateResponses() {
         flights = Sharing.Flights()
-        forgetPipeline()
+        invalidatePipeline()
         guard hasDefaultCache else { return }
         cache = ResponseCache()
         hasDefaultCache = true

@@ -20,8 +20,8 @@ protocol SocketChannel: Sendable {
 /// How a socket ended. The end that closes first decides.
 struct SocketEnding: Sendable {
     enum Cause {
-        case closedHere
-        case closedThere
+        case closedLocally
+        case closedByPeer
         case lost(ServiceError)
         /// The other end broke the protocol, or a limit.
         case fault(ServiceError)
@@ -36,7 +36,7 @@ struct SocketEnding: Sendable {
     var error: ServiceError? {
         switch cause {
         case .lost(let error), .fault(let error): error
-        case .closedHere, .closedThere: lateError
+        case .closedLocally, .closedByPeer: lateError
         }
     }
 
@@ -47,8 +47,8 @@ struct SocketEnding: Sendable {
     /// Whether one of the ends meant the conversation to be over.
     var isFinal: Bool {
         switch cause {
-        case .closedHere: true
-        case .closedThere: status.isNormal
+        case .closedLocally: true
+        case .closedByPeer: status.isNormal
         case .lost, .fault: false
         }
     }

@@ -80,7 +80,7 @@ struct SocketState {
     mutating func close(_ status: CloseStatus, at now: Instant) {
         guard ending == nil else { return }
         if let lastSend, now < lastSend + Self.closeWait { closeExtensionLimit = now + idleTimeout }
-        end(SocketEnding(status: status, cause: .closedHere), answering: status, at: now)
+        end(SocketEnding(status: status, cause: .closedLocally), answering: status, at: now)
     }
 
     // MARK: The connection's side
@@ -221,7 +221,7 @@ struct SocketState {
         case .pong: break
         case .close(let status):
             reader = nil
-            end(SocketEnding(status: status, cause: .closedThere), answering: CloseStatus(code: status.code), at: now)
+            end(SocketEnding(status: status, cause: .closedByPeer), answering: CloseStatus(code: status.code), at: now)
         }
     }
 

@@ -24,9 +24,9 @@ extension Response {
         guard statusCode == ServiceSocket.Handshake.switchingProtocols else {
             var refused = self
             refused.socket = nil
-            let doubt = isSuccess ? ", or the transport has no WebSockets" : ""
+            let hint = isSuccess ? ", or the transport has no WebSockets" : ""
             throw ServiceError(
-                .status, "The server refused the WebSocket with status \(statusCode)\(doubt)", response: refused)
+                .status, "The server refused the WebSocket with status \(statusCode)\(hint)", response: refused)
         }
         guard socket == nil else { return }
         let cause =
@@ -37,15 +37,16 @@ extension Response {
 
     /// Throws unless the status is one that the request accepts. By default that is a whole answer to what was sent.
     private func checkStatus(for request: Request) throws {
-        let shortfall: String? = request.acceptsStatus.map { $0(statusCode) ? nil : "" } ?? shortfall(for: request)
-        guard let shortfall else { return }
+        let failureDetail: String? =
+            request.acceptsStatus.map { $0(statusCode) ? nil : "" } ?? failureDetail(for: request)
+        guard let failureDetail else { return }
         var refused = self
         refused.stream = nil
-        throw ServiceError(.status, "The server answered with status \(statusCode)\(shortfall)", response: refused)
+        throw ServiceError(.status, "The server answered with status \(statusCode)\(failureDetail)", response: refused)
     }
 
     /// The end of the error's sentence; nil for a success.
-    private func shortfall(for request: Request) -> String? {
+    private func failureDetail(for request: Request) -> String? {
         // Middleware may have added a condition or a range.
         let sent: Request = self.request ?? request
         switch statusCode {

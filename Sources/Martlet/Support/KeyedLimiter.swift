@@ -1,52 +1,52 @@
 /// Admits a bounded number of transfers to each origin, and queues the rest in order.
 ///
 /// Queueing here, and not in the network library, keeps each step cheap and keeps the wait out of the idle timeout.
-struct KeyedLimiter<Transfer> {
-    typealias Node = LinkedQueue<Transfer>.Node
+struct KeyedLimiter<Element> {
+    typealias Node = LinkedQueue<Element>.Node
 
-    private final class Host {
-        var widenedLimit = 0
+    private final class Entry {
+        var raisedLimit = 0
         var running = 0
-        let waiting = LinkedQueue<Transfer>()
+        let waiting = LinkedQueue<Element>()
     }
 
     var limit: Int
-    private var hosts: [String: Host] = [:]
+    private var entries: [String: Entry] = [:]
 
     init(limit: Int) { self.limit = limit }
 
     /// Returns true if a transfer may start now, and then counts it.
-    mutating func tryToEnter(_ origin: String) -> Bool {
-        let host: Host = hosts[origin] ?? Host()
-        hosts[origin] = host
-        guard host.waiting.isEmpty, hasRoom(host) else { return false }
-        host.running += 1
+    mutating func tryToEnter(_ key: String) -> Bool {
+        let entry: Entry = entries[key] ?? Entry()
+        entries[key] = entry
+        guard entry.waiting.isEmpty, hasRoom(entry) else { return false }
+        entry.running += 1
         return true
     }
 
     /// Returns nil if the transfer may start now, and otherwise its place in the queue, from which `admit` takes it.
-    mutating func enter(_ transfer: Transfer, for origin: String) -> Node? {
-        tryToEnter(origin) ? nil : hosts[origin]?.waiting.append(transfer)
+    mutating func enter(_ element: Element, for key: String) -> Node? {
+        tryToEnter(key) ? nil : entries[key]?.waiting.append(element)
     }
 
-    func isIdle(_ origin: String) -> Bool { hosts[origin] == nil }
+    func isIdle(_ key: String) -> Bool { entries[key] == nil }
 
     /// The next queued transfer that may start. Like any that starts, it counts until `release`.
-    mutating func admit(to origin: String) -> Transfer? {
-        guard let host = hosts[origin], hasRoom(host) else { return nil }
-        guard let transfer = host.waiting.popFirst() else {
-            if host.running == 0 { hosts[origin] = nil }
+    mutating func admit(to key: String) -> Element? {
+        guard let entry = entries[key], hasRoom(entry) else { return nil }
+        guard let element = entry.waiting.popFirst() else {
+            if entry.running == 0 { entries[key] = nil }
             return nil
         }
-        host.running += 1
-        return transfer
+        entry.running += 1
+        return element
     }
 
     /// Raises an origin's limit for as long as it has work.
-    func widen(_ origin: String, to wider: Int) { hosts[origin]?.widenedLimit = wider }
+    func raiseLimit(_ key: String, to newLimit: Int) { entries[key]?.raisedLimit = newLimit }
 
     /// Call `admit` afterwards, which also forgets an origin that has no work left.
-    func release(_ origin: String) { hosts[origin]?.running -= 1 }
+    func release(_ key: String) { entries[key]?.running -= 1 }
 
-    private func hasRoom(_ host: Host) -> Bool { host.running < max(limit, host.widenedLimit) }
+    private func hasRoom(_ entry: Entry) -> Bool { entry.running < max(limit, entry.raisedLimit) }
 }

@@ -4,19 +4,19 @@
 final class LinkedQueue<Element> {
     final class Node: @unchecked Sendable {
         fileprivate var element: Element?
-        fileprivate var line: LinkedQueue?
+        fileprivate var queue: LinkedQueue?
         fileprivate var previous: Node?
         fileprivate var next: Node?
 
         /// Takes the element out of its line. Returns nil if it has already left.
         @discardableResult
-        func leave() -> Element? {
-            guard let line = line.taken() else { return nil }
-            if let previous { previous.next = next } else { line.head = next }
-            if let next { next.previous = previous } else { line.tail = previous }
+        func remove() -> Element? {
+            guard let queue = queue.taken() else { return nil }
+            if let previous { previous.next = next } else { queue.head = next }
+            if let next { next.previous = previous } else { queue.tail = previous }
             previous = nil
             next = nil
-            line.count -= 1
+            queue.count -= 1
             return element.taken()
         }
     }
@@ -30,15 +30,15 @@ final class LinkedQueue<Element> {
 
     @discardableResult
     func append(_ element: Element) -> Node {
-        let place = Node()
-        place.element = element
-        place.line = self
-        place.previous = tail
-        if let tail { tail.next = place } else { head = place }
-        tail = place
+        let node = Node()
+        node.element = element
+        node.queue = self
+        node.previous = tail
+        if let tail { tail.next = node } else { head = node }
+        tail = node
         count += 1
-        return place
+        return node
     }
 
-    func popFirst() -> Element? { head?.leave() }
+    func popFirst() -> Element? { head?.remove() }
 }

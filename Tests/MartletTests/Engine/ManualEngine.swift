@@ -161,7 +161,7 @@
                 for (id, peer) in network.open where peer.isReadable || peer.watched.writing {
                     engine.noteReady(id, isReadable: peer.isReadable)
                 }
-                engine.endTurn(listenedAt: network.now)
+                engine.endTurn(polledAt: network.now)
             } while hasWork
         }
 

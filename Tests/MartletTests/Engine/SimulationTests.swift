@@ -58,7 +58,7 @@
                     let isReadable = server.watched.reading && server.isReadable
                     if isReadable || server.watched.writing { engine.noteReady(id, isReadable: isReadable) }
                 }
-                engine.endTurn(listenedAt: now)
+                engine.endTurn(polledAt: now)
                 let isBusy = servers.values.contains {
                     $0.hasWork || $0.watched.writing || $0.watched.reading && $0.isReadable
                 }

@@ -158,7 +158,7 @@ public final class TokenSource: Sendable, CustomReflectable {
 
     /// Replaces the current token with what `next` makes of it, unless that is nil.
     private func change(byRefresh: Bool = false, _ next: (CurrentToken) -> CurrentToken?) {
-        let overtaken: Refresh? = state.withLock { state in
+        let superseded: Refresh? = state.withLock { state in
             let old: CurrentToken = state.current
             guard let new = next(old) else { return nil }
             state.current = new
@@ -166,7 +166,7 @@ public final class TokenSource: Sendable, CustomReflectable {
             return byRefresh ? nil : old.refresh
         }
         report()
-        overtaken?.abandon()
+        superseded?.abandon()
     }
 
     /// One thread at a time calls `onChange`, which so sees the changes in order and may itself make one.

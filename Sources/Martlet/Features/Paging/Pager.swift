@@ -3,7 +3,7 @@ import Foundation
 /// One pass over a list's pages.
 final class Pager {
     /// Two pages may happen to be equal. A third shows a server that ignores the number, or repeats its last page.
-    private static let mostEqualPages = 2
+    private static let maxEqualPages = 2
 
     private let service: WebService
     private let paging: Paging
@@ -54,7 +54,7 @@ final class Pager {
         position = count > 0 && !overflows ? next : nil
         guard count > 0 || previous == nil else { return nil }
         equalPages = page.data == previous?.data ? equalPages + 1 : 1
-        guard equalPages <= Self.mostEqualPages else {
+        guard equalPages <= Self.maxEqualPages else {
             let message = "The pages run in a loop: the server seems to ignore \"\(counter.name.printable)\""
             throw ServiceError(.tooManyRedirects, message, response: page).about(page.request)
         }

@@ -36,7 +36,7 @@ private final class RateLimit: Sendable {
     private struct Usage {
         /// When the requests that are still in the window started, oldest first.
         var starts: ArraySlice<Duration> = []
-        var heldUntil = Duration.zero
+        var blockedUntil = Duration.zero
     }
 
     private struct State {
@@ -72,7 +72,8 @@ private final class RateLimit: Sendable {
         if response.isTransientFailure, let wait = response.requestedWait {
             let until = clock.now() + wait
             state.withLock {
-                $0.origins[origin, default: Usage()].heldUntil = max($0.origins[origin]?.heldUntil ?? .zero, until)
+                $0.origins[origin, default: Usage()].blockedUntil = max(
+                    $0.origins[origin]?.blockedUntil ?? .zero, until)
             }
         }
         return response
@@ -107,7 +108,7 @@ private final class RateLimit: Sendable {
 
     private func start(in usage: inout Usage, now: Duration) -> Duration? {
         while let oldest = usage.starts.first, oldest + window <= now { usage.starts.removeFirst() }
-        if usage.heldUntil > now { return usage.heldUntil }
+        if usage.blockedUntil > now { return usage.blockedUntil }
         if usage.starts.count >= count, let oldest = usage.starts.first { return oldest + window }
         usage.starts.append(now)
         return nil
@@ -115,7 +116,7 @@ private final class RateLimit: Sendable {
 
     private func sweep(_ state: inout State, now: Duration) {
         state.origins = state.origins.filter { _, usage in
-            usage.heldUntil > now || usage.starts.last.map { $0 + window > now } == true
+            usage.blockedUntil > now || usage.starts.last.map { $0 + window > now } == true
         }
         state.sweepsAt = max(state.sweepsAt, 2 * state.origins.count)
     }

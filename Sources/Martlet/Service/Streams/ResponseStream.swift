@@ -41,7 +41,7 @@ public struct ResponseStream: Sendable {
     public var lines: ServiceSequence<String> {
         let isJSON = response.headers.describesJSON
         return mappingLines { line, charset in
-            guard !Charset.isWide(charset) else { throw LineReader.tooWide }
+            guard !Charset.isWide(charset) else { throw LineReader.wideEncodingError }
             return try Charset.decode(part: line, label: isJSON ? Charset.label(charset, forJSON: line) : charset)
         }
     }
@@ -75,7 +75,7 @@ public struct ResponseStream: Sendable {
             return {
                 do {
                     while let line = try await lines.next() {
-                        let charset: String? = lines.hadMark ? nil : declared
+                        let charset: String? = lines.hadBOM ? nil : declared
                         let made: Element? = try element(from: line, number: lines.count) { try read($0, charset) }
                         if let made { return made }
                     }

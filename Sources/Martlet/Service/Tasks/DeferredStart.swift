@@ -2,17 +2,17 @@
 ///
 /// Started at once, it would race that `await`, and sometimes reach the server.
 final class DeferredStart: Sendable {
-    private let launch: Locked<RunningRequest?>
+    private let request: Locked<RunningRequest?>
 
-    init(_ launch: RunningRequest) { self.launch = Locked(launch) }
+    init(_ request: RunningRequest) { self.request = Locked(request) }
 
     /// It may have been meant to run unwatched, or for an `await` that was never reached. Nothing tells which.
     deinit {
-        launch.withLock { $0.taken() }?.fail(
+        request.withLock { $0.taken() }?.fail(
             ServiceError.invalid("A request that is made in a cancelled task is sent only if it has a handler"))
     }
 
-    func begin() { launch.withLock { $0.taken() }?.begin() }
+    func begin() { request.withLock { $0.taken() }?.begin() }
 
     /// For an `await`, which calls `cancel` first if its own task is cancelled.
     func begin(unlessCancelled cancel: () -> Void) {

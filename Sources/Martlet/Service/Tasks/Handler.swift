@@ -8,17 +8,17 @@ enum Handler<Value>: Sendable {
     /// Runs the closure and waits for it. `check` runs in the same place just before, and may throw to prevent it.
     func call(_ value: Value, if check: @escaping @Sendable () throws -> Void = {}) async throws {
         // The value is either Sendable or a model that was decoded for this closure alone.
-        let parcel = Unchecked(value: value)
+        let unchecked = Unchecked(value: value)
         switch self {
         case .main(let body):
             try await MainActor.run {
                 try check()
-                try body(parcel.value)
+                try body(unchecked.value)
             }
         case .queue(let queue, let body):
             try await runBlocking(on: queue) {
                 try check()
-                try body(parcel.value)
+                try body(unchecked.value)
             }
         }
     }

@@ -26,7 +26,7 @@ struct ProgressRelay: Sendable {
     private static let interval: Duration = .milliseconds(33)
     private let state = Locked(State())
 
-    var hasHeardOfResponse: Bool { state.withLock { $0.down != nil } }
+    var hasResponseProgress: Bool { state.withLock { $0.down != nil } }
 
     @Sendable
     func report(_ direction: Direction, _ progress: TransferProgress) {

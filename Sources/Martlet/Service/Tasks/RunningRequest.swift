@@ -21,9 +21,9 @@ final class RunningRequest: Sendable {
 
     func begin() {
         guard !outcome.isSettled else { return }
-        if let deadline = request.deadline, let note = request.context[Request.WaitReason.self] {
+        if let deadline = request.deadline, let waitReason = request.context[Request.WaitReason.self] {
             let alarm = Alarm(at: deadline) {
-                if self.pipeline.download?.stop() != false { self.fail(note.timeoutError) }
+                if self.pipeline.download?.stop() != false { self.fail(waitReason.timeoutError) }
             }
             outcome.observe { _ in alarm.cancel() }
         }
@@ -42,7 +42,7 @@ final class RunningRequest: Sendable {
         guard !outcome.isSettled else { return }
         do {
             let response = try await pipeline.top.send(request)
-            if !request.wantsStream, !progress.hasHeardOfResponse { reportWholeBody(of: response) }
+            if !request.wantsStream, !progress.hasResponseProgress { reportWholeBody(of: response) }
             outcome.settle(.success(response))
         } catch {
             // The cancel or the timeout that stopped a download settles the outcome with its own error.

@@ -26,11 +26,11 @@ public final class ServiceTask: Sendable {
         var hasErrorHandlers = false
         var isCancelled = false
         var thrown: Failure?
-        var held: DeferredStart?
+        var deferredStart: DeferredStart?
     }
 
     /// Nothing tells that the last handler has been added, so a chain ends when none has come for this long.
-    private static let chainEnd: Duration = .milliseconds(100)
+    private static let chainEndDelay: Duration = .milliseconds(100)
 
     private let outcome = Promise<Response>()
     private let progress = ProgressRelay()
@@ -46,8 +46,8 @@ public final class ServiceTask: Sendable {
         }
         let pipeline = pipeline(request)
         download = pipeline.download
-        let launch = RunningRequest(consume request, pipeline: pipeline, outcome: outcome, progress: progress)
-        if Task.isCancelled { state.withLock { $0.held = DeferredStart(launch) } } else { launch.begin() }
+        let running = RunningRequest(consume request, pipeline: pipeline, outcome: outcome, progress: progress)
+        if Task.isCancelled { state.withLock { $0.deferredStart = DeferredStart(running) } } else { running.begin() }
     }
 
     /// The request's outcome. It does not wait for handlers, so it needs no main queue.
@@ -115,7 +115,7 @@ public final class ServiceTask: Sendable {
     }
 
     /// Not nil for a request that was made in a cancelled Swift task, and has yet to be used.
-    func takeDeferredStart() -> DeferredStart? { state.withLock { $0.held.taken() } }
+    func takeDeferredStart() -> DeferredStart? { state.withLock { $0.deferredStart.taken() } }
 
     private func append(_ step: @escaping Step, to state: inout State) {
         state.stepCount += 1
@@ -140,7 +140,7 @@ public final class ServiceTask: Sendable {
     /// After a success, a task that nobody holds need not wait to free its handlers.
     private func endChainSoon(after number: Int, hasFailed: Bool) {
         guard state.withLock({ $0.stepCount == number }) else { return }
-        Alarm(at: .now + Self.chainEnd) { [weak self, kept = hasFailed ? self : nil] in
+        Alarm(at: .now + Self.chainEndDelay) { [weak self, kept = hasFailed ? self : nil] in
             (kept ?? self)?.endChain(after: number)
         }
     }

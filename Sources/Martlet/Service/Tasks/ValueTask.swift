@@ -6,7 +6,7 @@ public final class ValueTask<Value: Sendable>: Sendable {
     /// It throws a `Failure`, which the steps pass on.
     private let task: Task<Value, any Error>
     private let chain: Chain
-    private let held: DeferredStart?
+    private let deferredStart: DeferredStart?
 
     /// Starts asynchronous work of your own as a task that can be chained.
     public convenience init(_ work: @escaping @Sendable () async throws -> Value) {
@@ -14,11 +14,11 @@ public final class ValueTask<Value: Sendable>: Sendable {
     }
 
     private init(
-        chain: Chain, isCancellable: Bool = true, held: DeferredStart? = nil,
+        chain: Chain, isCancellable: Bool = true, deferredStart: DeferredStart? = nil,
         _ work: @escaping @Sendable () async throws -> Value
     ) {
         self.chain = chain
-        self.held = held
+        self.deferredStart = deferredStart
         task = Task {
             do { return try await work() } catch {
                 throw (error is CancellationError ? ServiceError.cancelled : error).asFailure
@@ -29,14 +29,14 @@ public final class ValueTask<Value: Sendable>: Sendable {
 
     /// A request's response, decoded off the main queue.
     convenience init(_ request: ServiceTask, decode: @escaping @Sendable (Response) throws -> Value) {
-        self.init(chain: Chain(), held: request.takeDeferredStart()) { try await request.decoded(decode) }
+        self.init(chain: Chain(), deferredStart: request.takeDeferredStart()) { try await request.decoded(decode) }
         chain.onCancel(request.cancel)
     }
 
     /// The result. Cancelling the Swift task that awaits it cancels the chain.
     public var value: Value {
         get async throws {
-            held?.begin(unlessCancelled: cancel)
+            deferredStart?.begin(unlessCancelled: cancel)
             do {
                 return try await withTaskCancellationHandler(
                     operation: { try await task.value }, onCancel: { cancel() })
@@ -99,7 +99,7 @@ public final class ValueTask<Value: Sendable>: Sendable {
     private func next<Next>(isCancellable: Bool = true, _ work: @escaping @Sendable () async throws -> Next)
         -> ValueTask<Next>
     {
-        held?.begin()
+        deferredStart?.begin()
         return ValueTask<Next>(chain: chain, isCancellable: isCancellable, work)
     }
 

@@ -8,7 +8,7 @@ struct Caching: Middleware {
     /// One request's way through the cache. As a class it keeps the async frames small, which a waiting request holds.
     private final class Lookup {
         let key: CacheKey
-        let asked: CacheControl
+        let requestControl: CacheControl
         let cache: ResponseCache
         let generation: Int
         /// What the cache has, and the same if this request may be answered with it.
@@ -16,9 +16,9 @@ struct Caching: Middleware {
         var usable: StoredResponse?
         var requested = Date.distantPast
 
-        init(key: CacheKey, asked: CacheControl, cache: ResponseCache) {
+        init(key: CacheKey, requestControl: CacheControl, cache: ResponseCache) {
             self.key = key
-            self.asked = asked
+            self.requestControl = requestControl
             self.cache = cache
             generation = cache.generation
         }
@@ -60,16 +60,18 @@ struct Caching: Middleware {
                 request.headers[name] = request.headers[name] ?? "no-cache"
             }
         }
-        let asked = CacheControl(request.headers)
+        let requestControl = CacheControl(request.headers)
         // This header is for the caches on the way (§5.2.1.1).
         if request.cachePolicy == .reloadRevalidatingCacheData, request.headers[Request.Headers.cacheControl] == nil {
             request.headers[Request.Headers.cacheControl] = "max-age=0"
         }
-        guard let cache, Self.isCacheable(request), !asked.has("no-store"), let owner = keys.key(for: request) else {
+        guard let cache, Self.isCacheable(request), !requestControl.has("no-store"), let owner = keys.key(for: request)
+        else {
             return nil
         }
         return Lookup(
-            key: CacheKey(owner: owner, credentialHeaders: cache.credentialHeaders), asked: asked, cache: cache)
+            key: CacheKey(owner: owner, credentialHeaders: cache.credentialHeaders), requestControl: requestControl,
+            cache: cache)
     }
 
     @inline(never)
@@ -92,7 +94,9 @@ struct Caching: Middleware {
         let request = lookup.key.owner.request
         if let known = lookup.known, known.data.count <= request.maxResponseSize, Self.mayUseStored(for: request) {
             lookup.usable = known
-            if Self.canServe(known, to: request, asked: lookup.asked) { return known.response(to: request, at: Date()) }
+            if Self.canServe(known, to: request, requestControl: lookup.requestControl) {
+                return known.response(to: request, at: Date())
+            }
         }
         lookup.requested = Date()
         return try refusal(of: request)
@@ -113,7 +117,7 @@ struct Caching: Middleware {
         let request = key.owner.request
         if case .success(let response) = outcome, !keys.wasFetched(response, with: key.owner) { return response }
         if let stored = lookup.usable, Self.isServerFailure(outcome),
-            stored.mayStandInForError(at: Date(), asked: lookup.asked)
+            stored.mayStandInForError(at: Date(), requestControl: lookup.requestControl)
         {
             return stored.response(to: request, at: Date())
         }
@@ -174,14 +178,14 @@ struct Caching: Middleware {
             && !request.headers.contains { conditions.contains(where: $0.name.equalsIgnoringCase) }
     }
 
-    private static func canServe(_ stored: StoredResponse, to request: Request, asked: CacheControl) -> Bool {
+    private static func canServe(_ stored: StoredResponse, to request: Request, requestControl: CacheControl) -> Bool {
         switch request.cachePolicy {
         case .returnCacheDataElseLoad, .returnCacheDataDontLoad: return true
         case .reloadRevalidatingCacheData: return false
         default:
             let pragma: String? = request.headers[Request.Headers.cacheControl] == nil ? request.headers["Pragma"] : nil
             if pragma?.lowercased().listItems().contains("no-cache") == true { return false }
-            return stored.isUsable(at: Date(), asked: asked, assumed: request.cacheLifetime)
+            return stored.isUsable(at: Date(), requestControl: requestControl, assumed: request.cacheLifetime)
         }
     }
 

@@ -124,8 +124,8 @@ public final class ResponseCache: Sendable {
     }
 
     nonisolated(nonsending) func lookup(_ key: CacheKey) async -> StoredResponse? {
-        let (held, generation) = state.withLock { ($0.memory.use(key.url), $0.generation) }
-        if let found = held?.first(where: key.selects) {
+        let (inMemory, generation) = state.withLock { ($0.memory.use(key.url), $0.generation) }
+        if let found = inMemory?.first(where: key.selects) {
             if disk != nil { noteUse(of: found, url: key.url) }
             return found
         }
@@ -133,8 +133,8 @@ public final class ResponseCache: Sendable {
         return state.withLock { state -> StoredResponse? in
             guard !state.wasRemoved(key.url, since: generation) else { return nil }
             state.change(key.url) { responses in
-                let isHeld = responses.contains { $0.selector == found.selector }
-                return isHeld ? responses : Self.prepending(found, to: responses)
+                let isInMemory = responses.contains { $0.selector == found.selector }
+                return isInMemory ? responses : Self.prepending(found, to: responses)
             }
             return found
         }

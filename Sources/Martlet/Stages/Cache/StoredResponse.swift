@@ -93,22 +93,25 @@ struct StoredResponse: Sendable {
     }
 
     /// §4.2 and §5.2.1. `assumed` is the caller's lifetime for a response that has none.
-    func isUsable(at now: Date, asked: CacheControl, assumed: Duration?) -> Bool {
+    func isUsable(at now: Date, requestControl: CacheControl, assumed: Duration?) -> Bool {
         let age: TimeInterval = age(at: now)
-        guard !control.has("no-cache"), !asked.has("no-cache"), age < asked.seconds("max-age") ?? .infinity else {
+        guard !control.has("no-cache"), !requestControl.has("no-cache"),
+            age < requestControl.seconds("max-age") ?? .infinity
+        else {
             return false
         }
         let own: TimeInterval? = statusCode < 400 ? assumed.map { $0.clamped.timeInterval + initialAge } : nil
         let left: TimeInterval = (lifetime ?? own ?? 0) - age
-        if let wanted = asked.seconds("min-fresh") { return left > 0 && left >= wanted }
+        if let wanted = requestControl.seconds("min-fresh") { return left > 0 && left >= wanted }
         if left > 0 { return true }
-        guard mayBeStale, let tolerated = asked.seconds("max-stale", bare: .infinity) else { return false }
+        guard mayBeStale, let tolerated = requestControl.seconds("max-stale", bare: .infinity) else { return false }
         return -left <= tolerated
     }
 
     /// RFC 5861 §4.
-    func mayStandInForError(at now: Date, asked: CacheControl) -> Bool {
-        guard mayBeStale, let limit = asked.seconds("stale-if-error") ?? control.seconds("stale-if-error") else {
+    func mayStandInForError(at now: Date, requestControl: CacheControl) -> Bool {
+        guard mayBeStale, let limit = requestControl.seconds("stale-if-error") ?? control.seconds("stale-if-error")
+        else {
             return false
         }
         return age(at: now) - (lifetime ?? 0) <= limit

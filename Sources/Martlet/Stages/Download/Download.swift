@@ -24,8 +24,8 @@ final class Download: Sendable {
         var mayWrite: Bool { phase == .running && !hasEnded }
     }
 
-    private static let hostTurns = AsyncQueue()
-    private static let processTurns = AsyncQueue()
+    private static let hostSlots = AsyncQueue()
+    private static let processSlots = AsyncQueue()
 
     let destination: URL
     let method: Request.Method
@@ -46,8 +46,8 @@ final class Download: Sendable {
         -> Response
     {
         do {
-            try await Self.waitForTurn(request)
-            defer { Self.endTurn(request) }
+            try await Self.acquireSlot(request)
+            defer { Self.releaseSlot(request) }
             let paths = try DownloadPaths(for: destination)
             let usesPartial = resumes && claimPartial()
             defer { if usesPartial { state.withLock { $0.usesPartial = false } } }
@@ -126,20 +126,20 @@ final class Download: Sendable {
     }
 
     /// Bounds the open files, since each stays open while its request waits for a connection.
-    private static func waitForTurn(_ request: Request) async throws {
+    private static func acquireSlot(_ request: Request) async throws {
         let share = Descriptors.share
         request.beginWait(for: "a file; ulimit -n changes how many the process may open")
         defer { request.endWait() }
         // One slow host takes at most half of the turns.
-        try await hostTurns.enter(request.origin, limit: share / 2, orIfCancelled: ServiceError.cancelled)
-        do { try await processTurns.enter(limit: share, orIfCancelled: ServiceError.cancelled) } catch {
-            hostTurns.leave(request.origin)
+        try await hostSlots.enter(request.origin, limit: share / 2, orIfCancelled: ServiceError.cancelled)
+        do { try await processSlots.enter(limit: share, orIfCancelled: ServiceError.cancelled) } catch {
+            hostSlots.leave(request.origin)
             throw error
         }
     }
 
-    private static func endTurn(_ request: Request) {
-        processTurns.leave()
-        hostTurns.leave(request.origin)
+    private static func releaseSlot(_ request: Request) {
+        processSlots.leave()
+        hostSlots.leave(request.origin)
     }
 }

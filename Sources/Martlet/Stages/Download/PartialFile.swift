@@ -12,7 +12,7 @@ final class PartialFile: Sendable {
     /// One exchange's work on the file.
     private struct Attempt {
         /// Nil when the request is not one that can be resumed.
-        var asked: (request: Request, caller: ResumeRecord.Caller)?
+        var resumable: (request: Request, caller: ResumeRecord.Caller)?
         var record: ResumeRecord?
         var size: Int64 = 0
         var isResuming = false
@@ -47,7 +47,7 @@ final class PartialFile: Sendable {
             let managesRanges: Bool = request.headers["Range"] == nil
             attempt = Attempt(size: size, managesRanges: managesRanges)
             guard request.method == .GET, managesRanges else { return [:] }
-            attempt.asked = (request, caller)
+            attempt.resumable = (request, caller)
             guard let record = ResumeRecord(beside: file), record.resumes(request, from: caller) else {
                 return [:]
             }
@@ -74,7 +74,7 @@ final class PartialFile: Sendable {
     func begin(_ response: Response) throws {
         try update { attempt in
             let length: Int64? = response.statedLength
-            try Self.place(response, length: length, in: &attempt)
+            try Self.locateBytes(response, length: length, in: &attempt)
             if let length, attempt.end.map({ $0 - attempt.start }) != length { throw Mismatch() }
             guard attempt.start == 0 else {
                 try file.truncate(to: attempt.start)
@@ -82,7 +82,7 @@ final class PartialFile: Sendable {
                 return
             }
             try clear(&attempt)
-            guard let (request, caller) = attempt.asked,
+            guard let (request, caller) = attempt.resumable,
                 let record = ResumeRecord(response, to: request, from: caller, length: attempt.total)
             else { return }
             attempt.record = record
@@ -161,7 +161,7 @@ final class PartialFile: Sendable {
     // MARK: Rules
 
     /// Works out which bytes of the file a response holds.
-    private static func place(_ response: Response, length: Int64?, in attempt: inout Attempt) throws {
+    private static func locateBytes(_ response: Response, length: Int64?, in attempt: inout Attempt) throws {
         let range = ContentRange(response)
         guard attempt.managesRanges, response.statusCode == 206 || range != nil else {
             attempt.total = attempt.isResuming ? try wholeLength(of: response, length: length, attempt) : length
@@ -176,7 +176,7 @@ final class PartialFile: Sendable {
     }
 
     private static func continues(_ attempt: Attempt, with response: Response, _ range: ContentRange) -> Bool {
-        guard attempt.isResuming, let record = attempt.record, let caller = attempt.asked?.caller,
+        guard attempt.isResuming, let record = attempt.record, let caller = attempt.resumable?.caller,
             record.describes(response, from: caller)
         else { return false }
         if let length = record.length, length != range.total { return false }

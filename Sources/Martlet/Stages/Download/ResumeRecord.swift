@@ -56,7 +56,7 @@ struct ResumeRecord: Codable, Sendable {
             validator = text
         }
         requested = SHA256.hex(of: request.url.absoluteString.utf8)
-        answered = Self.place(of: response)
+        answered = Self.urlDigest(of: response)
         // A resumed request differs from the first in these, and must.
         let varying: [String] = headers.varyNames.filter { $0 != "range" && $0 != "if-range" }
         vary = varying
@@ -107,12 +107,12 @@ struct ResumeRecord: Codable, Sendable {
     /// Whether a response is of the same version of the same file, for the same caller.
     func describes(_ response: Response, from caller: Caller) -> Bool {
         let given: String? = response.headers["ETag"] ?? response.headers["Last-Modified"]
-        return given == validator && answered == Self.place(of: response) && response.headers.contentCodings.isEmpty
+        return given == validator && answered == Self.urlDigest(of: response) && response.headers.contentCodings.isEmpty
             && answeredFor ?? "" == caller.digest(of: response.sentRequests, varying: vary ?? [])
     }
 
     /// A signed URL's query differs each time.
-    private static func place(of response: Response) -> String {
+    private static func urlDigest(of response: Response) -> String {
         SHA256.hex(of: response.url.absoluteString.cut(at: "#").head.cut(at: "?").head.utf8)
     }
 }

@@ -32,8 +32,8 @@ struct Resumption {
         request.headers["Accept-Encoding"] = request.headers["Accept-Encoding"] ?? "identity"
         let resuming: Request.Headers = try file.beginAttempt(request, from: caller)
         request.headers.replace(with: resuming)
-        let meter = ReceivedByteCount()
-        request.context[ReceivedByteCount.self] = meter
+        let received = ReceivedByteCount()
+        request.context[ReceivedByteCount.self] = received
 
         var response: Response = try await next.send(request)
         if !resuming.isEmpty, [204, 412, 416].contains(response.statusCode) { throw PartialFile.Mismatch() }
@@ -42,7 +42,7 @@ struct Resumption {
         guard response.deliversFile else { return try await response.collected() }
         let start: ContinuousClock.Instant = .now
         try file.begin(response)
-        try await file.write(response.pieces(), for: request, meter: meter)
+        try await file.write(response.pieces(), for: request, received: received)
         response.stream = nil
         response.data = Data()
         response.metrics?.total += .now - start
@@ -59,20 +59,20 @@ struct Resumption {
 
 extension PartialFile {
     /// Drains the body of the response that was begun, within the request's limit, and reports the progress.
-    func write(_ body: BodyStream, for request: Request, meter: ReceivedByteCount? = nil) async throws {
+    func write(_ body: BodyStream, for request: Request, received: ReceivedByteCount? = nil) async throws {
         let reporter: TransferProgress.Reporter? = request.context[TransferProgress.Reporter.self]
         let limit: Int? = request.maxDownloadSize
         try checkSize(progress.total ?? progress.completed, limit: limit)
         try await body.takeSource().drain { [self] bytes in
             guard !bytes.isEmpty else { return }
             let count = Int64(bytes.count)
-            if meter?.differs(from: bytesOfResponse + count) == true { try noteAlteredBody() }
+            if received?.differs(from: bytesOfResponse + count) == true { try noteAlteredBody() }
             try checkSize(progress.completed + count, limit: limit)
             try write(bytes)
             let progress: TransferProgress = progress
             reporter?.report(.down, completed: progress.completed, total: progress.total)
         }
-        if meter?.differs(from: bytesOfResponse) == true { try noteAlteredBody() }
+        if received?.differs(from: bytesOfResponse) == true { try noteAlteredBody() }
         try endResponse()
     }
 

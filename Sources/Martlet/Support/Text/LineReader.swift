@@ -5,12 +5,13 @@ package final class LineReader {
     /// The most bytes that a line may hold.
     package static let limit = 16 * 1024 * 1024
 
-    static let tooWide = Problem(.undecodable, "The stream is in UTF-16 or UTF-32, which cannot be read by lines")
+    static let wideEncodingError = Problem(
+        .undecodable, "The stream is in UTF-16 or UTF-32, which cannot be read by lines")
 
     private static let lineFeed = UInt8(ascii: "\n")
     private static let carriageReturn = UInt8(ascii: "\r")
-    private static let utf8Mark: [UInt8] = [0xEF, 0xBB, 0xBF]
-    private static let utf16Marks: [[UInt8]] = [[0xFF, 0xFE], [0xFE, 0xFF]]
+    private static let utf8BOM: [UInt8] = [0xEF, 0xBB, 0xBF]
+    private static let utf16BOMs: [[UInt8]] = [[0xFF, 0xFE], [0xFE, 0xFF]]
 
     private let source: () async throws -> Data?
     private var piece: [UInt8] = []
@@ -23,7 +24,7 @@ package final class LineReader {
     /// How many lines have been read.
     private(set) var count = 0
     /// Whether the stream began with UTF-8's byte-order mark.
-    private(set) var hadMark = false
+    private(set) var hadBOM = false
 
     package init(_ source: @escaping () async throws -> Data?) { self.source = source }
 
@@ -88,8 +89,8 @@ package final class LineReader {
     private func counted(_ line: ArraySlice<UInt8>) throws -> ArraySlice<UInt8> {
         count += 1
         guard count == 1 else { return line }
-        guard !Self.utf16Marks.contains(where: { line.starts(with: $0) }) else { throw Self.tooWide }
-        hadMark = line.starts(with: Self.utf8Mark)
-        return hadMark ? line.dropFirst(Self.utf8Mark.count) : line
+        guard !Self.utf16BOMs.contains(where: { line.starts(with: $0) }) else { throw Self.wideEncodingError }
+        hadBOM = line.starts(with: Self.utf8BOM)
+        return hadBOM ? line.dropFirst(Self.utf8BOM.count) : line
     }
 }

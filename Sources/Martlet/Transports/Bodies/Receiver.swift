@@ -6,7 +6,7 @@ import Foundation
 /// both. A transport calls a receiver from one thread or queue at a time.
 final class Receiver {
     /// A stated length is only the server's word, so no more than this is set aside for it.
-    private static let greatestReservation: Int64 = 16 << 20
+    private static let maxReservation: Int64 = 16 << 20
 
     private let request: Request
     /// Released once a stream is handed over, since holding the stream would keep its connection open.
@@ -18,7 +18,7 @@ final class Receiver {
     private var decoder: ContentDecoder?
     private var buffer = ByteBuffer()
     /// The body of a redirect or a failure as it came. Servers mislabel those, and their status matters more.
-    private var asSent: Data?
+    private var rawBody: Data?
     private var progress: TransferProgress.Reporter?
     private var total: Int64?
 
@@ -38,7 +38,7 @@ final class Receiver {
         head = nil
         hasHead = false
         decoder = nil
-        asSent = nil
+        rawBody = nil
         buffer = ByteBuffer()
         progress = nil
         total = nil
@@ -62,18 +62,18 @@ final class Receiver {
         hasHead = true
         if response.isSuccess, request.wantsStream { return beginStream(response, decoder: decoder) }
         self.decoder = decoder
-        if decoder != nil, !response.isSuccess { asSent = Data() }
+        if decoder != nil, !response.isSuccess { rawBody = Data() }
         total = response.statedLength
         if response.isSuccess { progress = request.context[TransferProgress.Reporter.self] }
         guard (total ?? 0) <= request.maxResponseSize else { throw ServiceError.bodyTooLarge(request.maxResponseSize) }
-        try buffer.reserve(Int(min(total ?? 0, Self.greatestReservation)))
+        try buffer.reserve(Int(min(total ?? 0, Self.maxReservation)))
     }
 
     func append(_ bytes: UnsafeRawBufferPointer) throws {
         guard let decoder else { return try store(bytes) }
         decoder.feed(Data(bytes))
-        guard let size = asSent?.count else { return }
-        if bytes.count <= request.maxResponseSize - size { asSent?.append(contentsOf: bytes) } else { asSent = nil }
+        guard let size = rawBody?.count else { return }
+        if bytes.count <= request.maxResponseSize - size { rawBody?.append(contentsOf: bytes) } else { rawBody = nil }
     }
 
     /// Whether compressed bytes wait for `decodeSome`. They can swell a millionfold, so `append` only queues them.
@@ -81,7 +81,7 @@ final class Receiver {
 
     func decodeSome() throws {
         let piece: Data?
-        do { piece = try decoder?.step() } catch { return try keepAsSent(after: error) }
+        do { piece = try decoder?.step() } catch { return try useRawBody(after: error) }
         if let piece, !piece.isEmpty { try piece.withUnsafeBytes(store) }
     }
 
@@ -116,8 +116,8 @@ final class Receiver {
         progress?.report(.down, completed: Int64(buffer.count), total: total)
     }
 
-    private func keepAsSent(after error: any Error) throws {
-        guard let body = asSent.taken() else { throw error }
+    private func useRawBody(after error: any Error) throws {
+        guard let body = rawBody.taken() else { throw error }
         decoder = nil
         buffer = ByteBuffer()
         try body.withUnsafeBytes(store)
@@ -125,7 +125,7 @@ final class Receiver {
 
     private func whole(metrics: Response.Metrics?) throws -> Response {
         guard var response = head.taken() else { throw ServiceError.headCutShort }
-        do { try decoder?.finish() } catch { try keepAsSent(after: error) }
+        do { try decoder?.finish() } catch { try useRawBody(after: error) }
         response.data = buffer.take()
         response.metrics = metrics
         return response

@@ -53,7 +53,7 @@
                 connectionsPerHost: connector.settings.connections, dialer: connector, clock: { .now - epoch },
                 post: { self.post($0) })
             var commands: [Engine.Command] = []
-            var hasFoundAll = true
+            var hasPolledAll = true
             while true {
                 let isClosed = inbox.withLock { inbox in
                     swap(&inbox.commands, &commands)
@@ -65,14 +65,14 @@
                 for command in commands { engine.perform(command) }
                 commands.removeAll(keepingCapacity: commands.count < 1024)
                 connector.report(to: engine)
-                engine.endTurn(listenedAt: hasFoundAll ? wokeAt : nil)
+                engine.endTurn(polledAt: hasPolledAll ? wokeAt : nil)
                 if isClosed, engine.isIdle { return }
                 let maySleep = inbox.withLock { inbox in
                     inbox.isAsleep = inbox.commands.isEmpty && inbox.isClosed == isClosed
                     return inbox.isAsleep
                 }
                 let limit: Duration? = earlier(engine.nextDue.map { $0 - engine.now }, connector.timeout)
-                hasFoundAll = connector.sockets.poller.wait(atMost: maySleep ? limit : .zero)
+                hasPolledAll = connector.sockets.poller.wait(atMost: maySleep ? limit : .zero)
             }
         }
     }

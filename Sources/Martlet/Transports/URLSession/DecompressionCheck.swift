@@ -5,7 +5,7 @@ struct DecompressionCheck {
     /// Lies beneath the refusal.
     struct Unpacked: Error {}
 
-    private static let gzipMark: [UInt8] = [0x1F, 0x8B]
+    private static let gzipMagic: [UInt8] = [0x1F, 0x8B]
     private static let refusal = ServiceError(
         .decoding,
         "URLSession decompresses this body, so its bytes cannot be had as they were sent; "
@@ -25,6 +25,6 @@ struct DecompressionCheck {
     }
 
     func check(start: Data) throws {
-        guard Self.gzipMark.starts(with: start.prefix(Self.gzipMark.count)) else { throw Self.refusal }
+        guard Self.gzipMagic.starts(with: start.prefix(Self.gzipMagic.count)) else { throw Self.refusal }
     }
 }

@@ -92,10 +92,10 @@ extension ServiceError {
             if message.begins(with: "Too large response headers") { return headTooLarge }
             if kind == .invalidRequest { kind = .connection }
             // The last is how libcurl reports a body that is not Brotli.
-            let unpackingFaults: [String] = [
+            let decompressionMessages: [String] = [
                 "content unencoding", "content encoding", "Content or Transfer-Encoding", "Failed writing received",
             ]
-            if unpackingFaults.contains(where: { message.contains($0) }) { kind = .decoding }
+            if decompressionMessages.contains(where: { message.contains($0) }) { kind = .decoding }
             if ["SSL", "TLS", "certificate"].contains(where: { message.contains($0) }) { kind = .tls }
         #endif
         return ServiceError(kind, message, underlyingError: error)

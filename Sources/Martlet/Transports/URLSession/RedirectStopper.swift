@@ -11,12 +11,12 @@ final class RedirectStopper: NSObject, URLSessionDataDelegate {
         let sessionHeaders: Request.Headers
     }
 
-    private let own: (any URLSessionTaskDelegate)?
+    private let wrapped: (any URLSessionTaskDelegate)?
     private let outcome: Promise<Response>
     private let seen = Locked<Redirect?>(nil)
 
-    init(before own: (any URLSessionTaskDelegate)?, outcome: Promise<Response>) {
-        self.own = own
+    init(before wrapped: (any URLSessionTaskDelegate)?, outcome: Promise<Response>) {
+        self.wrapped = wrapped
         self.outcome = outcome
     }
 
@@ -33,7 +33,7 @@ final class RedirectStopper: NSObject, URLSessionDataDelegate {
             if !outcome.isSettled { completionHandler(nil) }
         }
         #if canImport(ObjectiveC)
-            for delegate in [own, session.delegate as? any URLSessionTaskDelegate] {
+            for delegate in [wrapped, session.delegate as? any URLSessionTaskDelegate] {
                 let wasAsked: Void? = delegate?.urlSession?(
                     session, task: task, willPerformHTTPRedirection: response, newRequest: request,
                     completionHandler: answer)
@@ -41,8 +41,8 @@ final class RedirectStopper: NSObject, URLSessionDataDelegate {
             }
             answer(request)
         #else
-            guard let own else { return answer(request) }
-            own.urlSession(
+            guard let wrapped else { return answer(request) }
+            wrapped.urlSession(
                 session, task: task, willPerformHTTPRedirection: response, newRequest: request,
                 completionHandler: answer)
         #endif
@@ -50,10 +50,10 @@ final class RedirectStopper: NSObject, URLSessionDataDelegate {
 
     #if canImport(ObjectiveC)
         override func responds(to selector: Selector!) -> Bool {
-            super.responds(to: selector) || own?.responds(to: selector) == true
+            super.responds(to: selector) || wrapped?.responds(to: selector) == true
         }
 
-        override func forwardingTarget(for selector: Selector!) -> Any? { own }
+        override func forwardingTarget(for selector: Selector!) -> Any? { wrapped }
     #else
         // These are all the other calls that Linux makes to a task's delegate.
 
@@ -61,23 +61,23 @@ final class RedirectStopper: NSObject, URLSessionDataDelegate {
             _ session: URLSession, task: URLSessionTask, didReceive challenge: URLAuthenticationChallenge,
             completionHandler: @escaping @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void
         ) {
-            guard let own else { return completionHandler(.performDefaultHandling, nil) }
-            own.urlSession(session, task: task, didReceive: challenge, completionHandler: completionHandler)
+            guard let wrapped else { return completionHandler(.performDefaultHandling, nil) }
+            wrapped.urlSession(session, task: task, didReceive: challenge, completionHandler: completionHandler)
         }
 
         func urlSession(
             _ session: URLSession, task: URLSessionTask,
             needNewBodyStream completionHandler: @escaping @Sendable (InputStream?) -> Void
         ) {
-            guard let own else { return completionHandler(nil) }
-            own.urlSession(session, task: task, needNewBodyStream: completionHandler)
+            guard let wrapped else { return completionHandler(nil) }
+            wrapped.urlSession(session, task: task, needNewBodyStream: completionHandler)
         }
 
         func urlSession(
             _ session: URLSession, task: URLSessionTask, didSendBodyData count: Int64, totalBytesSent sent: Int64,
             totalBytesExpectedToSend total: Int64
         ) {
-            own?.urlSession(
+            wrapped?.urlSession(
                 session, task: task, didSendBodyData: count, totalBytesSent: sent, totalBytesExpectedToSend: total)
         }
 
@@ -85,8 +85,8 @@ final class RedirectStopper: NSObject, URLSessionDataDelegate {
             _ session: URLSession, dataTask: URLSessionDataTask, willCacheResponse response: CachedURLResponse,
             completionHandler: @escaping @Sendable (CachedURLResponse?) -> Void
         ) {
-            guard let own = own as? any URLSessionDataDelegate else { return completionHandler(response) }
-            own.urlSession(
+            guard let wrapped = wrapped as? any URLSessionDataDelegate else { return completionHandler(response) }
+            wrapped.urlSession(
                 session, dataTask: dataTask, willCacheResponse: response, completionHandler: completionHandler)
         }
     #endif

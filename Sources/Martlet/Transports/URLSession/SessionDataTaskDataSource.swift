@@ -38,15 +38,15 @@ struct DataSourceTransport: Transport {
         native.timeoutInterval = request.idleTimeout.timeInterval.rounded(.up) + 1
         let sentURL: URL? = native.url
         let outcome = Promise<Response>()
-        let task: URLSessionDataTask? = source.dataTaskWithRequest(native) { data, reply, error in
+        let task: URLSessionDataTask? = source.dataTaskWithRequest(native) { data, nativeResponse, error in
             outcome.settle(
                 Result {
                     if let error { throw ServiceError.translating(error) }
-                    guard let reply else {
+                    guard let nativeResponse else {
                         throw ServiceError(.connection, "The data source gave neither a response nor an error")
                     }
-                    var response = try Response(reply, to: request)
-                    if let url = reply.url, url != sentURL { response.url = url }
+                    var response = try Response(nativeResponse, to: request)
+                    if let url = nativeResponse.url, url != sentURL { response.url = url }
                     response.data = data ?? Data()
                     // With no length, an empty body would pass for one that has been lost.
                     if request.wantsStream, response.data.isEmpty { response.stream = try response.pieces() }
@@ -66,7 +66,7 @@ struct DataSourceTransport: Transport {
                 task.delegate = stopper
                 task.resume()
             }
-            watch(task, of: request, moved: 0, outcome: outcome)
+            watch(task, of: request, bytesMoved: 0, outcome: outcome)
         } else if !outcome.isSettled {
             let silent: ServiceError = .invalid("The data source returned no task and did not complete")
             Alarm(at: .now + .seconds(1)) { outcome.settle(.failure(silent)) }
@@ -97,10 +97,10 @@ struct DataSourceTransport: Transport {
     }
 
     /// The session may never time out, as Linux's does not after a Basic challenge.
-    private func watch(_ task: URLSessionDataTask, of request: Request, moved: Int64, outcome: Promise<Response>) {
+    private func watch(_ task: URLSessionDataTask, of request: Request, bytesMoved: Int64, outcome: Promise<Response>) {
         let alarm = Alarm(at: .now + request.idleTimeout) {
             let total: Int64 = task.countOfBytesReceived + task.countOfBytesSent
-            guard total == moved else { return watch(task, of: request, moved: total, outcome: outcome) }
+            guard total == bytesMoved else { return watch(task, of: request, bytesMoved: total, outcome: outcome) }
             abandon(task, ServiceError.silence(request.idleTimeout), outcome: outcome)
         }
         outcome.observe { _ in alarm.cancel() }

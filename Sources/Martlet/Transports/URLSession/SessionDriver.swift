@@ -7,25 +7,25 @@ import Foundation
 final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable {
     /// Foundation's timers are cut to whole seconds and count time in its queue. Linux sets none for this value.
     #if canImport(FoundationNetworking)
-        static let never: TimeInterval = 1e10
+        static let noTimeout: TimeInterval = 1e10
     #else
-        static let never: TimeInterval = Duration.forever.timeInterval
+        static let noTimeout: TimeInterval = Duration.forever.timeInterval
     #endif
 
-    private static let mostOriginsRemembered = 1024
+    private static let maxRememberedOrigins = 1024
     private static let hostWait = ConnectionLimit.wait(
         setting: "httpMaximumConnectionsPerHost in a URLSessionTransport's configuration")
 
     private let queue = DispatchQueue(label: "martlet.session")
     /// A cancel can wait long for Foundation's own queue. On ours, bodies would pile up unread meanwhile.
-    private let cancels = DispatchQueue(label: "martlet.session.cancel")
+    private let cancelQueue = DispatchQueue(label: "martlet.session.cancel")
     private let challengeHandler: URLSessionTransport.ChallengeHandler?
     private var session: URLSession?
-    private let work = Locked(0)
+    private let workCount = Locked(0)
     private var pendingCancels = 0
     /// Admitted transfers that start once no cancel is under way.
-    private let held = LinkedQueue<SessionTransfer>()
-    private var gate: KeyedLimiter<SessionTransfer>
+    private let deferredTransfers = LinkedQueue<SessionTransfer>()
+    private var limiter: KeyedLimiter<SessionTransfer>
     /// The gate forgets an origin that has no work, so this remembers which ones speak HTTP/2 or later.
     private var multiplexedOrigins: Set<String> = []
     private var transfers: [Int: SessionTransfer] = [:]
@@ -40,9 +40,9 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         configuration.httpCookieStorage = nil
         configuration.httpCookieAcceptPolicy = .never
         configuration.httpShouldSetCookies = false
-        configuration.timeoutIntervalForRequest = Self.never
-        configuration.timeoutIntervalForResource = Self.never
-        gate = KeyedLimiter(limit: max(configuration.httpMaximumConnectionsPerHost, 1))
+        configuration.timeoutIntervalForRequest = Self.noTimeout
+        configuration.timeoutIntervalForResource = Self.noTimeout
+        limiter = KeyedLimiter(limit: max(configuration.httpMaximumConnectionsPerHost, 1))
         // The gate keeps the limit, since Foundation would count open streams against it.
         configuration.httpMaximumConnectionsPerHost = Int(Int16.max)
         self.challengeHandler = challengeHandler
@@ -52,9 +52,11 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
 
     func start(_ transfer: SessionTransfer) {
         let begin: @Sendable () -> Void = { [self] in
-            if multiplexedOrigins.contains(transfer.origin) { gate.widen(transfer.origin, to: ConnectionLimit.streams) }
-            transfer.place = gate.enter(transfer, for: transfer.origin)
-            if transfer.place == nil { return launch(transfer) }
+            if multiplexedOrigins.contains(transfer.origin) {
+                limiter.raiseLimit(transfer.origin, to: ConnectionLimit.streams)
+            }
+            transfer.queueNode = limiter.enter(transfer, for: transfer.origin)
+            if transfer.queueNode == nil { return startTask(transfer) }
             transfer.request.beginWait(for: Self.hostWait)
         }
         // With nothing else under way the queue is free, and taking it here saves waking a thread.
@@ -79,7 +81,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     /// Counts the transfers and cancels that are under way.
     @discardableResult
     private func addWork(_ change: Int) -> Int {
-        work.withLock { count in
+        workCount.withLock { count in
             count += change
             return count
         }
@@ -88,22 +90,22 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     private func didCancel() {
         defer { addWork(-1) }
         pendingCancels -= 1
-        while pendingCancels == 0, let transfer = held.popFirst() { launch(transfer) }
+        while pendingCancels == 0, let transfer = deferredTransfers.popFirst() { startTask(transfer) }
     }
 
     private func stopCounting(_ transfer: SessionTransfer) {
         guard transfer.isCounted else { return }
         transfer.isCounted = false
-        gate.release(transfer.origin)
-        while let next = gate.admit(to: transfer.origin) { launch(next) }
+        limiter.release(transfer.origin)
+        while let next = limiter.admit(to: transfer.origin) { startTask(next) }
     }
 
-    private func launch(_ transfer: SessionTransfer) {
+    private func startTask(_ transfer: SessionTransfer) {
         transfer.isCounted = true
         transfer.request.endWait()
         // Making a task would wait for the same queue of Foundation's as a cancel does.
         guard pendingCancels == 0 else {
-            transfer.place = held.append(transfer)
+            transfer.queueNode = deferredTransfers.append(transfer)
             return
         }
         guard let session else { return finish(transfer, ServiceError.cancelled) }
@@ -132,7 +134,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         if let task = transfer.task, !transfer.isFinished {
             pendingCancels += 1
             addWork(1)
-            cancels.async { [self] in
+            cancelQueue.async { [self] in
                 task.cancel()
                 // On Linux that only queues the stop, and the body flows on. A second call waits behind the stop.
                 task.cancel()
@@ -150,7 +152,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         defer { transfer.closeBody() }
         transfer.receiver.finish(error, metrics: transfer.metrics)
         transfer.transport = nil
-        transfer.place.taken()?.leave()
+        transfer.queueNode.taken()?.remove()
         defer { stopCounting(transfer) }
         guard let task = transfer.task.taken() else { return }
         transfers[task.taskIdentifier] = nil
@@ -159,8 +161,10 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
 
     /// A body that cannot be sent a second time leaves the 401 as the response, so that middleware sees it.
     private func giveUpBody(of transfer: SessionTransfer, after error: any Error) throws {
-        guard let refusal = transfer.refusal, transfer.request.body?.isSpent == true else { throw error }
-        try transfer.begin(refusal)
+        guard let challengeResponse = transfer.challengeResponse, transfer.request.body?.isSpent == true else {
+            throw error
+        }
+        try transfer.begin(challengeResponse)
         abort(transfer, nil)
     }
 
@@ -192,14 +196,14 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         let metrics = Response.Metrics(last)
         transfer.metrics = metrics
         guard metrics.isMultiplexed else { return }
-        if multiplexedOrigins.count >= Self.mostOriginsRemembered { multiplexedOrigins.removeAll() }
+        if multiplexedOrigins.count >= Self.maxRememberedOrigins { multiplexedOrigins.removeAll() }
         multiplexedOrigins.insert(transfer.origin)
-        gate.widen(transfer.origin, to: ConnectionLimit.streams)
+        limiter.raiseLimit(transfer.origin, to: ConnectionLimit.streams)
     }
 
     func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {
         // Foundation forgets the task once this returns, and a cancel that is still under way would then trap.
-        guard let transfer = transfers[task.taskIdentifier] else { return cancels.sync {} }
+        guard let transfer = transfers[task.taskIdentifier] else { return cancelQueue.sync {} }
         let failure: (any Error)? = error.map(ServiceError.translating)
         // Servers mislabel the bodies of redirects and failures, whose status matters more.
         let status: Int = (task.response as? HTTPURLResponse)?.statusCode ?? 0
@@ -260,7 +264,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
                 abort(transfer, nil)
             }
         #else
-            transfers[task.taskIdentifier]?.refusal = challenge.failureResponse
+            transfers[task.taskIdentifier]?.challengeResponse = challenge.failureResponse
             let methods: [String] = [NSURLAuthenticationMethodServerTrust, NSURLAuthenticationMethodClientCertificate]
             guard let challengeHandler, methods.contains(challenge.protectionSpace.authenticationMethod) else {
                 return completionHandler(.performDefaultHandling, nil)

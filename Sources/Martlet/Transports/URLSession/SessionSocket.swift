@@ -70,7 +70,7 @@ import Foundation
         }
 
         func close(_ status: CloseStatus) {
-            guard end(SocketEnding(status: status, cause: .closedHere)) else { return }
+            guard end(SocketEnding(status: status, cause: .closedLocally)) else { return }
             task.cancel(with: .init(rawValue: status.code) ?? .normalClosure, reason: Data(status.reason.utf8))
             Alarm(at: .now + SocketState.closeWait) { [closed] in closed.settle(.success(())) }
         }
@@ -116,7 +116,7 @@ import Foundation
                 return lose(failure.kind == .cancelled ? .challengeRefused : failure)
             }
             let status = CloseStatus(code: task.closeCode.rawValue, reason: String(utf8: task.closeReason ?? Data()))
-            end(SocketEnding(status: status, cause: .closedThere))
+            end(SocketEnding(status: status, cause: .closedByPeer))
         }
 
         private func lose(_ error: ServiceError) {

@@ -7,7 +7,7 @@ final class SessionTransfer: @unchecked Sendable {
     let receiver: Receiver
     /// Keeps the session open for as long as the body flows.
     var transport: URLSessionTransport?
-    var place: KeyedLimiter<SessionTransfer>.Node?
+    var queueNode: KeyedLimiter<SessionTransfer>.Node?
     /// Whether it counts against its host's limit.
     var isCounted = false
     var task: URLSessionTask?
@@ -19,7 +19,7 @@ final class SessionTransfer: @unchecked Sendable {
     var isPaused = false
     var metrics: Response.Metrics?
     /// The 401 or 407 that Foundation is about to answer by sending the request again.
-    var refusal: URLResponse?
+    var challengeResponse: URLResponse?
     /// The current reader of the body. It has a lock because Linux asks for a body off the delegate queue.
     private let upload = Locked<BlockingUpload?>(nil)
     private var decompressionCheck: DecompressionCheck?
@@ -42,7 +42,7 @@ final class SessionTransfer: @unchecked Sendable {
 
     func makeTask(in session: URLSession) -> URLSessionTask {
         var native = URLRequest(request)
-        native.timeoutInterval = SessionDriver.never
+        native.timeoutInterval = SessionDriver.noTimeout
         native.cachePolicy = .reloadIgnoringLocalCacheData
         native.httpShouldHandleCookies = false
         guard isUpload else {

@@ -19,7 +19,7 @@ public final class URLSessionTransport: Transport {
     private let answersChallenges: Bool
     private let isBackground: Bool
     #if os(Linux)
-        private let detour: CurlFallback?
+        private let fallback: CurlFallback?
     #endif
 
     /// Foundation's default allows only a few connections to a host.
@@ -59,7 +59,7 @@ public final class URLSessionTransport: Transport {
         let lines: [String] = (configuration.httpAdditionalHeaders ?? [:]).map { "\($0.key.base):\($0.value)" }
         cacheIdentity = (lines.sorted() + [identity]).filter { !$0.isEmpty }.joined(separator: "\n")
         #if os(Linux)
-            detour = CurlFallback(configuration)
+            fallback = CurlFallback(configuration)
         #endif
         oneShotDriver =
             SessionQuirks.resendsAnyRequest ? SessionDriver(configuration: configuration, challengeHandler: nil) : nil
@@ -89,7 +89,7 @@ public final class URLSessionTransport: Transport {
             if let handshake = request.handshake { return try await SessionSocket.open(request, handshake, on: driver) }
         #endif
         #if os(Linux)
-            if let detour { return try await detour.send(request, session: sendBySession) }
+            if let fallback { return try await fallback.send(request, session: sendBySession) }
         #endif
         return try await sendBySession(request)
     }

@@ -2,7 +2,7 @@ import Foundation
 
 /// What a token endpoint has answered (RFC 6749 §5).
 struct TokenResponse {
-    private static let longestRefusal = 300
+    private static let maxRefusalLength = 300
     /// These errors are about the server, and say nothing of the grant.
     private static let transientErrors: Set<String> = ["server_error", "temporarily_unavailable", "slow_down"]
 
@@ -19,7 +19,7 @@ struct TokenResponse {
     /// "invalid_grant: the description", as far as a server has given them.
     static func refusal(error: String?, description: String?, masking secrets: [String] = []) -> String {
         let lines: [String] = [error, description].compactMap { $0 }.map { Redaction.line($0, masking: secrets) }
-        return Redaction.shortened(lines.joined(separator: ": "), to: longestRefusal)
+        return Redaction.shortened(lines.joined(separator: ": "), to: maxRefusalLength)
     }
 
     func token(issued: Date) throws -> TokenSource.Token {

@@ -14,12 +14,12 @@
         /// What the pool has been told.
         var knownCapacity: Int?
         /// Whether it is in the engine's list of connections to serve.
-        var isListed = false
+        var isScheduled = false
         /// Whether there may be bytes to read. TLS can hold some of which the socket says nothing.
         var mayRead = false
         /// Whether the pool has been told to leave it, for a silence on it or beside it.
         var isSuspect = false
-        private(set) var heardAt: Duration
+        private(set) var lastReadAt: Duration
         /// When the first request went out that has been followed by nothing from the server.
         var unansweredSince: Duration?
         /// When a request's body last moved.
@@ -40,19 +40,19 @@
             self.origin = origin
             self.wire = wire
             http = wire.speaksHTTP2 ? try HTTP2Connection() : HTTP1Connection(proxy: wire.forwardProxy)
-            heardAt = now
+            lastReadAt = now
         }
 
-        private var speaker: any WireProtocol { upgraded ?? http }
+        private var activeProtocol: any WireProtocol { upgraded ?? http }
 
-        var wantsInput: Bool { !hasEnded && speaker.wantsInput }
+        var wantsInput: Bool { !hasEnded && activeProtocol.wantsInput }
 
         /// Whether it must be read after `ReadPacing.interval`, since it is not watched for that.
         var isPaced: Bool { pacing.isPaced }
 
         /// Takes the size of all that one turn has read.
         func noteRead(_ size: Int, now: Duration) {
-            if size > 0 { (heardAt, unansweredSince) = (now, nil) }
+            if size > 0 { (lastReadAt, unansweredSince) = (now, nil) }
             if upgraded != nil { pacing.noteRead(size, now: now) }
         }
 
@@ -61,26 +61,30 @@
             let (count, end) = wire.receive(into: buffer)
             mayRead = count == buffer.count
             if count > 0 {
-                speaker.receive(UnsafeRawBufferPointer(rebasing: buffer[..<count]))
+                activeProtocol.receive(UnsafeRawBufferPointer(rebasing: buffer[..<count]))
                 deliver()
             }
             guard let end else { return count }
             (hasEnded, canWrite, mayRead) = (true, false, false)
-            if case .broken(let cause) = end { speaker.noteEnd(cause: cause) } else { speaker.noteEnd(cause: nil) }
+            if case .broken(let cause) = end {
+                activeProtocol.noteEnd(cause: cause)
+            } else {
+                activeProtocol.noteEnd(cause: nil)
+            }
             deliver()
             return count
         }
 
         /// Writes once. Returns false if there was nothing to write, or the wire took none of it.
         func write(now: Duration) -> Bool {
-            if canWrite, output.isEmpty { speaker.fill(&output) }
+            if canWrite, output.isEmpty { activeProtocol.fill(&output) }
             hasMoreOutput = canWrite && !output.isEmpty
             guard hasMoreOutput else { return false }
             pacing.reset()
             guard let count = wire.send(output.bytes) else {
                 // Reading will find the end of the connection, after whatever the server has said.
                 (canWrite, hasMoreOutput) = (false, false)
-                speaker.noteWriteFailure()
+                activeProtocol.noteWriteFailure()
                 return false
             }
             if isBlocked, count > 0 { uploadedAt = now }
@@ -90,7 +94,7 @@
         }
 
         /// Has the wire report what the connection now waits for.
-        func rest() {
+        func updateInterest() {
             if transfers.isEmpty { output.shrink() }
             let wanted = (reading: wantsInput && !isPaced, writing: canWrite && hasMoreOutput)
             guard wanted != watched else { return }

@@ -29,24 +29,24 @@
         func noteReady(_ id: Int, isReadable: Bool) {
             guard let connection = connections[id] else { return }
             if isReadable { connection.mayRead = true }
-            list(connection)
+            schedule(connection)
         }
 
-        func list(_ connection: Connection) {
-            guard !connection.isListed else { return }
-            connection.isListed = true
-            listed.append(connection)
+        func schedule(_ connection: Connection) {
+            guard !connection.isScheduled else { return }
+            connection.isScheduled = true
+            scheduled.append(connection)
         }
 
-        func serveListed() {
+        func serveScheduled() {
             var index = 0
-            while index < listed.count {
-                let connection: Connection = listed[index]
+            while index < scheduled.count {
+                let connection: Connection = scheduled[index]
                 index += 1
                 if connections[connection.id] != nil { serve(connection) }
-                connection.isListed = false
+                connection.isScheduled = false
             }
-            listed.removeAll(keepingCapacity: true)
+            scheduled.removeAll(keepingCapacity: true)
         }
 
         func close(_ id: Int) {
@@ -84,7 +84,7 @@
                 paced.connections.insert(connection.id)
             }
             if connection.mayRead, connection.wantsInput { unfinished.append(connection) }
-            connection.rest()
+            connection.updateInterest()
         }
 
         // MARK: Streams
@@ -92,18 +92,18 @@
         /// Returns false if there were none.
         @discardableResult
         private func deliverEvents(of connection: Connection) -> Bool {
-            var isAny = false
+            var hasEvents = false
             var fed: [Transfer] = []
             while let (stream, event) = connection.http.nextEvent() {
-                isAny = true
+                hasEvents = true
                 guard let transfer = connection.transfers[stream] else { continue }
                 do { try deliver(event, to: transfer, on: connection) } catch { finish(transfer, error) }
                 if case .body = event, fed.last !== transfer, connection.http.unreadLimit(of: stream) != nil {
                     fed.append(transfer)
                 }
             }
-            for transfer in fed { regulate(transfer) }
-            return isAny
+            for transfer in fed { applyBackpressure(transfer) }
+            return hasEvents
         }
 
         private func deliver(_ event: StreamEvent, to transfer: Transfer, on connection: Connection) throws {
@@ -119,8 +119,8 @@
             case .awaitingContinue: awaitContinue(for: transfer)
             case .receivedBytes:
                 noteActivity(of: transfer)
-                guard transfer.attempt?.hasHeard == false else { return }
-                transfer.attempt?.hasHeard = true
+                guard transfer.attempt?.hasReceivedBytes == false else { return }
+                transfer.attempt?.hasReceivedBytes = true
                 transfer.attempt?.metrics.firstByte = now - (transfer.startedAt ?? now)
             case .head(let head, let protocolName):
                 transfer.attempt?.metrics.protocolName = protocolName
@@ -131,7 +131,7 @@
                 if transfer.receiver.needsDecoding { queueDecoding(transfer) }
             case .end: complete(transfer)
             case .upgraded(let head, let rest): try upgrade(connection, for: transfer, head: head, rest: rest)
-            case .failed(let failure): resend(transfer, after: failure, wasAlone: connection.requestCount == 1)
+            case .failed(let failure): resend(transfer, after: failure, wasOnlyRequest: connection.requestCount == 1)
             }
         }
 
@@ -151,7 +151,7 @@
         }
 
         /// Holds the server back if the response's reader is behind, and otherwise lets it go on.
-        private func regulate(_ transfer: Transfer) {
+        private func applyBackpressure(_ transfer: Transfer) {
             guard let attempt = transfer.attempt, !attempt.isPaused,
                 let limit = attempt.connection.http.unreadLimit(of: attempt.stream)
             else { return }
@@ -167,7 +167,7 @@
         func resume(_ transfer: Transfer) {
             guard let attempt = transfer.attempt else { return }
             attempt.connection.http.resume(attempt.stream, readerKeepsUp: !attempt.isPaused)
-            list(attempt.connection)
+            schedule(attempt.connection)
             guard attempt.isPaused else { return }
             attempt.isPaused = false
             noteActivity(of: transfer)
@@ -179,7 +179,7 @@
             transfer.attempt?.continuesAt = nil
             attempt.connection.http.resumeUpload(attempt.stream)
             if transfer.quietSince == nil { noteActivity(of: transfer) }
-            list(attempt.connection)
+            schedule(attempt.connection)
         }
 
         /// From here on the connection is the WebSocket's, and the pool forgets it.

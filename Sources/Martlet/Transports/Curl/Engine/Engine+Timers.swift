@@ -10,7 +10,7 @@
         /// Starts the transfer's idle timeout anew, unless it is we who keep the server waiting.
         func noteActivity(of transfer: Transfer) {
             guard transfer.attempt?.isPaused != true else { return }
-            if transfer.quietSince == nil { check(by: now + transfer.pingInterval) }
+            if transfer.quietSince == nil { scheduleCheck(by: now + transfer.pingInterval) }
             transfer.quietSince = now
         }
 
@@ -19,7 +19,7 @@
             if !transfer.receiver.hasHead { transfer.quietSince = nil }
             guard transfer.attempt?.starvedSince == nil else { return }
             transfer.attempt?.starvedSince = now
-            if !transfer.isLongLived { check(by: now + Self.starvedAfter) }
+            if !transfer.isLongLived { scheduleCheck(by: now + Self.starvedAfter) }
         }
 
         func awaitContinue(for transfer: Transfer) {
@@ -27,7 +27,7 @@
                 transfer.request.headers["Expect"] == nil ? Self.continueWait : Self.callersContinueWait
             let due: Duration = now + min(wait, transfer.request.idleTimeout / 2)
             transfer.attempt?.continuesAt = due
-            check(by: due)
+            scheduleCheck(by: due)
         }
 
         /// What silenced one connection, such as a router that has forgotten it, may have done the same to the others.
@@ -41,7 +41,7 @@
         func checkTimers(at time: Duration) {
             nextCheck = nil
             func isDue(_ due: Duration) -> Bool {
-                if due > time { check(by: due) }
+                if due > time { scheduleCheck(by: due) }
                 return due <= time
             }
             for transfer in started.values.sorted(by: { $0.id < $1.id }) {
@@ -58,7 +58,7 @@
             }
         }
 
-        private func check(by due: Duration) { nextCheck = earlier(nextCheck, due) }
+        private func scheduleCheck(by due: Duration) { nextCheck = earlier(nextCheck, due) }
 
         /// Waiting behind another upload that moves is no silence.
         private func quietSince(of transfer: Transfer) -> Duration? {
@@ -78,7 +78,7 @@
         private func probe(
             _ connection: Connection, for transfer: Transfer, quietSince: Duration, isDue: (Duration) -> Bool
         ) {
-            if let pingedAt = connection.pingedAt, connection.heardAt < pingedAt {
+            if let pingedAt = connection.pingedAt, connection.lastReadAt < pingedAt {
                 guard isDue(pingedAt + transfer.pingInterval) else { return }
                 retireConnections(like: connection)
                 // The server may only be busy, so nothing is failed, and only what merely reads is sent again.
@@ -86,16 +86,16 @@
                     !transfer.receiver.hasHead
                 else { return }
                 let error = ServiceError(.connection, "One connection after another stopped answering")
-                resend(transfer, after: .lost(error), wasAlone: false)
+                resend(transfer, after: .lost(error), wasOnlyRequest: false)
             } else if connection.pingedAt.map({ $0 <= quietSince }) ?? true {
-                guard isDue(max(quietSince, connection.heardAt) + transfer.pingInterval) else { return }
+                guard isDue(max(quietSince, connection.lastReadAt) + transfer.pingInterval) else { return }
                 (connection.http as? HTTP2Connection)?.ping()
                 connection.pingedAt = now
-                check(by: now + transfer.pingInterval)
-                list(connection)
+                scheduleCheck(by: now + transfer.pingInterval)
+                schedule(connection)
             } else {
                 // The server is there. The request may yet hear from it, and then fall quiet again.
-                check(by: now + transfer.pingInterval)
+                scheduleCheck(by: now + transfer.pingInterval)
             }
         }
     }

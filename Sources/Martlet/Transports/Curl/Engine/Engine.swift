@@ -37,7 +37,7 @@
         @exclusivity(unchecked) private(set) var started: [Int: Transfer] = [:]
         var connections: [Int: Connection] = [:]
         /// The connections to serve in this turn, and those whose last turn ended before their work did.
-        @exclusivity(unchecked) var listed: [Connection] = []
+        @exclusivity(unchecked) var scheduled: [Connection] = []
         var unfinished: [Connection] = []
         /// The WebSockets that are read on a timer, and when that is.
         var paced: (connections: Set<Int>, due: Duration) = ([], .zero)
@@ -77,20 +77,20 @@
         func beginTurn() {
             readClock()
             pool.advance(to: now)
-            for connection in unfinished { list(connection) }
+            for connection in unfinished { schedule(connection) }
             unfinished.removeAll()
             guard !paced.connections.isEmpty, paced.due <= now else { return }
             for id in paced.connections { noteReady(id, isReadable: true) }
             paced.connections = []
         }
 
-        /// `listenedAt` is a time up to which every wire that was ready has been reported.
-        func endTurn(listenedAt: Duration?) {
+        /// `polledAt` is a time up to which every wire that was ready has been reported.
+        func endTurn(polledAt: Duration?) {
             // What has arrived comes first: it may free a connection, or show that one has closed.
-            serveListed()
+            serveScheduled()
             decode()
-            if let listenedAt, let nextCheck, nextCheck <= listenedAt { checkTimers(at: listenedAt) }
-            repeat { serveListed() } while performActions()
+            if let polledAt, let nextCheck, nextCheck <= polledAt { checkTimers(at: polledAt) }
+            repeat { serveScheduled() } while performActions()
         }
 
         func readClock() { now = clock() }
@@ -110,11 +110,11 @@
 
         /// Returns false if there were none.
         private func performActions() -> Bool {
-            var isAny = false
+            var hasActions = false
             while true {
                 pool.takeActions(into: &actions)
-                guard !actions.isEmpty else { return isAny }
-                isAny = true
+                guard !actions.isEmpty else { return hasActions }
+                hasActions = true
                 for action in actions { perform(action) }
                 actions.removeAll(keepingCapacity: true)
             }
@@ -161,7 +161,7 @@
             }
             guard let connection, let stream = connection.http.start(outgoing) else {
                 if let connection { pool.retire(connection.id, at: connection.origin) }
-                return resend(transfer, after: .unsent, wasAlone: false)
+                return resend(transfer, after: .unsent, wasOnlyRequest: false)
             }
             transfer.attempt = Transfer.Attempt(on: connection, stream: stream, body: outgoing.body)
             connection.requestCount += 1
@@ -170,7 +170,7 @@
             transfer.startedAt = transfer.startedAt ?? now
             started[transfer.id] = transfer
             noteActivity(of: transfer)
-            list(connection)
+            schedule(connection)
         }
 
         // MARK: Transfers
@@ -196,10 +196,11 @@
             finish(transfer, ServiceError.cancelled)
         }
 
-        func resend(_ transfer: Transfer, after failure: StreamFailure, wasAlone: Bool) {
+        func resend(_ transfer: Transfer, after failure: StreamFailure, wasOnlyRequest: Bool) {
             do {
                 try transfer.resends.allow(
-                    transfer.request, after: failure, wasAlone: wasAlone, canStartOver: transfer.receiver.canStartOver)
+                    transfer.request, after: failure, wasOnlyRequest: wasOnlyRequest,
+                    canStartOver: transfer.receiver.canStartOver)
             } catch {
                 return finish(transfer, error)
             }
@@ -221,7 +222,7 @@
         /// Ends a transfer, wherever it is, unless it has ended.
         func finish(_ transfer: Transfer, _ error: (any Error)?) {
             guard transfers.removeValue(forKey: transfer.id) != nil else { return }
-            transfer.placeInDecoding.taken()?.leave()
+            transfer.decodingNode.taken()?.remove()
             release(transfer)
             transfer.receiver.finish(error, metrics: transfer.finalMetrics)
         }
@@ -241,15 +242,15 @@
             connection.http.cancel(attempt.stream)
             if transfer.request.sendsStream { (attempt.body as? BodyFeed)?.stop() }
             reportCapacity(of: connection)
-            list(connection)
+            schedule(connection)
             return connection
         }
 
         // MARK: Decoding
 
         func queueDecoding(_ transfer: Transfer) {
-            transfer.placeInDecoding?.leave()
-            transfer.placeInDecoding = decoding.append(transfer)
+            transfer.decodingNode?.remove()
+            transfer.decodingNode = decoding.append(transfer)
         }
 
         /// Gives each compressed body a step in turn, until none is left or the slice is over.

@@ -9,7 +9,7 @@
             let stream: Int32
             let body: (any UploadReader)?
             var metrics: Response.Metrics
-            var hasHeard = false
+            var hasReceivedBytes = false
             /// Whether the response waits for its reader or its decoder.
             var isPaused = false
             /// Since when the body's stream has had nothing to send.
@@ -44,7 +44,7 @@
         var isLongLived = false
         /// Set once the whole response has arrived, though some of it may still have to be decoded.
         var finalMetrics: Response.Metrics?
-        var placeInDecoding: LinkedQueue<Transfer>.Node?
+        var decodingNode: LinkedQueue<Transfer>.Node?
 
         /// The request must be validated.
         init(_ request: Request, outcome: Promise<Response>) {

@@ -25,7 +25,7 @@
                 var longLived = 0
                 var files = 0
                 var uploadSize: Int64 = 0
-                var isSettled = false
+                var isCapacityKnown = false
                 var idleLifetime: Duration = Host.idleLifetime
                 var idleSince = Duration.zero
 
@@ -53,15 +53,15 @@
             private var idle: [Int] = []
             private var withRoom: [Int] = []
             /// How many connections count against the limit.
-            private var counted = 0
+            private var countedConnections = 0
             /// How many requests have a connection, and are not open-ended.
             private var running = 0
             /// What a new connection is likely to carry.
-            private var usualCapacity: Int
+            private var expectedCapacity: Int
 
             init(origin: String) {
                 self.origin = origin
-                usualCapacity = origin.begins(with: "https:") ? ConnectionLimit.streams : 1
+                expectedCapacity = origin.begins(with: "https:") ? ConnectionLimit.streams : 1
             }
 
             var isEmpty: Bool { requests.isEmpty && connections.isEmpty }
@@ -107,13 +107,13 @@
             mutating func setCapacity(_ capacity: Int?, of id: Int, _ shared: inout Shared) {
                 guard let known = connections[id] else { return }
                 // One that ends before its server has spoken would have each waiting request fail in turn.
-                if known.target.offersHTTP2, let capacity, capacity > 0 || !known.isSettled {
-                    usualCapacity = max(capacity, 1)
+                if known.target.offersHTTP2, let capacity, capacity > 0 || !known.isCapacityKnown {
+                    expectedCapacity = max(capacity, 1)
                 }
                 guard capacity != 0 else { return retire(id, &shared) }
                 update(id, &shared) { connection in
                     connection.isOpen = true
-                    connection.isSettled = capacity != nil
+                    connection.isCapacityKnown = capacity != nil
                     connection.capacity = capacity ?? connection.capacity
                 }
             }
@@ -131,7 +131,7 @@
                 let isWaiting = requests[opener]?.connection == id
                 if isWaiting { remove(opener, keepAlive: nil, &shared) }
                 // The others try side by side, so that they do not fail one handshake after another.
-                usualCapacity = 1
+                expectedCapacity = 1
                 retire(id, &shared)
                 return isWaiting ? opener : nil
             }
@@ -144,7 +144,7 @@
             mutating func startRequests(_ shared: inout Shared) -> Wait? {
                 var wait: Wait?
                 while wait == nil, let request = queue.first {
-                    if let entry = requests[request] { wait = place(request, entry, &shared) }
+                    if let entry = requests[request] { wait = assignConnection(request, entry, &shared) }
                     if wait == nil { queue.removeFirst() }
                 }
                 if let wait {
@@ -156,9 +156,9 @@
                 return wait
             }
 
-            private mutating func place(_ request: Int, _ entry: Entry, _ shared: inout Shared) -> Wait? {
+            private mutating func assignConnection(_ request: Int, _ entry: Entry, _ shared: inout Shared) -> Wait? {
                 let needs: Needs = entry.needs
-                guard running < max(shared.limit, usualCapacity > 1 ? ConnectionLimit.streams : 0) else {
+                guard running < max(shared.limit, expectedCapacity > 1 ? ConnectionLimit.streams : 0) else {
                     return .hostLimit
                 }
                 let hasSpare = shared.hasDescriptorToSpare
@@ -169,14 +169,14 @@
                 }
                 let joinable: [Int] = needs.needsHTTP1 ? [] : withRoom
                 if let id = joinable.first(where: { uploadSize(on: $0) + entry.uploadSize <= Self.sharedUploadLimit }) {
-                    give(request, to: id, &shared)
+                    attach(request, to: id, &shared)
                 } else if hasSpare, !needs.needsHTTP1, let id = idle.last {
-                    give(request, to: id, &shared)
-                } else if hasSpare, counted < shared.limit || !idle.isEmpty {
-                    if counted >= shared.limit { retire(idle[0], &shared) }
+                    attach(request, to: id, &shared)
+                } else if hasSpare, countedConnections < shared.limit || !idle.isEmpty {
+                    if countedConnections >= shared.limit { retire(idle[0], &shared) }
                     open(for: request, needs: needs, &shared)
                 } else if let id = joinable.min(by: { uploadSize(on: $0) < uploadSize(on: $1) }) {
-                    give(request, to: id, &shared)
+                    attach(request, to: id, &shared)
                 } else {
                     return hasSpare ? .hostLimit : .descriptor
                 }
@@ -192,18 +192,18 @@
                 let target = Target(origin: origin, offersHTTP2: offersHTTP2, isUpgrade: needs.isUpgrade)
                 // It is retired, and so counted nowhere, until it has its request.
                 connections[id] = Connection(
-                    opener: request, target: target, capacity: offersHTTP2 ? usualCapacity : 1, isRetired: true)
+                    opener: request, target: target, capacity: offersHTTP2 ? expectedCapacity : 1, isRetired: true)
                 shared.actions.append(.connect(id, to: target, request: request))
-                give(request, to: id, &shared)
+                attach(request, to: id, &shared)
             }
 
-            private mutating func give(_ request: Int, to id: Int, _ shared: inout Shared) {
+            private mutating func attach(_ request: Int, to id: Int, _ shared: inout Shared) {
                 requests[request]?.connection = id
                 guard let entry = requests[request] else { return }
                 if !entry.isLongLived { running += 1 }
                 var isSent = false
                 update(id, &shared) { connection in
-                    isSent = connection.isSettled
+                    isSent = connection.isCapacityKnown
                     if !isSent { connection.waiting.append(request) }
                     connection.isRetired = false
                     Self.count(entry, times: 1, on: &connection)
@@ -241,13 +241,13 @@
                 var new: Connection = old
                 change(&new)
                 if new.isIdle, !old.isIdle { new.idleSince = shared.now }
-                let isSurplus = new.countsAgainstLimit && !old.countsAgainstLimit && counted >= shared.limit
-                let isKept = new.isOpen && !new.target.isUpgrade
-                let isOver = new.isIdle && (!isKept || new.idleSince + new.idleLifetime <= shared.now)
-                if isSurplus || isOver { new.isRetired = true }
+                let isSurplus = new.countsAgainstLimit && !old.countsAgainstLimit && countedConnections >= shared.limit
+                let isReusable = new.isOpen && !new.target.isUpgrade
+                let shouldClose = new.isIdle && (!isReusable || new.idleSince + new.idleLifetime <= shared.now)
+                if isSurplus || shouldClose { new.isRetired = true }
                 if !new.waiting.isEmpty { release(from: &new, id: id, &shared) }
 
-                counted += (new.countsAgainstLimit ? 1 : 0) - (old.countsAgainstLimit ? 1 : 0)
+                countedConnections += (new.countsAgainstLimit ? 1 : 0) - (old.countsAgainstLimit ? 1 : 0)
                 shared.busy += new.descriptors - old.descriptors
                 shared.idle += (new.isIdle ? 1 : 0) - (old.isIdle ? 1 : 0)
                 if new.isIdle != old.isIdle { idle.setContains(id, new.isIdle) }
@@ -262,11 +262,12 @@
             private mutating func release(from connection: inout Connection, id: Int, _ shared: inout Shared) {
                 // Only one is sent before the server has said how many it takes, since it could refuse the rest.
                 let room: Int =
-                    connection.isRetired || !connection.isOpen ? 0 : connection.isSettled ? connection.capacity : 1
+                    connection.isRetired || !connection.isOpen
+                    ? 0 : connection.isCapacityKnown ? connection.capacity : 1
                 while !connection.waiting.isEmpty, connection.load - connection.waiting.count < room {
                     shared.actions.append(.send(request: connection.waiting.removeFirst(), connection: id))
                 }
-                guard connection.isRetired || connection.isSettled else { return }
+                guard connection.isRetired || connection.isCapacityKnown else { return }
                 for request in connection.waiting {
                     guard let entry = requests[request] else { continue }
                     Self.count(entry, times: -1, on: &connection)

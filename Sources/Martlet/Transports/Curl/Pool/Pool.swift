@@ -68,7 +68,7 @@
         private var hosts: [String: Host] = [:]
         private var shared: Shared
         /// The origins whose next request waits for a descriptor, in the order of their turns.
-        private var starved: [String] = []
+        private var waitingOrigins: [String] = []
 
         init(connectionsPerHost: Int, descriptorShare: Int) {
             shared = Shared(limit: connectionsPerHost, descriptorShare: descriptorShare)
@@ -148,12 +148,14 @@
 
         /// Applies an event to a host, and then starts whatever can start.
         private mutating func change(_ origin: String, _ event: (inout Host, inout Shared) -> Void) {
-            if starved.isEmpty {
+            if waitingOrigins.isEmpty {
                 serve(origin, after: event)
             } else {
                 // Otherwise a host with a long queue would keep every descriptor that it frees.
                 event(&hosts[origin, default: Host(origin: origin)], &shared)
-                while shared.hasDescriptorToSpare, !starved.isEmpty { serve(starved.removeFirst()) { _, _ in } }
+                while shared.hasDescriptorToSpare, !waitingOrigins.isEmpty {
+                    serve(waitingOrigins.removeFirst()) { _, _ in }
+                }
                 serve(origin) { _, _ in }
             }
             while shared.idle > shared.idleLimit { closeOldestIdle() }
@@ -165,7 +167,7 @@
                 return (host.startRequests(&shared), host.isEmpty)
             }
             let (wait, isEmpty) = serve(&hosts[origin, default: Host(origin: origin)], &shared)
-            if wait == .descriptor, !starved.contains(origin) { starved.append(origin) }
+            if wait == .descriptor, !waitingOrigins.contains(origin) { waitingOrigins.append(origin) }
             if isEmpty { hosts[origin] = nil }
         }
 

@@ -15,24 +15,25 @@
 
         /// Returns if the request is to be sent again, and otherwise throws the error that ends it.
         ///
-        /// `wasAlone` says that the connection has carried no other request. `canStartOver` says that none of the response
+        /// `wasOnlyRequest` says that the connection has carried no other request. `canStartOver` says that none of the response
         /// has been passed on.
-        mutating func allow(_ request: Request, after failure: StreamFailure, wasAlone: Bool, canStartOver: Bool) throws
+        mutating func allow(_ request: Request, after failure: StreamFailure, wasOnlyRequest: Bool, canStartOver: Bool)
+            throws
         {
             switch failure {
             case .error(let error): throw error
-            case .unsent: try spend(isFailure: wasAlone, orThrow: .refusedRepeatedly)
-            case .refused(let acceptedOthers): try spend(isFailure: !acceptedOthers, orThrow: .refusedRepeatedly)
+            case .unsent: try countResend(isFailure: wasOnlyRequest, orThrow: .refusedRepeatedly)
+            case .refused(let acceptedOthers): try countResend(isFailure: !acceptedOthers, orThrow: .refusedRepeatedly)
             case .expectationFailed: mayExpectContinue = false
             case .needsHTTP1:
                 needsHTTP1 = true
                 let error = ServiceError(.connection, "The server requires HTTP/1.1, and may have acted on the request")
                 guard request.method.isIdempotent else { throw error }
-                try spend(isFailure: true, orThrow: error)
+                try countResend(isFailure: true, orThrow: error)
             case .lost(let error):
                 // A new connection cannot have gone stale, so the request itself is the likely cause.
-                guard !wasAlone, request.method.isIdempotent else { throw error }
-                try spend(isFailure: true, orThrow: error)
+                guard !wasOnlyRequest, request.method.isIdempotent else { throw error }
+                try countResend(isFailure: true, orThrow: error)
             case .interrupted(let error):
                 // Only once, since a server that cuts every response would have it all fetched again and again.
                 guard request.isRepeatable, canStartOver, !hasStartedOver else { throw error }
@@ -41,7 +42,7 @@
             if request.body?.isSpent == true { throw ServiceError.streamCannotBeResent }
         }
 
-        private mutating func spend(isFailure: Bool, orThrow error: ServiceError) throws {
+        private mutating func countResend(isFailure: Bool, orThrow error: ServiceError) throws {
             count += 1
             if isFailure { failures += 1 }
             guard count <= Self.limit, failures <= Self.failureLimit else { throw error }
