@@ -8,7 +8,7 @@ enum AppStore: Endpoint {
     var path: String { self == .topFree ? "/rss/top-free" : "/rss/top-paid" }
 }
 
-private let icon: String =
+private let icon =
     "iVBORw0KGgoAAAANSUhEUgAAAAgAAAAICAIAAABLbSncAAAAFUlEQVR42mM8USHHgA0wMeAAg1MCABZ1AW4FyZRTAAAAAElFTkSuQmCC"
 
 @MainActor
@@ -26,9 +26,9 @@ func feedTour() async throws {
         let feed: JSON = try await store.send(AppStore.topFree).value
         for _ in 1...2 {
             for app in feed["feed"]["entry"] {
-                let iconURL: String = app["images"][0]["label"].string ?? ""
-                let response: Response = try await store.GET(iconURL, options: [.CacheFor(.seconds(3600))]).value
-                let icon: ResponseImage = try response.image()
+                let iconURL = app["images"][0]["label"].string ?? ""
+                let response = try await store.GET(iconURL, options: [.CacheFor(.seconds(3600))]).value
+                let icon = try response.image()
                 print(app["name"]["label"], "has a", icon.format, "from the", response.source)
             }
         }

@@ -20,7 +20,7 @@ struct Playground {
     }
 
     static func fetch(_ url: String) async throws {
-        let response: Response = try await WebService(baseURLString: url).GET(options: [.AcceptStatus(100...)]).value
+        let response = try await WebService(baseURLString: url).GET(options: [.AcceptStatus(100...)]).value
         print("Status \(response.statusCode)")
         for (name, value) in response.headers { print(terminalSafe("\(name): \(value)")) }
         if !response.data.isEmpty { print("\n" + terminalSafe(readableBody(of: response))) }
@@ -40,7 +40,7 @@ struct Playground {
         func isHarmless(_ character: Character) -> Bool {
             character == "\t" || character.unicodeScalars.first?.properties.generalCategory != .control
         }
-        let lines: [Substring] = text.split(omittingEmptySubsequences: false, whereSeparator: \.isNewline)
+        let lines = text.split(omittingEmptySubsequences: false, whereSeparator: \.isNewline)
         return lines.map { $0.filter(isHarmless) }.joined(separator: "\n")
     }
 

@@ -17,7 +17,7 @@ func sdkTour() async throws {
         if page == 3, server.requests.count(where: { $0.query["page"] == "3" }) == 1 {
             return .status(429, headers: ["Retry-After": "1"])
         }
-        let ids: Range<Int> = (page - 1) * pageSize..<min(page * pageSize, repoCount)
+        let ids = (page - 1) * pageSize..<min(page * pageSize, repoCount)
         let repos: [JSON] = ids.map { ["id": JSON($0), "full_name": "hub/r\($0)"] }
         let isLastPage = ids.upperBound == repoCount
         return .json(JSON(repos), headers: isLastPage ? [:] : ["Link": "</repos?page=\(page + 1)>; rel=\"next\""])

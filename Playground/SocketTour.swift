@@ -17,7 +17,7 @@ func socketTour() async throws {
     let taproom = WebService(baseURL: server.url)
 
     try await stop("A WebSocket") {
-        let chat: ServiceSocket = try await taproom.webSocket("/chat")
+        let chat = try await taproom.webSocket("/chat")
         try await chat.send("Cheers")
         for try await message in chat.messages {
             print(message.text ?? "")

@@ -5,7 +5,7 @@ import Foundation
 func stop(_ title: String, file: String = #filePath, line: Int = #line, _ body: () async throws -> Void) async throws {
     print("\n== \(title) ==\n")
     // The source is missing if the program has been moved out of its checkout.
-    let source: String = (try? String(contentsOfFile: file, encoding: .utf8)) ?? ""
+    let source = (try? String(contentsOfFile: file, encoding: .utf8)) ?? ""
     let indent = "    "
     let code: ArraySlice<String> = source.components(separatedBy: "\n").dropFirst(line).prefix { $0 != indent + "}" }
     for text in code { print(text.dropFirst(indent.count)) }

@@ -5,16 +5,16 @@ import MartletTesting
 func transferTour() async throws {
     let server = try TestServer()
     defer { server.stop() }
-    let pieces: Repeated<Data> = repeatElement(Data(count: 100_000), count: 20)
+    let pieces = repeatElement(Data(count: 100_000), count: 20)
     server.on(
         .GET, "/tour.mov", reply: .chunks(pieces, every: .milliseconds(25), headers: ["Content-Length": "2000000"]))
     server.on(.POST, "/upload") { request in .text("The server got \(request.body?.length ?? 0) bytes") }
-    let words: [ServerSentEvent] = ["Try", "the", "pale", "ale."].map { ServerSentEvent(data: $0) }
+    let words = ["Try", "the", "pale", "ale."].map { ServerSentEvent(data: $0) }
     server.on(.POST, "/chat", reply: .events(words, every: .milliseconds(100)))
     let service = WebService(baseURL: server.url)
-    let folder: URL = FileManager.default.temporaryDirectory.appendingPathComponent("martlet-tour-\(UUID())")
+    let folder = FileManager.default.temporaryDirectory.appendingPathComponent("martlet-tour-\(UUID())")
     defer { try? FileManager.default.removeItem(at: folder) }
-    let movie: URL = folder.appendingPathComponent("tour.mov")
+    let movie = folder.appendingPathComponent("tour.mov")
 
     try await stop("A download with progress") {
         await service.GET("/tour.mov", options: [.Download(to: movie)])
@@ -30,7 +30,7 @@ func transferTour() async throws {
         print(try await service.POST("/upload", options: [.Multipart(form)]).value.text())
     }
     try await stop("Events as they arrive") {
-        let stream: ResponseStream = try await service.stream(
+        let stream = try await service.stream(
             .POST, "/chat", options: [.BodyJSON(["ask": "What is good?"])])
         for try await event in stream.events { print(event.data) }
     }

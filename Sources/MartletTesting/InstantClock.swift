@@ -3,7 +3,7 @@ import Martlet
 /// A clock whose sleeps return at once and move its time on, so that a test of retries takes no time.
 public final class InstantClock: Clock {
     private struct State {
-        var now: ContinuousClock.Instant = .now
+        var now = ContinuousClock.Instant.now
         var sleeps: [Duration] = []
     }
 

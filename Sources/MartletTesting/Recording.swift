@@ -30,19 +30,19 @@ struct Recording: Decodable, Sendable {
     let exchanges: [Exchange]
 
     init(contentsOf file: URL) throws {
-        let name: String = file.lastPathComponent
+        let name = file.lastPathComponent
         guard file.isFileURL, let data = try? Data(contentsOf: file) else {
             throw ServiceError(.file, "The recording \(name) cannot be read")
         }
         let json = try JSON(data: data)
         guard let version = json["version"].int, (1...Self.version).contains(version), !json["exchanges"].isNull else {
-            let message: String =
+            let message =
                 "The recording \(name) has version \(json["version"]), and is not in a format that this Martlet reads"
             throw ServiceError(.decoding, message)
         }
         self = try json.decode()
         rules.version = version
-        let encodedBodies: [String] = exchanges.compactMap(\.response.base64)
+        let encodedBodies = exchanges.compactMap(\.response.base64)
         guard encodedBodies.allSatisfy({ Data(base64Encoded: $0) != nil }) else {
             throw ServiceError(.decoding, "The recording \(name) has a body that is not Base64")
         }

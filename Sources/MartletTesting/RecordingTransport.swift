@@ -31,9 +31,9 @@ public final class RecordingTransport: Transport {
 
     public func send(_ original: Request) async throws -> Response {
         try original.refuseIfHandshake()
-        var request: Request = try await original.withWholeBody()
+        var request = try await original.withWholeBody()
         request.wantsStream = false
-        var response: Response = try await transport.send(request).collected()
+        var response = try await transport.send(request).collected()
         // A recording keeps no length, so a body that was cut short would replay as whole.
         response.request = request
         try response.holdToStatedLength()

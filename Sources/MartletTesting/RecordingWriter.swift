@@ -15,7 +15,7 @@ struct RecordingWriter {
     }
 
     mutating func append(_ exchange: Recording.Exchange) throws {
-        let entry: String = try "    " + Self.text(of: exchange, indent: "    ")
+        let entry = try "    " + Self.text(of: exchange, indent: "    ")
         do {
             if let end {
                 let addition = Data((",\n" + entry).utf8)
@@ -31,7 +31,7 @@ struct RecordingWriter {
     }
 
     private mutating func begin(with entry: String) throws {
-        let rules: String = try Self.text(of: rules, indent: "  ")
+        let rules = try Self.text(of: rules, indent: "  ")
         let start = Data(
             "{\n  \"version\": \(Recording.version),\n  \"rules\": \(rules),\n  \"exchanges\": [\n\(entry)".utf8)
         try FileManager.default.createDirectory(at: file.deletingLastPathComponent(), withIntermediateDirectories: true)
@@ -47,7 +47,7 @@ struct RecordingWriter {
     }
 
     private static func text(of value: some Encodable, indent: String) throws -> String {
-        let data: Data = try JSON(data: JSONCoding.standard.encode(value)).data(pretty: true)
+        let data = try JSON(data: JSONCoding.standard.encode(value)).data(pretty: true)
         return String(utf8: data).pieces(separatedBy: "\n").joined(separator: "\n" + indent)
     }
 }

@@ -22,11 +22,11 @@ public final class ReplayTransport: Transport {
 
     public func send(_ request: Request) async throws -> Response {
         try request.refuseIfHandshake()
-        let asked: Recording.Message = try await recording.rules.message(request.validated().withWholeBody())
-        let wanted: [String] = Self.parts(of: asked)
+        let asked = try await recording.rules.message(request.validated().withWholeBody())
+        let wanted = Self.parts(of: asked)
         let index: Int? = unplayed.withLock { $0[wanted]?.count == 1 ? $0[wanted]?.first : $0[wanted]?.popFirst() }
         guard let index else { throw miss(asked, wanted: wanted) }
-        let recorded: Recording.Message = recording.exchanges[index].response
+        let recorded = recording.exchanges[index].response
         var response = Response(statusCode: recorded.status ?? 200, url: request.url, data: recorded.body)
         for line in recorded.headers { response.headers.add(line: Array(line.utf8)) }
         return response.statingEmptiness(to: request)
@@ -37,8 +37,8 @@ public final class ReplayTransport: Transport {
     /// What must be equal, in the order of `partNames`: weightiest first.
     private static func parts(of message: Recording.Message) -> [String] {
         let (head, query) = (message.url ?? "").cut(at: "?")
-        let segments: [String] = head.pieces(separatedBy: "/")
-        let origin: String = segments.prefix(3).joined(separator: "/")
+        let segments = head.pieces(separatedBy: "/")
+        let origin = segments.prefix(3).joined(separator: "/")
         // A test server's port differs from run to run.
         let isLoopback = ["//127.0.0.1:", "//localhost:", "//[::1]:"].contains { origin.contains($0) }
         return [
@@ -52,12 +52,12 @@ public final class ReplayTransport: Transport {
         func closeness(_ parts: [String]) -> [Int] {
             [zip(parts[0].utf8, wanted[0].utf8).prefix { $0 == $1 }.count] + zip(parts, wanted).map { $0 == $1 ? 1 : 0 }
         }
-        let lead: String = "The recording has no \(asked.method ?? "") \(asked.url ?? "")"
+        let lead = "The recording has no \(asked.method ?? "") \(asked.url ?? "")"
         guard
             let index = known.indices.max(by: { closeness(known[$0]).lexicographicallyPrecedes(closeness(known[$1])) })
         else { return ServiceError(.invalidRequest, "\(lead); it is empty") }
-        let nearest: Recording.Message = recording.exchanges[index].request
-        let differences: [String] = wanted.indices.filter { known[index][$0] != wanted[$0] }.map { Self.partNames[$0] }
+        let nearest = recording.exchanges[index].request
+        let differences = wanted.indices.filter { known[index][$0] != wanted[$0] }.map { Self.partNames[$0] }
         return ServiceError(
             .invalidRequest,
             "\(lead). The nearest is \(nearest.method ?? "") \(nearest.url ?? ""), which differs in its "

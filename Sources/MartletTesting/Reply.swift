@@ -16,12 +16,12 @@ public struct Reply: Sendable {
     var chunks = AnySendableChunks([])
     /// Nil when the body is sent in chunks.
     var length: Int?
-    var interval: Duration = .zero
-    var delay: Duration = .zero
+    var interval = Duration.zero
+    var delay = Duration.zero
     var isRaw = false
     /// How many bytes of the body are sent before the ending.
-    var limit: Int = .max
-    var ending: Ending = .whole
+    var limit = Int.max
+    var ending = Ending.whole
     var error: (any Error)?
     var socket: (protocols: [String]?, handler: @Sendable (ServiceSocket) async throws -> Void)?
 
@@ -175,7 +175,7 @@ public struct Reply: Sendable {
     /// The body's pieces, as far as the limit.
     func pieces() -> AnyIterator<Data> {
         let source: AnyIterator<Data> = chunks.makeIterator()
-        var left: Int = limit
+        var left = limit
         return AnyIterator {
             guard left > 0, let piece = source.next()?.prefix(left) else { return nil }
             left -= piece.count

@@ -3,7 +3,7 @@ import Martlet
 extension Request {
     /// The URL's path as it was sent, escapes included.
     public var path: String {
-        let path: String = url.path(percentEncoded: true)
+        let path = url.path(percentEncoded: true)
         return path.isEmpty ? "/" : path
     }
 
@@ -22,8 +22,8 @@ extension Request {
     func matches(_ pattern: String) -> Bool {
         let (wantedPath, wantedQuery) = pattern.cut(at: "?")
         guard Self.fields(in: wantedQuery ?? "").allSatisfy({ query[$0.key] == $0.value }) else { return false }
-        var wanted: [String] = (wantedPath.hasPrefix("/") ? wantedPath : "/" + wantedPath).pieces(separatedBy: "/")
-        var given: [String] = path.pieces(separatedBy: "/")
+        var wanted = (wantedPath.hasPrefix("/") ? wantedPath : "/" + wantedPath).pieces(separatedBy: "/")
+        var given = path.pieces(separatedBy: "/")
         if wanted.last == "**" {
             wanted.removeLast()
             given = Array(given.prefix(wanted.count))

@@ -45,7 +45,7 @@ public class Routes: @unchecked Sendable {  // Unchecked only because it has sub
     /// Answers with each reply in turn, and then with the last one again. A nil method matches any.
     public func on(_ method: Request.Method?, _ path: String, reply first: Reply, _ later: Reply...) {
         let replies = Locked<ArraySlice<Reply>>([first] + later[...])
-        let answer: Answer = .ready {
+        let answer = Answer.ready {
             replies.withLock { left in left.count > 1 ? left.removeFirst() : left[left.startIndex] }
         }
         routes.withLock { $0.append(Route(method: method, pattern: path, answer: answer)) }
@@ -62,19 +62,19 @@ public class Routes: @unchecked Sendable {  // Unchecked only because it has sub
     public func onWebSocket(
         _ path: String, protocols: [String]? = nil, handler: @escaping @Sendable (ServiceSocket) async throws -> Void
     ) {
-        let answer: Answer = .ready { .webSocket(protocols: protocols, handler) }
+        let answer = Answer.ready { .webSocket(protocols: protocols, handler) }
         routes.withLock { $0.append(Route(method: .GET, pattern: path, answer: answer, isForSockets: true)) }
     }
 
     /// Logs the request and finds its route.
     func answer(for request: Request) throws(ServiceError) -> Answer {
         log.withLock { if $0.isOn { $0.requests.append(request) } }
-        let routes: [Route] = routes.current
+        let routes = routes.current
         guard let route = routes.last(where: { $0.matches(request) }) else {
-            let expected: [String] = routes.map {
+            let expected = routes.map {
                 "\($0.isForSockets ? "WebSocket" : $0.method?.rawValue ?? "any") \($0.pattern)"
             }
-            let hint: String =
+            let hint =
                 expected.isEmpty ? "There are no routes" : "Expected one of: " + expected.joined(separator: ", ")
             throw ServiceError(.invalidRequest, "No route matches \(request.method) \(request.path). \(hint)")
         }

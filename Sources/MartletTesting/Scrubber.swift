@@ -7,7 +7,7 @@ struct Scrubber: Codable, Sendable {
     /// Names whose values are kept, whatever they look like.
     let openNames: [String]
     /// A request that is replayed from an older file is scrubbed by that file's rules, or it would not be found.
-    var version: Int = Recording.version
+    var version = Recording.version
 
     private enum CodingKeys: CodingKey {
         case secretNames, openNames
@@ -17,7 +17,7 @@ struct Scrubber: Codable, Sendable {
     private var reading: Redaction.Reading { usesVersion2Rules ? .wide : .narrow }
 
     /// A number under a name that ends so is a secret. Under `total_tokens` or `token_expiry` it is not.
-    private static let numericEndings: [String] = [
+    private static let numericEndings = [
         "passcode", "password", "pwd", "secret", "token", "apikey", "accesskey", "authcode", "sessionid",
     ]
 
@@ -35,7 +35,7 @@ struct Scrubber: Codable, Sendable {
 
     private func isSecretNumber(_ name: String) -> Bool {
         guard usesVersion2Rules, isSecret(name) else { return false }
-        let letters: String = name.lowercased().filter(\.isLetter)
+        let letters = name.lowercased().filter(\.isLetter)
         return secretNames.contains(where: name.equalsIgnoringCase)
             || Self.numericEndings.contains(where: letters.hasSuffix)
     }
@@ -43,9 +43,9 @@ struct Scrubber: Codable, Sendable {
     /// A secret query value is masked. Any other becomes a short digest, which tells page 1 from page 2.
     func url(_ text: String) -> String {
         let (head, query) = text.cut(at: "#").head.cut(at: "?")
-        let path: String = maskingJWTs(in: Redaction.withoutUser(head))
+        let path = maskingJWTs(in: Redaction.withoutUser(head))
         guard let query else { return path }
-        let fields: [String] = query.pieces(separatedBy: "&").map { field in
+        let fields = query.pieces(separatedBy: "&").map { field in
             let (name, value) = field.cut(at: "=")
             if openNames.contains(String(utf8: name.percentDecodedBytes)) { return field }
             guard let value else { return Self.digest(name) }
@@ -56,12 +56,12 @@ struct Scrubber: Codable, Sendable {
     }
 
     func message(_ request: Request) throws -> Recording.Message {
-        let secretValues: [String] = secretValues(of: request)
+        let secretValues = secretValues(of: request)
         // A link is masked in the response that gives it, and must then find the request that followed it.
-        let target: String = masking(version >= 3 ? secretValues : [], in: url(request.url.absoluteString))
+        let target = masking(version >= 3 ? secretValues : [], in: url(request.url.absoluteString))
         var message = Recording.Message(method: request.method.rawValue, url: target)
-        var headers: Request.Headers = request.headers
-        var body: Data = try request.body?.data() ?? Data()
+        var headers = request.headers
+        var body = try request.body?.data() ?? Data()
         if let boundary = headers[Request.Headers.contentType]?.fieldParameters()["boundary"], !boundary.isEmpty {
             headers[Request.Headers.contentType] = headers.mediaType
             body = scrubbed(multipart: body, boundary: boundary)
@@ -71,7 +71,7 @@ struct Scrubber: Codable, Sendable {
     }
 
     func message(_ response: Response, to request: Request) -> Recording.Message {
-        var headers: Request.Headers = response.headers
+        var headers = response.headers
         // The body is stored as the transport gave it, and its length may change.
         headers["Transfer-Encoding"] = nil
         if request.decompresses(response) { headers["Content-Encoding"] = nil }
@@ -95,7 +95,7 @@ struct Scrubber: Codable, Sendable {
                 .filter { $0.utf8.count >= Redaction.shortestSecret }
             return Redaction.secrets(in: request.url, headers: request.headers, isSecret: isSecret) + inBody
         }
-        let secrets: [String] = request.secrets(isSecret: isSecret, keeping: openNames)
+        let secrets = request.secrets(isSecret: isSecret, keeping: openNames)
         return Redaction.escapedForms(of: secrets.filter { $0.utf8.count >= Redaction.shortestSecret })
     }
 
@@ -112,7 +112,7 @@ struct Scrubber: Codable, Sendable {
         message.headers = headers.map { name, value in
             // A cookie keeps its name and attributes, so that a replayed session has the same shape.
             if name.equalsIgnoringCase("Set-Cookie") {
-                let attributes: String = value.cut(at: ";").tail.map { ";" + $0 } ?? ""
+                let attributes = value.cut(at: ";").tail.map { ";" + $0 } ?? ""
                 return "\(name): \(value.cut(at: "=").head)=\(Redaction.mask)\(attributes)"
             }
             if isSecret(name, byDefault: Redaction.isSecretHeader(name, ofResponse: isResponse)) {
@@ -126,7 +126,7 @@ struct Scrubber: Codable, Sendable {
         func scrubbed(_ text: String) -> String { masked(maskingNested(in: maskingFields(in: text))) }
         let utf8: String? = String(validUTF8: body)
         if usesVersion2Rules, utf8 == nil || body.contains(0), let text = Self.text(of: body, headers: headers) {
-            let clean: String = scrubbed(text)
+            let clean = scrubbed(text)
             // A byte-order mark wins over the charset that the headers name.
             if clean != text { return message.text = "\u{FEFF}" + clean }
         }
@@ -137,7 +137,7 @@ struct Scrubber: Codable, Sendable {
     private static func text(of body: Data, headers: Request.Headers) -> String? {
         let response = Response(headers: headers, url: URL(fileURLWithPath: "/"), data: body)
         if let json = try? response.json() { return json.description }
-        let looksBinary: Bool = body.contains(0) && headers.mediaType?.hasPrefix("text/") != true
+        let looksBinary = body.contains(0) && headers.mediaType?.hasPrefix("text/") != true
         return (try? response.text()) ?? (looksBinary ? nil : try? response.text(charset: "latin1"))
     }
 
@@ -145,7 +145,7 @@ struct Scrubber: Codable, Sendable {
         guard let json = try? JSON(data: Data(text.utf8)) else {
             return Redaction.fields(in: text, as: reading, isSecret: isSecret)
         }
-        let clean: JSON = scrubbed(json, isSecret: false)
+        let clean = scrubbed(json, isSecret: false)
         return clean == json ? text : clean.description
     }
 
@@ -155,19 +155,19 @@ struct Scrubber: Codable, Sendable {
 
     /// With a fixed boundary in place of the random one, and the parts that have secret names masked.
     private func scrubbed(multipart body: Data, boundary: String) -> Data {
-        var rest: Data = body
+        var rest = body
         var result = Data()
         while let mark = rest.range(of: Data("--\(boundary)".utf8)) {
-            var part: Data = rest[..<mark.lowerBound]
+            var part = rest[..<mark.lowerBound]
             if let gap = part.range(of: Data("\r\n\r\n".utf8)) {
                 let disposition = String(utf8: part[..<gap.lowerBound]).trimmed.cut(at: "\r").head
-                let name: String? = disposition.fieldParameters()["name"]
-                let content: Data = part[gap.upperBound...]
+                let name = disposition.fieldParameters()["name"]
+                let content = part[gap.upperBound...]
                 let clean: String? =
                     isSecret(name ?? "")
                     ? Redaction.mask + "\r\n"
                     : String(validUTF8: content).map {
-                        let text: String = maskingNested(in: Redaction.fields(in: $0, as: reading, isSecret: isSecret))
+                        let text = maskingNested(in: Redaction.fields(in: $0, as: reading, isSecret: isSecret))
                         return isOpen(name ?? "") ? text : maskingJWTs(in: text)
                     }
                 part = part[..<gap.upperBound] + (clean.map { Data($0.utf8) } ?? content)

@@ -16,9 +16,9 @@ struct ServerConnection {
     /// The next request; nil when the client has closed, or sent something else.
     mutating func readRequest() -> Request? {
         guard let requestLine = readLine() else { return nil }
-        let words: [String] = String(utf8: requestLine).pieces(separatedBy: " ")
+        let words = String(utf8: requestLine).pieces(separatedBy: " ")
         guard words.count == 3 else { return nil }
-        let target: String = words[1]
+        let target = words[1]
         guard let url = URL(string: target.hasPrefix("/") ? origin + target : target) else { return nil }
         var request = Request(Request.Method(words[0]), url: url)
         while true {
@@ -36,13 +36,13 @@ struct ServerConnection {
     func send(_ reply: Reply, to request: Request) -> Bool {
         guard socket.pause(for: reply.delay), reply.error == nil else { return false }
         if reply.socket != nil, carrySocket(reply, to: request) { return false }
-        let allowsBody: Bool = reply.statusCode != 204 && reply.statusCode != 304
+        let allowsBody = reply.statusCode != 204 && reply.statusCode != 304
         let isChunked = !reply.isRaw && reply.length == nil && reply.headers[Request.Headers.contentLength] == nil
-        let closes: Bool = [request.headers, reply.headers].contains { $0["Connection"]?.lowercased() == "close" }
+        let closes = [request.headers, reply.headers].contains { $0["Connection"]?.lowercased() == "close" }
         // The head is held back, to go out in one write with the first piece.
         var output = Data()
         if !reply.isRaw {
-            var headers: Request.Headers = reply.headers
+            var headers = reply.headers
             // RFC 9112 §9.6. Else the client may send its next request into the closing connection.
             if closes { headers["Connection"] = "close" }
             if allowsBody, headers[Request.Headers.contentLength] == nil {
@@ -110,7 +110,7 @@ struct ServerConnection {
     }
 
     private static func head(status: Int, _ headers: Request.Headers) -> Data {
-        let fields: String = headers.map { "\($0.name): \($0.value)\r\n" }.joined()
+        let fields = headers.map { "\($0.name): \($0.value)\r\n" }.joined()
         return Data("HTTP/1.1 \(status) Test\r\n\(fields)\r\n".utf8)
     }
 
@@ -135,7 +135,7 @@ struct ServerConnection {
 
     private mutating func readBody(framedBy headers: Request.Headers) -> Data? {
         if headers["Transfer-Encoding"] != nil { return readChunks() }
-        let length: Int64 = headers[Request.Headers.contentLength]?.wholeNumber ?? 0
+        let length = headers[Request.Headers.contentLength]?.wholeNumber ?? 0
         return read(Int(clamping: length))
     }
 

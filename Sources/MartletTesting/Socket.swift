@@ -5,7 +5,7 @@ final class Socket: Sendable {
     private static let backlog: Int32 = 1024
     private static let readSize = 64 * 1024
     /// Keeps a wait within the 32 bits that `poll` takes.
-    private static let maxPollMilliseconds: Double = 2e9
+    private static let maxPollMilliseconds = 2e9
 
     private let descriptor: Int32
 
@@ -26,12 +26,12 @@ final class Socket: Sendable {
         hints.ai_flags = AI_NUMERICHOST
         hints.ai_protocol = Int32(IPPROTO_TCP)
         var found: UnsafeMutablePointer<addrinfo>?
-        let loopback: String = ipv6 ? "::1" : "127.0.0.1"
+        let loopback = ipv6 ? "::1" : "127.0.0.1"
         guard getaddrinfo(loopback, "0", &hints, &found) == 0, var address = found?.pointee else {
             throw ServiceError(.connection, "The test server found no loopback address")
         }
         defer { freeaddrinfo(found) }
-        let descriptor: Int32 = socket(address.ai_family, address.ai_socktype, address.ai_protocol)
+        let descriptor = socket(address.ai_family, address.ai_socktype, address.ai_protocol)
         guard descriptor >= 0, bind(descriptor, address.ai_addr, address.ai_addrlen) == 0,
             listen(descriptor, backlog) == 0,
             getsockname(descriptor, address.ai_addr, &address.ai_addrlen) == 0
@@ -49,7 +49,7 @@ final class Socket: Sendable {
     /// The next connection, if one comes within the time.
     func nextConnection(within time: Duration) -> Socket? {
         guard isReadable(within: time) else { return nil }
-        let accepted: Int32 = accept(descriptor, nil, nil)
+        let accepted = accept(descriptor, nil, nil)
         return accepted >= 0 ? Socket(accepted) : nil
     }
 
@@ -68,9 +68,9 @@ final class Socket: Sendable {
         #else
             let flags = Int32(MSG_NOSIGNAL)
         #endif
-        var rest: Data = data
+        var rest = data
         while !rest.isEmpty {
-            let sent: Int = rest.withUnsafeBytes { send(descriptor, $0.baseAddress, $0.count, flags) }
+            let sent = rest.withUnsafeBytes { send(descriptor, $0.baseAddress, $0.count, flags) }
             guard sent > 0 || errno == EINTR else { return false }
             rest = rest.dropFirst(max(sent, 0))
         }
@@ -90,7 +90,7 @@ final class Socket: Sendable {
         var entry = pollfd(fd: descriptor, events: Int16(POLLIN), revents: 0)
         let milliseconds = Int32(min((time.clamped.timeInterval * 1000).rounded(.up), Self.maxPollMilliseconds))
         while true {
-            let ready: Int32 = poll(&entry, 1, milliseconds)
+            let ready = poll(&entry, 1, milliseconds)
             if ready >= 0 || errno != EINTR { return ready > 0 }
         }
     }

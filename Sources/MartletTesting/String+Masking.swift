@@ -8,11 +8,11 @@ extension String {
     func masking(secret: String) -> String {
         let isNumber = secret.allSatisfy(\.isNumber)
         let blankID = "00000000-0000-0000-0000-000000000000"
-        let mask: String = isNumber ? "1" : UUID(uuidString: secret) == nil ? Redaction.mask : blankID
-        let pieces: [String] = components(separatedBy: secret)
+        let mask = isNumber ? "1" : UUID(uuidString: secret) == nil ? Redaction.mask : blankID
+        let pieces = components(separatedBy: secret)
         return zip(pieces, pieces.dropFirst()).reduce(into: pieces[0]) { text, around in
             let (before, after) = around
-            let isPartOfWord: Bool =
+            let isPartOfWord =
                 after.first.map { $0.isLetter || $0.isNumber } == true || isNumber && before.last?.isNumber == true
             let isCoincidence = secret.count < Self.shortestUnique && (isPartOfWord || after.hasPrefix("\":"))
             text += (isCoincidence ? secret : mask) + after

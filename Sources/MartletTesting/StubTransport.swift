@@ -12,7 +12,7 @@ public final class StubTransport: Routes, Transport, @unchecked Sendable {
     public override init() { super.init() }
 
     public func send(_ original: Request) async throws -> Response {
-        let request: Request = try await original.validated().withWholeBody()
+        let request = try await original.validated().withWholeBody()
         let reply: Reply =
             switch try answer(for: request) {
             case .ready(let next): next()

@@ -11,7 +11,7 @@ public final class TestServer: Routes, @unchecked Sendable {
     }
 
     /// How often the listening thread checks whether the server has stopped.
-    private static let stopCheckInterval: Duration = .milliseconds(200)
+    private static let stopCheckInterval = Duration.milliseconds(200)
 
     /// Where the server listens, such as `http://127.0.0.1:49152`.
     public let url: URL
@@ -21,7 +21,7 @@ public final class TestServer: Routes, @unchecked Sendable {
     /// Starts a server on `127.0.0.1`, or on `::1`.
     public init(ipv6: Bool = false) throws {
         let (listener, port) = try Socket.listening(ipv6: ipv6)
-        let origin: String = "http://\(ipv6 ? "[::1]" : "127.0.0.1"):\(port)"
+        let origin = "http://\(ipv6 ? "[::1]" : "127.0.0.1"):\(port)"
         guard let url = URL(string: origin) else { throw ServiceError(.invalidRequest, "\(origin) is not a URL") }
         self.url = url
         state = Locked(State(listener: listener))

@@ -32,7 +32,7 @@ extension Middleware where Self == ClosureMiddleware {
     /// Checks or changes each response, of any status, before the status check.
     public static func process(_ change: @escaping @Sendable (inout Response) async throws -> Void) -> Self {
         ClosureMiddleware { request, next in
-            var response: Response = try await next.send(request)
+            var response = try await next.send(request)
             try await change(&response)
             return response
         }

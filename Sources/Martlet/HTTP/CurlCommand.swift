@@ -21,16 +21,16 @@ extension Request {
         }
         for (name, value) in redacted ? headers.redacted(keeping: names) : Array(headers) {
             // To curl, an argument that starts with "@" names a file.
-            let name: String = name.isToken ? name : name.percentEncoded
+            let name = name.isToken ? name : name.percentEncoded
             words += ["--header", Self.quoted(value.isEmpty ? name + ";" : "\(name): \(value.printable)")]
         }
         var note = ""
         if let text = body?.inMemory.flatMap({ String(validUTF8: $0) }), !text.utf8.contains(0) {
-            let shown: String = redacted ? Redaction.text(text, masking: headerSecrets(keeping: names)) : text
+            let shown = redacted ? Redaction.text(text, masking: headerSecrets(keeping: names)) : text
             words += ["--data-raw", Self.quoted(shown)]
         } else if let body {
             words += ["--data-binary", "@body"]
-            let size: String = body.knownLength.map { "\($0) " } ?? ""
+            let size = body.knownLength.map { "\($0) " } ?? ""
             note = " # the file \"body\" must hold the \(size)bytes to send"
         }
         words += ["--url", Self.quoted(redacted ? redactedURL(keeping: names) : url.absoluteString)]

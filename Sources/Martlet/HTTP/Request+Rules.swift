@@ -7,7 +7,7 @@ extension Request {
     /// For a plain `http` base on its default port, the same host over `https` counts too.
     public func isServiceOrigin(_ url: URL) -> Bool {
         guard let serviceOrigin else { return false }
-        let text: String = url.absoluteString
+        let text = url.absoluteString
         if text.begins(with: serviceOrigin + "/") { return true }
         return (try? Address(text)).map { Address.origin(serviceOrigin, covers: $0.origin) } ?? false
     }
@@ -63,7 +63,7 @@ extension Request {
     /// The same request with a body stream read into memory, for a transport that cannot send one.
     public func withWholeBody() async throws -> Request {
         guard let body, body.segments == nil else { return self }
-        let data: Data = try await body.pieces.data(limit: .max)
+        let data = try await body.pieces.data(limit: .max)
         context[TransferProgress.Reporter.self]?.report(.up, completed: Int64(data.count), total: body.knownLength)
         var request = self
         request.body = Body(data)

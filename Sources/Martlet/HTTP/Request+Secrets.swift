@@ -32,7 +32,7 @@ extension Request {
             guard Redaction.isSecretHeader(name, ofResponse: false), !names.contains(where: name.equalsIgnoringCase)
             else { return [] }
             let (scheme, rest) = value.cut(at: " ")
-            var secrets: [String] = [rest ?? value].filter { $0.utf8.count >= Self.shortestHeaderValue }
+            var secrets = [rest ?? value].filter { $0.utf8.count >= Self.shortestHeaderValue }
             let parts: [Substring] = value.split { " ,;:=\"".contains($0) }
             secrets += parts.filter { $0.count >= Self.shortestUnmarked }.map(String.init)
             if scheme.equalsIgnoringCase("Basic"), let pair = Data(base64Encoded: rest ?? "") {
@@ -48,18 +48,18 @@ extension Request {
     /// All that a log or an error must not repeat: the secrets, and what is long in the query.
     public func valuesToMask(keeping names: [String] = []) -> [String] {
         func isOpen(_ name: String) -> Bool { names.contains(where: name.equalsIgnoringCase) }
-        let query: String = url.rawQuery
-        let written: [String] = query.pieces(separatedBy: "&").filter {
+        let query = url.rawQuery
+        let written = query.pieces(separatedBy: "&").filter {
             $0.utf8.count >= Redaction.shortestSecret && $0.contains("=")
         }
-        let values: [String] = query.formFields.filter { !isOpen($0.name) }.map(\.value)
+        let values = query.formFields.filter { !isOpen($0.name) }.map(\.value)
         return secrets(isSecret: { Redaction.isSecret($0) && !isOpen($0) }, keeping: names) + written
             + values.filter { $0.utf8.count >= Self.shortestUnmarked }
     }
 
     /// The URL as it may be shown. After a redirect, a server may have put a secret in its path.
     public func redactedURL(keeping names: [String] = []) -> String {
-        let shown: String = Redaction.url(url.absoluteString, keeping: names)
+        let shown = Redaction.url(url.absoluteString, keeping: names)
         return context[Redirected.self].map { Redaction.masking($0.first.valuesToMask(keeping: names), in: shown) }
             ?? shown
     }

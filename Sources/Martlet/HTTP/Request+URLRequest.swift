@@ -5,7 +5,7 @@ extension Request {
     ///
     /// Its `httpBodyStream` can be sent once. With no URL, the request fails when it is sent.
     public init(_ native: URLRequest) {
-        let url: URL = native.url ?? URL(fileURLWithPath: "/")
+        let url = native.url ?? URL(fileURLWithPath: "/")
         self.init(Method(native.httpMethod ?? "GET"), url: url, headers: Headers(native.allHTTPHeaderFields ?? [:]))
         handlesCookies = native.httpShouldHandleCookies
         // A `URLRequest` cannot leave these unset, so its defaults give way to a service's.
@@ -43,7 +43,7 @@ private final class InputStreamSource: BodySource {
         if stream.streamStatus == .notOpen { stream.open() }
         var buffer = [UInt8](repeating: 0, count: pieceSize)
         // A stream that another request has read would pass for an empty one.
-        let count: Int = stream.streamStatus == .closed ? -1 : stream.read(&buffer, maxLength: buffer.count)
+        let count = stream.streamStatus == .closed ? -1 : stream.read(&buffer, maxLength: buffer.count)
         guard count >= 0 else { throw ServiceError(.file, "The URLRequest's httpBodyStream cannot be read") }
         return count == 0 ? nil : Data(buffer[..<count])
     }

@@ -208,7 +208,7 @@ public struct Request: Sendable {
     /// Takes the URL of a request that has a service's defaults, and whatever else this one has left unset.
     mutating func fillGaps(from defaults: Request) {
         url = defaults.url
-        let own: Headers = headers
+        let own = headers
         for (name, value) in defaults.headers where own[name] == nil { headers.add(name, value) }
         context.fillGaps(from: defaults.context)
 

@@ -40,8 +40,8 @@ extension Response {
     ///   that ended the body.
     public func collected() async throws -> Response {
         guard stream != nil || fileURL != nil else { return self }
-        let limit: Int = request?.maxResponseSize ?? Request.standardSizeLimit
-        var body: BodyStream = try pieces()
+        let limit = request?.maxResponseSize ?? Request.standardSizeLimit
+        var body = try pieces()
         let total: Int64? = statedLength
         guard (total ?? 0) <= limit else { throw ServiceError.bodyTooLarge(limit) }
         if isSuccess, request?.wantsStream == false, let reporter = request?.context[TransferProgress.Reporter.self] {
@@ -65,7 +65,7 @@ extension Response {
 
     /// The body in UTF-8; nil if it is blank.
     private func jsonText() throws -> Data? {
-        let text: Data = try Charset.utf8JSON(data, label: headers.charset)
+        let text = try Charset.utf8JSON(data, label: headers.charset)
         return text.allSatisfy(\.isWhitespace) ? nil : text
     }
 
@@ -82,7 +82,7 @@ extension Response {
         do {
             return try withServiceErrors(read)
         } catch let error as ServiceError where error.kind == .decoding {
-            var facts: String = "status \(statusCode), \(headers.mediaType?.printable.prefix(80) ?? "no content type")"
+            var facts = "status \(statusCode), \(headers.mediaType?.printable.prefix(80) ?? "no content type")"
             if let coding = headers.contentCodings.first(where: { !Request.Headers.knownCodings.contains($0) }) {
                 facts += ", in the unknown Content-Encoding \(coding.printable.prefix(40))"
             }

@@ -5,19 +5,19 @@ extension Response {
     /// A larger body is no error message, and is not parsed for one.
     private static let maxParsedBodySize = 64 << 10
     /// RFC 9457's fields, OAuth's, and those that most other APIs use, in the order in which they read well.
-    private static let reasonFields: [String] = [
+    private static let reasonFields = [
         "title", "detail", "error", "error_description", "message", "Message", "errors",
     ]
 
     /// What a failure's body says has gone wrong: short, on one line, and with secret fields and these secrets masked.
     public func reason(masking secrets: [String] = []) -> String? {
         guard !data.isEmpty, !isSuccess else { return nil }
-        let stated: [String] = data.count <= Self.maxParsedBodySize ? Self.reasons(in: (try? json()) ?? .null) : []
+        let stated = data.count <= Self.maxParsedBodySize ? Self.reasons(in: (try? json()) ?? .null) : []
         guard stated.isEmpty else {
-            let lines: [String] = stated.map { Redaction.line($0, masking: secrets) }
+            let lines = stated.map { Redaction.line($0, masking: secrets) }
             return Redaction.shortened(lines.joined(separator: ": "), to: Self.maxReasonLength)
         }
-        let excerpt: String? = Redaction.excerpt(
+        let excerpt = Redaction.excerpt(
             of: data, charset: headers.charset, limit: Self.maxReasonLength, masking: secrets)
         return excerpt?.isEmpty == false ? excerpt : nil
     }
@@ -27,7 +27,7 @@ extension Response {
         // The deepest in use is `errors[0].message`.
         guard depth < 3 else { return [] }
         if json.array != nil { return reasons(in: json[0], depth: depth + 1) }
-        let all: [String] = reasonFields.flatMap { reasons(in: json[$0], depth: depth + 1) }
+        let all = reasonFields.flatMap { reasons(in: json[$0], depth: depth + 1) }
         return all.reduce(into: []) { kept, text in if !kept.contains(text) { kept.append(text) } }
     }
 }

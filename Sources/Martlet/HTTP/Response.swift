@@ -97,8 +97,8 @@ public struct Response: Sendable {
         var request: Request?
         var context = Request.Context()
         var metrics: Metrics?
-        var source: Source = .network
-        var coding: JSONCoding = .standard
+        var source = Source.network
+        var coding = JSONCoding.standard
     }
 
     @Boxed private var fields: Fields
@@ -119,7 +119,7 @@ extension Response: CustomStringConvertible {
     public var description: String { "\(statusCode), \(data.count) bytes, from \(redactedURL)" }
 
     var redactedURL: String {
-        var answered: Request = request ?? Request(url: url)
+        var answered = request ?? Request(url: url)
         answered.url = url
         return answered.redactedURL()
     }

@@ -102,7 +102,7 @@ public struct ServiceError: Error, Sendable {
 
     /// The same error, which now names the request and masks its secrets. A service does this for a task's error.
     public func about(_ request: Request?) -> ServiceError {
-        var error: ServiceError = hidingSecrets(of: request)
+        var error = hidingSecrets(of: request)
         error.subject = subject ?? request?.description
         return error
     }
@@ -117,7 +117,7 @@ public struct ServiceError: Error, Sendable {
 extension Error {
     /// One of our errors with the request that it is about. A user's error stays as it is.
     func annotated(with request: Request?) -> any Error {
-        let own: ServiceError? = (self as? Problem).map(ServiceError.init) ?? self as? ServiceError
+        let own = (self as? Problem).map(ServiceError.init) ?? self as? ServiceError
         return own?.about(request) ?? self
     }
 }
@@ -144,8 +144,8 @@ extension ServiceError: CustomStringConvertible, LocalizedError {
     /// The message, the server's own reason for a failed status, and the request that it is about.
     public var description: String {
         let failed: Response? = kind == .status ? response : nil
-        let secrets: [String] = self.secrets
-        var text: String = Redaction.masking(secrets, in: cause)
+        let secrets = self.secrets
+        var text = Redaction.masking(secrets, in: cause)
         if let reason = failed?.reason(masking: secrets) { text += ": " + reason }
         guard let subject else { return text }
         guard let responseURL = failed?.redactedURL, !subject.hasSuffix(" " + responseURL) else {

@@ -21,7 +21,7 @@ extension Transport {
 
     /// Nil unless the transport, or the one whose identity it passes on or builds on, has declared one.
     var declaredIdentity: String? {
-        let identity: String = cacheIdentity
+        let identity = cacheIdentity
         return !identity.isEmpty && identity.contains(Self.undeclaredIdentity) ? nil : identity
     }
 

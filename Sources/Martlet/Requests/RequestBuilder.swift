@@ -2,7 +2,7 @@ import Foundation
 
 /// Resolves a verb call against a service's base URL and defaults.
 struct RequestBuilder {
-    static let dotSegment: ServiceError = .invalid(
+    static let dotSegment = ServiceError.invalid(
         "The path has a \".\" or \"..\" segment, which could lead outside the base URL")
 
     private let base: Address
@@ -52,7 +52,7 @@ struct RequestBuilder {
         if address.path.isEmpty {
             address.path = base.path
         } else {
-            let stem: String = base.path.utf8.last == UInt8(ascii: "/") ? String(base.path.dropLast()) : base.path
+            let stem = base.path.utf8.last == UInt8(ascii: "/") ? String(base.path.dropLast()) : base.path
             address.path = stem + (address.path.begins(with: "/") ? "" : "/") + address.path
         }
         return address
@@ -64,7 +64,7 @@ struct RequestBuilder {
         if isOwnOrigin, let credentials = base.authorization { headers[Request.Headers.authorization] = credentials }
         for option in defaults { try collect(option, isDefault: true) }
         if let credentials = address.authorization { headers[Request.Headers.authorization] = credentials }
-        let defaultBody: Request.Option? = bodyOption.taken()
+        let defaultBody = bodyOption.taken()
         for option in options { try collect(option, isDefault: false) }
 
         var body: (body: Request.Body, type: String)? = try parameters.flatMap { try place($0, for: method) }
@@ -97,8 +97,8 @@ struct RequestBuilder {
             headers[name] = value
             if !isDefault, name.equalsIgnoringCase(Request.Headers.contentType) { hasOwnContentType = true }
         case .Query(let payload):
-            let tree: JSON = try ParameterTree.json(from: payload.value, coding: coding)
-            let members: [JSONObject.Member] = try FormEncoder.members(of: tree)
+            let tree = try ParameterTree.json(from: payload.value, coding: coding)
+            let members = try FormEncoder.members(of: tree)
             if isDefault {
                 defaultQuery = Self.merge(defaultQuery, overriddenBy: members)
             } else {
@@ -116,10 +116,10 @@ struct RequestBuilder {
         // Many servers ignore a DELETE's body, and would delete without the filter that it holds.
         let isForQuery = method == .GET || method == .HEAD || method == .DELETE && !hasOwnEncoding
         if !isForQuery, bodyOption == nil, encoding == .JSON {
-            let data: Data = try ParameterTree.data(from: parameters, coding: coding)
+            let data = try ParameterTree.data(from: parameters, coding: coding)
             return data.elementsEqual("null".utf8) ? nil : (Request.Body(data), Request.ContentType.json)
         }
-        let tree: JSON = try ParameterTree.json(from: parameters, coding: coding)
+        let tree = try ParameterTree.json(from: parameters, coding: coding)
         if isForQuery {
             query = Self.merge(try FormEncoder.members(of: tree), overriddenBy: query)
             return nil
@@ -129,7 +129,7 @@ struct RequestBuilder {
             throw ServiceError.invalid(
                 "Both the parameters and a body option are bound for the body; pass the parameters as .Query")
         }
-        let members: [JSONObject.Member] = try FormEncoder.members(of: tree)
+        let members = try FormEncoder.members(of: tree)
         if method == .DELETE { try Self.checkFilters(members) }
         let form: [UInt8] = FormEncoder.encode(members, arrays: arrays)
         return form.isEmpty ? nil : (Request.Body(Data(form)), Request.ContentType.formEncoded)
@@ -137,7 +137,7 @@ struct RequestBuilder {
 
     /// A query or a form cannot say "none of them", and a server takes no filter for "all of them".
     private static func checkFilters(_ members: [JSONObject.Member]) throws {
-        var unread: [JSONObject.Member] = members
+        var unread = members
         while let (key, value) = unread.popLast() {
             guard value.array?.allSatisfy(\.isNull) != true, value.objectMembers?.isEmpty != true else {
                 throw ServiceError.invalid(
@@ -160,9 +160,9 @@ struct RequestBuilder {
             // The body is unreadable without its boundary, which displaces a service's default type.
             let given: String? =
                 headers.mediaType?.begins(with: "multipart/") == true ? headers[Request.Headers.contentType] : nil
-            let chosen: String? = given?.fieldParameters()["boundary"]
-            let boundary: String = chosen ?? "martlet-" + UUID().uuidString
-            let type: String = (given ?? "multipart/form-data") + (chosen == nil ? "; boundary=" + boundary : "")
+            let chosen = given?.fieldParameters()["boundary"]
+            let boundary = chosen ?? "martlet-" + UUID().uuidString
+            let type = (given ?? "multipart/form-data") + (chosen == nil ? "; boundary=" + boundary : "")
             if given != nil || !hasOwnContentType { headers[Request.Headers.contentType] = nil }
             return (try form.body(boundary: boundary, coding: coding), type)
         case .BodyJSON(let payload):
@@ -184,17 +184,17 @@ struct RequestBuilder {
             else { return name }
             return String(name[..<open])
         }
-        var parts: [String] = address.query.map { [$0] } ?? []
+        var parts = address.query.map { [$0] } ?? []
         if isOwnOrigin, base.query != nil || !defaultQuery.isEmpty {
             var taken = Set<String>((address.query ?? "").pieces(separatedBy: "&").map { list(name($0)) })
             // A default that is an object goes whole if the path sets any of its members.
             let stems = Set<String>(taken.map { $0.cut(at: "[").head })
-            let kept: [JSONObject.Member] = defaultQuery.filter {
+            let kept = defaultQuery.filter {
                 !($0.value.objectMembers == nil ? taken : stems).contains(list($0.key))
             }
             query = Self.merge(kept, overriddenBy: query)
             taken.formUnion(query.map { list($0.key) })
-            let fields: [String] = base.query?.pieces(separatedBy: "&") ?? []
+            let fields = base.query?.pieces(separatedBy: "&") ?? []
             parts = fields.filter { taken.isDisjoint(with: [list(name($0)), name($0).cut(at: "[").head]) } + parts
         }
         if !query.isEmpty { parts.append(String(utf8: FormEncoder.encode(query, arrays: arrays))) }

@@ -48,7 +48,7 @@ extension WebService {
     }
 
     private func adopt(_ given: Request, continuingFrom start: ContinuousClock.Instant? = nil) throws -> Request {
-        var request: Request = try given.validated()
+        var request = try given.validated()
         if given.serviceOrigin == nil {
             request.fillGaps(from: try resolve(.GET, request.url.absoluteString, nil, []))
             if compressesBodies { try request.compressBody() }

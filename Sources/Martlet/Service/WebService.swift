@@ -121,7 +121,7 @@ public struct WebService: Sendable {
     {
         let path = options.opensSocket ? Address.handshakeURL(path) : path
         var builder = try RequestBuilder(base: base(for: options), path: path, coding: coding)
-        let defaults: [Request.Option] = environment.map { $0.options + self.options } ?? self.options
+        let defaults = environment.map { $0.options + self.options } ?? self.options
         return try builder.build(method, parameters: parameters, defaults: defaults, options: options)
     }
 }

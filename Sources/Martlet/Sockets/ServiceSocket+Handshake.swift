@@ -45,7 +45,7 @@ extension ServiceSocket {
             var request = original
             request.context.insert(Handshake(protocols: protocols))
             let key = Data((0..<Self.keySize).map { _ in UInt8.random(in: .min ... .max) })
-            let offersCompression: Bool = MessageInflater.isAvailable && request.decompression != false
+            let offersCompression = MessageInflater.isAvailable && request.decompression != false
             request.headers["Upgrade"] = "websocket"
             request.headers["Connection"] = "Upgrade"
             request.headers["Sec-WebSocket-Version"] = "13"
@@ -85,7 +85,7 @@ extension ServiceSocket {
             guard response.headers[acceptHeader] == acceptKey(for: request) else {
                 throw failure("the server's \(acceptHeader) does not match our key")
             }
-            let offered: [String] = request.headers[protocolHeader]?.listItems() ?? []
+            let offered = request.headers[protocolHeader]?.listItems() ?? []
             if let chosen = response.headers[protocolHeader], !chosen.isEmpty, !offered.contains(chosen) {
                 throw failure("the server chose a protocol that was not offered")
             }

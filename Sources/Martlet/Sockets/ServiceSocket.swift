@@ -85,7 +85,7 @@ public final class ServiceSocket: Sendable {
 
     /// A model of a main-actor target is `Encodable` only on the caller's actor.
     private nonisolated(nonsending) func send(encoding value: Any) async throws {
-        let data: Data = try withServiceErrors { try ParameterTree.data(from: value, coding: response.coding) }
+        let data = try withServiceErrors { try ParameterTree.data(from: value, coding: response.coding) }
         try await send(Message(data: data, isText: true))
     }
 

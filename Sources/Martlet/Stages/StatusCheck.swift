@@ -48,7 +48,7 @@ extension Response {
     /// The end of the error's sentence; nil for a success.
     private func failureDetail(for request: Request) -> String? {
         // Middleware may have added a condition or a range.
-        let sent: Request = self.request ?? request
+        let sent = self.request ?? request
         switch statusCode {
         case 206 where sent.headers["Range"] == nil && !isWholePart:
             return ", and only a part of the body, though no Range was asked for"

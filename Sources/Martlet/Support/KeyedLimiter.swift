@@ -17,7 +17,7 @@ struct KeyedLimiter<Element> {
 
     /// Returns true if a transfer may start now, and then counts it.
     mutating func tryToEnter(_ key: String) -> Bool {
-        let entry: Entry = entries[key] ?? Entry()
+        let entry = entries[key] ?? Entry()
         entries[key] = entry
         guard entry.waiting.isEmpty, hasRoom(entry) else { return false }
         entry.running += 1

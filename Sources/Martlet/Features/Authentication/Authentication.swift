@@ -3,7 +3,7 @@ import Foundation
 extension Middleware where Self == ClosureMiddleware {
     /// Sends Basic credentials with each request to the service's own origin that has no `Authorization`.
     public static func basic(user: String, password: String) -> Self {
-        let credentials: String = "Basic " + Data("\(user):\(password)".utf8).base64EncodedString()
+        let credentials = "Basic " + Data("\(user):\(password)".utf8).base64EncodedString()
         return ClosureMiddleware(canStartInline: true) { request, next in
             guard !user.utf8.contains(UInt8(ascii: ":")) else {
                 throw ServiceError(.invalidRequest, "A user name for Basic authentication cannot hold a colon")

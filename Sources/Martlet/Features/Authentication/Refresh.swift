@@ -30,7 +30,7 @@ final class Refresh: Sendable {
         let ended = Promise<Void>()
         outcome.observe { ended.settle($0) }
         let alarm = Alarm(at: .now + limit.clamped) {
-            let message: String =
+            let message =
                 "The token's refresh did not end within the .IdleTimeout of \(limit.text). "
                 + "A request that the refresh makes from another task or a queue needs .Authenticate(false)"
             ended.settle(.failure(ServiceError(.timedOut, message)))

@@ -69,7 +69,7 @@ extension TokenSource {
         -> Response
     {
         guard old.token?.value.isEmpty == false else { throw failure }
-        let response: Response = try await next.send(signed(request, with: old))
+        let response = try await next.send(signed(request, with: old))
         let hasExpired = old.token?.expires.map { $0 <= Date() } ?? false
         if request.isChallenged(by: response) || hasExpired && response.statusCode == 403 { throw failure }
         return response
@@ -86,7 +86,7 @@ extension TokenSource {
 
     private func credential(of used: CurrentToken, idleTimeout: Duration) -> Request.Credential? {
         guard let token = used.token, !token.value.isEmpty else { return nil }
-        let change: ContinuousClock.Instant? = used.lastUserChange
+        let change = used.lastUserChange
         return Request.Credential(
             authorization: "Bearer " + token.value, account: token.account,
             isWithdrawn: { self.current.lastUserChange != change },
@@ -97,11 +97,11 @@ extension TokenSource {
     private func renewedCredential(since change: ContinuousClock.Instant?, idleTimeout: Duration) async throws
         -> Request.Credential?
     {
-        let stale: CurrentToken = current
+        let stale = current
         if stale.lastUserChange == change, stale.isDue || stale.refresh != nil {
             try await refresh(stale)?.wait(atMost: idleTimeout)
         }
-        let renewed: CurrentToken = current
+        let renewed = current
         return renewed.lastUserChange == change ? credential(of: renewed, idleTimeout: idleTimeout) : nil
     }
 }

@@ -129,7 +129,7 @@ public final class TokenSource: Sendable, CustomReflectable {
         -> CurrentToken
     {
         do {
-            var token: Token = try outcome.get()
+            var token = try outcome.get()
             guard !token.value.isEmpty else {
                 throw ServiceError(.invalidRequest, "The refresh returned an empty token")
             }
@@ -159,7 +159,7 @@ public final class TokenSource: Sendable, CustomReflectable {
     /// Replaces the current token with what `next` makes of it, unless that is nil.
     private func change(byRefresh: Bool = false, _ next: (CurrentToken) -> CurrentToken?) {
         let superseded: Refresh? = state.withLock { state in
-            let old: CurrentToken = state.current
+            let old = state.current
             guard let new = next(old) else { return nil }
             state.current = new
             if new.failure == nil { state.unreported.append(new.token) }

@@ -39,7 +39,7 @@ private final class LogEntry: Sendable {
     let openNames: [String]
     let request: Request
     let write: @Sendable (String) -> Void
-    let start: ContinuousClock.Instant = .now
+    let start = ContinuousClock.Instant.now
     let subject: String
 
     init(
@@ -64,10 +64,10 @@ private final class LogEntry: Sendable {
     @inline(never)
     func following(_ original: Response) -> Response {
         let lead = "<-- \(original.statusCode) \(subject)"
-        let headers: String = block(original.headers, of: original.request)
+        let headers = block(original.headers, of: original.request)
         guard let stream = original.stream else {
             let fileSize: Int64? = original.fileURL.flatMap { File.Status(path: $0.path)?.size }
-            let text: String = body(original.data, original.headers, of: original.request)
+            let text = body(original.data, original.headers, of: original.request)
             write("\(lead) (\(fileSize ?? Int64(original.data.count)) bytes, \(elapsed))\(headers)\(text)")
             return original
         }
@@ -85,8 +85,8 @@ private final class LogEntry: Sendable {
     @inline(never)
     func fail(_ error: any Error, after size: Int64?) {
         // Another's error may quote a URL or a credential.
-        let cause: String = (error as? ServiceError)?.about(request).message ?? "\(type(of: error))"
-        let bytes: String = size.map { "\($0) bytes, " } ?? ""
+        let cause = (error as? ServiceError)?.about(request).message ?? "\(type(of: error))"
+        let bytes = size.map { "\($0) bytes, " } ?? ""
         write("<-- failed \(subject) (\(bytes)\(elapsed)): \(cause)")
     }
 

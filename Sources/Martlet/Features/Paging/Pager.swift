@@ -9,7 +9,7 @@ final class Pager {
     private let paging: Paging
     /// Resolves the first page's request.
     private let first: () throws -> Request
-    private let startedAt: ContinuousClock.Instant = .now
+    private let startedAt = ContinuousClock.Instant.now
     private var last: Response?
     private var visited: Set<String> = []
     /// The number of the next page or item; nil before the first, and after an empty page.
@@ -39,8 +39,8 @@ final class Pager {
     private func nextPage(by counter: Paging.Counter) async throws -> Response? {
         let previous: Response? = last
         guard previous == nil || position != nil else { return nil }
-        let request: Request = try first()
-        let number: Int = try position ?? Self.firstNumber(of: request, counter: counter)
+        let request = try first()
+        let number = try position ?? Self.firstNumber(of: request, counter: counter)
         let page: Response
         do {
             page = try await fetch(request.settingQuery(counter.name, to: String(number)))
@@ -49,7 +49,7 @@ final class Pager {
             guard previous != nil, !counter.isOffset else { throw error }
             return nil
         }
-        let count: Int = try counter.count(page)
+        let count = try counter.count(page)
         let (next, overflows) = number.addingReportingOverflow(counter.isOffset ? count : 1)
         position = count > 0 && !overflows ? next : nil
         guard count > 0 || previous == nil else { return nil }
@@ -76,7 +76,7 @@ final class Pager {
         guard visited.insert(request.url.absoluteString.cut(at: "#").head).inserted else {
             throw ServiceError(.tooManyRedirects, "The pages run in a loop", response: last).about(request)
         }
-        let page: Response = try await service.request(request, continuingFrom: startedAt).value
+        let page = try await service.request(request, continuingFrom: startedAt).value
         last = page
         return page
     }

@@ -47,7 +47,7 @@ extension ServiceSequence where Element == Response {
                 }
                 return try page.decode([Item]?.self) ?? []
             }
-            let list: JSON = try keys.reduce(page.json()) { $0[$1] }
+            let list = try keys.reduce(page.json()) { $0[$1] }
             guard list.array != nil else {
                 throw ServiceError(.decoding, "The page has no array at \(keys.joined(separator: "."))", response: page)
             }

@@ -25,7 +25,7 @@ private struct Stopwatch: Sendable {
     let sleepUntil: @Sendable (Duration) async throws -> Void
 
     init<Source: Clock<Duration>>(_ clock: Source) {
-        let start: Source.Instant = clock.now
+        let start = clock.now
         now = { start.duration(to: clock.now) }
         sleepUntil = { try await clock.sleep(until: start.advanced(by: $0), tolerance: nil) }
     }

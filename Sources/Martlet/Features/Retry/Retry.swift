@@ -80,7 +80,7 @@ private final class Retry: Sendable {
     private func sleep(for wait: Duration) async throws { try await clock.sleep(for: wait) }
 
     private static func isWorthRetrying(_ request: Request, _ outcome: Result<Response, any Error>) -> Bool {
-        let isTransient: Bool =
+        let isTransient =
             switch outcome {
             case .success(let response): response.isTransientFailure
             case .failure(let error): (error as? ServiceError)?.isTransient == true

@@ -17,8 +17,8 @@ extension ServiceError {
 
 extension Response {
     /// A reset time is in seconds from now below the first of these, and in Unix milliseconds above the second.
-    private static let earliestUnixSeconds: Double = 1e9
-    private static let earliestUnixMilliseconds: Double = 1e12
+    private static let earliestUnixSeconds = 1e9
+    private static let earliestUnixMilliseconds = 1e12
 
     /// Whether the same request may well succeed later.
     var isTransientFailure: Bool {
@@ -28,7 +28,7 @@ extension Response {
     /// How long the server asks us to stay away, by `Retry-After` or by the reset of a rate limit.
     var requestedWait: Duration? {
         // Dates are measured by the server's own clock, since ours may be wrong.
-        let now: Date = headers.date(for: "Date") ?? Date()
+        let now = headers.date(for: "Date") ?? Date()
         let retryAfter: Double? = number(in: "Retry-After") ?? headers.date(for: "Retry-After")?.timeIntervalSince(now)
         guard let seconds = retryAfter ?? secondsUntilReset(from: now) else { return nil }
         return .seconds(min(max(seconds, 0), Self.earliestUnixSeconds))
@@ -42,7 +42,7 @@ extension Response {
                 continue
             }
             if reset < Self.earliestUnixSeconds { return reset }
-            let unixSeconds: Double = reset < Self.earliestUnixMilliseconds ? reset : reset / 1000
+            let unixSeconds = reset < Self.earliestUnixMilliseconds ? reset : reset / 1000
             return unixSeconds - now.timeIntervalSince1970
         }
         return nil

@@ -3,7 +3,7 @@ import Foundation
 /// One pass over `webSockets`: it opens each socket once the one before has ended.
 final class SocketSource {
     /// A socket that has lasted this long starts the backoff afresh. One that is accepted and dropped does not.
-    private static let healthyLifetime: Duration = .seconds(10)
+    private static let healthyLifetime = Duration.seconds(10)
     private static let goingAway = 1001
 
     private let clock: any Clock<Duration>
@@ -27,7 +27,7 @@ final class SocketSource {
         }
         while true {
             do {
-                let socket: ServiceSocket = try await connect().ignoringLoss
+                let socket = try await connect().ignoringLoss
                 latest = (socket, .now)
                 return socket
             } catch let error as ServiceError where error.isTransient {

@@ -103,7 +103,7 @@ extension Request {
         var readsFile: Bool { segments?.contains { if case .file = $0 { true } else { false } } ?? false }
 
         static func segment(of url: URL, range: Range<Int64>?) throws -> Segment {
-            let path: String = try withServiceErrors { try File.path(of: url) }
+            let path = try withServiceErrors { try File.path(of: url) }
             guard let status = File.Status(path: path), access(path, R_OK) == 0 else {
                 throw ServiceError(File.failure("upload", path, kind: .badInput))
             }

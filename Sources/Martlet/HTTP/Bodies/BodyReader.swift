@@ -19,7 +19,7 @@ final class BodyReader: BodySource {
         while filled < buffer.count, let segment = segments.first {
             let wanted = Int(min(Int64(buffer.count - filled), segment.length - offset))
             let room = UnsafeMutableRawBufferPointer(rebasing: buffer[filled..<filled + wanted])
-            let count: Int = try withServiceErrors { try read(segment, into: room) }
+            let count = try withServiceErrors { try read(segment, into: room) }
             filled += count
             offset += Int64(count)
             guard offset == segment.length else { continue }
@@ -52,11 +52,11 @@ final class BodyReader: BodySource {
             data.dropFirst(Int(offset)).prefix(buffer.count).withUnsafeBytes(buffer.copyMemory)
             return buffer.count
         case .file(let path, let expected, let range):
-            let file: File = try self.file ?? File(path, flags: O_RDONLY)
+            let file = try self.file ?? File(path, flags: O_RDONLY)
             self.file = file
-            let count: Int = try file.read(into: buffer, at: range.lowerBound + offset)
+            let count = try file.read(into: buffer, at: range.lowerBound + offset)
             // Checked before the last bytes go out, so that the server never gets a whole, wrong body.
-            let status: File.Status = try file.status()
+            let status = try file.status()
             guard count > 0 || buffer.isEmpty, status.size == expected.size, status.modified == expected.modified else {
                 throw ServiceError(.file, "\(path.printable) changed while it was being uploaded")
             }

@@ -46,7 +46,7 @@ private final class WatchedSource: BodySource {
 
     func next() async throws -> Data? {
         do {
-            let piece: Data? = try await source.next()
+            let piece = try await source.next()
             if let piece { add(piece.count) } else { report(.whole) }
             return piece
         } catch {

@@ -14,7 +14,7 @@ final class ExactLengthSource: BodySource {
 
     func next() async throws -> Data? {
         guard !isAtEnd else { return nil }
-        let piece: Data? = try await source.next()
+        let piece = try await source.next()
         count += Int64(piece?.count ?? 0)
         if count < length {
             guard piece == nil else { return piece }

@@ -40,7 +40,7 @@ private final class StatedLengthSource: BodySource {
     }
 
     func next() async throws -> Data? {
-        let piece: Data? = try await source.next()
+        let piece = try await source.next()
         if let piece {
             count.withLock { $0 += Int64(piece.count) }
         } else {

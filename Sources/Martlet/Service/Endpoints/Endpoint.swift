@@ -65,7 +65,7 @@ extension Endpoint {
 extension Response {
     /// A body that is one JSON string loses its quotes and escapes.
     fileprivate func jsonStringOrText() throws -> String {
-        let text: String = try text()
+        let text = try text()
         return text.trimmed.begins(with: "\"") ? (try? decode(String.self)) ?? text : text
     }
 }
@@ -86,7 +86,7 @@ extension WebService {
     /// Starts an endpoint's request, for its typed result. `options` win over its own.
     @discardableResult
     public func send<Target: Endpoint>(_ endpoint: Target, options: [Request.Option] = []) -> ValueTask<Target.Output> {
-        let task: ServiceTask = start {
+        let task = start {
             try endpoint.checkOutput()
             return try resolve(endpoint, options)
         }
@@ -98,14 +98,14 @@ extension WebService {
     ) throws -> Request {
         func rewrite(_ url: String) -> String { options.opensSocket ? Address.handshakeURL(url) : url }
         try endpoint.checkTypes()
-        var path: String = rewrite(endpoint.path)
+        var path = rewrite(endpoint.path)
         if endpoint.baseURL != nil || endpoint.apiVersion != nil, !RequestBuilder.isWholeURL(path) {
             guard let root = try endpoint.baseURL.map({ try Address(rewrite($0.absoluteString)) }) ?? base(for: options)
             else {
                 throw ServiceError.invalid("Neither the service nor the endpoint has a base URL")
             }
-            let versioned: Address = try RequestBuilder.join(root, endpoint.apiVersion ?? "")
-            var address: Address = try RequestBuilder.join(versioned, path)
+            let versioned = try RequestBuilder.join(root, endpoint.apiVersion ?? "")
+            var address = try RequestBuilder.join(versioned, path)
             guard !address.hasDotSegment else { throw RequestBuilder.dotSegment }
             if endpoint.baseURL != nil {
                 address.userInfo = root.userInfo

@@ -22,7 +22,7 @@ extension WebService {
             fileprivate let results: Results
             /// Nil once it has ended.
             fileprivate var endpoints: Endpoints.Iterator?
-            fileprivate let startedAt: ContinuousClock.Instant = .now
+            fileprivate let startedAt = ContinuousClock.Instant.now
             fileprivate let window = RunningTasks<Endpoints.Element.Output>()
 
             public mutating func next() async throws -> Element? { try await next(isolation: nil) }
@@ -44,7 +44,7 @@ extension WebService {
                         endpoints = nil
                         return
                     }
-                    let task: ServiceTask = results.service.start {
+                    let task = results.service.start {
                         try endpoint.checkOutput()
                         var request = try results.service.resolve(endpoint, results.options)
                         request.startedAt = startedAt

@@ -12,7 +12,7 @@ public struct ResponseStream: Sendable {
 
     /// A response that came whole, as from a data source or a middleware, is played from memory.
     init(_ received: Response, deadline: ContinuousClock.Instant?) throws {
-        var body: BodyStream = try received.pieces()
+        var body = try received.pieces()
         if let deadline, !body.enforcesDeadline { body = body.adapted { DeadlineSource($0, deadline: deadline) } }
         self.body = body
         var head = received

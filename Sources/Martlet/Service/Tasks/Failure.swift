@@ -40,7 +40,7 @@ final class Failure: Error {
     private static func report(_ error: any Error) {
         guard !error.isCancellation else { return }
         // Another's error may quote a URL or a credential.
-        let cause: String = (error as? ServiceError)?.description ?? "\(type(of: error))"
+        let cause = (error as? ServiceError)?.description ?? "\(type(of: error))"
         writeToStandardError("Martlet: no handler or await received this failure: \(cause.printable)")
     }
 }

@@ -23,7 +23,7 @@ struct ProgressRelay: Sendable {
         }
     }
 
-    private static let interval: Duration = .milliseconds(33)
+    private static let interval = Duration.milliseconds(33)
     private let state = Locked(State())
 
     var hasResponseProgress: Bool { state.withLock { $0.down != nil } }

@@ -8,7 +8,7 @@ final class RunningRequest: Sendable {
     init(
         _ original: consuming Request, pipeline: Pipeline, outcome: Promise<Response>, progress: ProgressRelay
     ) {
-        var request: Request = consume original
+        var request = consume original
         request.startClock()
         request.context.insert(
             TransferProgress.Reporter(toTask: progress.report, and: request.context[TransferProgress.Reporter.self]))

@@ -108,7 +108,7 @@ extension ServiceTask {
     @Sendable
     private static func parseOnce(_ response: Response, parsed: inout JSON?) throws -> JSON {
         if let parsed { return parsed }
-        let json: JSON = try response.json()
+        let json = try response.json()
         parsed = json
         return json
     }

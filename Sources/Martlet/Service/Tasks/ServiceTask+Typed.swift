@@ -48,7 +48,7 @@ extension ServiceTask {
     /// Awaits the response, and runs your own parser on it off the caller's actor.
     @concurrent
     public func decoded<Value>(_ decode: @Sendable (Response) throws -> Value) async throws -> sending Value {
-        let response: Response = try await value
+        let response = try await value
         let outcome = Result { try decode(response) }
         // A caller who cancelled meanwhile has moved on, and must not show this outcome over a newer one. A download
         // that has replaced its file is past cancelling.
@@ -67,7 +67,7 @@ extension ServiceTask {
         _ outcome: Result<Response, any Error>, to handler: (Result<Response, any Error>) throws -> Void
     ) throws {
         guard case .success(let response) = outcome else { return try handler(outcome) }
-        let result: Result<Response, any Error> = Result(catching: checkCancellation).map { response }
+        let result = Result(catching: checkCancellation).map { response }
         try handler(result)
         _ = try result.get()
     }

@@ -30,7 +30,7 @@ public final class ServiceTask: Sendable {
     }
 
     /// Nothing tells that the last handler has been added, so a chain ends when none has come for this long.
-    private static let chainEndDelay: Duration = .milliseconds(100)
+    private static let chainEndDelay = Duration.milliseconds(100)
 
     private let outcome = Promise<Response>()
     private let progress = ProgressRelay()

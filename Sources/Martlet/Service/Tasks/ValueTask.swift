@@ -53,7 +53,7 @@ public final class ValueTask<Value: Sendable>: Sendable {
     @discardableResult
     public func then<Next: Sendable>(_ step: @escaping @MainActor (Value) async throws -> Next) -> ValueTask<Next> {
         next { @MainActor [task, chain] in
-            let value: Value = try await task.value
+            let value = try await task.value
             try chain.checkCancellation()
             return try await step(value)
         }
@@ -106,7 +106,7 @@ public final class ValueTask<Value: Sendable>: Sendable {
     /// Not cancellable, so that clean-up can still await things in a cancelled chain.
     private func observing(_ step: @escaping @MainActor (Result<Value, any Error>) async -> Void) -> ValueTask {
         next(isCancellable: false) { [task] in
-            let outcome: Result<Value, any Error> = await task.result
+            let outcome = await task.result
             await step(outcome)
             return try outcome.get()
         }

@@ -12,10 +12,10 @@ enum CacheFile {
     private static let version = 3
     private static let maxFirstLineLength = 64
     /// How much of a file is read to find its index, and how much if that was not enough.
-    private static let indexSizes: [Int] = [4 << 10, 32 << 20]
+    private static let indexSizes = [4 << 10, 32 << 20]
 
     static func names(for url: String) -> [String] {
-        let digest: String = SHA256.hex(of: url.utf8)
+        let digest = SHA256.hex(of: url.utf8)
         return (0..<slots).map { $0 == 0 ? digest + suffix : "\(digest).\($0)\(suffix)" }
     }
 
@@ -54,13 +54,13 @@ enum CacheFile {
         var responses: [StoredResponse] = []
         while let record = records.popFirst() {
             guard let length = record["length"].int, (0...bodies.count).contains(length) else { return nil }
-            let body: Data = bodies.subdata(in: bodies.startIndex..<bodies.startIndex + length)
+            let body = bodies.subdata(in: bodies.startIndex..<bodies.startIndex + length)
             guard let response = response(from: record, body: body) else { return nil }
             responses.append(response)
             bodies = bodies.dropFirst(length)
         }
-        let given: Data = file.prefix { $0 != UInt8(ascii: "\n") }
-        let sum: UInt32 = checksum([file.dropFirst(given.count + 1)])
+        let given = file.prefix { $0 != UInt8(ascii: "\n") }
+        let sum = checksum([file.dropFirst(given.count + 1)])
         let isKnown = (1...version).contains { given == firstLine(version: $0, checksum: sum) }
         return bodies.isEmpty && isKnown ? responses : nil
     }
@@ -71,7 +71,7 @@ enum CacheFile {
 
     private static func index(in file: Data, name: String) -> (records: ArraySlice<JSON>, rest: Data)? {
         guard let firstLineEnd = file.prefix(maxFirstLineLength).firstIndex(of: UInt8(ascii: "\n")) else { return nil }
-        let content: Data = file[firstLineEnd...].dropFirst()
+        let content = file[firstLineEnd...].dropFirst()
         guard let indexEnd = content.firstIndex(of: UInt8(ascii: "\n")) else { return nil }
         guard let index = try? JSON.parse(content[..<indexEnd]), index["name"].string == name else { return nil }
         return ((index["replies"].array ?? [])[...], content[indexEnd...].dropFirst())
@@ -83,7 +83,7 @@ enum CacheFile {
         else { return nil }
         var headers = Request.Headers()
         for field in record["headers"].array ?? [] {
-            let value: String = field[1].string ?? ""
+            let value = field[1].string ?? ""
             headers.add(field[0].string ?? "", bytes: field[2] == "latin1" ? value.latin1 : Array(value.utf8))
         }
         return StoredResponse(
@@ -103,7 +103,7 @@ enum CacheFile {
 
     /// CRC-32, as zlib has it. Foundation offers none.
     private static func checksum(_ parts: [Data]) -> UInt32 {
-        let table: [UInt32] = crcTable
+        let table = crcTable
         var crc = UInt32.max
         for part in parts {
             part.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in

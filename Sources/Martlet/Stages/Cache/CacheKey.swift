@@ -14,16 +14,16 @@ struct CacheKey: Sendable {
     func selector(for responseHeaders: Request.Headers) -> String { owner.digest(varying: responseHeaders.varyNames) }
 
     func selects(_ stored: StoredResponse) -> Bool {
-        let varying: [String] = stored.headers.varyNames
+        let varying = stored.headers.varyNames
         if stored.selector == owner.digest(varying: varying) { return true }
         // Files before version 3 spell the same key another way: they list a varying header twice if it looks secret.
-        let repeated: [String] = varying.filter(isSecret)
+        let repeated = varying.filter(isSecret)
         return !repeated.isEmpty && stored.selector == owner.digest(varying: varying, repeating: repeated)
     }
 
     /// The response as it may go to disk, without its cookies. Nil if it holds any other credential.
     func withoutSecrets(_ stored: StoredResponse) -> StoredResponse? {
-        var headers: Request.Headers = stored.headers
+        var headers = stored.headers
         headers.removeAll { $0 == "set-cookie" || $0 == "authentication-info" }
         let headerValues = Data(headers.map(\.value).joined(separator: "\n").utf8)
         let secrets = Redaction.secrets(in: owner.request.url, headers: owner.request.headers, isSecret: isSecret)

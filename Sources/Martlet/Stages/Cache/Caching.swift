@@ -33,7 +33,7 @@ struct Caching: Middleware {
 
     /// A part, or a refusal for now, says nothing about the stored response.
     private static let inconclusiveStatuses: Set<Int> = [206, 401, 408, 412, 416, 428, 429, 431]
-    private static let conditions: [String] = [
+    private static let conditions = [
         "If-None-Match", "If-Modified-Since", "If-Match", "If-Unmodified-Since", "Range",
     ]
 
@@ -144,11 +144,11 @@ struct Caching: Middleware {
         }
         var conditional = request
         conditional.headers.replace(with: stored.conditions)
-        var response: Response = try await next.send(conditional)
+        var response = try await next.send(conditional)
         // The conditions were ours, and whoever sends this request again has nothing stored to match them.
         for (name, _) in stored.conditions { response.request?.headers[name] = nil }
         guard response.statusCode == 304 else { return response }
-        let updated: Response = stored.updated(by: response)
+        let updated = stored.updated(by: response)
         let isConfirmed = stored.isConfirmed(by: response.headers) && keys.wasFetched(updated, with: key)
         return isConfirmed ? updated : try await next.send(request)
     }
@@ -193,7 +193,7 @@ struct Caching: Middleware {
     @inline(never)
     private func refusal(of request: Request) throws -> Response? {
         guard request.cachePolicy != .returnCacheDataDontLoad else {
-            let cause: String =
+            let cause =
                 keys.transport.declaredIdentity == nil
                 ? "Nothing is cached, since \(type(of: keys.transport)) declares no cacheIdentity"
                 : "The cache has no response"

@@ -32,9 +32,9 @@ final class DiskBudget: Sendable {
 
     /// Counts a file that is about to be written, and deletes those that no longer fit. Returns false if it cannot fit.
     func makeRoom(for name: String, size: Int) -> Bool {
-        let cost: Int = Self.cost(of: Int64(size))
+        let cost = Self.cost(of: Int64(size))
         guard cost <= capacity else { return false }
-        let evicted: [String] = state.withLock { state in
+        let evicted = state.withLock { state in
             state.bytesUntilScan -= cost
             return state.index.insert((), for: name, cost: cost)
         }
@@ -75,7 +75,7 @@ final class DiskBudget: Sendable {
     }
 
     private static func cost(of size: Int64) -> Int {
-        let bytes: Int = min(Int(clamping: size), .max - blockSize)
+        let bytes = min(Int(clamping: size), .max - blockSize)
         return (bytes + blockSize - 1) / blockSize * blockSize
     }
 

@@ -63,22 +63,22 @@ final class DiskStore: Sendable {
             for (url, selector) in used {
                 if let slot = firstSlot(of: url, holding: { $0.selector == selector }) { budget.markUsed(slot.name) }
             }
-            let names: [String] = CacheFile.names(for: key.url)
+            let names = CacheFile.names(for: key.url)
             var kept: [Slot] = []
             var replaced: [String] = []
             var moved: [StoredResponse] = []
             for slot in names.compactMap(open) {
-                let stays: Bool = slot.heads.count == 1 && !slot.heads.contains(where: key.selects)
+                let stays = slot.heads.count == 1 && !slot.heads.contains(where: key.selects)
                 if stays { kept.append(slot) } else { replaced.append(slot.name) }
                 // A file that holds several is split, so that no later store has to copy it.
                 if slot.heads.count > 1 { moved = responses(in: slot).filter { !key.selects($0) } }
             }
             let storable: StoredResponse? = stored.flatMap(key.withoutSecrets)
             // An old file stays until the new one takes its name, so that a crash leaves one of them.
-            let unused: [String] = names.filter { name in !replaced.contains(name) && !kept.contains { $0.name == name }
+            let unused = names.filter { name in !replaced.contains(name) && !kept.contains { $0.name == name }
             }
-            let free: [String] = replaced + unused
-            let oldest: [String] = kept.sorted { $0.modified < $1.modified }.map(\.name)
+            let free = replaced + unused
+            let oldest = kept.sorted { $0.modified < $1.modified }.map(\.name)
             let placed: [(StoredResponse, String)] = Array(zip((storable.map { [$0] } ?? []) + moved, free + oldest))
             var written: [String] = []
             for (response, name) in placed.reversed() where write(response, name: name) { written.append(name) }
@@ -136,9 +136,9 @@ final class DiskStore: Sendable {
     /// Writes under a temporary name first, so that no reader sees half a file. Returns false if it could not.
     private func write(_ response: StoredResponse, name: String) -> Bool {
         guard response.data.count <= budget.capacity else { return false }
-        let head: Data = CacheFile.head(for: response, name: name)
+        let head = CacheFile.head(for: response, name: name)
         guard budget.makeRoom(for: name, size: head.count + response.data.count) else { return false }
-        let temporary: String = budget.path(UUID().uuidString + DiskBudget.temporarySuffix)
+        let temporary = budget.path(UUID().uuidString + DiskBudget.temporarySuffix)
         do {
             // The system may have purged the directory.
             if File.Status(path: directory) == nil { try makeDirectory() }

@@ -12,7 +12,7 @@ struct LRU<Value> {
     private(set) var size = 0
     /// A circular list, linked by indices. Slot 0 holds no value and joins the ends: its `newer` is the oldest value,
     /// and its `older` is the newest.
-    private var nodes: [Node] = [Node()]
+    private var nodes = [Node()]
     private var slots: [String: Int] = [:]
     private var freeSlots: [Int] = []
 
@@ -36,12 +36,12 @@ struct LRU<Value> {
         guard cost <= capacity else { return [key] }
         var evicted: [String] = []
         while size > capacity - cost {
-            let oldest: String = nodes[nodes[0].newer].key
+            let oldest = nodes[nodes[0].newer].key
             evicted.append(oldest)
             remove(oldest)
         }
         if freeSlots.isEmpty { nodes.append(Node()) }
-        let slot: Int = freeSlots.popLast() ?? nodes.count - 1
+        let slot = freeSlots.popLast() ?? nodes.count - 1
         nodes[slot] = Node(key: key, value: value, cost: cost)
         slots[key] = slot
         size += cost
@@ -58,14 +58,14 @@ struct LRU<Value> {
     }
 
     private mutating func unlink(_ slot: Int) {
-        let older: Int = nodes[slot].older
-        let newer: Int = nodes[slot].newer
+        let older = nodes[slot].older
+        let newer = nodes[slot].newer
         nodes[older].newer = newer
         nodes[newer].older = older
     }
 
     private mutating func linkAsNewest(_ slot: Int) {
-        let newest: Int = nodes[0].older
+        let newest = nodes[0].older
         nodes[slot].older = newest
         nodes[slot].newer = 0
         nodes[newest].newer = slot

@@ -21,13 +21,13 @@ public final class ResponseCache: Sendable {
         var used: [String: String] = [:]
 
         func wasRemoved(_ url: String, since generation: Int) -> Bool {
-            let lastRemoval: Int = max(removed[url] ?? 0, clearedAt)
+            let lastRemoval = max(removed[url] ?? 0, clearedAt)
             return lastRemoval > generation
         }
 
         /// Replaces a URL's responses in memory, and drops the oldest of them until the rest fit.
         mutating func change(_ url: String, _ change: ([StoredResponse]) -> [StoredResponse]) {
-            var responses: [StoredResponse] = change(memory.use(url) ?? [])
+            var responses = change(memory.use(url) ?? [])
             func cost() -> Int { responses.reduce(url.utf8.count) { $0 + $1.cost } }
             while !responses.isEmpty, cost() > memory.capacity { responses.removeLast() }
             if responses.isEmpty { memory.remove(url) } else { memory.insert(responses, for: url, cost: cost()) }
@@ -96,7 +96,7 @@ public final class ResponseCache: Sendable {
     /// Removes every response.
     public func removeAll() async {
         let removal: Promise<Void>? = state.withLock { state in
-            let next: Int = state.generation + 1
+            let next = state.generation + 1
             state = State(memory: LRU(capacity: state.memory.capacity), generation: next, clearedAt: next)
             return disk?.removeAll()
         }

@@ -34,7 +34,7 @@ struct StoredResponse: Sendable {
 
     init(statusCode: Int, headers: Request.Headers, data: Data, selector: String, requested: Date, received: Date) {
         let named = Set<String>(headers["Connection"]?.lowercased().listItems() ?? [])
-        var kept: Request.Headers = headers
+        var kept = headers
         kept.removeAll { Self.hopByHop.contains($0) || named.contains($0) }
         self.statusCode = statusCode
         self.headers = kept
@@ -45,7 +45,7 @@ struct StoredResponse: Sendable {
         control = CacheControl(kept)
 
         // An Expires that is no date is in the past (§5.3).
-        let date: Date = kept.date(for: "Date") ?? received
+        let date = kept.date(for: "Date") ?? received
         let untilExpiry: TimeInterval? = kept["Expires"].map { _ in
             kept.date(for: "Expires")?.timeIntervalSince(date) ?? 0
         }
@@ -56,8 +56,8 @@ struct StoredResponse: Sendable {
 
     /// §3.
     static func canStore(_ response: Response) -> Bool {
-        let status: Int = response.statusCode
-        let headers: Request.Headers = response.headers
+        let status = response.statusCode
+        let headers = response.headers
         guard headers[Request.Headers.cacheControl] != "no-store" else { return false }
         let control = CacheControl(headers)
         let isUnderstood = storableByDefault.contains(status) || status == 302 || status == 307
@@ -94,14 +94,14 @@ struct StoredResponse: Sendable {
 
     /// §4.2 and §5.2.1. `assumed` is the caller's lifetime for a response that has none.
     func isUsable(at now: Date, requestControl: CacheControl, assumed: Duration?) -> Bool {
-        let age: TimeInterval = age(at: now)
+        let age = age(at: now)
         guard !control.has("no-cache"), !requestControl.has("no-cache"),
             age < requestControl.seconds("max-age") ?? .infinity
         else {
             return false
         }
         let own: TimeInterval? = statusCode < 400 ? assumed.map { $0.clamped.timeInterval + initialAge } : nil
-        let left: TimeInterval = (lifetime ?? own ?? 0) - age
+        let left = (lifetime ?? own ?? 0) - age
         if let wanted = requestControl.seconds("min-fresh") { return left > 0 && left >= wanted }
         if left > 0 { return true }
         guard mayBeStale, let tolerated = requestControl.seconds("max-stale", bare: .infinity) else { return false }
@@ -128,7 +128,7 @@ struct StoredResponse: Sendable {
 
     /// Whether a HEAD's response, or a 304 to the caller's own condition, shows the very body that is stored (§4.3.5).
     func isDescribed(by other: Response) -> Bool {
-        let named: [String] = ["ETag", "Last-Modified"].filter { other.headers[$0] != nil }
+        let named = ["ETag", "Last-Modified"].filter { other.headers[$0] != nil }
         let length: Int64? =
             other.headers.contentCodings.isEmpty && other.statusCode == 200
             ? other.headers[Request.Headers.contentLength]?.wholeNumber : nil
@@ -140,14 +140,14 @@ struct StoredResponse: Sendable {
 
     /// The stored response under newer headers (§3.2). Those that describe the stored bytes stay.
     func updated(by newer: Response) -> Response {
-        var fresh: Request.Headers = newer.headers
+        var fresh = newer.headers
         fresh.removeAll { ["content-length", "content-encoding", "content-range", "transfer-encoding"].contains($0) }
         // An old age, date or cookie is not said again just because the body is the same.
         let replaced = ["age", "date", "set-cookie"]
-        var merged: Request.Headers = headers
+        var merged = headers
         merged.removeAll(where: replaced.contains)
         merged.replace(with: fresh)
-        var response: Response = newer
+        var response = newer
         response.statusCode = statusCode
         response.headers = merged
         response.data = data
@@ -156,7 +156,7 @@ struct StoredResponse: Sendable {
     }
 
     func response(to request: Request, at now: Date) -> Response {
-        let body: Data = request.method == .HEAD ? Data() : data
+        let body = request.method == .HEAD ? Data() : data
         var response = Response(statusCode: statusCode, headers: headers, url: request.url, data: body)
         response.headers["Age"] = String(Int64(min(age(at: now), Self.greatestAge)))
         response.source = .cache
@@ -168,7 +168,7 @@ struct StoredResponse: Sendable {
 
     /// §4.2.3. If the clock has been set back, the age is unknown, and counts as great.
     private func age(at now: Date) -> TimeInterval {
-        let resident: TimeInterval = now.timeIntervalSince(received)
+        let resident = now.timeIntervalSince(received)
         return resident < -Self.clockTolerance ? 2 * Self.greatestAge : initialAge + max(resident, 0)
     }
 }

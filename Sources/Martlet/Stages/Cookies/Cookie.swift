@@ -38,7 +38,7 @@ extension CookieJar.Cookie {
         let pieces = text.pieces(separatedBy: ";")
         guard let (name, value) = pieces.first?.cut(at: "="), let value else { return nil }
         let attributes = Attributes(pieces.dropFirst(), now: now)
-        var domain: String = attributes.domain
+        var domain = attributes.domain
         // A host that is itself a public suffix may set a cookie, but for itself alone.
         if domain == address.host, PublicSuffixes.contains(domain) { domain = "" }
         let isHostOnly = domain.isEmpty

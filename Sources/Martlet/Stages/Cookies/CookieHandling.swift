@@ -13,8 +13,8 @@ struct CookieHandling: Middleware {
     private func addingCookies(to original: Request) -> Request {
         var request = original
         // A cookie that the caller sets in a header wins over a cookie of the same name in the jar.
-        let own: [String] = request.headers.values(for: "Cookie")
-        let names: [String] = own.flatMap { $0.pieces(separatedBy: ";") }.map { $0.cut(at: "=").head.trimmed }
+        let own = request.headers.values(for: "Cookie")
+        let names = own.flatMap { $0.pieces(separatedBy: ";") }.map { $0.cut(at: "=").head.trimmed }
         let pairs: [[UInt8]] = jar.cookies(for: request.url).filter { !names.contains($0.name) }.map(\.bytes)
         if !pairs.isEmpty {
             let all: [[UInt8]] = own.map(request.headers.bytes(of:)) + pairs

@@ -32,15 +32,15 @@ public final class CookieJar: Sendable {
 
         /// An expired cookie just removes the one that it replaces.
         mutating func insert(_ cookie: Cookie, now: Date, mayReplaceSecure: Bool = true) {
-            var entries: [Entry] = byDomain[cookie.domain] ?? []
+            var entries = byDomain[cookie.domain] ?? []
             let countBefore = entries.count
             let old: Int? = entries.firstIndex { $0.cookie.name == cookie.name && $0.cookie.path == cookie.path }
             if let old, !mayReplaceSecure {
-                let replaced: Cookie = entries[old].cookie
+                let replaced = entries[old].cookie
                 if replaced.isSecure, !replaced.isExpired(at: now) { return }
             }
             tick += 1
-            var created: Int = tick
+            var created = tick
             if let old { created = entries.remove(at: old).created }
             entries.append(Entry(cookie: cookie, created: created, used: tick))
             entries.removeAll { $0.cookie.isExpired(at: now) }
@@ -72,7 +72,7 @@ public final class CookieJar: Sendable {
         /// Drops the expired cookies, and then the least recently used.
         private mutating func trim(now: Date) {
             remove { $0.cookie.isExpired(at: now) }
-            let uses: [Int] = byDomain.values.joined().map(\.used).sorted()
+            let uses = byDomain.values.joined().map(\.used).sorted()
             guard let cutoff = uses.dropLast(Self.countAfterTrimming).last else { return }
             remove { $0.used <= cutoff }
         }
@@ -90,7 +90,7 @@ public final class CookieJar: Sendable {
 
     /// The cookies that have not expired, oldest first.
     public var all: [Cookie] {
-        let entries: [Entry] = state.withLock { Array($0.byDomain.values.joined()) }
+        let entries = state.withLock { Array($0.byDomain.values.joined()) }
         return entries.sorted { $0.created < $1.created }.map(\.cookie).filter { !$0.isExpired(at: Date()) }
     }
 
@@ -98,7 +98,7 @@ public final class CookieJar: Sendable {
     public func cookies(for url: URL) -> [Cookie] {
         guard let address = try? Address(url.absoluteString) else { return [] }
         let now = Date()
-        let matches: [Entry] = state.withLock { $0.use(for: address, now: now) }
+        let matches = state.withLock { $0.use(for: address, now: now) }
         return matches.sorted { $0.isSent(before: $1) }.map(\.cookie)
     }
 
@@ -151,7 +151,7 @@ extension CookieJar: Codable {
         func corrupt(_ cause: String) -> DecodingError {
             .dataCorrupted(.init(codingPath: decoder.codingPath, debugDescription: cause))
         }
-        let version: Int = try Header(from: decoder).version
+        let version = try Header(from: decoder).version
         guard (1...Stored.currentVersion).contains(version) else {
             throw corrupt("The cookie jar has version \(version), and is not in a format that this Martlet reads")
         }
@@ -167,7 +167,7 @@ extension CookieJar: Codable {
     }
 
     public func encode(to encoder: any Encoder) throws {
-        let records: [Stored.Record] = all.map {
+        let records = all.map {
             Stored.Record(
                 name: $0.name, value: $0.value, domain: $0.domain, path: $0.path,
                 expires: $0.expires?.timeIntervalSince1970,

@@ -95,7 +95,7 @@ final class Download: Sendable {
 
     /// Removes the bodies that were not chosen, and stops any exchange that a middleware has left running.
     func end() {
-        let last: State = state.withLock { state in
+        let last = state.withLock { state in
             state.hasEnded = true
             return state
         }

@@ -3,7 +3,7 @@ import Foundation
 // A user may have a file of the same name. A partial file is known to be ours by its record, which it has from the
 // start.
 extension PartialFile {
-    private static let lockPoll: Duration = .milliseconds(20)
+    private static let lockPoll = Duration.milliseconds(20)
 
     /// Opens and locks a path that only Martlet uses. It waits while another task or process has the file.
     static func lock(_ path: String) async throws -> File {
@@ -15,9 +15,9 @@ extension PartialFile {
 
     /// The same for any path. Nil if somebody else's file is there, or in the place of its record.
     static func claim(_ path: String) async throws -> File? {
-        let record: String = recordPath(for: path)
+        let record = recordPath(for: path)
         while true {
-            let created: File? = try? File(path, flags: O_RDWR | O_CREAT | O_EXCL)
+            let created = try? File(path, flags: O_RDWR | O_CREAT | O_EXCL)
             guard let file = created ?? (try? File(path, flags: O_RDWR | O_NOFOLLOW)) else { return nil }
             guard try await waitForLock(on: file) else { continue }
             guard created != nil else { return ResumeRecord(beside: file) == nil ? nil : file }

@@ -43,8 +43,8 @@ final class PartialFile: Sendable {
     /// Starts an exchange. Returns the headers that resume it, if it can be resumed.
     func beginAttempt(_ request: Request, from caller: ResumeRecord.Caller) throws -> Request.Headers {
         try update { attempt in
-            let size: Int64 = try file.status().size
-            let managesRanges: Bool = request.headers["Range"] == nil
+            let size = try file.status().size
+            let managesRanges = request.headers["Range"] == nil
             attempt = Attempt(size: size, managesRanges: managesRanges)
             guard request.method == .GET, managesRanges else { return [:] }
             attempt.resumable = (request, caller)
@@ -55,7 +55,7 @@ final class PartialFile: Sendable {
             guard size > 0, size <= (record.length ?? .max) else { return [:] }
             attempt.isResuming = true
             // With every byte at hand, asking for the last again still shows whether the file has changed.
-            let first: Int64 = size == record.length ? size - 1 : size
+            let first = size == record.length ? size - 1 : size
             var headers: Request.Headers = ["Range": "bytes=\(first)-"]
             headers.add("If-Range", bytes: record.validatorBytes)
             return headers
@@ -185,7 +185,7 @@ final class PartialFile: Sendable {
 
     /// Some servers send just the range under status 200, so a plain answer to one must show that it is a whole file.
     private static func wholeLength(of response: Response, length: Int64?, _ attempt: Attempt) throws -> Int64? {
-        let validator: String? = response.headers["ETag"] ?? response.headers["Last-Modified"]
+        let validator = response.headers["ETag"] ?? response.headers["Last-Modified"]
         if validator == nil || validator == attempt.record?.validator {
             guard let known = attempt.record?.length, response.statusCode == 200 else { throw Mismatch() }
             return known

@@ -12,8 +12,8 @@ struct ResumeRecord: Codable, Sendable {
 
         /// Empty if nothing tells these requests from anybody's.
         fileprivate func digest(of requests: [Request], varying: [String]) -> String {
-            let identity: String = keys.transport.declaredIdentity ?? task.uuidString
-            let digests: [String] = requests.map { keys.key(for: $0, identity: identity).digest(varying: varying) }
+            let identity = keys.transport.declaredIdentity ?? task.uuidString
+            let digests = requests.map { keys.key(for: $0, identity: identity).digest(varying: varying) }
             return Set(digests).sorted().joined(separator: " ")
         }
     }
@@ -21,7 +21,7 @@ struct ResumeRecord: Codable, Sendable {
     private static let sizeLimit: Int64 = 1 << 20
     private static let currentVersion = 3
 
-    private var version: Int = currentVersion
+    private var version = currentVersion
     /// Digests, since a URL may hold a key: of the URL asked for, and of the one that answered less its query.
     private var requested = ""
     private var answered = ""
@@ -44,7 +44,7 @@ struct ResumeRecord: Codable, Sendable {
 
     /// Nil when nothing would tell a changed file from the same one (RFC 9110 §8.8.2.2, §13.1.5).
     init?(_ response: Response, to request: Request, from caller: Caller, length: Int64?) {
-        let headers: Request.Headers = response.headers
+        let headers = response.headers
         guard headers.contentCodings.isEmpty else { return nil }
         if let tag = headers["ETag"] {
             guard !tag.begins(with: "W/"), !tag.isEmpty else { return nil }
@@ -58,7 +58,7 @@ struct ResumeRecord: Codable, Sendable {
         requested = SHA256.hex(of: request.url.absoluteString.utf8)
         answered = Self.urlDigest(of: response)
         // A resumed request differs from the first in these, and must.
-        let varying: [String] = headers.varyNames.filter { $0 != "range" && $0 != "if-range" }
+        let varying = headers.varyNames.filter { $0 != "range" && $0 != "if-range" }
         vary = varying
         requestedBy = caller.digest(of: [request], varying: varying)
         answeredFor = caller.digest(of: response.sentRequests, varying: varying)
@@ -85,8 +85,8 @@ struct ResumeRecord: Codable, Sendable {
     func write(beside partial: File) throws {
         var record = self
         record.inode = try partial.status().inode
-        let data: Data = try JSONCoding.standard.encode(record)
-        let path: String = PartialFile.recordPath(for: partial.path)
+        let data = try JSONCoding.standard.encode(record)
+        let path = PartialFile.recordPath(for: partial.path)
         let file = try File(path, flags: O_WRONLY | O_CREAT | O_EXCL)
         do { try data.withUnsafeBytes { try file.write($0, at: 0) } } catch {
             unlink(path)
@@ -106,7 +106,7 @@ struct ResumeRecord: Codable, Sendable {
 
     /// Whether a response is of the same version of the same file, for the same caller.
     func describes(_ response: Response, from caller: Caller) -> Bool {
-        let given: String? = response.headers["ETag"] ?? response.headers["Last-Modified"]
+        let given = response.headers["ETag"] ?? response.headers["Last-Modified"]
         return given == validator && answered == Self.urlDigest(of: response) && response.headers.contentCodings.isEmpty
             && answeredFor ?? "" == caller.digest(of: response.sentRequests, varying: vary ?? [])
     }

@@ -12,7 +12,7 @@ struct Resumption {
         var hasRestarted = false
         while true {
             do {
-                let response: Response = try await attempt(request)
+                let response = try await attempt(request)
                 guard response.deliversFile, file.isIncomplete else { return response }
                 // A server may send a file in several ranges, but each must bring more of it.
                 guard file.progress.completed > reached, request.method == .GET else { throw PartialFile.Mismatch() }
@@ -30,17 +30,17 @@ struct Resumption {
         var request = original
         // Ranges count the bytes as they are sent, so a compressed response cannot be resumed.
         request.headers["Accept-Encoding"] = request.headers["Accept-Encoding"] ?? "identity"
-        let resuming: Request.Headers = try file.beginAttempt(request, from: caller)
+        let resuming = try file.beginAttempt(request, from: caller)
         request.headers.replace(with: resuming)
         let received = ReceivedByteCount()
         request.context[ReceivedByteCount.self] = received
 
-        var response: Response = try await next.send(request)
+        var response = try await next.send(request)
         if !resuming.isEmpty, [204, 412, 416].contains(response.statusCode) { throw PartialFile.Mismatch() }
         // Whoever sends this request again wants the whole file.
         for (name, _) in resuming { response.request?.headers[name] = nil }
         guard response.deliversFile else { return try await response.collected() }
-        let start: ContinuousClock.Instant = .now
+        let start = ContinuousClock.Instant.now
         try file.begin(response)
         try await file.write(response.pieces(), for: request, received: received)
         response.stream = nil
@@ -60,7 +60,7 @@ struct Resumption {
 extension PartialFile {
     /// Drains the body of the response that was begun, within the request's limit, and reports the progress.
     func write(_ body: BodyStream, for request: Request, received: ReceivedByteCount? = nil) async throws {
-        let reporter: TransferProgress.Reporter? = request.context[TransferProgress.Reporter.self]
+        let reporter = request.context[TransferProgress.Reporter.self]
         let limit: Int? = request.maxDownloadSize
         try checkSize(progress.total ?? progress.completed, limit: limit)
         try await body.takeSource().drain { [self] bytes in
@@ -69,7 +69,7 @@ extension PartialFile {
             if received?.differs(from: bytesOfResponse + count) == true { try noteAlteredBody() }
             try checkSize(progress.completed + count, limit: limit)
             try write(bytes)
-            let progress: TransferProgress = progress
+            let progress = progress
             reporter?.report(.down, completed: progress.completed, total: progress.total)
         }
         if received?.differs(from: bytesOfResponse) == true { try noteAlteredBody() }

@@ -21,7 +21,7 @@ extension Request {
 
         /// The hops that this sending skips.
         func begin(_ request: Request) -> [Redirects.Hop] {
-            let chain: Chain? = chains.withLock { $0.isEmpty ? nil : $0.removeValue(forKey: Self.start(of: request)) }
+            let chain = chains.withLock { $0.isEmpty ? nil : $0.removeValue(forKey: Self.start(of: request)) }
             guard let chain, chain.isResumed else { return [] }
             note(chain.hops, of: request)
             return chain.hops
@@ -39,7 +39,7 @@ extension Request {
 
     /// The trail of this request's redirects, which all the middleware that may resend it has in common.
     public mutating func keepRedirectTrail() -> RedirectTrail {
-        let trail: RedirectTrail = context[RedirectTrail.self] ?? RedirectTrail()
+        let trail = context[RedirectTrail.self] ?? RedirectTrail()
         context[RedirectTrail.self] = trail
         return trail
     }

@@ -66,7 +66,7 @@ struct Redirects: Middleware {
     static func target(_ reference: String, of response: Response, called name: String) throws -> Address {
         do {
             let source = try Address(response.url.absoluteString)
-            var target: Address = try source.resolving(reference)
+            var target = try source.resolving(reference)
             guard source.scheme == "http" || target.scheme == "https" else {
                 throw ServiceError.invalid("It leads from https to http, which is not encrypted")
             }
@@ -78,20 +78,20 @@ struct Redirects: Middleware {
     }
 
     private static func hop(of request: Request, to location: String, after response: Response) throws -> Hop {
-        let reference: String = request.handshake == nil ? location : Address.handshakeURL(location)
-        let target: Address = try target(reference, of: response, called: "redirect")
+        let reference = request.handshake == nil ? location : Address.handshakeURL(location)
+        let target = try target(reference, of: response, called: "redirect")
         func refusal(_ reason: String) -> ServiceError {
             let message = "The redirect to \(Redaction.url(target.text())) was not followed. \(reason)"
             return ServiceError(.status, message, response: response)
         }
-        let status: Int = response.statusCode
+        let status = response.statusCode
         // Servers use these both for "done, now look there" and for "not done, try there". Only a POST's 302 and the
         // other methods' 301 have one usual meaning.
         let isAmbiguous = request.method == .POST ? status == 301 : status == 302 && !request.method.isSafe
         guard !isAmbiguous else {
             throw refusal("Status \(status) does not say whether to send the \(request.method.rawValue) again")
         }
-        let becomesGet: Bool = status == 303 || status == 302 && request.method == .POST
+        let becomesGet = status == 303 || status == 302 && request.method == .POST
         guard becomesGet || request.body?.isSpent != true else {
             throw refusal("The body is a stream, which cannot be sent again")
         }

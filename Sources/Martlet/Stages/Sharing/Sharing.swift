@@ -26,7 +26,7 @@ struct Sharing: Middleware {
     }
 
     private func share(_ request: Request, as owner: RequestKey, next: any Transport) async throws -> Response {
-        let key: [String] = flightKey(of: request, identity: owner.identity)
+        let key = flightKey(of: request, identity: owner.identity)
         let (flight, callers) = flights.byKey.withLock { flights in
             flights[key, default: (Flight(), 0)].callers += 1
             return flights[key] ?? (Flight(), 1)
@@ -53,7 +53,7 @@ struct Sharing: Middleware {
             request.cachePolicy.rawValue, request.maxResponseSize, request.idleTimeout,
             request.cacheLifetime ?? .zero, request.decompression ?? true, flights.epoch.current,
         ]
-        var headers: Request.Headers = request.headers
+        var headers = request.headers
         headers.removeAll { HarmlessHeaders.tracing.contains($0) || keys.ignoredHeaders.contains($0) }
         return [request.url.absoluteString, "\(settings)", identity]
             + headers.map { "\($0.name.lowercased()):\($0.value)" }.sorted()

@@ -34,7 +34,7 @@ package final class LineReader {
             if piece[position] == Self.lineFeed { position += 1 }
             endedWithCR = false
         }
-        let end: Int = endOfLine()
+        let end = endOfLine()
         var line: ArraySlice<UInt8> = piece[position..<end]
         guard partial.count + line.count <= Self.limit else {
             throw Problem(.tooLarge, "A line of the stream is longer than 16 MiB")
@@ -70,9 +70,9 @@ package final class LineReader {
 
     /// A plain loop, since in a debug build `firstIndex` allocates for every byte.
     private func endOfLine() -> Int {
-        var index: Int = position
+        var index = position
         while index < piece.count {
-            let byte: UInt8 = piece[index]
+            let byte = piece[index]
             if byte == Self.lineFeed || byte == Self.carriageReturn { break }
             index += 1
         }

@@ -48,7 +48,7 @@
             sigaddset(&signals, SIGPIPE)
             pthread_sigmask(SIG_BLOCK, &signals, nil)
 
-            let epoch: ContinuousClock.Instant = .now
+            let epoch = ContinuousClock.Instant.now
             let engine = Engine(
                 connectionsPerHost: connector.settings.connections, dialer: connector, clock: { .now - epoch },
                 post: { self.post($0) })
@@ -61,7 +61,7 @@
                     return inbox.isClosed
                 }
                 engine.beginTurn()
-                let wokeAt: Duration = engine.now
+                let wokeAt = engine.now
                 for command in commands { engine.perform(command) }
                 commands.removeAll(keepingCapacity: commands.count < 1024)
                 connector.report(to: engine)

@@ -71,7 +71,7 @@
         private final class Running {
             let loop: CurlLoop
             let trust: [File.Status?]
-            var trustCheckedAt: ContinuousClock.Instant = .now
+            var trustCheckedAt = ContinuousClock.Instant.now
 
             init(loop: CurlLoop, trust: [File.Status?]) { (self.loop, self.trust) = (loop, trust) }
         }
@@ -104,8 +104,8 @@
         /// Inlined, this would enlarge the async frame that every request holds while it waits.
         @inline(never)
         private func start(_ original: Request, outcome: Promise<Response>) throws -> (CurlLoop, Transfer) {
-            let request: Request = try original.validated()
-            let settings: CurlSettings = try settings.get()
+            let request = try original.validated()
+            let settings = try settings.get()
             let isSecure = request.origin.begins(with: "https:")
             guard isSecure || !settings.hasPins else {
                 throw ServiceError.invalid("Pinned keys cannot be checked over plain http")
@@ -113,7 +113,7 @@
             let transfer = Transfer(request, outcome: outcome)
             // Under the lock, so that the start cannot follow the close of its loop.
             return try running.withLock { running in
-                let loop: CurlLoop = try Self.loop(isSecure: isSecure, settings: settings, running: &running)
+                let loop = try Self.loop(isSecure: isSecure, settings: settings, running: &running)
                 loop.post(.start(transfer))
                 return (loop, transfer)
             }

@@ -7,7 +7,7 @@ final class BlockingUpload: @unchecked Sendable {  // One thread at a time reads
     private let ready = DispatchSemaphore(value: 0)
 
     init(_ request: Request) {
-        let body: Request.Body = request.body ?? Request.Body(Data())
+        let body = request.body ?? Request.Body(Data())
         if let segments = body.segments {
             reader = BodyReader(segments)
             feed = nil

@@ -3,12 +3,12 @@ import Foundation
 extension URLRequest {
     /// The method, URL and headers of a validated request.
     init(_ request: Request) {
-        var url: URL = request.url
+        var url = request.url
         #if canImport(FoundationNetworking)
             // An IPv6 literal reaches libcurl whole only if it is escaped.
             if case let origin = request.origin, let literal = origin.cut(at: "[").tail?.cut(at: "]").head {
-                let text: String = url.absoluteString
-                let host: String = "[\(literal)]".percentEncoded
+                let text = url.absoluteString
+                let host = "[\(literal)]".percentEncoded
                 url = URL(string: text.cut(at: "[").head + host + (text.cut(at: "]").tail ?? "")) ?? url
             }
         #endif
@@ -29,7 +29,7 @@ extension Response {
         let fields: [(String, String)] = http.allHeaderFields.map {
             ($0.key.base as? String ?? "", $0.value as? String ?? "")
         }
-        let punctuation: Int = ": \r\n".utf8.count
+        let punctuation = ": \r\n".utf8.count
         var size = 0
         for (name, value) in fields { size += name.utf8.count + value.utf8.count + punctuation }
         guard size <= Request.Headers.sizeLimit else { throw ServiceError.headTooLarge }
@@ -50,7 +50,7 @@ extension Response {
     private static func cookies(in joined: String) -> [String] {
         joined.pieces(separatedBy: ",").reduce(into: []) { cookies, piece in
             let (name, value) = piece.cut(at: "=")
-            let startsCookie: Bool = value != nil && piece.begins(with: " ") && name.trimmed.isToken
+            let startsCookie = value != nil && piece.begins(with: " ") && name.trimmed.isToken
             if cookies.isEmpty || startsCookie {
                 cookies.append(piece)
             } else {
@@ -66,13 +66,13 @@ extension ServiceError {
         NSURLErrorDomain, NSPOSIXErrorDomain, NSOSStatusErrorDomain, "kCF", "kNW", "Network.NWError",
     ]
     /// Secure Transport's codes, in `NSOSStatusErrorDomain`.
-    private static let tlsStatuses: ClosedRange<Int> = (-9899)...(-9800)
+    private static let tlsStatuses = (-9899)...(-9800)
 
     /// The system's network errors by kind. Any other error is the user's own, and stays as it is.
     static func translating(_ error: any Error) -> any Error {
-        let native: NSError = error as NSError
+        let native = error as NSError
         guard systemDomains.contains(where: { native.domain.begins(with: $0) }) else { return error }
-        let message: String = native.localizedDescription.printable
+        let message = native.localizedDescription.printable
         var kind: Kind
         // CFNetwork's domain shares these codes, and the other domains have none of them.
         switch native.code {
@@ -92,7 +92,7 @@ extension ServiceError {
             if message.begins(with: "Too large response headers") { return headTooLarge }
             if kind == .invalidRequest { kind = .connection }
             // The last is how libcurl reports a body that is not Brotli.
-            let decompressionMessages: [String] = [
+            let decompressionMessages = [
                 "content unencoding", "content encoding", "Content or Transfer-Encoding", "Failed writing received",
             ]
             if decompressionMessages.contains(where: { message.contains($0) }) { kind = .decoding }

@@ -26,7 +26,7 @@ final class RedirectStopper: NSObject, URLSessionDataDelegate {
         _ session: URLSession, task: URLSessionTask, willPerformHTTPRedirection response: HTTPURLResponse,
         newRequest request: URLRequest, completionHandler: @escaping @Sendable (URLRequest?) -> Void
     ) {
-        let headers: Request.Headers = session.configuration.additionalHeaders
+        let headers = session.configuration.additionalHeaders
         let answer: @Sendable (URLRequest?) -> Void = { [self] next in
             seen.withLock { $0 = Redirect(proposed: request.url, chosen: next?.url, sessionHeaders: headers) }
             // A task that has been given up is cancelled, and on Linux an answer after that traps.
@@ -109,7 +109,7 @@ extension RedirectStopper.Redirect {
 
 extension ServiceError {
     static func leak(of header: String, response: Response? = nil) -> ServiceError {
-        let message: String =
+        let message =
             "A redirect to another origin was not followed, since the data source would send \(header.printable) there; "
             + "add that header with .Header or in a middleware"
         return ServiceError(.status, message, response: response)

@@ -68,10 +68,10 @@ struct DataSourceTransport: Transport {
             }
             watch(task, of: request, bytesMoved: 0, outcome: outcome)
         } else if !outcome.isSettled {
-            let silent: ServiceError = .invalid("The data source returned no task and did not complete")
+            let silent = ServiceError.invalid("The data source returned no task and did not complete")
             Alarm(at: .now + .seconds(1)) { outcome.settle(.failure(silent)) }
         }
-        var response: Response = try await outcome.value { abandon(task, ServiceError.cancelled, outcome: outcome) }
+        var response = try await outcome.value { abandon(task, ServiceError.cancelled, outcome: outcome) }
         try stopper?.redirect?.apply(to: &response, of: request)
         guard stopper != nil || task?.currentRequest?.url == task?.originalRequest?.url else {
             throw ServiceError.invalid(
@@ -99,7 +99,7 @@ struct DataSourceTransport: Transport {
     /// The session may never time out, as Linux's does not after a Basic challenge.
     private func watch(_ task: URLSessionDataTask, of request: Request, bytesMoved: Int64, outcome: Promise<Response>) {
         let alarm = Alarm(at: .now + request.idleTimeout) {
-            let total: Int64 = task.countOfBytesReceived + task.countOfBytesSent
+            let total = task.countOfBytesReceived + task.countOfBytesSent
             guard total == bytesMoved else { return watch(task, of: request, bytesMoved: total, outcome: outcome) }
             abandon(task, ServiceError.silence(request.idleTimeout), outcome: outcome)
         }

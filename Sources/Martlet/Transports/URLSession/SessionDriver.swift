@@ -9,7 +9,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     #if canImport(FoundationNetworking)
         static let noTimeout: TimeInterval = 1e10
     #else
-        static let noTimeout: TimeInterval = Duration.forever.timeInterval
+        static let noTimeout = Duration.forever.timeInterval
     #endif
 
     private static let maxRememberedOrigins = 1024
@@ -33,7 +33,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     private let uploads = Locked<[Int: SessionTransfer]>([:])
 
     init(configuration original: URLSessionConfiguration, challengeHandler: URLSessionTransport.ChallengeHandler?) {
-        let configuration: URLSessionConfiguration = original.copy() as? URLSessionConfiguration ?? original
+        let configuration = original.copy() as? URLSessionConfiguration ?? original
         configuration.urlCache = nil
         configuration.httpAdditionalHeaders = nil
         configuration.urlCredentialStorage = nil
@@ -113,7 +113,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
             // Ending it here would start the next in the queue, and so on, each a level deeper.
             return queue.async { self.finish(transfer, error) }
         }
-        let task: URLSessionTask = transfer.makeTask(in: session)
+        let task = transfer.makeTask(in: session)
         transfer.task = task
         transfer.noteActivity()
         transfers[task.taskIdentifier] = transfer
@@ -206,7 +206,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         guard let transfer = transfers[task.taskIdentifier] else { return cancelQueue.sync {} }
         let failure: (any Error)? = error.map(ServiceError.translating)
         // Servers mislabel the bodies of redirects and failures, whose status matters more.
-        let status: Int = (task.response as? HTTPURLResponse)?.statusCode ?? 0
+        let status = (task.response as? HTTPURLResponse)?.statusCode ?? 0
         if let failure, (failure as? ServiceError)?.kind != .decoding || status < 300 {
             return finish(transfer, failure)
         }

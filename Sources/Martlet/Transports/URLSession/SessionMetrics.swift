@@ -1,7 +1,7 @@
 import Foundation
 
 extension Response.Metrics {
-    private static let protocolNames: [String: String] = ["h2": "HTTP/2", "h3": "HTTP/3"]
+    private static let protocolNames = ["h2": "HTTP/2", "h3": "HTTP/3"]
 
     /// Only Apple's `URLSession` reports these.
     init(_ native: URLSessionTaskTransactionMetrics) {
@@ -16,7 +16,7 @@ extension Response.Metrics {
         tls = time(from: native.secureConnectionStartDate, to: native.secureConnectionEndDate)
         firstByte = time(from: native.fetchStartDate, to: native.responseStartDate)
         total = time(from: native.fetchStartDate, to: native.responseEndDate)
-        let name: String = native.networkProtocolName ?? ""
+        let name = native.networkProtocolName ?? ""
         protocolName = Self.protocolNames[name] ?? name.uppercased()
         reusedConnection = native.isReusedConnection
     }

@@ -20,7 +20,7 @@ import Foundation
         {
             var plain = request
             // Foundation writes these itself.
-            let own: [String] = [
+            let own = [
                 "upgrade", "connection", "sec-websocket-key", "sec-websocket-version", "sec-websocket-extensions",
             ]
             plain.headers.removeAll(where: own.contains)
@@ -33,7 +33,7 @@ import Foundation
             task.resume()
             let alarm = Alarm(at: .now + request.idleTimeout) { socket.lose(.silence(request.idleTimeout)) }
             defer { alarm.cancel() }
-            let response: Response = try await socket.answer.value { socket.lose(.cancelled) }
+            let response = try await socket.answer.value { socket.lose(.cancelled) }
             if response.statusCode == ServiceSocket.Handshake.switchingProtocols { handshake.keep(socket) }
             return response
         }
@@ -81,7 +81,7 @@ import Foundation
             _ session: URLSession, webSocketTask: URLSessionWebSocketTask, didOpenWithProtocol name: String?
         ) {
             let head: Response? = task.response.flatMap { try? Response($0, to: request) }
-            var response: Response = head ?? Response(url: request.url)
+            var response = head ?? Response(url: request.url)
             response.statusCode = ServiceSocket.Handshake.switchingProtocols
             response.headers[ServiceSocket.Handshake.protocolHeader] = name
             answer.settle(.success(response))

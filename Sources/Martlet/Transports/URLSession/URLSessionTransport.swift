@@ -39,7 +39,7 @@ public final class URLSessionTransport: Transport {
     public convenience init(
         configuration: URLSessionConfiguration = standardConfiguration, challengeHandler: ChallengeHandler? = nil
     ) {
-        let identity: String = challengeHandler == nil ? "" : UUID().uuidString
+        let identity = challengeHandler == nil ? "" : UUID().uuidString
         self.init(configuration: configuration, cacheIdentity: identity, challengeHandler: challengeHandler)
     }
 
@@ -56,7 +56,7 @@ public final class URLSessionTransport: Transport {
         driver = SessionDriver(configuration: configuration, challengeHandler: challengeHandler)
         answersChallenges = challengeHandler != nil
         headers = configuration.additionalHeaders
-        let lines: [String] = (configuration.httpAdditionalHeaders ?? [:]).map { "\($0.key.base):\($0.value)" }
+        let lines = (configuration.httpAdditionalHeaders ?? [:]).map { "\($0.key.base):\($0.value)" }
         cacheIdentity = (lines.sorted() + [identity]).filter { !$0.isEmpty }.joined(separator: "\n")
         #if os(Linux)
             fallback = CurlFallback(configuration)
@@ -100,7 +100,7 @@ public final class URLSessionTransport: Transport {
         let hasNoBody = (request.body?.length ?? 0) == 0
         let oneShot: SessionDriver? = hasNoBody && !request.method.isIdempotent ? oneShotDriver : nil
         if oneShot != nil { request.headers["Connection"] = "close" }
-        let driver: SessionDriver = oneShot ?? driver
+        let driver = oneShot ?? driver
         let outcome = Promise<Response>()
         let transfer = SessionTransfer(request, outcome: outcome, transport: self)
         if request.wantsStream {
@@ -122,7 +122,7 @@ extension URLSessionConfiguration {
 
 extension ServiceError {
     static let challengeRefused = ServiceError(.tls, "The TLS challenge was refused")
-    static let backgroundSession: ServiceError = .invalid(
+    static let backgroundSession = ServiceError.invalid(
         "A background session follows redirects unasked, and runs no data tasks while the app is suspended; "
             + "use a default or an ephemeral configuration")
 }

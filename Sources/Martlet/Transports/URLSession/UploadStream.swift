@@ -62,7 +62,7 @@ import Foundation
             while case let count = try buffer.withUnsafeMutableBytes({ try upload.read(into: $0) }), count > 0 {
                 var rest = Array(buffer[..<count])
                 while !rest.isEmpty {
-                    let written: Int = output.write(rest, maxLength: rest.count)
+                    let written = output.write(rest, maxLength: rest.count)
                     guard written > 0 else { return }
                     rest.removeFirst(written)
                 }

@@ -26,13 +26,13 @@ extension OAuth2Client {
                 throw ServiceError(.authentication, "The callback's state is missing, or belongs to another sign-in")
             }
             if let error = values("error").first {
-                let reason: String = TokenResponse.refusal(error: error, description: values("error_description").first)
+                let reason = TokenResponse.refusal(error: error, description: values("error_description").first)
                 throw ServiceError(.authentication, "The sign-in was refused: \(reason)")
             }
             guard let code = values("code").first, !code.isEmpty else {
                 throw ServiceError(.authentication, "The callback has no code")
             }
-            var token: TokenSource.Token = try await client.fetch([
+            var token = try await client.fetch([
                 "grant_type": "authorization_code", "code": code, "redirect_uri": redirectURL.absoluteString,
                 "code_verifier": verifier,
             ])
@@ -53,9 +53,9 @@ extension OAuth2Client {
     ///   - redirectURL: Where the server sends the browser back to.
     ///   - parameters: Further query parameters, such as `prompt`.
     public func authorization(at endpoint: URL, redirectURL: URL, parameters: [String: String] = [:]) -> Authorization {
-        let state: String = Self.randomText()
-        let verifier: String = Self.randomText()
-        var fields: [String: String] = parameters
+        let state = Self.randomText()
+        let verifier = Self.randomText()
+        var fields = parameters
         fields["response_type"] = "code"
         fields["client_id"] = clientID
         fields["redirect_uri"] = redirectURL.absoluteString
@@ -65,10 +65,10 @@ extension OAuth2Client {
         fields["code_challenge_method"] = "S256"
 
         let (page, given) = endpoint.absoluteString.cut(at: "#").head.cut(at: "?")
-        let kept: [String] = (given ?? "").pieces(separatedBy: "&").filter { field in
+        let kept = (given ?? "").pieces(separatedBy: "&").filter { field in
             field.formFields.contains { fields[$0.name] == nil }
         }
-        let added: [String] = fields.map { "\($0.key.percentEncoded)=\($0.value.percentEncoded)" }.sorted()
+        let added = fields.map { "\($0.key.percentEncoded)=\($0.value.percentEncoded)" }.sorted()
         let url = URL(string: page + "?" + (kept + added).joined(separator: "&")) ?? endpoint
         return Authorization(url: url, state: state, client: self, redirectURL: redirectURL, verifier: verifier)
     }
@@ -77,7 +77,7 @@ extension OAuth2Client {
     private static func randomText() -> String { base64URL((0..<randomSize).map { _ in .random(in: .min ... .max) }) }
 
     private static func base64URL(_ bytes: [UInt8]) -> String {
-        let text: String = Data(bytes).base64EncodedString().cut(at: "=").head
+        let text = Data(bytes).base64EncodedString().cut(at: "=").head
         return text.replacingOccurrences(of: "+", with: "-").replacingOccurrences(of: "/", with: "_")
     }
 }

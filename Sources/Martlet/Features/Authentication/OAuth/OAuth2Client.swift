@@ -62,7 +62,7 @@ public struct OAuth2Client: Sendable, CustomStringConvertible, CustomReflectable
         guard let refreshToken = old.refreshToken else {
             throw ServiceError(.authentication, "The token no longer works, and has no refresh token; sign in again")
         }
-        var token: TokenSource.Token = try await fetch(["grant_type": "refresh_token", "refresh_token": refreshToken])
+        var token = try await fetch(["grant_type": "refresh_token", "refresh_token": refreshToken])
         token.refreshToken = token.refreshToken ?? refreshToken
         token.account = old.account
         return token
@@ -74,7 +74,7 @@ public struct OAuth2Client: Sendable, CustomStringConvertible, CustomReflectable
     var scope: String? { scopes.isEmpty ? nil : scopes.joined(separator: " ") }
 
     func fetch(_ grant: [String: String?]) async throws -> TokenSource.Token {
-        var form: [String: String] = parameters.merging(grant.compactMapValues { $0 }) { _, own in own }
+        var form = parameters.merging(grant.compactMapValues { $0 }) { _, own in own }
         // A redirect would carry the form, and its secrets, to wherever it leads.
         var options: [Request.Option] = [
             .Header(Request.Headers.accept, Request.ContentType.json), .FollowRedirects(false), .AcceptStatus(100...),
@@ -87,7 +87,7 @@ public struct OAuth2Client: Sendable, CustomStringConvertible, CustomReflectable
             form["client_secret"] = clientSecret
         }
         let issued = Date()
-        let response: Response = try await service.POST(tokenURL.absoluteString, parameters: form, options: options)
+        let response = try await service.POST(tokenURL.absoluteString, parameters: form, options: options)
             .value
         do {
             let secrets: [String?] = [clientSecret, form["refresh_token"], form["code"], form["code_verifier"]]

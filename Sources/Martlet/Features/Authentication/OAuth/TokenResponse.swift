@@ -18,7 +18,7 @@ struct TokenResponse {
 
     /// "invalid_grant: the description", as far as a server has given them.
     static func refusal(error: String?, description: String?, masking secrets: [String] = []) -> String {
-        let lines: [String] = [error, description].compactMap { $0 }.map { Redaction.line($0, masking: secrets) }
+        let lines = [error, description].compactMap { $0 }.map { Redaction.line($0, masking: secrets) }
         return Redaction.shortened(lines.joined(separator: ": "), to: maxRefusalLength)
     }
 
@@ -37,14 +37,14 @@ struct TokenResponse {
     }
 
     private var failure: ServiceError {
-        let status: Int = response.statusCode
+        let status = response.statusCode
         let error: String? = fields["error"].string
         // Some servers send their refusals with status 200.
-        let isRefusal: Bool =
+        let isRefusal =
             error.map { !Self.transientErrors.contains($0) && status < 500 && !response.isTransientFailure }
             ?? [400, 401].contains(status)
         if isRefusal {
-            let reason: String = Self.refusal(
+            let reason = Self.refusal(
                 error: error ?? response.reason(masking: secrets) ?? "status \(status)",
                 description: fields["error_description"].string,
                 masking: secrets)
@@ -55,7 +55,7 @@ struct TokenResponse {
             return ServiceError(.decoding, "The authorization server's response has no access_token in JSON")
         }
         // The description gives the reason for any other status.
-        let reason: String =
+        let reason =
             response.isSuccess
             ? ": " + Self.refusal(error: error, description: fields["error_description"].string, masking: secrets) : ""
         return ServiceError(

@@ -41,7 +41,7 @@
         func serveScheduled() {
             var index = 0
             while index < scheduled.count {
-                let connection: Connection = scheduled[index]
+                let connection = scheduled[index]
                 index += 1
                 if connections[connection.id] != nil { serve(connection) }
                 connection.isScheduled = false
@@ -137,9 +137,9 @@
 
         private func begin(_ head: consuming Response, of transfer: Transfer) throws {
             var response = head
-            let request: Request = transfer.request
+            let request = transfer.request
             if request.wantsStream { response.metrics = transfer.metrics(now: now) }
-            let codings: [String] = request.decompresses(response) ? response.headers.contentCodings : []
+            let codings = request.decompresses(response) ? response.headers.contentCodings : []
             try transfer.receiver.begin(response, decoder: .decoding(codings))
             noteActivity(of: transfer)
             if transfer.receiver.isOpenStream { markLongLived(transfer) }

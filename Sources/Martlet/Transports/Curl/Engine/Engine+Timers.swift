@@ -2,10 +2,10 @@
     // What happens when nothing does: idle timeouts, pings, and the waits of an upload.
     extension Engine {
         /// An upload whose stream has had nothing for so long may have nothing for days.
-        private static let starvedAfter: Duration = .milliseconds(100)
+        private static let starvedAfter = Duration.milliseconds(100)
         /// How long a large body waits for a server that may ignore our `Expect`, and how long for the caller's own.
-        private static let continueWait: Duration = .milliseconds(250)
-        private static let callersContinueWait: Duration = .seconds(1)
+        private static let continueWait = Duration.milliseconds(250)
+        private static let callersContinueWait = Duration.seconds(1)
 
         /// Starts the transfer's idle timeout anew, unless it is we who keep the server waiting.
         func noteActivity(of transfer: Transfer) {
@@ -23,9 +23,9 @@
         }
 
         func awaitContinue(for transfer: Transfer) {
-            let wait: Duration =
+            let wait =
                 transfer.request.headers["Expect"] == nil ? Self.continueWait : Self.callersContinueWait
-            let due: Duration = now + min(wait, transfer.request.idleTimeout / 2)
+            let due = now + min(wait, transfer.request.idleTimeout / 2)
             transfer.attempt?.continuesAt = due
             scheduleCheck(by: due)
         }

@@ -19,7 +19,7 @@
 
         static let readSize = 256 << 10
         /// How long one turn decodes compressed bodies before it looks at the sockets again.
-        private static let decodingSlice: Duration = .milliseconds(5)
+        private static let decodingSlice = Duration.milliseconds(5)
 
         private static let hostWait = ConnectionLimit.wait(setting: "CurlTransport's maxConnectionsPerHost")
         private static let descriptorWait = "a connection or a file; ulimit -n changes how many the process may open"
@@ -150,7 +150,7 @@
         }
 
         private func send(_ transfer: Transfer, on connection: Connection?) {
-            let request: Request = transfer.request
+            let request = transfer.request
             request.endWait()
             do { try request.checkCredential() } catch { return finish(transfer, error) }
             let outgoing = OutgoingRequest(request, mayExpectContinue: transfer.resends.mayExpectContinue) { body in
@@ -237,7 +237,7 @@
             transfer.quietSince = nil
             started[transfer.id] = nil
             guard let attempt = transfer.attempt.taken() else { return nil }
-            let connection: Connection = attempt.connection
+            let connection = attempt.connection
             connection.transfers[attempt.stream] = nil
             connection.http.cancel(attempt.stream)
             if transfer.request.sendsStream { (attempt.body as? BodyFeed)?.stop() }
@@ -256,7 +256,7 @@
         /// Gives each compressed body a step in turn, until none is left or the slice is over.
         private func decode() {
             guard !decoding.isEmpty else { return }
-            let end: Duration = clock() + Self.decodingSlice
+            let end = clock() + Self.decodingSlice
             while clock() < end, let transfer = decoding.popFirst() {
                 do {
                     try transfer.receiver.decodeSome()

@@ -24,8 +24,8 @@
             body = length == 0 ? nil : request.body.map(makeReader)
             url = request.url.absoluteString
             (authority, targetEnd) = url.withBytes { bytes in
-                let start: Int = (bytes.firstIndex(of: UInt8(ascii: ":")) ?? 0) + "://".utf8.count
-                let end: Int = bytes.firstIndex(of: UInt8(ascii: "#")) ?? bytes.count
+                let start = (bytes.firstIndex(of: UInt8(ascii: ":")) ?? 0) + "://".utf8.count
+                let end = bytes.firstIndex(of: UInt8(ascii: "#")) ?? bytes.count
                 let path: Int? = bytes[start..<end].firstIndex { $0 == UInt8(ascii: "/") || $0 == UInt8(ascii: "?") }
                 return (start..<(path ?? end), end)
             }
@@ -46,7 +46,7 @@
         func writeAuthority(to output: inout OutputBuffer) {
             url.withBytes { bytes in
                 let text = UnsafeRawBufferPointer(bytes)[authority]
-                let zone: Int = text.firstIndex(of: UInt8(ascii: "%")) ?? text.endIndex
+                let zone = text.firstIndex(of: UInt8(ascii: "%")) ?? text.endIndex
                 output.append(UnsafeRawBufferPointer(rebasing: text[..<zone]))
                 output.append(UnsafeRawBufferPointer(rebasing: text[zone...].drop { $0 != UInt8(ascii: "]") }))
             }
@@ -67,12 +67,12 @@
 
         /// The caller's fields and those that every request has, but for `Host`.
         func forEachField(_ take: (_ name: String, _ value: String) -> Void) {
-            let headers: Request.Headers = request.headers
+            let headers = request.headers
             if headers[Request.Headers.userAgent] == nil { take(Request.Headers.userAgent, "Martlet") }
             if headers[Request.Headers.accept] == nil { take(Request.Headers.accept, "*/*") }
             for (name, value) in headers where !name.equalsIgnoringCase("Host") { take(name, value) }
             if headers["Accept-Encoding"] == nil { take("Accept-Encoding", ContentDecoder.accepted) }
-            let method: Request.Method = request.method
+            let method = request.method
             if let length, request.body != nil || method == .POST || method == .PUT || method == .PATCH {
                 take(Request.Headers.contentLength, String(length))
             }

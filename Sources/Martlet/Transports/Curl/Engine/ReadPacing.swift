@@ -3,14 +3,14 @@
     /// far more than reading it.
     struct ReadPacing {
         /// The most that pacing delays a message.
-        static let interval: Duration = .milliseconds(1)
+        static let interval = Duration.milliseconds(1)
 
         /// So many reads in one interval are a flood.
         private static let flood = 8
         /// A read this large is worth its wake-up, and waiting might let the socket's buffer fill.
         private static let largeRead = 32 << 10
 
-        private var windowEnds: Duration = .zero
+        private var windowEnds = Duration.zero
         private var reads = 0
 
         var isPaced: Bool { reads >= Self.flood }

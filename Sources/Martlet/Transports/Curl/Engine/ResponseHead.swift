@@ -43,7 +43,7 @@
     extension UnsafeRawBufferPointer {
         /// Takes up to this many bytes off the front.
         mutating func take(_ limit: Int) -> UnsafeRawBufferPointer {
-            let size: Int = Swift.min(limit, count)
+            let size = Swift.min(limit, count)
             defer { self = UnsafeRawBufferPointer(start: baseAddress?.advanced(by: size), count: count - size) }
             return UnsafeRawBufferPointer(start: baseAddress, count: size)
         }

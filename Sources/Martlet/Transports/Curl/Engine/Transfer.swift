@@ -54,7 +54,7 @@
         }
 
         var needs: Pool.Needs {
-            let headSize: Int = request.headers.reduce(request.url.absoluteString.utf8.count) {
+            let headSize = request.headers.reduce(request.url.absoluteString.utf8.count) {
                 $0 + $1.value.utf8.count
             }
             // A stream cannot be sent again, so it should not be refused for another request's sake.

@@ -26,7 +26,7 @@
                 var files = 0
                 var uploadSize: Int64 = 0
                 var isCapacityKnown = false
-                var idleLifetime: Duration = Host.idleLifetime
+                var idleLifetime = Host.idleLifetime
                 var idleSince = Duration.zero
 
                 var isIdle: Bool { load == 0 && !isRetired }
@@ -40,7 +40,7 @@
             /// would hold up every other upload on it.
             private static let sharedUploadLimit: Int64 = 64 << 10
             /// Under the two minutes after which many servers and routers forget a connection.
-            private static let idleLifetime: Duration = .seconds(118)
+            private static let idleLifetime = Duration.seconds(118)
 
             let origin: String
             private var requests: [Int: Entry] = [:]
@@ -157,7 +157,7 @@
             }
 
             private mutating func assignConnection(_ request: Int, _ entry: Entry, _ shared: inout Shared) -> Wait? {
-                let needs: Needs = entry.needs
+                let needs = entry.needs
                 guard running < max(shared.limit, expectedCapacity > 1 ? ConnectionLimit.streams : 0) else {
                     return .hostLimit
                 }
@@ -186,9 +186,9 @@
             private func uploadSize(on id: Int) -> Int64 { connections[id]?.uploadSize ?? 0 }
 
             private mutating func open(for request: Int, needs: Needs, _ shared: inout Shared) {
-                let offersHTTP2: Bool = origin.begins(with: "https:") && !needs.needsHTTP1 && !needs.isUpgrade
+                let offersHTTP2 = origin.begins(with: "https:") && !needs.needsHTTP1 && !needs.isUpgrade
                 shared.lastConnection += 1
-                let id: Int = shared.lastConnection
+                let id = shared.lastConnection
                 let target = Target(origin: origin, offersHTTP2: offersHTTP2, isUpgrade: needs.isUpgrade)
                 // It is retired, and so counted nowhere, until it has its request.
                 connections[id] = Connection(
@@ -237,8 +237,8 @@
             /// Every change to a connection goes through here, which acts on it and keeps the lists and counts true.
             private mutating func update(_ id: Int, _ shared: inout Shared, _ change: (inout Connection) -> Void) {
                 guard let index = connections.index(forKey: id) else { return }
-                let old: Connection = connections.values[index]
-                var new: Connection = old
+                let old = connections.values[index]
+                var new = old
                 change(&new)
                 if new.isIdle, !old.isIdle { new.idleSince = shared.now }
                 let isSurplus = new.countsAgainstLimit && !old.countsAgainstLimit && countedConnections >= shared.limit
@@ -261,7 +261,7 @@
             /// Sends the waiting requests that can go, and queues again those that the connection will not carry.
             private mutating func release(from connection: inout Connection, id: Int, _ shared: inout Shared) {
                 // Only one is sent before the server has said how many it takes, since it could refuse the rest.
-                let room: Int =
+                let room =
                     connection.isRetired || !connection.isOpen
                     ? 0 : connection.isCapacityKnown ? connection.capacity : 1
                 while !connection.waiting.isEmpty, connection.load - connection.waiting.count < room {

@@ -63,7 +63,7 @@
             var idleLimit: Int { min(max(descriptorShare - busy, 1), max(256, limit)) }
         }
 
-        private static let shortageLifetime: Duration = .seconds(1)
+        private static let shortageLifetime = Duration.seconds(1)
 
         private var hosts: [String: Host] = [:]
         private var shared: Shared
@@ -136,7 +136,7 @@
 
         /// Makes room after a connection found no descriptor. Returns false if there is nothing to close or to wait for.
         mutating func noteShortage(for connection: Int, at origin: String) -> Bool {
-            let others: Int = shared.busy + shared.idle - (hosts[origin]?.descriptors(of: connection) ?? 0)
+            let others = shared.busy + shared.idle - (hosts[origin]?.descriptors(of: connection) ?? 0)
             guard others > 0 else { return false }
             shared.shortage = (others, shared.now + Self.shortageLifetime)
             while shared.idle > 0 { closeOldestIdle() }
