@@ -24,7 +24,8 @@ struct Scrubber: Codable, Sendable {
     private func isSecret(_ name: String) -> Bool { isSecret(name, byDefault: Redaction.isSecret(name)) }
 
     private func isSecret(_ name: String, byDefault: Bool) -> Bool {
-        secretNames.contains(where: name.equalsIgnoringCase) || byDefault && !isOpen(name)
+        if secretNames.contains(where: name.equalsIgnoringCase) { return true }
+        return byDefault && !isOpen(name)
     }
 
     private func isOpen(_ name: String) -> Bool { openNames.contains(where: name.equalsIgnoringCase) }

@@ -12,9 +12,11 @@ extension String {
         let pieces = components(separatedBy: secret)
         return zip(pieces, pieces.dropFirst()).reduce(into: pieces[0]) { text, around in
             let (before, after) = around
-            let isPartOfWord =
-                after.first.map { $0.isLetter || $0.isNumber } == true || isNumber && before.last?.isNumber == true
-            let isCoincidence = secret.count < Self.shortestUnique && (isPartOfWord || after.hasPrefix("\":"))
+            let continuesAfter = after.first.map { $0.isLetter || $0.isNumber } == true
+            let continuesNumber = isNumber && before.last?.isNumber == true
+            let isFieldName = after.hasPrefix("\":")
+            let looksUnrelated = continuesAfter || continuesNumber || isFieldName
+            let isCoincidence = secret.count < Self.shortestUnique && looksUnrelated
             text += (isCoincidence ? secret : mask) + after
         }
     }

@@ -114,7 +114,8 @@ struct RequestBuilder {
         body: Request.Body, type: String
     )? {
         // Many servers ignore a DELETE's body, and would delete without the filter that it holds.
-        let isForQuery = method == .GET || method == .HEAD || method == .DELETE && !hasOwnEncoding
+        let isDeleteWithQuery = method == .DELETE && !hasOwnEncoding
+        let isForQuery = method == .GET || method == .HEAD || isDeleteWithQuery
         if !isForQuery, bodyOption == nil, encoding == .JSON {
             let data = try ParameterTree.data(from: parameters, coding: coding)
             return data.elementsEqual("null".utf8) ? nil : (Request.Body(data), Request.ContentType.json)

@@ -23,7 +23,8 @@ extension TokenSource {
     /// A request that only the cache may answer needs no working token.
     @inline(never)
     private func needsRefresh(_ token: CurrentToken, for request: Request) -> Bool {
-        (token.refresh != nil || token.isDue) && request.cachePolicy != .returnCacheDataDontLoad
+        let isStale = token.refresh != nil || token.isDue
+        return isStale && request.cachePolicy != .returnCacheDataDontLoad
     }
 
     @inline(never)
@@ -71,7 +72,8 @@ extension TokenSource {
         guard old.token?.value.isEmpty == false else { throw failure }
         let response = try await next.send(signed(request, with: old))
         let hasExpired = old.token?.expires.map { $0 <= Date() } ?? false
-        if request.isChallenged(by: response) || hasExpired && response.statusCode == 403 { throw failure }
+        let isForbiddenAfterExpiry = hasExpired && response.statusCode == 403
+        if request.isChallenged(by: response) || isForbiddenAfterExpiry { throw failure }
         return response
     }
 

@@ -31,7 +31,10 @@ public final class TokenSource: Sendable, CustomReflectable {
         }
 
         var refresh: Refresh? { startedRefresh.current }
-        var isDue: Bool { !isSignedOut && (token == nil || refreshesAt.map { $0 <= Date() } == true) }
+        var isDue: Bool {
+            guard !isSignedOut else { return false }
+            return token == nil || refreshesAt.map { $0 <= Date() } == true
+        }
     }
 
     private struct State {

@@ -4,7 +4,10 @@ import Foundation
 
 extension Request {
     /// Whether a server that has acted on it may get it again.
-    var isSafeToRepeat: Bool { (method.isIdempotent || headers["Idempotency-Key"] != nil) && body?.isSpent != true }
+    var isSafeToRepeat: Bool {
+        let isIdempotent = method.isIdempotent || headers["Idempotency-Key"] != nil
+        return isIdempotent && body?.isSpent != true
+    }
 }
 
 extension ServiceError {
@@ -22,7 +25,8 @@ extension Response {
 
     /// Whether the same request may well succeed later.
     var isTransientFailure: Bool {
-        [408, 429, 500, 502, 503, 504].contains(statusCode) || statusCode == 403 && requestedWait != nil
+        let isRateLimited = statusCode == 403 && requestedWait != nil
+        return isRateLimited || [408, 429, 500, 502, 503, 504].contains(statusCode)
     }
 
     /// How long the server asks us to stay away, by `Retry-After` or by the reset of a rate limit.

@@ -32,12 +32,17 @@ struct CacheKey: Sendable {
         }
         // What any proxy may keep and hand to others has no secret of its own, whatever its headers are called.
         let control = CacheControl(headers)
-        let isPublic = !control.has("private") && (control.has("public") || credentials.isEmpty)
+        let isPublic = isPublic(control)
         let hasOwnSecret = headers.contains { isPublic ? isListed($0.name) : isSecret($0.name) }
         guard !repeatsSecret, !hasOwnSecret else { return nil }
         return StoredResponse(
             statusCode: stored.statusCode, headers: headers, data: stored.data, selector: stored.selector,
             requested: stored.requested, received: stored.received)
+    }
+
+    private func isPublic(_ control: CacheControl) -> Bool {
+        guard !control.has("private") else { return false }
+        return control.has("public") || credentials.isEmpty
     }
 
     private func isListed(_ name: String) -> Bool { credentialHeaders.contains(where: name.equalsIgnoringCase) }

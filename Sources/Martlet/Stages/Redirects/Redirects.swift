@@ -87,11 +87,14 @@ struct Redirects: Middleware {
         let status = response.statusCode
         // Servers use these both for "done, now look there" and for "not done, try there". Only a POST's 302 and the
         // other methods' 301 have one usual meaning.
-        let isAmbiguous = request.method == .POST ? status == 301 : status == 302 && !request.method.isSafe
+        let isPost = request.method == .POST
+        let isUnsafe302 = status == 302 && !request.method.isSafe
+        let isAmbiguous = isPost ? status == 301 : isUnsafe302
         guard !isAmbiguous else {
             throw refusal("Status \(status) does not say whether to send the \(request.method.rawValue) again")
         }
-        let becomesGet = status == 303 || status == 302 && request.method == .POST
+        let isPost302 = isPost && status == 302
+        let becomesGet = status == 303 || isPost302
         guard becomesGet || request.body?.isSpent != true else {
             throw refusal("The body is a stream, which cannot be sent again")
         }

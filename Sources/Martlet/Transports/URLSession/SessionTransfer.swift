@@ -62,7 +62,9 @@ final class SessionTransfer: @unchecked Sendable {
     }
 
     /// Whether the transfer waits for the response's reader or the request's stream, and not for the server.
-    var isWaitingForCaller: Bool { isPaused || !receiver.hasHead && upload.current?.isStarved == true }
+    var isWaitingForCaller: Bool { isPaused || isWaitingForBodyStream }
+
+    private var isWaitingForBodyStream: Bool { !receiver.hasHead && upload.current?.isStarved == true }
 
     /// Starts the idle timeout anew.
     func noteActivity() { lastActivity = clock.now }

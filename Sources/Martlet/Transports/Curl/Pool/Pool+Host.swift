@@ -243,8 +243,9 @@
                 if new.isIdle, !old.isIdle { new.idleSince = shared.now }
                 let isSurplus = new.countsAgainstLimit && !old.countsAgainstLimit && countedConnections >= shared.limit
                 let isReusable = new.isOpen && !new.target.isUpgrade
-                let shouldClose = new.isIdle && (!isReusable || new.idleSince + new.idleLifetime <= shared.now)
-                if isSurplus || shouldClose { new.isRetired = true }
+                let isUnusable = new.isIdle && !isReusable
+                let hasExpired = new.isIdle && isReusable && new.idleSince + new.idleLifetime <= shared.now
+                if isSurplus || isUnusable || hasExpired { new.isRetired = true }
                 if !new.waiting.isEmpty { release(from: &new, id: id, &shared) }
 
                 countedConnections += (new.countsAgainstLimit ? 1 : 0) - (old.countsAgainstLimit ? 1 : 0)
@@ -261,9 +262,8 @@
             /// Sends the waiting requests that can go, and queues again those that the connection will not carry.
             private mutating func release(from connection: inout Connection, id: Int, _ shared: inout Shared) {
                 // Only one is sent before the server has said how many it takes, since it could refuse the rest.
-                let room =
-                    connection.isRetired || !connection.isOpen
-                    ? 0 : connection.isCapacityKnown ? connection.capacity : 1
+                let capacity = connection.isCapacityKnown ? connection.capacity : 1
+                let room = connection.isOpen && !connection.isRetired ? capacity : 0
                 while !connection.waiting.isEmpty, connection.load - connection.waiting.count < room {
                     shared.actions.append(.send(request: connection.waiting.removeFirst(), connection: id))
                 }
