@@ -13,7 +13,7 @@ func stop(_ title: String, file: String = #filePath, line: Int = #line, _ body: 
     try await body()
 }
 
-/// Fails the tour when a stop does not show what it claims, so that CI notices.
+/// Fails the tour when a step does not show what it claims, so that CI notices.
 func expect(_ condition: Bool, file: String = #fileID, line: Int = #line) throws {
     struct UnexpectedResult: Error { let place: String }
     if !condition { throw UnexpectedResult(place: "\(file):\(line)") }

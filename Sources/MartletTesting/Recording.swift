@@ -50,7 +50,8 @@ struct Recording: Decodable, Sendable {
 }
 
 extension Response {
-    /// A recording keeps no length, and an empty body for a stream or a download must have one.
+    /// Adds `Content-Length: 0` to an empty response for a stream or a download. A recording keeps no length, and
+    /// without one the service would take the body for lost.
     func statingEmptiness(to request: Request) -> Response {
         guard request.wantsStream, request.method != .HEAD, data.isEmpty else { return self }
         var response = self

@@ -26,7 +26,7 @@ public final class RecordingTransport: Transport {
         writer = Locked(RecordingWriter(file: file, rules: scrubber))
     }
 
-    /// That of the transport which does the real work.
+    /// The identity of the wrapped transport.
     public var cacheIdentity: String { transport.cacheIdentity }
 
     public func send(_ original: Request) async throws -> Response {

@@ -1,6 +1,7 @@
 import Martlet
 
-/// Adds exchanges to a recording's file, each in place of the brackets that close it. So the file is whole after each.
+/// Appends exchanges to a recording's file. Each write replaces the closing brackets and adds them again, so the file
+/// is valid JSON after every exchange.
 struct RecordingWriter {
     private static let closing = Data("\n  ]\n}\n".utf8)
 

@@ -3,7 +3,7 @@ import Martlet
 /// Answers from a file that ``RecordingTransport`` wrote, with no network.
 ///
 /// A request matches by method, path, query and body, and by host unless that is loopback. Equal requests get their
-/// replies in the recorded order, and then the last again. Any other request fails with the nearest match.
+/// responses in the recorded order, and then the last again. Any other request fails with the nearest match.
 public final class ReplayTransport: Transport {
     /// Empty, since a recording adds no credentials.
     public let cacheIdentity = ""
@@ -34,7 +34,7 @@ public final class ReplayTransport: Transport {
 
     private static let partNames = ["path", "method", "host", "query", "body"]
 
-    /// What must be equal, in the order of `partNames`: weightiest first.
+    /// The parts that must be equal for a match, in the order of `partNames`: most significant first.
     private static func parts(of message: Recording.Message) -> [String] {
         let (head, query) = (message.url ?? "").cut(at: "?")
         let segments = head.pieces(separatedBy: "/")

@@ -16,7 +16,7 @@ struct Scrubber: Codable, Sendable {
     private var usesVersion2Rules: Bool { version >= 2 }
     private var reading: Redaction.Reading { usesVersion2Rules ? .wide : .narrow }
 
-    /// A number under a name that ends so is a secret. Under `total_tokens` or `token_expiry` it is not.
+    /// A number is a secret if its name has one of these endings. So `total_tokens` and `token_expiry` are not masked.
     private static let numericEndings = [
         "passcode", "password", "pwd", "secret", "token", "apikey", "accesskey", "authcode", "sessionid",
     ]
@@ -58,7 +58,8 @@ struct Scrubber: Codable, Sendable {
 
     func message(_ request: Request) throws -> Recording.Message {
         let secretValues = secretValues(of: request)
-        // A link is masked in the response that gives it, and must then find the request that followed it.
+        // Secrets in a response's links are masked, so mask the URL the same way. A request that follows such a link
+        // then finds its recording.
         let target = masking(version >= 3 ? secretValues : [], in: url(request.url.absoluteString))
         var message = Recording.Message(method: request.method.rawValue, url: target)
         var headers = request.headers
@@ -154,7 +155,8 @@ struct Scrubber: Codable, Sendable {
         usesVersion2Rules ? Redaction.Nested(isSecret: isSecret, url: url, fields: maskingFields).masked(text) : text
     }
 
-    /// With a fixed boundary in place of the random one, and the parts that have secret names masked.
+    /// The multipart body with a fixed boundary in place of the random one, and with the parts that have secret names
+    /// masked.
     private func scrubbed(multipart body: Data, boundary: String) -> Data {
         var rest = body
         var result = Data()

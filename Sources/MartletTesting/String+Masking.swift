@@ -1,7 +1,7 @@
 import Martlet
 
 extension String {
-    /// A shorter value may stand in other data by chance, as a date or a field's name does.
+    /// A shorter secret may occur in other data by coincidence, as within a date or a field's name.
     private static let shortestUnique = 20
 
     /// The text with a request's secret masked, in such a way that a recorded body still decodes.

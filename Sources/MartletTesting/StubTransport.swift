@@ -36,7 +36,7 @@ public final class StubTransport: Routes, Transport, @unchecked Sendable {
         return request.wantsStream && response.isSuccess ? response : try await response.collected()
     }
 
-    /// Each end reads what the other writes.
+    /// Connects the client's end of a WebSocket to the handler's end, in memory. Nil if the request is no handshake.
     private static func openSocket(_ reply: Reply, to request: Request) throws -> Response? {
         let (clientStreams, continuation) = AsyncStream<BodyStream>.makeStream()
         defer { continuation.finish() }

@@ -27,7 +27,7 @@ extension Request {
         /// Stores a value under its own type.
         mutating func insert<Value: Sendable>(_ value: Value) { self[Value.self] = value }
 
-        /// Takes those of the other's values for whose types this has none.
+        /// Copies from `other` each value whose type is not yet in this context.
         mutating func fillGaps(from other: Context) {
             for entry in other.entries where !entries.contains(where: { $0.key == entry.key }) { entries.append(entry) }
         }

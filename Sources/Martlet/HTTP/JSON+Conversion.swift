@@ -1,6 +1,6 @@
 import Foundation
 
-// These stand above the JSON layer because they throw `ServiceError`.
+// These are outside the JSON layer because they throw `ServiceError`.
 extension JSON {
     /// Parses a document in UTF-8, UTF-16 or UTF-32, with or without a byte-order mark.
     ///
@@ -33,7 +33,7 @@ extension JSONCoding {
     /// A model as JSON.
     public func encode(_ model: any Encodable) throws -> Data { try encode(model, at: []) }
 
-    /// `path` is where the model stands among the parameters.
+    /// `path` is the model's position within the parameters, for error messages.
     func encode(_ model: any Encodable, at path: @autoclosure () -> [PathStep]) throws -> Data {
         try withServiceErrors { try write(model, at: path) }
     }

@@ -5,8 +5,8 @@ public protocol Middleware: Sendable {
 
     /// Whether `send` may begin on the thread that made the request. False by default.
     ///
-    /// On Linux that saves waking a thread, if all of a service's middleware and its transport allow it. Allow it only
-    /// if `send` reaches its first suspension quickly, and takes no lock that the caller may hold.
+    /// On Linux, starting inline saves waking a thread, if all of a service's middleware and its transport allow it.
+    /// Allow it only if `send` reaches its first suspension quickly, and takes no lock that the caller may hold.
     var canStartInline: Bool { get }
 }
 
@@ -14,7 +14,7 @@ extension Middleware {
     public var canStartInline: Bool { false }
 }
 
-// A type that is both would otherwise have two defaults.
+// A type that is both a middleware and a transport would otherwise have two ambiguous defaults.
 extension Middleware where Self: Transport {
     public var canStartInline: Bool { false }
 }

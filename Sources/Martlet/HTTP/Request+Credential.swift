@@ -46,7 +46,8 @@ extension Request {
         if credential?.isWithdrawn() == true { throw ServiceError.signedOut }
     }
 
-    /// Nil once the header has been changed, or dropped by a redirect.
+    /// The credential that set the `Authorization` header; nil once that header has been changed, or dropped by a
+    /// redirect.
     var credential: Credential? {
         context[Credential.self].flatMap { $0.authorization == headers[Headers.authorization] ? $0 : nil }
     }

@@ -1,5 +1,5 @@
 extension Request {
-    /// Stands in the context of each hop after a redirect.
+    /// In a request's context, marks a hop that follows a redirect.
     struct Redirected: Sendable {
         /// The request before its redirects, whose secrets a server may have passed on in a `Location`.
         let first: Request

@@ -1,6 +1,6 @@
 import Foundation
 
-// What middleware and transports ask of a request.
+// Validation, and the rules that middleware and transports apply to a request.
 extension Request {
     /// Whether `url` has the scheme, host and port of the service's base URL. Add credentials only when it has.
     ///
@@ -28,13 +28,13 @@ extension Request {
 
     /// Whether a transport should undo the `Content-Encoding` of the response with this head.
     ///
-    /// A part of a compressed body never is decompressed. Nor, by default, is a gzip file that is being downloaded.
+    /// A range of a compressed body is never decompressed. By default, neither is a gzip file that is being downloaded.
     public func decompresses(_ head: Response) -> Bool {
         if head.statusCode == 206, ContentRange(head)?.isWhole != true { return false }
         return decompression ?? !(downloadDestination != nil && head.headers.describesGzipFile)
     }
 
-    /// The request as it can go on the wire. A service checks every request so before a transport sees it.
+    /// The request, checked and normalized for sending. A service validates every request before a transport sees it.
     ///
     /// - Throws: A ``ServiceError`` of kind `invalidRequest` that says what cannot be sent.
     public func validated() throws -> Request {
@@ -70,14 +70,16 @@ extension Request {
         return request
     }
 
-    /// Inside TLS or a WebSocket's tunnel, no proxy sees the headers, and so the origin would get this one.
+    /// Removes `Proxy-Authorization` from an https or WebSocket request. A proxy only tunnels those, so the header
+    /// would reach the origin server.
     mutating func dropTunnelledProxyCredentials() {
         let name = "Proxy-Authorization"
         guard headers[name] != nil else { return }
         if origin.begins(with: "https:") || headers["Upgrade"] != nil { headers[name] = nil }
     }
 
-    /// Whether the body of its response may stay unread for days. A download's is taken as fast as it comes.
+    /// Whether the response's body may stay unread indefinitely. A download does not count, since its body is read as
+    /// fast as it arrives.
     var isLongLived: Bool { wantsStream && downloadDestination == nil }
 
     var sendsStream: Bool { body != nil && body?.segments == nil }
@@ -109,7 +111,7 @@ extension Request {
         }
     }
 
-    /// Whether a `Content-Length` or `Transfer-Encoding` only says what the transport will.
+    /// Whether the caller's `Content-Length` or `Transfer-Encoding` matches the header that the transport would send.
     private func framingMatches(_ name: String, _ value: String) -> Bool {
         let length: Int64? = body == nil ? 0 : body?.knownLength
         guard name.equalsIgnoringCase(Headers.contentLength) else {

@@ -1,12 +1,13 @@
 import Foundation
 
 extension Request {
-    /// What nothing marks as a secret is taken for one only from this length, since it is most often an ordinary word.
+    /// The shortest value that is masked without having a secret's name. A shorter value is most often an ordinary
+    /// word.
     private static let shortestUnmarked = 12
-    /// A header's whole value may be a PIN, but `true` is none.
+    /// The shortest whole header value that is masked: long enough to skip `true`, and short enough to catch a PIN.
     private static let shortestHeaderValue = 6
 
-    /// The fields of a body that is compressed or in parts.
+    /// Supplies the fields of a compressed or multipart body, which cannot be read from the body's bytes.
     struct PackedFields: Sendable {
         let read: @Sendable () -> [BodyField]
     }
@@ -45,7 +46,7 @@ extension Request {
         }
     }
 
-    /// All that a log or an error must not repeat: the secrets, and what is long in the query.
+    /// Every value that a log or an error must not repeat: the secrets, and the query's long fields and values.
     public func valuesToMask(keeping names: [String] = []) -> [String] {
         func isOpen(_ name: String) -> Bool { names.contains(where: name.equalsIgnoringCase) }
         let query = url.rawQuery
@@ -64,7 +65,8 @@ extension Request {
             ?? shown
     }
 
-    /// No more than ``valuesToMask(keeping:)`` reads, so that an error which keeps it holds on to no stream or large body.
+    /// A copy with only what ``valuesToMask(keeping:)`` reads, so that an error can keep it without retaining a stream
+    /// or a large body.
     var keptForMasking: Request {
         var kept = Request(method, url: url, headers: headers, body: Body(smallBody))
         kept.context[Redirected.self] = context[Redirected.self]
@@ -80,7 +82,7 @@ extension Request {
 
     private var plainFields: [BodyField] { Redaction.fields(ofBody: smallBody, mediaType: headers.mediaType) }
 
-    /// The text after each of XML's tags.
+    /// The fields of an XML body: each tag's name, with the text that follows the tag.
     private var elements: [BodyField] {
         guard smallBody.first == UInt8(ascii: "<") else { return [] }
         return String(utf8: smallBody).pieces(separatedBy: "<").map { piece in

@@ -8,7 +8,8 @@ extension Request {
         let url = native.url ?? URL(fileURLWithPath: "/")
         self.init(Method(native.httpMethod ?? "GET"), url: url, headers: Headers(native.allHTTPHeaderFields ?? [:]))
         handlesCookies = native.httpShouldHandleCookies
-        // A `URLRequest` cannot leave these unset, so its defaults give way to a service's.
+        // A `URLRequest` always has a cache policy and a timeout. Treat its default values as unset, so that a
+        // service's defaults apply.
         let standard = URLRequest(url: url)
         if native.cachePolicy != standard.cachePolicy { cachePolicy = native.cachePolicy }
         if native.timeoutInterval > 0, native.timeoutInterval != standard.timeoutInterval {

@@ -1,5 +1,5 @@
 extension Request {
-    /// Tells a task's deadline what its request is waiting for, so that the error can name it.
+    /// Records what a request is waiting for, so that a timeout error can name it.
     final class WaitReason: Sendable {
         fileprivate let cause = Locked<String?>(nil)
 
@@ -16,7 +16,7 @@ extension Request {
 
     /// Says that the request is no longer held back.
     public func endWait() {
-        // The deadline's alarm may ring a little late, and must still find the cause.
+        // Keep the cause once the deadline has passed, since the alarm that reads it may fire a little late.
         if let deadline, .now < deadline { context[WaitReason.self]?.cause.withLock { $0 = nil } }
     }
 }

@@ -154,7 +154,7 @@ public struct Request: Sendable {
     /// The scheme, host and any port of the URL, such as `https://brew.example`; empty if the URL cannot be used.
     public var origin: String { fields.checkedOrigin ?? (try? Address(url.absoluteString).origin) ?? "" }
 
-    /// A setting is nil until somebody makes it, so that a service can tell which to give its default.
+    /// A setting is nil until it is set, so that a service can tell which settings need its defaults.
     private struct Fields: Sendable {
         var method: Method
         var url: URL
@@ -205,7 +205,8 @@ public struct Request: Sendable {
         fields.checkedOrigin = address.origin
     }
 
-    /// Takes the URL of a request that has a service's defaults, and whatever else this one has left unset.
+    /// Copies the URL and middleware of `defaults`, and every header, context value and setting that this request has
+    /// left unset.
     mutating func fillGaps(from defaults: Request) {
         url = defaults.url
         let own = headers

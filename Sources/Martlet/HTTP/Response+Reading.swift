@@ -51,7 +51,7 @@ extension Response {
         whole.stream = nil
         whole.fileURL = nil
         whole.data = try await body.data(limit: limit)
-        // Otherwise the response could not be told from one that has lost its body.
+        // Declare the empty body, or `checkBodyIsPresent` would take it for a body that middleware has lost.
         if whole.data.isEmpty, request?.wantsStream != false, request?.method != .HEAD {
             whole.headers[Request.Headers.contentLength] = "0"
         }
@@ -86,7 +86,7 @@ extension Response {
             if let coding = headers.contentCodings.first(where: { !Request.Headers.knownCodings.contains($0) }) {
                 facts += ", in the unknown Content-Encoding \(coding.printable.prefix(40))"
             }
-            // A model's mismatch is named by its path, so the body can stay out of the message.
+            // An error from decoding a model already names the path, so its message needs no excerpt of the body.
             if error.underlyingError == nil, !data.isEmpty,
                 let start = Redaction.excerpt(
                     of: data, charset: nil, limit: Self.shownBytes, masking: request?.valuesToMask() ?? [])

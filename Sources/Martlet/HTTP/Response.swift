@@ -40,7 +40,7 @@ public struct Response: Sendable {
 
     /// The request that this answers, as it was sent last: after middleware and redirects.
     ///
-    /// It is nil only in a response that you have made, until you return that.
+    /// It is nil only in a response that you have made and have not yet returned to the service.
     public var request: Request? {
         get { fields.request }
         set { fields.request = newValue }

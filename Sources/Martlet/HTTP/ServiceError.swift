@@ -42,11 +42,11 @@ public struct ServiceError: Error, Sendable {
     /// The error beneath this one, such as a `DecodingError`. It is not redacted.
     public let underlyingError: (any Error)?
 
-    /// It may quote the server, which may repeat a secret.
+    /// The message before masking. It may quote the server, which may have repeated a secret.
     private let cause: String
     /// The method and redacted URL of the request.
     private var subject: String?
-    /// The request in each form that the error has passed, since middleware adds secrets.
+    /// The request as each stage saw it, since middleware may add secrets that must be masked.
     private var requests: [Request] = []
 
     private var secrets: [String] { (requests + [response?.request]).flatMap { $0?.valuesToMask() ?? [] } }
@@ -115,7 +115,7 @@ public struct ServiceError: Error, Sendable {
 }
 
 extension Error {
-    /// One of our errors with the request that it is about. A user's error stays as it is.
+    /// Attaches the request to a `ServiceError` or a `Problem`. A user's error is returned unchanged.
     func annotated(with request: Request?) -> any Error {
         let own = (self as? Problem).map(ServiceError.init) ?? self as? ServiceError
         return own?.about(request) ?? self

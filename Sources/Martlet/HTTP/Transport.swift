@@ -11,7 +11,8 @@ public protocol Transport: Sendable {
     /// Responses are cached and shared only above a transport that declares it. It must be the same after a restart.
     var cacheIdentity: String { get }
 
-    /// Whether `send` may begin on the thread that made the request. False by default; see ``Middleware/canStartInline``.
+    /// Whether `send` may begin on the thread that made the request. False by default; see
+    /// ``Middleware/canStartInline``.
     var canStartInline: Bool { get }
 }
 
@@ -19,7 +20,8 @@ extension Transport {
     public var cacheIdentity: String { Self.undeclaredIdentity }
     public var canStartInline: Bool { false }
 
-    /// Nil unless the transport, or the one whose identity it passes on or builds on, has declared one.
+    /// The `cacheIdentity`; nil if this transport has not declared one, or has built its own from the identity of a
+    /// transport that has not.
     var declaredIdentity: String? {
         let identity = cacheIdentity
         return !identity.isEmpty && identity.contains(Self.undeclaredIdentity) ? nil : identity

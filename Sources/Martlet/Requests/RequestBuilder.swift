@@ -31,7 +31,8 @@ struct RequestBuilder {
         address = try Self.join(base, path)
         isOwnOrigin = Address.origin(base.origin, covers: address.origin)
         guard address.hasDotSegment else { return }
-        // Elsewhere there is no base to leave. Escaped dots, though, are somebody's text, as from `\(segment:)`.
+        // Dot segments are resolved only where there is no base path to escape from. Escaped dots are always refused,
+        // since they come from interpolated text such as `\(segment:)`.
         let isEscaped = address.path.lowercased().contains("%2e")
         guard given == nil || !isOwnOrigin, !isEscaped else { throw Self.dotSegment }
         address.removeDotSegments()
@@ -46,7 +47,7 @@ struct RequestBuilder {
         if isWholeURL(path) { return try Address(path) }
         var address = base
         address.userInfo = nil
-        // A fragment is never sent, so a "#" here can only be somebody's text.
+        // A fragment is never sent, so a "#" here is treated as literal text.
         (address.path, address.query) = try Address.split(path)
         address.fragment = nil
         if address.path.isEmpty {
@@ -136,7 +137,8 @@ struct RequestBuilder {
         return form.isEmpty ? nil : (Request.Body(Data(form)), Request.ContentType.formEncoded)
     }
 
-    /// A query or a form cannot say "none of them", and a server takes no filter for "all of them".
+    /// Refuses an empty array or object. A query or a form would omit it, and a DELETE with no filter may delete
+    /// everything.
     private static func checkFilters(_ members: [JSONObject.Member]) throws {
         var unread = members
         while let (key, value) = unread.popLast() {
@@ -177,7 +179,8 @@ struct RequestBuilder {
 
     /// Joins the base's query, the path's, and the parameters. A name that the request uses displaces the service's.
     private mutating func writeQuery() {
-        // "f[a]=1" displaces only that, "t[]=1" and "t[0]=1" all of "t", and a parameter "f" all that is under it.
+        // Which defaults a name overrides: "f[a]=1" only "f[a]"; "t[]=1" or "t[0]=1" the whole array "t"; and a
+        // parameter "f" every "f[...]".
         func name(_ field: String) -> String { field.formFields.first?.name ?? "" }
         func list(_ name: String) -> String {
             guard let open = name.lastIndex(of: "["), name.last == "]",
@@ -188,7 +191,7 @@ struct RequestBuilder {
         var parts = address.query.map { [$0] } ?? []
         if isOwnOrigin, base.query != nil || !defaultQuery.isEmpty {
             var taken = Set<String>((address.query ?? "").pieces(separatedBy: "&").map { list(name($0)) })
-            // A default that is an object goes whole if the path sets any of its members.
+            // A default that is an object is dropped entirely if the path's query sets any of its members.
             let stems = Set<String>(taken.map { $0.cut(at: "[").head })
             let kept = defaultQuery.filter {
                 !($0.value.objectMembers == nil ? taken : stems).contains(list($0.key))

@@ -9,7 +9,8 @@ struct Pipeline: Sendable {
     /// The outermost stage, with all that lies beneath it.
     let top: any Transport
 
-    /// Only the request's own middleware and destination count, so requests that have neither can share a pipeline.
+    /// Of the request, only its middleware and its download affect the pipeline, so requests that have neither can
+    /// share one.
     init(_ service: WebService, for request: Request) {
         let source = service.dataTaskSource.map(DataSourceTransport.init)
         let transport: any Transport = source ?? service.transport
@@ -26,7 +27,7 @@ struct Pipeline: Sendable {
             Redirects(),
             service.cookies.map(CookieHandling.init),
             Sharing(flights: service.flights, keys: keys, hasNetworkMiddleware: !network.isEmpty),
-            // A user's session has its own cache, which also answers to the cache policy.
+            // A user's session has its own cache, which applies the cache policy itself.
             source == nil ? Caching(cache: service.cache, keys: keys) : nil,
             network.isEmpty ? nil : NetworkMiddleware(stages: network, coding: service.coding),
         ]

@@ -29,8 +29,8 @@ extension WebService {
 
     /// Starts a request that this service has made, as a later step of a sequence such as a list's pages.
     ///
-    /// It counts as made at `start`, so it fails if the user has changed since. It keeps its ``Request/serviceOrigin``, so
-    /// a link that it follows gains no credentials.
+    /// It counts as made at `start`, so it fails if the user has changed since. It keeps its ``Request/serviceOrigin``,
+    /// so a link that it follows gains no credentials.
     @discardableResult
     public func request(_ request: Request, continuingFrom start: ContinuousClock.Instant) -> ServiceTask {
         self.start { try adopt(request, continuingFrom: start) }
@@ -53,7 +53,8 @@ extension WebService {
             request.fillGaps(from: try resolve(.GET, request.url.absoluteString, nil, []))
             if compressesBodies { try request.compressBody() }
         }
-        // Another service may have made it, and this one's credentials must not follow that one's origin.
+        // Another service may have made the request. Use this service's origin, so that this service's credentials
+        // never go to the other's.
         let base: Address? = try request.handshake == nil ? base.get() : (socketBase ?? base).get()
         request.serviceOrigin = base?.origin ?? (start == nil ? nil : given.serviceOrigin) ?? request.origin
         request.wantsStream = request.downloadDestination != nil

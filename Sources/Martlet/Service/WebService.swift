@@ -42,9 +42,9 @@ public struct WebService: Sendable {
     /// The environment that the service was made with, if any.
     public internal(set) var environment: Environment?
 
-    /// Nil inside for a service that takes whole URLs only.
+    /// `.success(nil)` for a service that takes whole URLs only.
     private(set) var base: Result<Address?, any Error>
-    /// Stands in for a base that cannot be used otherwise, as a `ws` or `wss` URL cannot.
+    /// The base for WebSocket handshakes when `base` is invalid, as it is for a `ws` or `wss` URL.
     private(set) var socketBase: Result<Address?, any Error>?
     private var hasDefaultCache = true
     private(set) var flights = Sharing.Flights()
@@ -104,10 +104,10 @@ public struct WebService: Sendable {
         return pipeline
     }
 
-    /// Copies of the service keep the pipeline that they have.
+    /// Replaces the lock as well as its value, so that copies of the service keep their own pipeline.
     private mutating func invalidatePipeline() { cachedPipeline = Locked(nil) }
 
-    /// The service may be another caller now, so nothing that was fetched before is carried over.
+    /// The service's identity may have changed, so it stops sharing earlier transfers and replaces its default cache.
     private mutating func invalidateResponses() {
         flights = Sharing.Flights()
         invalidatePipeline()

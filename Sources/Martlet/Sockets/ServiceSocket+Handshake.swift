@@ -1,7 +1,7 @@
 import Foundation
 
 extension ServiceSocket {
-    /// Stands in the ``Request/context`` of a request that opens a WebSocket, whose response then has a
+    /// In a request's ``Request/context``, marks a request that opens a WebSocket. Its response then has a
     /// ``Response/socket``.
     ///
     /// The request reaches the transport with all the headers of RFC 6455 §4.1.
@@ -34,7 +34,7 @@ extension ServiceSocket {
             try open(response, to: request).carry(incoming: incoming)
         }
 
-        /// The request for one exchange, each of which has a key and a handshake of its own.
+        /// Adds the handshake's headers. Each exchange gets a new key and a new `Handshake`.
         func offer(_ original: Request) throws -> Request {
             guard original.method == .GET, original.body == nil, original.downloadDestination == nil else {
                 throw ServiceError.invalid("A WebSocket's handshake is a GET, with no body and no .Download")
@@ -55,7 +55,7 @@ extension ServiceSocket {
             return request
         }
 
-        /// Checks the server's head, and makes the channel that the transport must then carry.
+        /// Checks the server's head, and makes the channel whose bytes the transport must then read and write.
         func open(_ response: Response, to request: Request) throws -> FrameChannel {
             let channel = FrameChannel(
                 isClient: true, idleTimeout: request.idleTimeout.clamped, maxMessageSize: request.maxMessageSize,
@@ -108,7 +108,7 @@ extension Request.Headers {
 extension Request {
     var handshake: ServiceSocket.Handshake? { context[ServiceSocket.Handshake.self] }
 
-    /// For a transport that has no WebSockets.
+    /// Throws if the request opens a WebSocket. A transport that has no WebSockets calls this.
     func refuseHandshake(_ cause: @autoclosure () -> String) throws {
         if handshake != nil { throw ServiceError.invalid(cause()) }
     }

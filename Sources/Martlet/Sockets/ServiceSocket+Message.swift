@@ -7,7 +7,7 @@ extension ServiceSocket {
         public let data: Data
 
         let isText: Bool
-        /// The handshake's, if the message was received.
+        /// The handshake's response, for its coding and its request; nil unless the message was received.
         var response: Response?
 
         /// The text of a text message; nil for a binary one.
@@ -23,7 +23,7 @@ extension ServiceSocket {
         /// The message as JSON.
         public func json() throws -> JSON { try decode() }
 
-        /// Its kind and size, since it may hold secrets.
+        /// The kind and size only, since the contents may hold secrets.
         public var description: String { "\(isText ? "text" : "binary") message of \(data.count) bytes" }
 
         public static func == (left: Self, right: Self) -> Bool {

@@ -1,7 +1,8 @@
 import Foundation
 
 extension ServiceSocket {
-    /// Opens the server's end of a WebSocket, as a stub or a test server needs. It declines compression, and sends no pings.
+    /// Opens the server's end of a WebSocket, as a stub or a test server needs. It declines compression, and sends no
+    /// pings.
     ///
     /// - Parameters:
     ///   - request: The client's handshake.

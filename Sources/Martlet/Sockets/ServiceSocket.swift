@@ -13,7 +13,7 @@ public final class ServiceSocket: Sendable {
         deinit { channel.close(.goingAway) }
     }
 
-    /// The server's answer to the handshake. Its ``Response/request`` is the request that was sent.
+    /// The server's response to the handshake. Its ``Response/request`` is the request that was sent.
     public let response: Response
 
     fileprivate let connection: Connection
@@ -65,12 +65,12 @@ public final class ServiceSocket: Sendable {
         try await send(encoding: model)
     }
 
-    /// Sends on a message that was received, as text or as binary like the original.
+    /// Forwards a message that was received, as text or as binary like the original.
     public func send(_ message: Message) async throws {
         do { try await channel.send(message) } catch { throw error.annotated(with: response.request) }
     }
 
-    /// Closes the socket behind the messages that are queued, and waits for the server's answer.
+    /// Sends the queued messages and then a close frame, and waits for the server's close frame.
     ///
     /// It gives up once nothing has moved for 5 seconds. ``closeCode`` is then 1006 if some messages were not
     /// delivered.
@@ -83,7 +83,7 @@ public final class ServiceSocket: Sendable {
         await channel.waitUntilClosed()
     }
 
-    /// A model of a main-actor target is `Encodable` only on the caller's actor.
+    /// Encodes on the caller's actor, since a model from a main-actor module is `Encodable` only there.
     private nonisolated(nonsending) func send(encoding value: Any) async throws {
         let data = try withServiceErrors { try ParameterTree.data(from: value, coding: response.coding) }
         try await send(Message(data: data, isText: true))

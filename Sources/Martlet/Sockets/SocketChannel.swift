@@ -1,6 +1,6 @@
 import Foundation
 
-/// What lies beneath a `ServiceSocket`: our own frames, or Apple's WebSocket task.
+/// The implementation of a `ServiceSocket`: our own framing, or Apple's WebSocket task.
 protocol SocketChannel: Sendable {
     /// Nil while the socket is open.
     var ending: SocketEnding? { get }
@@ -44,7 +44,7 @@ struct SocketEnding: Sendable {
         error ?? ServiceError(.connection, "The WebSocket has been closed, with code \(status.code)")
     }
 
-    /// Whether one of the ends meant the conversation to be over.
+    /// Whether either end closed the socket on purpose, so that there is no reason to reconnect.
     var isFinal: Bool {
         switch cause {
         case .closedLocally: true

@@ -1,6 +1,7 @@
 import Foundation
 
-/// Runs the network middleware. The stages above learn what it sent, and get no live body that was not asked for.
+/// Runs the network middleware. It records the requests that were really sent for the stages above, and reads into
+/// memory any streamed body that they did not ask for.
 struct NetworkMiddleware: Middleware {
     let stages: [any Middleware]
     let coding: JSONCoding

@@ -1,4 +1,5 @@
-/// Lies beneath users' middleware, which may have changed anything, and may want to decode the response.
+/// Runs beneath users' middleware. It validates the request, which middleware may have changed, and fills in the
+/// response's request and coding, which middleware needs for decoding.
 struct RequestCheck: Middleware {
     let coding: JSONCoding
 

@@ -1,4 +1,4 @@
-/// Lies above users' middleware, and decides whether its response is a success.
+/// Runs above users' middleware, and throws unless the final response counts as a success.
 struct StatusCheck: Middleware {
     let coding: JSONCoding
 
@@ -35,7 +35,8 @@ extension Response {
         throw ServiceError(.invalidRequest, cause, response: self)
     }
 
-    /// Throws unless the status is one that the request accepts. By default that is a whole answer to what was sent.
+    /// Throws unless the request accepts the status. By default, the response must fully answer the request that was
+    /// sent.
     private func checkStatus(for request: Request) throws {
         let failureDetail: String? =
             request.acceptsStatus.map { $0(statusCode) ? nil : "" } ?? failureDetail(for: request)
@@ -45,7 +46,7 @@ extension Response {
         throw ServiceError(.status, "The server answered with status \(statusCode)\(failureDetail)", response: refused)
     }
 
-    /// The end of the error's sentence; nil for a success.
+    /// The text to append to the error's message, which may be empty; nil for a success.
     private func failureDetail(for request: Request) -> String? {
         // Middleware may have added a condition or a range.
         let sent = self.request ?? request
@@ -64,7 +65,8 @@ extension Response {
         }
     }
 
-    /// Some APIs number a page's items in `Content-Range`, and all of that page has then come.
+    /// Whether a 206 holds the whole body. Some APIs use `Content-Range` to number a page's items, and such a page
+    /// counts as whole.
     private var isWholePart: Bool {
         guard let range = headers["Content-Range"] else { return false }
         return !range.lowercased().begins(with: "bytes") || ContentRange(self)?.isWhole == true

@@ -1,11 +1,13 @@
-/// The last stage. It hands a request to the transport, and holds the response to its stated length and the limits.
+/// The last stage. It hands a request to the transport, and checks the response against its stated length and the size
+/// limit.
 struct TransportCheck: Transport {
     let transport: any Transport
 
     func send(_ original: Request) async throws -> Response {
         if Task.isCancelled { throw ServiceError.cancelled }
         var request = original
-        // The head alone would be a whole request, so a stream or a file must first prove to be empty.
+        // With a length of zero, the head alone is a complete request, so check first that the stream or file really is
+        // empty.
         if request.body?.knownLength == 0 { request = try await Self.withEmptyBody(request) }
         try Self.prepare(&request)
         var response = try await transport.send(request)

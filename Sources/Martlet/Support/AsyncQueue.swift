@@ -1,4 +1,4 @@
-/// Has tasks take turns: up to a limit at once for each key, and the rest in the order in which they came.
+/// An asynchronous semaphore for each key. Up to a limit of tasks have a turn at once, and the rest wait in order.
 package struct AsyncQueue: Sendable {
     private let limiter = Locked(KeyedLimiter<Promise<Void>>(limit: 1))
 
@@ -18,7 +18,8 @@ package struct AsyncQueue: Sendable {
             return limiter.enter(turn, for: key).map { (turn, $0) }
         }
         guard let (turn, node) = queued else { return }
-        // A task that has left the queue has its turn already, and must give it back.
+        // If the node is no longer queued, the task already has its turn. Cancellation then does nothing, and the
+        // caller must still call `leave`.
         try await turn.value { limiter.withLock { _ in node.remove() }?.settle(.failure(error)) }
     }
 

@@ -1,6 +1,7 @@
-/// Admits a bounded number of transfers to each origin, and queues the rest in order.
+/// Lets a limited number of elements run at once for each key, and queues the rest in order.
 ///
-/// Queueing here, and not in the network library, keeps each step cheap and keeps the wait out of the idle timeout.
+/// A transport queues requests here, by origin, and not in its network library. Each step then stays cheap, and the
+/// wait does not count toward the idle timeout.
 struct KeyedLimiter<Element> {
     typealias Node = LinkedQueue<Element>.Node
 
@@ -15,7 +16,7 @@ struct KeyedLimiter<Element> {
 
     init(limit: Int) { self.limit = limit }
 
-    /// Returns true if a transfer may start now, and then counts it.
+    /// Returns true if an element may start now, and then counts it as running.
     mutating func tryToEnter(_ key: String) -> Bool {
         let entry = entries[key] ?? Entry()
         entries[key] = entry
@@ -24,14 +25,14 @@ struct KeyedLimiter<Element> {
         return true
     }
 
-    /// Returns nil if the transfer may start now, and otherwise its place in the queue, from which `admit` takes it.
+    /// Returns nil if the element may start now. Otherwise it queues the element for `admit`, and returns its node.
     mutating func enter(_ element: Element, for key: String) -> Node? {
         tryToEnter(key) ? nil : entries[key]?.waiting.append(element)
     }
 
     func isIdle(_ key: String) -> Bool { entries[key] == nil }
 
-    /// The next queued transfer that may start. Like any that starts, it counts until `release`.
+    /// Dequeues the next element if it may start. The element counts as running until `release`.
     mutating func admit(to key: String) -> Element? {
         guard let entry = entries[key], hasRoom(entry) else { return nil }
         guard let element = entry.waiting.popFirst() else {
@@ -42,10 +43,10 @@ struct KeyedLimiter<Element> {
         return element
     }
 
-    /// Raises an origin's limit for as long as it has work.
+    /// Raises a key's limit until the key becomes idle.
     func raiseLimit(_ key: String, to newLimit: Int) { entries[key]?.raisedLimit = newLimit }
 
-    /// Call `admit` afterwards, which also forgets an origin that has no work left.
+    /// Counts one element as finished. Call `admit` afterwards, which also removes a key that has become idle.
     func release(_ key: String) { entries[key]?.running -= 1 }
 
     private func hasRoom(_ entry: Entry) -> Bool { entry.running < max(limit, entry.raisedLimit) }

@@ -1,6 +1,7 @@
-/// A queue that an element can leave from any position, at once. Whoever owns the line guards its places too.
+/// A queue from which any element can be removed in constant time. The lock or thread that guards the queue must guard
+/// its nodes too.
 ///
-/// Its places keep it alive, so it must be emptied before it is let go.
+/// Each node retains the queue, so a queue that is released before it is empty leaks.
 final class LinkedQueue<Element> {
     final class Node: @unchecked Sendable {
         fileprivate var element: Element?
@@ -8,7 +9,7 @@ final class LinkedQueue<Element> {
         fileprivate var previous: Node?
         fileprivate var next: Node?
 
-        /// Takes the element out of its line. Returns nil if it has already left.
+        /// Removes the element from its queue. Returns nil if it has already been removed.
         @discardableResult
         func remove() -> Element? {
             guard let queue = queue.taken() else { return nil }

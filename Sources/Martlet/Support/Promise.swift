@@ -2,14 +2,14 @@
 package final class Promise<Value: Sendable>: Sendable {
     package typealias Outcome = Result<Value, any Error>
 
-    /// A bare closure would be wrapped in another each time that it is stored or taken.
+    /// A struct, since Swift would wrap a bare closure in a thunk each time that it is stored or taken.
     private struct Observer {
         let call: @Sendable (Outcome) -> Void
     }
 
     private struct State {
         var outcome: Outcome?
-        /// Most promises have no more than two, which so need no array.
+        /// Most promises have at most two observers, which are stored inline to avoid allocating an array.
         var first: Observer?
         var second: Observer?
         var later: [Observer] = []
@@ -21,7 +21,7 @@ package final class Promise<Value: Sendable>: Sendable {
 
     package var isSettled: Bool { state.withLock { $0.outcome != nil } }
 
-    /// Returns false, and changes nothing, when an earlier outcome stands.
+    /// Returns false, and changes nothing, if the promise is already settled.
     @discardableResult
     package func settle(_ outcome: Outcome) -> Bool {
         let waiting: State? = state.withLock { state in
@@ -36,7 +36,7 @@ package final class Promise<Value: Sendable>: Sendable {
         return true
     }
 
-    /// Makes the call on the settling thread, or at once when the outcome is known.
+    /// Calls `call` on the thread that settles the promise, or at once if it is already settled.
     package func observe(_ call: @escaping @Sendable (Outcome) -> Void) {
         let observer = Observer(call: call)
         let known: Outcome? = state.withLock { state in
@@ -61,7 +61,8 @@ package final class Promise<Value: Sendable>: Sendable {
         }
     }
 
-    /// Waits, and calls `onCancel`, which must lead to an outcome, if the current task is cancelled.
+    /// Waits for the value. If the current task is cancelled, it calls `onCancel`, which must cause the promise to be
+    /// settled.
     nonisolated(nonsending) package func value(onCancel: @Sendable () -> Void) async throws -> Value {
         try await withTaskCancellationHandler(
             operation: { await withUnsafeContinuation { waiter in observe { waiter.resume(returning: $0) } } },
@@ -69,7 +70,7 @@ package final class Promise<Value: Sendable>: Sendable {
         ).get()
     }
 
-    /// Waits as one of many: cancellation ends this wait with `error`, and leaves the promise alone.
+    /// Waits for the value. Cancellation ends only this wait, with `error`, and does not affect other waiters.
     package func sharedValue(orIfCancelled error: any Error) async throws -> Value {
         let mine = Promise()
         observe { mine.settle($0) }

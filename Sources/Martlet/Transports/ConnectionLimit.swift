@@ -5,6 +5,6 @@ enum ConnectionLimit {
     /// RFC 9113 §6.5.2 asks servers to allow at least this many requests at once, and no more are sent.
     static let streams = 100
 
-    /// What a request waits for while its host is at the limit.
+    /// The wait reason of a request whose host is at the limit, for a timeout's error message.
     static func wait(setting: String) -> String { "a connection to the host; \(setting) changes how many there are" }
 }

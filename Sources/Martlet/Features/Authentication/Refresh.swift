@@ -1,7 +1,7 @@
 /// One fetch of a new token, which many requests wait for.
 ///
-/// A request that the fetch itself makes must not wait for it. One from the fetch's own task is known by a task-local
-/// value. One from a detached task or a queue looks like any other, and must say `.Authenticate(false)`.
+/// A request that the fetch itself makes must not wait for the fetch. A task-local value identifies requests from the
+/// fetch's own task. A request from a detached task or a queue cannot be identified, and needs `.Authenticate(false)`.
 final class Refresh: Sendable {
     /// The refreshes that the current task is part of.
     @TaskLocal private static var current: [Refresh] = []
@@ -13,7 +13,7 @@ final class Refresh: Sendable {
 
     var isOwnTask: Bool { Self.current.contains { $0 === self } }
 
-    /// In a task of its own, so that it outlives any one cancelled waiter.
+    /// Runs the work in a task of its own, so that cancelling one waiter does not cancel the refresh.
     func start(_ work: @escaping @Sendable () async -> Void) {
         let task = Task<Void, Never> {
             await Self.$current.withValue(Self.current + [self], operation: work)
@@ -25,7 +25,7 @@ final class Refresh: Sendable {
     /// Lets the waiters go on at once, and cancels the work.
     func abandon() { outcome.settle(.success(())) }
 
-    /// Waits for the end, for no longer than a request's idle timeout.
+    /// Waits for the refresh to end. `limit` is the waiting request's idle timeout.
     func wait(atMost limit: Duration) async throws {
         let ended = Promise<Void>()
         outcome.observe { ended.settle($0) }

@@ -1,7 +1,7 @@
 import Foundation
 
 extension TokenSource {
-    /// What `.bearer` does.
+    /// The implementation of the `.bearer` middleware.
     @Sendable
     func send(_ request: Request, next: any Transport) async throws -> Response {
         guard let first = try token(for: request) else { return try await next.send(request) }
@@ -47,7 +47,7 @@ extension TokenSource {
         return try await resend(request, refusedWith: used, along: trail, next: next) ?? response
     }
 
-    /// After a 401, sends the refused hop once more with the next token. Nil if the 401 stands.
+    /// After a 401, sends the refused hop once more with the new token. Returns nil if the 401 should be the response.
     @inline(never)
     private func resend(
         _ request: Request, refusedWith used: CurrentToken, along trail: Request.RedirectTrail, next: any Transport
@@ -64,7 +64,8 @@ extension TokenSource {
         return try await next.send(second)
     }
 
-    /// The old token may still work, and while the device is offline it finds the account's responses in the cache.
+    /// Sends with the old token after a failed refresh. That token may still work, and while the device is offline it
+    /// still finds the account's cached responses.
     private func send(_ request: Request, with old: CurrentToken, despite failure: any Error, next: any Transport)
         async throws
         -> Response
@@ -95,7 +96,7 @@ extension TokenSource {
             renew: { try await self.renewedCredential(since: change, idleTimeout: idleTimeout) })
     }
 
-    /// For a request that a later stage has held back.
+    /// An up-to-date credential for a request that a later stage has delayed; nil if the user has changed.
     private func renewedCredential(since change: ContinuousClock.Instant?, idleTimeout: Duration) async throws
         -> Request.Credential?
     {

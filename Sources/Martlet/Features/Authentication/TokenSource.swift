@@ -11,12 +11,13 @@ public final class TokenSource: Sendable, CustomReflectable {
         /// Nil before the first fetch, and after a sign-out.
         let token: Token?
         let refreshesAt: Date?
-        /// When the user before this one left. A request from before then was theirs, and is never sent for the next.
+        /// When the user last changed. A request made before then belongs to the previous user, and is never sent with
+        /// this token.
         let lastUserChange: ContinuousClock.Instant?
         let isSignedOut: Bool
-        /// Why the last refresh failed, if this is the same token again.
+        /// The error of the last refresh, if it failed and the old token was kept.
         let failure: (any Error)?
-        /// The refresh that replaces it, once that has started.
+        /// The refresh that will replace this token; nil until a refresh starts.
         fileprivate let startedRefresh = Locked<Refresh?>(nil)
 
         init(
@@ -43,7 +44,7 @@ public final class TokenSource: Sendable, CustomReflectable {
         var isReporting = false
     }
 
-    /// How long before its end a token is refreshed, unless that is over half of its life.
+    /// How long before it expires a token is refreshed. The margin is capped at half of the token's lifetime.
     private static let margin: TimeInterval = 30
 
     /// Nil for a token that is never refreshed.
@@ -108,7 +109,8 @@ public final class TokenSource: Sendable, CustomReflectable {
 
     var canRefresh: Bool { fetch != nil }
 
-    /// The refresh that replaces a token, which is started unless it has been. Nil if the token has been replaced.
+    /// Returns the refresh of a stale token, and starts it if needed. Nil if the token has already been replaced, or
+    /// cannot be refreshed.
     func refresh(_ stale: CurrentToken) -> Refresh? {
         guard let fetch else { return nil }
         let new = Refresh()
@@ -172,7 +174,8 @@ public final class TokenSource: Sendable, CustomReflectable {
         superseded?.abandon()
     }
 
-    /// One thread at a time calls `onChange`, which so sees the changes in order and may itself make one.
+    /// Calls `onChange` for each unreported change, from one thread at a time. So `onChange` sees the changes in order,
+    /// and may itself change the token.
     private func report() {
         var isReporter = false
         while true {

@@ -9,10 +9,10 @@ extension ResponseStream {
     public var events: ServiceSequence<ServerSentEvent> {
         ServiceSequence {
             let reader = EventReader(self)
-            // A mislabelled stream is read all the same, unless it has no event.
+            // A stream with another content type is still read, and is an error only if it ends with no event.
             var isKnownGood = [nil, "text/event-stream"].contains(response.headers.mediaType)
             return {
-                // A server may give both after its last event, as it ends the stream.
+                // A server may send `retry` or `id` after its last event, so record them at the end of the stream too.
                 defer { remember(Position(retry: reader.reconnectionDelay, lastID: reader.lastID)) }
                 let event = try await reader.next()
                 guard isKnownGood || event != nil else { throw notEvents }

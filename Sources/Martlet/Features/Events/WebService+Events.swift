@@ -1,14 +1,14 @@
 extension WebService {
     /// Server-sent events from a GET that reconnects by itself, with `Last-Event-ID`.
     ///
-    /// It waits as long as the server's `retry:` says, or 3 seconds, and as `.retry` would if that is longer. Status 204
-    /// ends it. It throws if the server cannot be reached at first, on a failure that `.retry` would not try again, on
-    /// another content type, and when it is cancelled.
+    /// It waits as long as the server's `retry:` says, or 3 seconds, and as `.retry` would if that is longer. Status
+    /// 204 ends it. It throws if the server cannot be reached at first, on a failure that `.retry` would not try again,
+    /// on another content type, and when it is cancelled.
     public func events(
         _ path: String = "", parameters: [String: Any?]? = nil, options: [Request.Option] = [],
         clock: any Clock<Duration> = ContinuousClock()
     ) -> ServiceSequence<ServerSentEvent> {
-        // A model of a main-actor target is `Encodable` only on the caller's actor.
+        // Resolve the request now, since a model from a main-actor module is `Encodable` only on the caller's actor.
         let request = Result { try makeRequest(.GET, path, parameters: parameters, options: options) }
         return ServiceSequence { EventSource(service: self, request: request, clock: clock).next }
     }

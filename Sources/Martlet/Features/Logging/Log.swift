@@ -84,7 +84,7 @@ private final class LogEntry: Sendable {
 
     @inline(never)
     func fail(_ error: any Error, after size: Int64?) {
-        // Another's error may quote a URL or a credential.
+        // Show only the type of an error that is not a `ServiceError`, since its text may quote a URL or a credential.
         let cause = (error as? ServiceError)?.about(request).message ?? "\(type(of: error))"
         let bytes = size.map { "\($0) bytes, " } ?? ""
         write("<-- failed \(subject) (\(bytes)\(elapsed)): \(cause)")
@@ -92,7 +92,7 @@ private final class LogEntry: Sendable {
 
     private func body(_ data: Data?, _ headers: Request.Headers, of sent: Request?) -> String {
         guard let bodyLimit, let data, !data.isEmpty else { return "" }
-        // A part's name stands apart from its value, so a secret in one would not be recognised.
+        // A multipart body is not shown: a part's name is separate from its value, so redaction would miss a secret.
         let isMultipart = headers.mediaType?.begins(with: "multipart/") == true
         let text: String? =
             isMultipart

@@ -45,7 +45,7 @@ final class Pager {
         do {
             page = try await fetch(request.settingQuery(counter.name, to: String(number)))
         } catch let error as ServiceError where error.kind == .status && error.statusCode == 404 {
-            // So Django REST Framework, among others, answers for the page after the last.
+            // Some servers, such as Django REST Framework, answer 404 for the page after the last.
             guard previous != nil, !counter.isOffset else { throw error }
             return nil
         }
@@ -85,7 +85,7 @@ final class Pager {
     private func request(for link: String, in page: Response) throws -> Request {
         var request = try first()
         try request.follow(link, in: page)
-        // A service with no base URL would add its query for any origin.
+        // Check the origin, since a service with no base URL would add its default query to a link to any origin.
         if request.isServiceOrigin(request.url) {
             request.url = try service.makeRequest(.GET, request.url.absoluteString).url
         }

@@ -6,7 +6,7 @@ extension WebService {
         _ path: String = "", parameters: [String: Any?]? = nil, options: [Request.Option] = [],
         by paging: Paging = .link
     ) -> ServiceSequence<Response> {
-        // A model of a main-actor target is `Encodable` only on the caller's actor.
+        // Resolve the request now, since a model from a main-actor module is `Encodable` only on the caller's actor.
         let request = Result { try makeRequest(.GET, path, parameters: parameters, options: options) }
         return pages(by: paging) { try request.get() }
     }

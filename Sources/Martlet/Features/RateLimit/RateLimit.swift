@@ -2,10 +2,10 @@ extension Middleware where Self == ClosureMiddleware {
     /// Starts no more than `count` requests to one origin in any stretch of `window`. The rest wait their turn, in
     /// order.
     ///
-    /// After a 429, or another transient failure, that says when to come back, none starts until then.
+    /// If a 429 or another transient failure says when to try again, no request starts until then.
     ///
-    /// In ``WebService/networkMiddleware`` it counts
-    /// each retry and redirect, and no hit in the cache. Services that are given the same value share its count.
+    /// In ``WebService/networkMiddleware`` it counts each retry and redirect, and does not count cache hits. Services
+    /// that are given the same value share its count.
     ///
     /// - Parameters:
     ///   - count: How many requests a window may hold.
@@ -19,7 +19,7 @@ extension Middleware where Self == ClosureMiddleware {
     }
 }
 
-/// Any clock, with its instants as the time since this was made.
+/// Wraps any clock, and gives its instants as durations since the stopwatch was made.
 private struct Stopwatch: Sendable {
     let now: @Sendable () -> Duration
     let sleepUntil: @Sendable (Duration) async throws -> Void
@@ -49,7 +49,8 @@ private final class RateLimit: Sendable {
     private let window: Duration
     private let clock: Stopwatch
     private let state = Locked(State())
-    /// The request at the front may be waiting for a token, so a request that may be fetching the token queues apart.
+    /// Requests that may be fetching a token have their own queue. Otherwise they could deadlock behind a request that
+    /// is waiting for that token.
     private let signed = AsyncQueue()
     private let unsigned = AsyncQueue()
 

@@ -10,8 +10,8 @@ struct Backoff: Sendable {
         ceiling = self.base
     }
 
-    /// The wait doubles with each failure, and is shortened by a random amount, up to half. It lasts at least as long as
-    /// the failure's response asks.
+    /// The wait doubles with each failure, and is shortened by a random amount, up to half. It lasts at least as long
+    /// as the failure's response asks.
     mutating func nextWait(after response: Response?) -> Duration {
         defer { ceiling = min(ceiling * 2, longest) }
         return max(ceiling * Double.random(in: 0.5...1), response?.requestedWait ?? .zero)

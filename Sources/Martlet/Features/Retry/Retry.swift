@@ -7,9 +7,8 @@ extension Middleware where Self == ClosureMiddleware {
     /// says when to come back; and only for an idempotent method or a request with `Idempotency-Key`. The wait is a
     /// jittered backoff, or the server's `Retry-After` or rate-limit reset if that is longer.
     ///
-    /// When the server's wait passes
-    /// `maxDelay`, or any wait passes the task's deadline, the failure is returned at once. So it is when a body
-    /// stream has been read.
+    /// The failure is returned at once if the server's wait is longer than `maxDelay`, if any wait would pass the
+    /// task's deadline, or if a body stream has already been read.
     ///
     /// - Parameters:
     ///   - maxAttempts: How often a request is sent in all.
@@ -64,7 +63,7 @@ private final class Retry: Sendable {
         return try await next.send(request)
     }
 
-    /// Nil if the outcome stands.
+    /// How long to wait before the next attempt; nil if the request should not be retried.
     @inline(never)
     private func wait(after outcome: Result<Response, any Error>, of request: Request, backoff: inout Backoff)
         -> Duration?

@@ -3,7 +3,7 @@ import Foundation
 // The one rule for what is worth trying again, which `.retry`, `.rateLimit`, `events` and `webSockets` share.
 
 extension Request {
-    /// Whether a server that has acted on it may get it again.
+    /// Whether the request can be sent again even if the server has already acted on it.
     var isSafeToRepeat: Bool {
         let isIdempotent = method.isIdempotent || headers["Idempotency-Key"] != nil
         return isIdempotent && body?.isSpent != true
@@ -19,7 +19,8 @@ extension ServiceError {
 }
 
 extension Response {
-    /// A reset time is in seconds from now below the first of these, and in Unix milliseconds above the second.
+    /// A reset value below the first of these is in seconds from now. From the first it is in Unix seconds, and from
+    /// the second in Unix milliseconds.
     private static let earliestUnixSeconds = 1e9
     private static let earliestUnixMilliseconds = 1e12
 
@@ -29,7 +30,7 @@ extension Response {
         return isRateLimited || [408, 429, 500, 502, 503, 504].contains(statusCode)
     }
 
-    /// How long the server asks us to stay away, by `Retry-After` or by the reset of a rate limit.
+    /// How long the server asks us to wait, by `Retry-After` or by the reset of a rate limit.
     var requestedWait: Duration? {
         // Dates are measured by the server's own clock, since ours may be wrong.
         let now = headers.date(for: "Date") ?? Date()

@@ -2,7 +2,7 @@ import Foundation
 
 /// One pass over `webSockets`: it opens each socket once the one before has ended.
 final class SocketSource {
-    /// A socket that has lasted this long starts the backoff afresh. One that is accepted and dropped does not.
+    /// A socket that has lasted this long resets the backoff. A socket that is accepted and soon dropped does not.
     private static let healthyLifetime = Duration.seconds(10)
     private static let goingAway = 1001
 
@@ -20,7 +20,7 @@ final class SocketSource {
         if Task.isCancelled { throw ServiceError.cancelled }
         if let (socket, openedAt) = latest.taken() {
             if socket.isClosedForGood { return nil }
-            // The user may have asked for the next while this one is still open.
+            // The caller may have asked for the next socket while this socket is still open.
             Task { [code = Self.goingAway] in await socket.close(code: code) }
             if .now - openedAt >= Self.healthyLifetime { backoff.reset() }
             try await wait(after: nil)

@@ -16,7 +16,7 @@ extension Request {
         }
 
         private enum Content: Sendable {
-            /// Can be read without waiting, and again.
+            /// Data and files, which can be read synchronously and any number of times.
             case segments([Segment])
             case once(BodyStream)
             case repeated(@Sendable () -> BodyStream)
@@ -62,12 +62,12 @@ extension Request {
         /// Whether it can be read any number of times, so that a middleware may read it before it is sent.
         public var isRepeatable: Bool { if case .once = content { false } else { true } }
 
-        /// Whether it can be read only once, and that has begun. Such a body cannot be sent.
+        /// Whether the body is a one-time stream that has begun to be read. Such a body cannot be sent.
         public var isSpent: Bool { if case .once(let stream) = content { stream.isSpent } else { false } }
 
         /// The bytes in pieces, for a transport to send. They are read from a file or a stream as they are asked for.
         ///
-        /// If they cannot all be had, this throws before it has given ``knownLength`` of them.
+        /// If the body cannot be read in full, the stream throws before it has yielded ``knownLength`` bytes.
         public var pieces: BodyStream {
             let stream: BodyStream
             switch content {
@@ -110,7 +110,7 @@ extension Request {
             guard status.isRegular else {
                 throw ServiceError.invalid("Cannot upload \(path.printable): it is a directory, a pipe or a device")
             }
-            // Files under /proc are made as they are read.
+            // Files under /proc report a size of zero, since their contents are generated as they are read.
             guard status.size > 0 || (try? File(path, flags: O_RDONLY).isEmpty()) == true else {
                 throw ServiceError.invalid(
                     "Cannot upload \(path.printable): its size is not known; read it, and send .Body")

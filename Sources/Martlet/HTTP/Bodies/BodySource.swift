@@ -1,13 +1,13 @@
 import Foundation
 
-/// What lies behind a `BodyStream`. One reader owns it, and letting go of it ends the transfer.
+/// Supplies the bytes of a `BodyStream`. One reader owns the source, and releasing the source ends the transfer.
 protocol BodySource: AnyObject {
     typealias Sink = @Sendable (UnsafeRawBufferPointer) throws -> Void
 
     /// The next piece, which is not empty; nil at the end.
     func next() async throws -> Data?
 
-    /// Gives the whole body to `sink`, one call at a time, on any thread. It is not called after this returns.
+    /// Gives the whole body to `sink`, one call at a time, on any thread. `sink` is not called after this returns.
     func drain(into sink: @escaping Sink) async throws
 }
 
@@ -38,7 +38,7 @@ final class SequenceSource<Pieces: AsyncSequence>: BodySource where Pieces.Eleme
     }
 }
 
-/// Gives bytes that are at hand, as one piece.
+/// Yields bytes that are already in memory, as one piece.
 final class DataSource: BodySource {
     private var data: Data?
 

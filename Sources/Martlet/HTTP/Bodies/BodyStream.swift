@@ -4,7 +4,7 @@ import Foundation
 ///
 /// No piece is empty. Leaving the loop, or letting go of the stream, ends the transfer beneath it.
 public struct BodyStream: AsyncSequence, Sendable {
-    /// The one pass over a stream. It ends for good after an error.
+    /// The stream's only iterator. It yields nothing more after an error.
     public struct AsyncIterator: AsyncIteratorProtocol {
         fileprivate var source: (any BodySource)?
 
@@ -15,7 +15,7 @@ public struct BodyStream: AsyncSequence, Sendable {
         }
     }
 
-    /// Whether it ends by itself at its request's deadline.
+    /// Whether the source already enforces the request's deadline, and so needs no `DeadlineSource`.
     let enforcesDeadline: Bool
     private let unread: Locked<(any BodySource)?>
     private var adapt: (@Sendable (any BodySource) -> any BodySource)?
@@ -47,7 +47,7 @@ public struct BodyStream: AsyncSequence, Sendable {
         return buffer.take()
     }
 
-    /// Begins the one pass. Letting go of the source ends the transfer.
+    /// Hands the source to the stream's only reader. Releasing the source ends the transfer.
     func takeSource() -> any BodySource {
         guard let source = unread.withLock({ $0.taken() }) else { return SpentSource() }
         return adapt?(source) ?? source

@@ -1,6 +1,6 @@
 import Foundation
 
-/// Holds a stream from a user's transport or middleware to its request's deadline.
+/// Enforces the request's deadline on a stream from a user's transport or middleware.
 final class DeadlineSource: BodySource {
     private let source: any BodySource
     private let deadline: ContinuousClock.Instant
@@ -13,7 +13,7 @@ final class DeadlineSource: BodySource {
     func next() async throws -> Data? {
         guard .now < deadline else { throw ServiceError.deadlinePassed }
         let outcome = Promise<Data?>()
-        // A read that is given up ends the stream, so no other can run beside it.
+        // An abandoned read ends the stream, so two reads never use the source at the same time.
         let source = Unchecked(value: source)
         let reading = Task { outcome.settle(await .of { try await source.value.next() }) }
         let alarm = Alarm(at: deadline) { outcome.settle(.failure(ServiceError.deadlinePassed)) }

@@ -1,6 +1,6 @@
 import Foundation
 
-/// Holds a request's stream to the length that it stated.
+/// Fails a request's body stream if it is longer or shorter than its stated length.
 final class ExactLengthSource: BodySource {
     private let source: any BodySource
     private let length: Int64
@@ -20,7 +20,8 @@ final class ExactLengthSource: BodySource {
             guard piece == nil else { return piece }
             throw ServiceError.invalid("The body stream ended after \(count) of the \(length) bytes that it stated")
         }
-        // The last piece makes the body whole for the server, so it waits until the stream has ended well.
+        // The server takes the body as complete at its last piece, so withhold that piece until the stream has ended
+        // without an error.
         var hasMore = count > length
         if piece != nil, !hasMore { hasMore = try await source.next() != nil }
         guard !hasMore else {

@@ -1,8 +1,9 @@
 import Foundation
 
-// What the stages ask of a response. All of it follows from public members.
+// Helpers for the pipeline's stages. They use only public members of `Response`.
 extension Response {
-    /// Whether its body is the file that a download asked for. A 202 only promises the file, and the others have no body.
+    /// Whether the body is the file that a download asked for. A 202 only promises the file, and 204 and 205 have no
+    /// body.
     var deliversFile: Bool { isSuccess && statusCode != 202 && statusCode != 204 && statusCode != 205 }
 
     /// The body as a stream, wherever it is.
@@ -12,12 +13,15 @@ extension Response {
         return BodyStream(source: DataSource(data), enforcesDeadline: true)
     }
 
-    /// Only a successful body is live, and only if the request has asked for that.
+    /// Whether a streamed body must be read into memory. It may stay a stream only for a success whose request wants
+    /// one.
     func mustBeCollected(for request: Request) -> Bool { stream != nil && !(request.wantsStream && isSuccess) }
 
-    /// Throws if a success that should be live has no body in any form, and does not say that it is empty.
+    /// Throws if a successful response to a streaming request has no body in any form, and does not declare an empty
+    /// one.
     ///
-    /// That happens when a response is rebuilt from its `data`, and the caller would take it for an empty one.
+    /// This happens when middleware rebuilds a response from its `data`. The caller would mistake the lost body for an
+    /// empty one.
     func checkBodyIsPresent(for request: Request) throws {
         guard request.wantsStream, isSuccess, stream == nil, fileURL == nil, data.isEmpty else { return }
         let hasNoBodyByRule = request.method == .HEAD || statusCode == 204 || statusCode == 205
@@ -25,12 +29,12 @@ extension Response {
         throw ServiceError.missingBody(of: request)
     }
 
-    /// Gives a response that a user's code may have made what every response has.
+    /// Sets the request and the coding, which a response made by a user's code may lack.
     mutating func fillIn(request: Request, coding: JSONCoding) {
         if self.request == nil { self.request = request }
         self.coding = coding
     }
 }
 
-/// Stands in the context of a redirect that a session's delegate has refused to follow.
+/// In a response's context, marks a redirect that a session's delegate has refused to follow.
 struct RefusedRedirect: Sendable {}

@@ -1,7 +1,7 @@
 import Foundation
 
 extension Response {
-    /// How long the body is, by the head; nil if that does not say, or counts bytes that are then decompressed.
+    /// The body's length according to the headers; nil if they give none, or give the length before decompression.
     var statedLength: Int64? {
         guard request?.method != .HEAD, statusCode >= 200, statusCode != 204, statusCode != 304 else { return nil }
         guard headers["Transfer-Encoding"] == nil else { return nil }

@@ -13,7 +13,8 @@ public struct ServiceSequence<Element>: AsyncSequence, Sendable {
 
     private let begin: @Sendable () -> () async throws -> Element?
 
-    /// A sequence of your own. `begin` starts a pass, and each call of the function that it returns gives the next element.
+    /// A sequence of your own. `begin` starts a pass, and each call of the function that it returns gives the next
+    /// element.
     public init(_ begin: @escaping @Sendable () -> () async throws -> Element?) { self.begin = begin }
 
     public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(produce: begin()) }

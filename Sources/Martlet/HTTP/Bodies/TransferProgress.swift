@@ -24,9 +24,10 @@ extension TransferProgress {
         case down
     }
 
-    /// Leads to a task's progress handlers. A transport finds it in the request's ``Request/context``.
+    /// Passes progress to a task's handlers. A transport finds it in the request's ``Request/context``.
     ///
-    /// One that you put there, with `.Context`, gets the same reports as the handlers, and gets every one.
+    /// A reporter that you put in the context, with `.Context`, gets every report, and the task's handlers still get
+    /// theirs.
     public struct Reporter: Sendable {
         typealias Receive = @Sendable (Direction, TransferProgress) -> Void
 
@@ -39,7 +40,8 @@ extension TransferProgress {
             toTask = nil
         }
 
-        /// A task's reporter. It replaces an earlier task's, which a request that is sent again still carries.
+        /// Makes a task's reporter. It keeps the caller's closure from `given`, and drops the closure of any earlier
+        /// task, which a resent request still carries.
         init(toTask: @escaping Receive, and given: Reporter?) {
             toCaller = given?.toCaller
             self.toTask = toTask

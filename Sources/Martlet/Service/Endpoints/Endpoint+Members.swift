@@ -1,7 +1,7 @@
 import Foundation
 
-// What an endpoint means, by its real members and its near misses. A near name that the endpoint puts to some use of
-// its own is left alone.
+// Combines an endpoint's real members with its near misses: members of the right name and a slightly wrong type. A near
+// miss that the endpoint already uses for something else is ignored.
 
 private typealias Member = (name: String, value: Any)
 
@@ -19,7 +19,8 @@ extension WebService._OtherNearMembers {
     }
 }
 
-/// A `decode(response:)` may itself call the default `decode(_:)`, which must then not call it back.
+/// Prevents endless recursion when an endpoint's `decode(response:)` calls the default `decode(_:)`, which would call
+/// it back.
 private enum LabelledDecoding {
     @TaskLocal static var running: ObjectIdentifier?
 }
@@ -31,7 +32,7 @@ extension Endpoint {
 
     var givenParameters: [String: Any]? {
         let real: [String: Any]? = parameters
-        // The optional near member may be the real one, which is then not computed again.
+        // If the value type is `Any`, the optional near member is the real `parameters`, so do not compute it twice.
         let optional: [String: Any]? = _OptionalParameterValue.self == Any.self ? nil : optionalParameters
         let near: [String: Any] = optional ?? plainParameters
         guard !near.isEmpty, !givenOptions.contains(where: { $0.carries(near) }) else { return real }
@@ -65,7 +66,8 @@ extension Endpoint {
         }
     }
 
-    /// The type that a property must have to count; nil if it counts already, or means something else.
+    /// The type that an ignored property would need for `Endpoint` to see it; nil if it is not ignored, or means
+    /// something else.
     private func neededType(ofIgnored name: String, _ value: Any) -> String? {
         switch name {
         case "apiVersion" where apiVersion == nil:
@@ -104,7 +106,7 @@ extension Endpoint {
 }
 
 extension Request.Option {
-    /// Whether it sends these parameters already. Any body is taken to do so.
+    /// Whether the option already sends these parameters. Any body option is assumed to.
     fileprivate func carries(_ parameters: [String: Any]) -> Bool {
         guard case .Query(let query) = self else { return isBody }
         let names: Set<String>? = (query.value as? [String: Any?]).map { Set($0.keys) }

@@ -32,7 +32,7 @@ extension WebService {
 
 private let noURL = URL(fileURLWithPath: "/")
 
-// `#expect` can pick a disfavoured member all the same, so these defaults tell what the real ones do.
+// `#expect` can still pick a disfavoured member, so these defaults return the values of the real members.
 extension WebService._NearMembers where Self: Endpoint {
     @_disfavoredOverload public var headers: [String: String]? { headers as [String: String] }
     @_disfavoredOverload public var method: String { (method as Request.Method).rawValue }

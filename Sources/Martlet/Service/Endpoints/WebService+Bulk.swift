@@ -75,7 +75,7 @@ extension WebService {
 
 extension WebService.Results: Sendable where Endpoints: Sendable {}
 
-/// Tasks that are cancelled when nobody can ask for them any more.
+/// Cancels its tasks when the iterator that owns it is released.
 private final class RunningTasks<Value: Sendable> {
     let tasks = LinkedQueue<ValueTask<Value>>()
 

@@ -10,7 +10,7 @@ public struct ResponseStream: Sendable {
     private let body: BodyStream
     private let sharedContext = Locked(Request.Context())
 
-    /// A response that came whole, as from a data source or a middleware, is played from memory.
+    /// A body that is already in memory, as from a data source or a middleware, is streamed from there.
     init(_ received: Response, deadline: ContinuousClock.Instant?) throws {
         var body = try received.pieces()
         if let deadline, !body.enforcesDeadline { body = body.adapted { DeadlineSource($0, deadline: deadline) } }
@@ -56,7 +56,7 @@ public struct ResponseStream: Sendable {
         }
     }
 
-    /// Begins the one pass over the body. Each call of the function that it returns gives the next piece.
+    /// Starts to read the body, which is possible only once. Each call of the returned function gives the next piece.
     private func open() -> () async throws -> Data? {
         let source: any BodySource = body.takeSource()
         return { [request = response.request] in

@@ -1,9 +1,9 @@
 /// The cancellation that all the tasks of one `ValueTask` chain share.
 struct Chain: Sendable {
-    /// The chains that wait to be cancelled on this thread; nil inside once that work is over.
+    /// The chains that the outermost `cancel` has yet to cancel. The list becomes nil once that call is done.
     ///
-    /// Cancelling a chain cancels the one that it awaits, and a recursive `then` nests thousands. They are listed
-    /// here and taken in turn, since the calls would overflow the stack.
+    /// Cancelling a chain cancels the chain that it awaits, and a recursive `then` can nest thousands. They are listed
+    /// here and cancelled in a loop, since recursion would overflow the stack.
     @TaskLocal private static var waiting: Locked<[Chain]?>?
 
     private let cancelled = Promise<Void>()
@@ -23,7 +23,8 @@ struct Chain: Sendable {
         if cancelled.isSettled { throw ServiceError.cancelled }
     }
 
-    /// An empty list is closed, since a task that a cancellation handler starts inherits it.
+    /// Sets an empty list to nil. A task started by a cancellation handler inherits the list, and must not add to it
+    /// after the loop has ended.
     private static func takeNext(from list: inout [Chain]?) -> Chain? {
         if list?.isEmpty == true { list = nil }
         return list?.popLast()

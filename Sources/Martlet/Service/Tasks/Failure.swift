@@ -1,7 +1,7 @@
 import Foundation
 
-/// An error on its way to the user's code. If it is let go, or the program exits, before any of that has received it,
-/// it leaves a trace.
+/// Tracks whether the user's code has received an error. An error that is still unreceived when this is released, or
+/// when the program exits, is written to standard error.
 final class Failure: Error {
     private static let unreceived: Locked<[ObjectIdentifier: any Error]> = {
         atexit { for error in Failure.unreceived.current.values { Failure.report(error) } }
@@ -19,27 +19,27 @@ final class Failure: Error {
 
     var isPending: Bool { Self.unreceived.withLock { $0[ObjectIdentifier(self)] != nil } }
 
-    /// The error, for code that will act on it.
+    /// Marks the error as received, and returns it.
     @discardableResult
     func receive() -> any Error {
         claim()
         return error
     }
 
-    /// What `read` makes of the error, which counts as received unless that is nil.
+    /// Returns what `read` makes of the error, and marks the error as received unless the result is nil.
     func receive<Value>(by read: (any Error) -> Value?) -> Value? {
         guard let value = read(error) else { return nil }
         receive()
         return value
     }
 
-    /// Whether it was still pending.
+    /// Removes the error from the unreceived ones. Returns whether it was still among them.
     @discardableResult
     private func claim() -> Bool { Self.unreceived.withLock { $0.removeValue(forKey: ObjectIdentifier(self)) } != nil }
 
     private static func report(_ error: any Error) {
         guard !error.isCancellation else { return }
-        // Another's error may quote a URL or a credential.
+        // Show only the type of an error that is not a `ServiceError`, since its text may quote a URL or a credential.
         let cause = (error as? ServiceError)?.description ?? "\(type(of: error))"
         writeToStandardError("Martlet: no handler or await received this failure: \(cause.printable)")
     }

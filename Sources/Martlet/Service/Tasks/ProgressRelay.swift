@@ -31,7 +31,7 @@ struct ProgressRelay: Sendable {
     @Sendable
     func report(_ direction: Direction, _ progress: TransferProgress) {
         let listeners: [Listener] = state.withLock { state in
-            // A second attempt at the same bytes is silent until it passes the first.
+            // Progress never goes backwards: a retry reports nothing until it has caught up with the earlier attempt.
             if let last = state[direction], progress.completed < last.completed, progress.total == last.total {
                 return []
             }

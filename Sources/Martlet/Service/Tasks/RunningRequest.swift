@@ -34,7 +34,8 @@ final class RunningRequest: Sendable {
         #else
             let worker = Task(operation: work)
         #endif
-        // A cancel or a deadline settles first, so it is prompt even if a middleware or transport ignores it.
+        // A cancel or a timeout settles the outcome before it cancels the worker, so it is prompt even if a middleware
+        // or transport ignores cancellation.
         outcome.observe { if case .failure = $0 { worker.cancel() } }
     }
 

@@ -95,7 +95,8 @@ extension ServiceTask {
             do {
                 try await handler.call(read(response, &state.json)) { try self.checkCancellation() }
             } catch let error as ServiceError {
-                // A handler may have decoded a `JSON`, which knows nothing of its request.
+                // A handler may have thrown while decoding a `JSON`, and such an error has no request whose secrets to
+                // mask.
                 throw error.hidingSecrets(of: response.request)
             }
         }

@@ -50,8 +50,8 @@ extension ServiceTask {
     public func decoded<Value>(_ decode: @Sendable (Response) throws -> Value) async throws -> sending Value {
         let response = try await value
         let outcome = Result { try decode(response) }
-        // A caller who cancelled meanwhile has moved on, and must not show this outcome over a newer one. A download
-        // that has replaced its file is past cancelling.
+        // A caller who cancelled during decoding must not get this stale outcome. A download that has replaced its file
+        // can no longer be cancelled.
         guard !Task.isCancelled || response.fileURL != nil else {
             throw ServiceError.cancelled.annotated(with: response.request)
         }

@@ -12,7 +12,8 @@ public final class ServiceTask: Sendable {
         var outcome: Result<Response, Failure>
         /// The body, once a handler has parsed it.
         var json: JSON?
-        /// The error handlers that a success has passed by, for a failure that has none after it.
+        /// The error handlers that were skipped after a success. They are kept for a later failure that has no error
+        /// handler after it.
         var skipped: [ErrorHandler] = []
     }
 
@@ -29,7 +30,7 @@ public final class ServiceTask: Sendable {
         var deferredStart: DeferredStart?
     }
 
-    /// Nothing tells that the last handler has been added, so a chain ends when none has come for this long.
+    /// There is no way to know which handler is the last, so a chain ends when no handler has been added for this long.
     private static let chainEndDelay = Duration.milliseconds(100)
 
     private let outcome = Promise<Response>()
@@ -97,7 +98,8 @@ public final class ServiceTask: Sendable {
         return self
     }
 
-    /// Adds a handler for the failure so far. If there is none, it stands by for a later one that nobody receives.
+    /// Adds an error handler. If nothing has failed when its turn comes, it is kept for a later failure that no other
+    /// handler receives.
     func enqueue(onFailure handler: @escaping ErrorHandler) -> Self {
         enqueue(isErrorHandler: true) { state in
             guard case .failure(let failure) = state.outcome else { return state.skipped.append(handler) }
@@ -137,7 +139,8 @@ public final class ServiceTask: Sendable {
         if let failure = takeThrown() { state.outcome = .failure(failure) }
     }
 
-    /// After a success, a task that nobody holds need not wait to free its handlers.
+    /// Ends the chain after `chainEndDelay`, unless another step is added. The alarm retains the task only after a
+    /// failure, so a successful task can be freed at once.
     private func endChainSoon(after number: Int, hasFailed: Bool) {
         guard state.withLock({ $0.stepCount == number }) else { return }
         Alarm(at: .now + Self.chainEndDelay) { [weak self, kept = hasFailed ? self : nil] in

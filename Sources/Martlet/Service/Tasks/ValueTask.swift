@@ -3,7 +3,7 @@
 /// Each step runs on the main actor and returns a new task. Cancelling any task of a chain stops whichever step, or
 /// request, is running in it.
 public final class ValueTask<Value: Sendable>: Sendable {
-    /// It throws a `Failure`, which the steps pass on.
+    /// The task throws its error wrapped in a `Failure`, which the steps pass on.
     private let task: Task<Value, any Error>
     private let chain: Chain
     private let deferredStart: DeferredStart?

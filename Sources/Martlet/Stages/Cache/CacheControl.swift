@@ -10,7 +10,8 @@ struct CacheControl: Sendable {
 
     func has(_ name: String) -> Bool { directives[name] != nil }
 
-    /// A directive's seconds. One that is not a whole number counts as zero, and one with no value as `bare`.
+    /// A directive's value in seconds. A value that is not a whole number counts as zero, and a directive with no value
+    /// as `bare`.
     func seconds(_ name: String, bare: TimeInterval = 0) -> TimeInterval? {
         guard let value = directives[name] else { return nil }
         if value.isEmpty { return bare }

@@ -19,7 +19,7 @@ enum CacheFile {
         return (0..<slots).map { $0 == 0 ? digest + suffix : "\(digest).\($0)\(suffix)" }
     }
 
-    /// What comes before the body.
+    /// The file's first line and its index, which come before the body.
     static func head(for response: StoredResponse, name: String) -> Data {
         let headers: [JSON] = response.headers.map { name, value in
             response.headers.isLatin1(value) ? [JSON(name), JSON(value), "latin1"] : [JSON(name), JSON(value)]
@@ -36,7 +36,8 @@ enum CacheFile {
         return firstLine(version: version, checksum: checksum([index, response.data])) + [UInt8(ascii: "\n")] + index
     }
 
-    /// A file's responses without their bodies, and unchecked. It has none if it is not ours.
+    /// A file's responses without their bodies, and without verifying the checksum. Empty if the file is not a cache
+    /// file.
     static func heads(in file: File, name: String) -> [StoredResponse] {
         for size in indexSizes {
             guard let start = try? file.contents(upTo: size) else { break }

@@ -1,6 +1,6 @@
 import Foundation
 
-/// Finds a request's responses: all for its URL, and among them those that were fetched with its key.
+/// Finds a request's stored responses: first by URL, and then by the key that they were fetched with.
 struct CacheKey: Sendable {
     let owner: RequestKey
     /// Further headers whose values must not reach the disk.
@@ -8,7 +8,7 @@ struct CacheKey: Sendable {
 
     var url: String { owner.url }
 
-    /// A digest of who asks.
+    /// A digest of the caller's identity and credentials.
     var credentials: String { owner.digest() }
 
     func selector(for responseHeaders: Request.Headers) -> String { owner.digest(varying: responseHeaders.varyNames) }
@@ -30,7 +30,7 @@ struct CacheKey: Sendable {
         let repeatsSecret = secrets.map { Data($0.utf8) }.contains { secret in
             headerValues.range(of: secret) != nil || stored.data.range(of: secret) != nil
         }
-        // What any proxy may keep and hand to others has no secret of its own, whatever its headers are called.
+        // A response that shared caches may store holds no secret, even if a header's name suggests one.
         let control = CacheControl(headers)
         let isPublic = isPublic(control)
         let hasOwnSecret = headers.contains { isPublic ? isListed($0.name) : isSecret($0.name) }

@@ -5,13 +5,13 @@ struct Caching: Middleware {
     let cache: ResponseCache?
     let keys: KeyRule
 
-    /// One request's way through the cache. As a class it keeps the async frames small, which a waiting request holds.
+    /// The state of one request in the cache stage. It is a class so that a waiting request's async frames stay small.
     private final class Lookup {
         let key: CacheKey
         let requestControl: CacheControl
         let cache: ResponseCache
         let generation: Int
-        /// What the cache has, and the same if this request may be answered with it.
+        /// `known` is the stored response. `usable` is the same response, if it may be used for this request.
         var known: StoredResponse?
         var usable: StoredResponse?
         var requested = Date.distantPast
@@ -31,7 +31,7 @@ struct Caching: Middleware {
         case replace(Response)
     }
 
-    /// A part, or a refusal for now, says nothing about the stored response.
+    /// A partial response, or a refusal of this particular request, says nothing about the stored response.
     private static let inconclusiveStatuses: Set<Int> = [206, 401, 408, 412, 416, 428, 429, 431]
     private static let conditions = [
         "If-None-Match", "If-Modified-Since", "If-Match", "If-Unmodified-Since", "Range",
@@ -61,7 +61,7 @@ struct Caching: Middleware {
             }
         }
         let requestControl = CacheControl(request.headers)
-        // This header is for the caches on the way (§5.2.1.1).
+        // This header asks intermediate caches to revalidate too (§5.2.1.1).
         if request.cachePolicy == .reloadRevalidatingCacheData, request.headers[Request.Headers.cacheControl] == nil {
             request.headers[Request.Headers.cacheControl] = "max-age=0"
         }
@@ -110,7 +110,7 @@ struct Caching: Middleware {
         return response
     }
 
-    /// Chooses between what came and what is stored, and changes the cache to match.
+    /// Chooses between the network's outcome and the stored response, and updates the cache to match.
     @inline(never)
     private func update(_ lookup: Lookup, after outcome: Result<Response, any Error>) async throws -> Response {
         let (key, cache, generation) = (lookup.key, lookup.cache, lookup.generation)
@@ -145,7 +145,8 @@ struct Caching: Middleware {
         var conditional = request
         conditional.headers.replace(with: stored.conditions)
         var response = try await next.send(conditional)
-        // The conditions were ours, and whoever sends this request again has nothing stored to match them.
+        // Remove the conditions that we added, since a caller who resends this request has no stored response to match
+        // them.
         for (name, _) in stored.conditions { response.request?.headers[name] = nil }
         guard response.statusCode == 304 else { return response }
         let updated = stored.updated(by: response)
@@ -189,7 +190,8 @@ struct Caching: Middleware {
         }
     }
 
-    /// The answer when the cache has nothing to give and the network is forbidden (§5.2.1.7).
+    /// Handles a cache miss when the network is forbidden, with an error or a 504 (§5.2.1.7). Nil if the network may be
+    /// used.
     @inline(never)
     private func refusal(of request: Request) throws -> Response? {
         guard request.cachePolicy != .returnCacheDataDontLoad else {
@@ -212,7 +214,8 @@ struct Caching: Middleware {
         }
     }
 
-    /// §4.4.
+    /// After an unsafe request, removes its URL from the cache, and any same-origin `Location` or `Content-Location`
+    /// (§4.4).
     @inline(never)
     private func invalidate(after response: Response, to request: Request) async {
         await cache?.remove(RequestKey.text(of: request.url))

@@ -79,7 +79,7 @@ final class DiskBudget: Sendable {
         return (bytes + blockSize - 1) / blockSize * blockSize
     }
 
-    /// It deletes abandoned temporary files on the way.
+    /// Lists the cache's files, and deletes any abandoned temporary files that it finds.
     private func files() -> [(name: String, status: File.Status)] {
         var files: [(name: String, status: File.Status)] = []
         for name in names() where name.hasSuffix(CacheFile.suffix) || name.hasSuffix(Self.temporarySuffix) {

@@ -3,14 +3,14 @@ import Foundation
 /// A cache's directory. None of its work throws: what cannot be read is a miss, and what cannot be written is not
 /// cached.
 final class DiskStore: Sendable {
-    /// Whose lookups a write can affect.
+    /// A queued write, identified by the lookups that it can affect.
     private enum Change: Hashable {
         case store(url: String, credentials: String)
         case removal(url: String)
         case removalOfAll
     }
 
-    /// A file that is there, and what its index says.
+    /// An existing cache file, and the responses that its index lists.
     private struct Slot {
         let name: String
         let file: File
@@ -18,7 +18,7 @@ final class DiskStore: Sendable {
         let heads: [StoredResponse]
     }
 
-    /// Apart, so that a large write holds up no read of another response.
+    /// Separate queues, so that a large write does not delay the read of another response.
     private let reads = DispatchQueue(label: "martlet.cache.read")
     private let writes = DispatchQueue(label: "martlet.cache.write")
     private let directory: String
@@ -70,7 +70,7 @@ final class DiskStore: Sendable {
             for slot in names.compactMap(open) {
                 let stays = slot.heads.count == 1 && !slot.heads.contains(where: key.selects)
                 if stays { kept.append(slot) } else { replaced.append(slot.name) }
-                // A file that holds several is split, so that no later store has to copy it.
+                // A file that holds several responses is split, so that no later store has to copy it.
                 if slot.heads.count > 1 { moved = responses(in: slot).filter { !key.selects($0) } }
             }
             let storable: StoredResponse? = stored.flatMap(key.withoutSecrets)

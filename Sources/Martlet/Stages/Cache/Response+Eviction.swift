@@ -1,5 +1,5 @@
 extension Response {
-    /// Stands in the context of a response that a cache may hold.
+    /// In a response's context, removes the response from the cache that may hold it.
     struct Eviction: Sendable {
         let perform: @Sendable () -> Void
     }

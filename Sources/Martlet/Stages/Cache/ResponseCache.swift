@@ -153,12 +153,13 @@ public final class ResponseCache: Sendable {
         _ = await write?.outcome
     }
 
-    /// Only a store empties the list, so it is kept from outgrowing the cache.
+    /// Records a memory hit, for the next store to mark on disk. Only a store empties the list, so it is capped near
+    /// the number of URLs in memory.
     private func noteUse(of response: StoredResponse, url: String) {
         state.withLock { if $0.used.count <= $0.memory.count { $0.used[url] = response.selector } }
     }
 
-    /// Puts a response before as many of a URL's older ones as leave room for it.
+    /// Puts a response first, and drops the URL's oldest responses beyond the number of slots.
     private static func prepending(_ newest: StoredResponse?, to older: [StoredResponse]) -> [StoredResponse] {
         let kept = Array(older.prefix(CacheFile.slots - 1))
         guard let newest else { return kept }

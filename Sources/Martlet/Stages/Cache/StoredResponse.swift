@@ -54,7 +54,7 @@ struct StoredResponse: Sendable {
         initialAge = max(received.timeIntervalSince(date), age + max(received.timeIntervalSince(requested), 0))
     }
 
-    /// §3.
+    /// Whether a response may be stored (§3).
     static func canStore(_ response: Response) -> Bool {
         let status = response.statusCode
         let headers = response.headers
@@ -108,7 +108,7 @@ struct StoredResponse: Sendable {
         return -left <= tolerated
     }
 
-    /// RFC 5861 §4.
+    /// Whether `stale-if-error` allows this response in place of a server's failure (RFC 5861 §4).
     func mayStandInForError(at now: Date, requestControl: CacheControl) -> Bool {
         guard mayBeStale, let limit = requestControl.seconds("stale-if-error") ?? control.seconds("stale-if-error")
         else {
@@ -142,7 +142,7 @@ struct StoredResponse: Sendable {
     func updated(by newer: Response) -> Response {
         var fresh = newer.headers
         fresh.removeAll { ["content-length", "content-encoding", "content-range", "transfer-encoding"].contains($0) }
-        // An old age, date or cookie is not said again just because the body is the same.
+        // The stored `Age`, `Date` and `Set-Cookie` belonged to the earlier response, so they are not repeated.
         let replaced = ["age", "date", "set-cookie"]
         var merged = headers
         merged.removeAll(where: replaced.contains)
@@ -166,7 +166,7 @@ struct StoredResponse: Sendable {
 
     private var mayBeStale: Bool { !control.has("must-revalidate") && !control.has("no-cache") }
 
-    /// §4.2.3. If the clock has been set back, the age is unknown, and counts as great.
+    /// The current age (§4.2.3). If the clock has been set back, the age is unknown, and counts as very old.
     private func age(at now: Date) -> TimeInterval {
         let resident = now.timeIntervalSince(received)
         return resident < -Self.clockTolerance ? 2 * Self.greatestAge : initialAge + max(resident, 0)

@@ -1,8 +1,8 @@
 import Foundation
 
 extension Download {
-    /// Writes each live body to a file. It lies beneath users' middleware, which so sees `fileURL`, and whose retries
-    /// resume.
+    /// Writes each streamed body to a file. It runs beneath users' middleware, so that middleware sees `fileURL` and
+    /// its retries resume the download.
     struct Save: Middleware {
         let download: Download
 
@@ -39,7 +39,7 @@ extension Download {
             return response
         }
 
-        /// For a body that a middleware has made or changed.
+        /// Saves a body that a middleware has made or changed.
         private func saveBody(of response: Response, to request: Request) async throws -> Response {
             // The file of an earlier task's response has been moved or removed.
             if response.stream == nil, let url = response.fileURL, File.Status(path: url.path) == nil {

@@ -41,7 +41,8 @@ final class Download: Sendable {
     var isStopped: Bool { state.withLock { $0.phase == .stopped } }
     var hasEnded: Bool { state.withLock { $0.hasEnded } }
 
-    /// Gives `write` a file. If its response brings the body, that is returned in `fileURL`.
+    /// Opens a file and passes it to `write`. If the resulting response delivers the download, its `fileURL` is set to
+    /// that file.
     func save(for request: Request, resumes: Bool, _ write: (PartialFile) async throws -> Response) async throws
         -> Response
     {
@@ -83,7 +84,8 @@ final class Download: Sendable {
         guard rename(path, destination) == 0 else { throw File.failure("replace", destination) }
     }
 
-    /// For a cancel or a timeout. Returns false if it is too late. Otherwise no byte is written after this.
+    /// Stops the download for a cancel or a timeout. Returns false if it has been committed. Otherwise no byte is
+    /// written after this.
     func stop() -> Bool {
         state.withLock { state in
             guard state.phase != .committed else { return false }
@@ -110,7 +112,7 @@ final class Download: Sendable {
         }
     }
 
-    /// Returns false if another exchange of this task has the file.
+    /// Claims the file that can be resumed. Returns false if another exchange of this task has it.
     private func claimPartial() -> Bool {
         state.withLock { state in
             defer { state.usesPartial = true }
@@ -130,7 +132,7 @@ final class Download: Sendable {
         let share = Descriptors.share
         request.beginWait(for: "a file; ulimit -n changes how many the process may open")
         defer { request.endWait() }
-        // One slow host takes at most half of the turns.
+        // One slow host takes at most half of the slots.
         try await hostSlots.enter(request.origin, limit: share / 2, orIfCancelled: ServiceError.cancelled)
         do { try await processSlots.enter(limit: share, orIfCancelled: ServiceError.cancelled) } catch {
             hostSlots.leave(request.origin)

@@ -2,16 +2,16 @@ import Foundation
 
 /// A download's destination, and the names of the files beside it.
 struct DownloadPaths: Sendable {
-    /// A longer name would leave no room for the endings, so its digest stands for it.
+    /// A longer name would leave no room for the suffixes, so its digest is used in its place.
     private static let longestName = 240
     private static let longestReservedName = 224
     private static let randomLength = 9
 
     let destination: String
     private let url: URL
-    /// That of the file which is replaced.
+    /// The permissions of the file that will be replaced, if there is one.
     private let mode: mode_t?
-    /// `NAME.martlet-partial`, which no file of a user's is called.
+    /// `NAME.martlet-partial`, a path that only Martlet uses.
     private let reserved: String
 
     init(for url: URL) throws {

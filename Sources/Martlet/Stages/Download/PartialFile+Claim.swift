@@ -1,7 +1,7 @@
 import Foundation
 
-// A user may have a file of the same name. A partial file is known to be ours by its record, which it has from the
-// start.
+// A user's file may have the name that a partial file would get. Our partial files are recognized by their resume
+// record, which is written when the file is created.
 extension PartialFile {
     private static let lockPoll = Duration.milliseconds(20)
 
@@ -13,7 +13,8 @@ extension PartialFile {
         }
     }
 
-    /// The same for any path. Nil if somebody else's file is there, or in the place of its record.
+    /// Opens and locks a path that a user's file may occupy. Nil if a file that is not ours is at that path, or at its
+    /// record's path.
     static func claim(_ path: String) async throws -> File? {
         let record = recordPath(for: path)
         while true {

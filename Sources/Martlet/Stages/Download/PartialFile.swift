@@ -1,10 +1,11 @@
 import Foundation
 
-/// A download in the making, with the record that says what its bytes belong to in a `.json` file beside it.
+/// An unfinished download. A resume record, in a `.json` file beside it, says which resource its bytes belong to.
 ///
-/// A record is blanked before the bytes are dropped, and written before any come, so it never describes other bytes.
+/// The record is blanked before old bytes are dropped, and written before new bytes arrive, so it never describes the
+/// wrong bytes.
 final class PartialFile: Sendable {
-    /// The server's answer to a range cannot be joined to the bytes at hand.
+    /// The server's response to a range request cannot be joined to the bytes in the file.
     struct Mismatch: Error {
         static let error = ServiceError(.connection, "The response's Content-Range or length does not fit its bytes")
     }
@@ -18,7 +19,7 @@ final class PartialFile: Sendable {
         var isResuming = false
         /// False when the caller asks for a range of their own, whose response is stored as it comes.
         var managesRanges = false
-        /// Where the response's bytes start in the file and must end, and where the file does.
+        /// The offsets in the file at which the response's bytes start and must end, and the whole file's size.
         var start: Int64 = 0
         var end: Int64?
         var total: Int64?
@@ -54,7 +55,8 @@ final class PartialFile: Sendable {
             attempt.record = record
             guard size > 0, size <= (record.length ?? .max) else { return [:] }
             attempt.isResuming = true
-            // With every byte at hand, asking for the last again still shows whether the file has changed.
+            // If the file is already complete, ask for its last byte again, to learn whether it has changed on the
+            // server.
             let first = size == record.length ? size - 1 : size
             var headers: Request.Headers = ["Range": "bytes=\(first)-"]
             headers.add("If-Range", bytes: record.validatorBytes)
@@ -98,7 +100,7 @@ final class PartialFile: Sendable {
         }
     }
 
-    /// Says that the bytes are not those that the server counts, so that its lengths and ranges do not apply.
+    /// Records that middleware has changed the body's size, so that the server's lengths and ranges no longer apply.
     func noteAlteredBody() throws {
         try update { attempt in
             guard attempt.start == 0, attempt.end == attempt.total else { throw Mismatch() }
@@ -142,7 +144,7 @@ final class PartialFile: Sendable {
     /// Refuses any further write, and waits for one that is under way.
     func close() { state.withLock { $0.isClosed = true } }
 
-    /// Leaves alone a file that has taken this one's place.
+    /// Deletes the file and its record. A different file that has since taken the path is left alone.
     func remove() {
         unlink(recordPath)
         if file.isAtItsPath { unlink(path) }
@@ -183,7 +185,8 @@ final class PartialFile: Sendable {
         return range.bytes.lowerBound <= attempt.size
     }
 
-    /// Some servers send just the range under status 200, so a plain answer to one must show that it is a whole file.
+    /// The file's length, from a response to a range request that has no `Content-Range`. Some servers send only the
+    /// range with status 200, so this throws if the response may be such a part.
     private static func wholeLength(of response: Response, length: Int64?, _ attempt: Attempt) throws -> Int64? {
         let validator = response.headers["ETag"] ?? response.headers["Last-Modified"]
         if validator == nil || validator == attempt.record?.validator {

@@ -1,5 +1,5 @@
-/// Counts a download's bytes beneath the network middleware. If that changes their number, as by decrypting them, the
-/// file's size no longer says where to resume, and the head no longer says where to end.
+/// Counts a download's bytes beneath the network middleware. If that middleware changes their number, as by decrypting
+/// them, the file's size is no longer the offset to resume at, and the headers no longer give the file's length.
 struct ReceivedByteCount: Sendable {
     /// Nil while no body has been counted.
     private let count = Locked<Int64?>(nil)

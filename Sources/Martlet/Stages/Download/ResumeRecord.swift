@@ -1,6 +1,7 @@
 import Foundation
 
-/// What the bytes of a partial download belong to, and whose they are. It is stored as JSON beside them.
+/// Identifies the resource and the caller that a partial download belongs to. It is stored as JSON beside the partial
+/// file.
 struct ResumeRecord: Codable, Sendable {
     /// Tells one download's caller from others.
     struct Caller: Sendable {
@@ -10,7 +11,7 @@ struct ResumeRecord: Codable, Sendable {
 
         init(keys: KeyRule) { self.keys = keys }
 
-        /// Empty if nothing tells these requests from anybody's.
+        /// A digest of the requests' identity and credentials; empty for anonymous requests.
         fileprivate func digest(of requests: [Request], varying: [String]) -> String {
             let identity = keys.transport.declaredIdentity ?? task.uuidString
             let digests = requests.map { keys.key(for: $0, identity: identity).digest(varying: varying) }
@@ -22,7 +23,8 @@ struct ResumeRecord: Codable, Sendable {
     private static let currentVersion = 3
 
     private var version = currentVersion
-    /// Digests, since a URL may hold a key: of the URL asked for, and of the one that answered less its query.
+    /// Digests of the requested URL, and of the final URL without its query. The URLs are not stored, since they may
+    /// hold a key.
     private var requested = ""
     private var answered = ""
     /// Digests of the keys of those two requests, with the headers that the response varies by. Versions 1 and 2 have
@@ -36,10 +38,10 @@ struct ResumeRecord: Codable, Sendable {
     private var latin1: Bool?
     private(set) var length: Int64?
 
-    /// That of the partial file, since another may come to stand under its name. Versions 1 and 2 have none.
+    /// The partial file's inode, since another file may later take its name. Versions 1 and 2 have none.
     private var inode: UInt64?
 
-    /// One that only marks its partial file as ours.
+    /// A blank record, which only marks its partial file as ours.
     init() {}
 
     /// Nil when nothing would tell a changed file from the same one (RFC 9110 §8.8.2.2, §13.1.5).
@@ -57,7 +59,7 @@ struct ResumeRecord: Codable, Sendable {
         }
         requested = SHA256.hex(of: request.url.absoluteString.utf8)
         answered = Self.urlDigest(of: response)
-        // A resumed request differs from the first in these, and must.
+        // Ignore `Range` and `If-Range`, in which a resumed request always differs from the first.
         let varying = headers.varyNames.filter { $0 != "range" && $0 != "if-range" }
         vary = varying
         requestedBy = caller.digest(of: [request], varying: varying)
@@ -81,7 +83,7 @@ struct ResumeRecord: Codable, Sendable {
         guard inode == nil || inode == (try? partial.status().inode) else { return nil }
     }
 
-    /// Fails if a file is there.
+    /// Writes the record. It fails if a file already exists at the record's path.
     func write(beside partial: File) throws {
         var record = self
         record.inode = try partial.status().inode
@@ -96,7 +98,7 @@ struct ResumeRecord: Codable, Sendable {
 
     var validatorBytes: [UInt8] { latin1 == true ? validator.latin1 : Array(validator.utf8) }
 
-    /// Whether it is sound, and is of this caller's request for this URL.
+    /// Whether the record is valid, and was made for this caller's request for this URL.
     func resumes(_ request: Request, from caller: Caller) -> Bool {
         let isKnownVersion = version == Self.currentVersion || version == (latin1 == true ? 2 : 1)
         guard isKnownVersion, !validator.utf8.contains(where: \.isControl), (length ?? 0) >= 0 else { return false }
@@ -111,7 +113,7 @@ struct ResumeRecord: Codable, Sendable {
             && answeredFor ?? "" == caller.digest(of: response.sentRequests, varying: vary ?? [])
     }
 
-    /// A signed URL's query differs each time.
+    /// A digest of the response's URL without its query, since a signed URL's query differs each time.
     private static func urlDigest(of response: Response) -> String {
         SHA256.hex(of: response.url.absoluteString.cut(at: "#").head.cut(at: "?").head.utf8)
     }

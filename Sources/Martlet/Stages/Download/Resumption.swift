@@ -1,12 +1,14 @@
 import Foundation
 
-/// Fetches one body into a partial file. It asks only for the rest, and starts afresh when the answer does not fit.
+/// Fetches one body into a partial file. It asks only for the missing bytes, and starts afresh if the response does not
+/// fit the file.
 struct Resumption {
     let file: PartialFile
     let caller: ResumeRecord.Caller
     let next: any Transport
 
-    /// Returns a response that brings the file once all of that is written, and any other as it is.
+    /// Returns a response that delivers the file once the whole file is written. Any other response is returned at
+    /// once.
     func fetch(_ request: Request) async throws -> Response {
         var reached: Int64 = 0
         var hasRestarted = false
@@ -37,7 +39,7 @@ struct Resumption {
 
         var response = try await next.send(request)
         if !resuming.isEmpty, [204, 412, 416].contains(response.statusCode) { throw PartialFile.Mismatch() }
-        // Whoever sends this request again wants the whole file.
+        // Remove the range headers that we added, since a caller who resends this request wants the whole file.
         for (name, _) in resuming { response.request?.headers[name] = nil }
         guard response.deliversFile else { return try await response.collected() }
         let start = ContinuousClock.Instant.now
@@ -47,7 +49,7 @@ struct Resumption {
         response.data = Data()
         response.metrics?.total += .now - start
 
-        // To the caller it is the whole file, as was asked.
+        // The caller asked for no range, so present the result as a 200 with the whole file.
         if response.statusCode == 206, original.headers["Range"] == nil {
             response.statusCode = 200
             response.headers[Request.Headers.contentLength] = ContentRange(response).map { String($0.total) }
@@ -76,7 +78,7 @@ extension PartialFile {
         try endResponse()
     }
 
-    /// What there is of a file that is too large is dropped, since resuming it would only fail again.
+    /// Throws if the size is over the limit, and discards the partial file, since resuming it would only fail again.
     private func checkSize(_ size: Int64, limit: Int?) throws {
         guard let limit, size > limit else { return }
         try discard()

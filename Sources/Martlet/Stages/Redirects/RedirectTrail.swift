@@ -8,7 +8,8 @@ extension Request {
             var isResumed = false
         }
 
-        /// By the method and path that each began with, since a middleware's copies of the request carry this too.
+        /// The chains of hops, keyed by their first request's method and URL, since a middleware's copies of the
+        /// request share this trail.
         private let chains = Locked<[String: Chain]>([:])
 
         /// Whether a server has acted on the request, and then sent it on to fetch the result.
@@ -19,7 +20,7 @@ extension Request {
         /// Lets the next sending skip the exchanges that have been answered with a redirect.
         public func resumeAtLastHop() { chains.withLock { for start in $0.keys { $0[start]?.isResumed = true } } }
 
-        /// The hops that this sending skips.
+        /// Returns the hops that this attempt skips; empty unless `resumeAtLastHop` was called.
         func begin(_ request: Request) -> [Redirects.Hop] {
             let chain = chains.withLock { $0.isEmpty ? nil : $0.removeValue(forKey: Self.start(of: request)) }
             guard let chain, chain.isResumed else { return [] }
@@ -31,7 +32,7 @@ extension Request {
             chains.withLock { $0[Self.start(of: request)] = Chain(hops: hops) }
         }
 
-        /// A signed query differs each time.
+        /// The key of a request's chain. It omits the query, since a signed query differs each time.
         private static func start(of request: Request) -> String {
             request.method.rawValue + " " + request.url.absoluteString.cut(at: "?").head
         }

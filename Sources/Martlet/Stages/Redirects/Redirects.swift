@@ -36,7 +36,7 @@ struct Redirects: Middleware {
         }
     }
 
-    /// For a request that a middleware sends again from its last hop.
+    /// Advances the request to its last hop if a middleware is resending it from there, and returns the skipped hops.
     @inline(never)
     private static func skipAnsweredHops(of request: inout Request) throws -> [Hop] {
         guard let trail = request.context[Request.RedirectTrail.self] else { return [] }
@@ -46,7 +46,7 @@ struct Redirects: Middleware {
         return hops
     }
 
-    /// Makes the request that of the next hop. Returns false if the response is no redirect to follow.
+    /// Turns the request into the next hop's request. Returns false if the response is not a redirect to follow.
     @inline(never)
     private static func follow(_ response: Response, with request: inout Request, hops: inout [Hop]) throws -> Bool {
         guard request.followsRedirects, [301, 302, 303, 307, 308].contains(response.statusCode),
@@ -85,8 +85,8 @@ struct Redirects: Middleware {
             return ServiceError(.status, message, response: response)
         }
         let status = response.statusCode
-        // Servers use these both for "done, now look there" and for "not done, try there". Only a POST's 302 and the
-        // other methods' 301 have one usual meaning.
+        // Servers use 301 and 302 both for "done, now GET the result" and for "not done, resend it there". For a
+        // request that writes, only 302 after POST and 301 after other methods have one usual meaning.
         let isPost = request.method == .POST
         let isUnsafe302 = status == 302 && !request.method.isSafe
         let isAmbiguous = isPost ? status == 301 : isUnsafe302

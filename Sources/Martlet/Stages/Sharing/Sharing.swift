@@ -2,7 +2,8 @@
 struct Sharing: Middleware {
     /// The transfers in flight, which copies of a service have in common.
     struct Flights: Sendable {
-        /// Rises when a write overtakes a flight, so that later GETs do not join what began before it.
+        /// Incremented when a write to a URL ends while a GET of that URL is in flight, so that later GETs do not join
+        /// the older transfer.
         fileprivate let epoch = Locked(0)
         fileprivate let byKey = Locked<[[String]: (flight: Flight, callers: Int)]>([:])
     }
@@ -41,13 +42,15 @@ struct Sharing: Middleware {
         case .success(var response) where keys.wasFetched(response, with: owner):
             response.request = request
             return response
-        // An error does not tell what network middleware made of the first caller's request.
+        // With network middleware, the first caller's request may have been changed in unknown ways, so its error is
+        // not shared.
         case .failure(let error) where !hasNetworkMiddleware: throw error
         default: return try await next.send(request)
         }
     }
 
-    /// With no response yet to say what it varies by, negotiation and conditions must be equal too.
+    /// The key on which requests share a transfer. No `Vary` is known yet, so negotiation and condition headers must be
+    /// equal too.
     private func flightKey(of request: Request, identity: String) -> [String] {
         let settings: [Any] = [
             request.cachePolicy.rawValue, request.maxResponseSize, request.idleTimeout,

@@ -1,11 +1,11 @@
 import Foundation
 
-/// Takes one response from a transport, piece by piece, to memory or to a stream, within the request's limits.
+/// Receives one response from a transport, piece by piece, into memory or a stream, within the request's limits.
 ///
 /// Only a 2xx body goes to a stream. Any other is held in memory, so that redirects, retries and errors work alike for
 /// both. A transport calls a receiver from one thread or queue at a time.
 final class Receiver {
-    /// A stated length is only the server's word, so no more than this is set aside for it.
+    /// The most memory that is reserved in advance, since a server's `Content-Length` cannot be trusted.
     private static let maxReservation: Int64 = 16 << 20
 
     private let request: Request
@@ -17,7 +17,8 @@ final class Receiver {
     private var pipe: BodyPipe?
     private var decoder: ContentDecoder?
     private var buffer = ByteBuffer()
-    /// The body of a redirect or a failure as it came. Servers mislabel those, and their status matters more.
+    /// The undecoded body of a redirect or a failure, used if decoding fails. Servers mislabel the encoding of such
+    /// bodies, and the status matters more than a decoding error.
     private var rawBody: Data?
     private var progress: TransferProgress.Reporter?
     private var total: Int64?
@@ -30,10 +31,10 @@ final class Receiver {
     /// Whether the body is going to a reader that may take its time.
     var isOpenStream: Bool { pipe != nil && request.isLongLived }
 
-    /// Whether none of the response has left the receiver.
+    /// Whether no part of the response has been handed to the caller yet.
     var canStartOver: Bool { pipe == nil }
 
-    /// Forgets a response that `canStartOver`.
+    /// Discards the response so far. Call it only if `canStartOver` is true.
     func startOver() {
         head = nil
         hasHead = false
@@ -44,8 +45,8 @@ final class Receiver {
         total = nil
     }
 
-    /// Says how a stream's reader can steer the transport. `resume` follows a true `pauseIfBuffered`, and also
-    /// comes when the reader is faster than the body.
+    /// Sets the callbacks for flow control. `resume` is called once the reader has caught up after `pauseIfBuffered`
+    /// returned true, and also when the reader is faster than the body.
     func setFlow(resume: (@Sendable () -> Void)?, stop: @escaping @Sendable () -> Void) {
         flow = BodyPipe.Flow(resume: resume, stop: stop)
     }
@@ -76,7 +77,8 @@ final class Receiver {
         if bytes.count <= request.maxResponseSize - size { rawBody?.append(contentsOf: bytes) } else { rawBody = nil }
     }
 
-    /// Whether compressed bytes wait for `decodeSome`. They can swell a millionfold, so `append` only queues them.
+    /// Whether compressed bytes are waiting for `decodeSome`. They can expand a millionfold, so `append` only queues
+    /// them.
     var needsDecoding: Bool { decoder?.hasWork == true }
 
     func decodeSome() throws {
@@ -85,7 +87,7 @@ final class Receiver {
         if let piece, !piece.isEmpty { try piece.withUnsafeBytes(store) }
     }
 
-    /// Ends the exchange, whole if there is no error.
+    /// Ends the exchange. With no error, the response counts as complete.
     func finish(_ failure: (any Error)?, metrics: Response.Metrics? = nil) {
         flow = nil
         if let pipe {

@@ -111,7 +111,7 @@
                 throw ServiceError.invalid("Pinned keys cannot be checked over plain http")
             }
             let transfer = Transfer(request, outcome: outcome)
-            // Under the lock, so that the start cannot follow the close of its loop.
+            // Post under the lock, so that no other thread can close the loop before it has the command.
             return try running.withLock { running in
                 let loop = try Self.loop(isSecure: isSecure, settings: settings, running: &running)
                 loop.post(.start(transfer))
@@ -119,8 +119,9 @@
             }
         }
 
-        /// Parsed authorities, TLS sessions and open connections all carry trust onward. So when the authorities or
-        /// the client's certificate change, new requests get a new loop, and the old one ends with its last transfer.
+        /// A loop's parsed authorities, TLS sessions and open connections all reflect the files as they once were. So
+        /// when the authorities or the client's certificate change, new requests get a new loop, and the old loop ends
+        /// with its last transfer.
         private static func loop(isSecure: Bool, settings: CurlSettings, running: inout Running?) throws
             -> CurlLoop
         {

@@ -31,6 +31,6 @@ final class BlockingUpload: @unchecked Sendable {  // One thread at a time reads
         }
     }
 
-    /// Fails a read that waits.
+    /// Makes a blocked read throw.
     func stop() { feed?.stop() }
 }

@@ -1,10 +1,10 @@
 import Foundation
 
 #if os(Linux)
-    /// Makes the exchanges that Linux's `URLSession` cannot, on the libcurl that it uses itself.
+    /// Sends through `CurlTransport` the requests that Linux's `URLSession` cannot handle.
     ///
-    /// All of a process's sessions read request bodies on one queue, where waiting for a stream would stop them all.
-    /// And they decompress every response.
+    /// All of a process's sessions read request bodies on one queue, so waiting for a body stream would block them all.
+    /// They also decompress every response.
     struct CurlFallback: Sendable {
         private let curl: CurlTransport
 
@@ -18,13 +18,14 @@ import Foundation
             curl = CurlTransport(maxConnectionsPerHost: max(configuration.httpMaximumConnectionsPerHost, 1))
         }
 
-        /// Sends a request by `session` if that can do it.
+        /// Sends a request through `session` if possible, and otherwise through curl.
         func send(_ request: Request, session: (Request) async throws -> Response) async throws -> Response {
             if request.sendsStream || request.decompression == false { return try await curl.send(request) }
             do {
                 return try await session(request)
             } catch let error as ServiceError where error.kind == .decoding {
-                // Only the response has shown that its body must stay as it is, or is not in the coding that it claims.
+                // The body had to stay compressed, or its `Content-Encoding` is wrong. That could not be known before
+                // the response, so fetch it again through curl if the method is safe.
                 guard request.method.isSafe else { throw error }
                 return try await curl.send(request)
             }

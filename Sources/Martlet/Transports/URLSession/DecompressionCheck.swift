@@ -1,8 +1,9 @@
 import Foundation
 
-/// `URLSession` cannot be told to leave a body compressed. This refuses a body that it has unpacked against our will.
+/// `URLSession` cannot be told to leave a body compressed. This refuses a body that was decompressed although the
+/// request needs the original bytes.
 struct DecompressionCheck {
-    /// Lies beneath the refusal.
+    /// The `underlyingError` of the refusal.
     struct Unpacked: Error {}
 
     private static let gzipMagic: [UInt8] = [0x1F, 0x8B]
@@ -11,7 +12,7 @@ struct DecompressionCheck {
         "URLSession decompresses this body, so its bytes cannot be had as they were sent; "
             + ".Decompress(true) accepts a whole body unpacked", underlyingError: Unpacked())
 
-    /// Nil if the body may be unpacked, or is not compressed.
+    /// Nil if the body may be decompressed, or is not compressed.
     init?(_ head: Response, to request: Request) throws {
         let hasBody = request.method != .HEAD && head.isSuccess && head.statusCode != 204
         guard hasBody, !request.decompresses(head) else { return nil }

@@ -61,7 +61,7 @@ extension Response {
 }
 
 extension ServiceError {
-    /// How the names of the system's error domains begin: CFNetwork's and the Network framework's are several each.
+    /// Prefixes of the system's error domains. CFNetwork and the Network framework each have several domains.
     private static let systemDomains: [String] = [
         NSURLErrorDomain, NSPOSIXErrorDomain, NSOSStatusErrorDomain, "kCF", "kNW", "Network.NWError",
     ]
@@ -87,11 +87,11 @@ extension ServiceError {
         default: kind = .connection
         }
         #if canImport(FoundationNetworking)
-            // Linux passes on libcurl's words with few codes of its own, and calls a response that is not HTTP a bad
-            // URL.
+            // Linux passes on libcurl's messages with few codes of its own, and reports a response that is not HTTP as
+            // a bad URL.
             if message.begins(with: "Too large response headers") { return headTooLarge }
             if kind == .invalidRequest { kind = .connection }
-            // The last is how libcurl reports a body that is not Brotli.
+            // The last message is how libcurl reports a body that is not valid Brotli.
             let decompressionMessages = [
                 "content unencoding", "content encoding", "Content or Transfer-Encoding", "Failed writing received",
             ]

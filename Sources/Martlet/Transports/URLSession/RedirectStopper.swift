@@ -1,8 +1,9 @@
 import Foundation
 
-/// A data source's task gets this as its delegate, so that a redirect comes back to the pipeline and its rules.
+/// The delegate of a data source's task. It stops the session from following redirects, so that the pipeline follows
+/// them by its own rules.
 ///
-/// The delegate that the task had gets every call, and may still refuse a redirect or change its URL.
+/// The task's original delegate still gets every call, and may refuse a redirect or change its URL.
 final class RedirectStopper: NSObject, URLSessionDataDelegate {
     struct Redirect {
         let proposed: URL?
@@ -29,7 +30,7 @@ final class RedirectStopper: NSObject, URLSessionDataDelegate {
         let headers = session.configuration.additionalHeaders
         let answer: @Sendable (URLRequest?) -> Void = { [self] next in
             seen.withLock { $0 = Redirect(proposed: request.url, chosen: next?.url, sessionHeaders: headers) }
-            // A task that has been given up is cancelled, and on Linux an answer after that traps.
+            // An abandoned task gets cancelled, and on Linux calling the completion handler after a cancel traps.
             if !outcome.isSettled { completionHandler(nil) }
         }
         #if canImport(ObjectiveC)

@@ -25,7 +25,8 @@ extension URLSession: SessionDataTaskDataSource {
     }
 }
 
-/// Puts a data source beneath the pipeline. Whatever the source does, there is one outcome.
+/// Adapts a data source to `Transport`. Each request gets exactly one outcome, even if the source completes twice or
+/// never.
 struct DataSourceTransport: Transport {
     let source: any SessionDataTaskDataSource
 
@@ -96,7 +97,7 @@ struct DataSourceTransport: Transport {
         return nil
     }
 
-    /// The session may never time out, as Linux's does not after a Basic challenge.
+    /// Enforces the idle timeout. The session's own may never fire, as on Linux after a Basic challenge.
     private func watch(_ task: URLSessionDataTask, of request: Request, bytesMoved: Int64, outcome: Promise<Response>) {
         let alarm = Alarm(at: .now + request.idleTimeout) {
             let total = task.countOfBytesReceived + task.countOfBytesSent

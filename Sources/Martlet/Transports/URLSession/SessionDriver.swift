@@ -5,7 +5,8 @@ import Foundation
 /// Each transfer starts and ends on the serial delegate queue, once, from our own state: on Linux a cancel that races a
 /// completion or a redirect traps. That queue guards every variable here.
 final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable {
-    /// Foundation's timers are cut to whole seconds and count time in its queue. Linux sets none for this value.
+    /// Turns Foundation's timeouts off, since they are rounded to whole seconds and count time spent queued. Linux sets
+    /// no timer for this value.
     #if canImport(FoundationNetworking)
         static let noTimeout: TimeInterval = 1e10
     #else
@@ -17,7 +18,8 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         setting: "httpMaximumConnectionsPerHost in a URLSessionTransport's configuration")
 
     private let queue = DispatchQueue(label: "martlet.session")
-    /// A cancel can wait long for Foundation's own queue. On ours, bodies would pile up unread meanwhile.
+    /// Cancels run here, since one can block on Foundation's own queue. On the delegate queue, that would let bodies
+    /// pile up unread.
     private let cancelQueue = DispatchQueue(label: "martlet.session.cancel")
     private let challengeHandler: URLSessionTransport.ChallengeHandler?
     private var session: URLSession?
@@ -26,7 +28,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     /// Admitted transfers that start once no cancel is under way.
     private let deferredTransfers = LinkedQueue<SessionTransfer>()
     private var limiter: KeyedLimiter<SessionTransfer>
-    /// The gate forgets an origin that has no work, so this remembers which ones speak HTTP/2 or later.
+    /// The origins that speak HTTP/2 or later. The limiter cannot remember them, since it drops an idle origin.
     private var multiplexedOrigins: Set<String> = []
     private var transfers: [Int: SessionTransfer] = [:]
     /// Transfers whose body may be sent. It has a lock because Linux asks for a body off the delegate queue.
@@ -43,7 +45,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         configuration.timeoutIntervalForRequest = Self.noTimeout
         configuration.timeoutIntervalForResource = Self.noTimeout
         limiter = KeyedLimiter(limit: max(configuration.httpMaximumConnectionsPerHost, 1))
-        // The gate keeps the limit, since Foundation would count open streams against it.
+        // Our limiter enforces the limit, since Foundation would count open streams against it.
         configuration.httpMaximumConnectionsPerHost = Int(Int16.max)
         self.challengeHandler = challengeHandler
         super.init()
@@ -103,14 +105,15 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     private func startTask(_ transfer: SessionTransfer) {
         transfer.isCounted = true
         transfer.request.endWait()
-        // Making a task would wait for the same queue of Foundation's as a cancel does.
+        // Defer the start while a cancel is under way, since making a task would block on the same Foundation queue.
         guard pendingCancels == 0 else {
             transfer.queueNode = deferredTransfers.append(transfer)
             return
         }
         guard let session else { return finish(transfer, ServiceError.cancelled) }
         do { try transfer.request.checkCredential() } catch {
-            // Ending it here would start the next in the queue, and so on, each a level deeper.
+            // Finish asynchronously. Finishing here would start the next queued transfer recursively, and could
+            // overflow the stack.
             return queue.async { self.finish(transfer, error) }
         }
         let task = transfer.makeTask(in: session)
@@ -136,7 +139,8 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
             addWork(1)
             cancelQueue.async { [self] in
                 task.cancel()
-                // On Linux that only queues the stop, and the body flows on. A second call waits behind the stop.
+                // On Linux the first call only queues the stop, and the body keeps arriving. A second call blocks until
+                // the stop has run.
                 task.cancel()
                 queue.async { self.didCancel() }
             }
@@ -159,7 +163,8 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         if transfer.isUpload { uploads.withLock { $0[task.taskIdentifier] = nil } }
     }
 
-    /// A body that cannot be sent a second time leaves the 401 as the response, so that middleware sees it.
+    /// Handles a failure to read the body. If a body stream cannot be resent after a challenge, the 401 becomes the
+    /// response, so that middleware sees it.
     private func giveUpBody(of transfer: SessionTransfer, after error: any Error) throws {
         guard let challengeResponse = transfer.challengeResponse, transfer.request.body?.isSpent == true else {
             throw error
@@ -202,10 +207,12 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     }
 
     func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {
-        // Foundation forgets the task once this returns, and a cancel that is still under way would then trap.
+        // Wait for pending cancels: Foundation forgets the task once this returns, and a cancel still under way would
+        // then trap.
         guard let transfer = transfers[task.taskIdentifier] else { return cancelQueue.sync {} }
         let failure: (any Error)? = error.map(ServiceError.translating)
-        // Servers mislabel the bodies of redirects and failures, whose status matters more.
+        // Ignore a decoding error in a redirect or a failure. Servers mislabel the encoding of such bodies, and the
+        // status matters more.
         let status = (task.response as? HTTPURLResponse)?.statusCode ?? 0
         if let failure, (failure as? ServiceError)?.kind != .decoding || status < 300 {
             return finish(transfer, failure)
@@ -237,7 +244,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         }
         var upload: BlockingUpload?
         do { upload = try uploads.withLock { $0[task.taskIdentifier] }?.openBody() } catch { fail(error) }
-        // A transfer that has ended meanwhile may not have seen this upload.
+        // If the transfer ended while this upload was being opened, `finish` may have missed it, so stop it here.
         if uploads.withLock({ $0[task.taskIdentifier] == nil }) { upload.taken()?.stop() }
         completionHandler(UploadStream.make(upload, onError: fail))
     }
@@ -258,7 +265,8 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         completionHandler: @escaping @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void
     ) {
         #if canImport(FoundationNetworking)
-            // Only a 401 comes here, after its whole body, and any answer to it hangs.
+            // On Linux only a 401 causes a challenge, after its whole body has arrived. Any answer to the challenge
+            // hangs, so end the transfer with the 401.
             advance(task) { transfer in
                 if let response = challenge.failureResponse { try transfer.begin(response) }
                 abort(transfer, nil)

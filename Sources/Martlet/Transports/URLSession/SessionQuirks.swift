@@ -6,12 +6,13 @@ enum SessionQuirks {
         private static let isApple = true
     #endif
 
-    /// Linux's sends any request again after a dead connection. Apple's does so only for an idempotent one, or a 401.
+    /// Linux's session resends any request after a dead connection. Apple's resends only an idempotent request, or
+    /// after a 401.
     static var resendsAnyRequest: Bool { !isApple }
     /// On Linux, suspending a task can lose its data or trap.
     static var canSuspend: Bool { isApple }
     /// Each character of a header's value stands for one byte.
     static var hasLatin1Headers: Bool { isApple }
-    /// A read that waited would hold up every session of a Linux process.
+    /// Whether reading a request's body may block. On Linux that would block every session of the process.
     static var canWaitForBody: Bool { isApple }
 }

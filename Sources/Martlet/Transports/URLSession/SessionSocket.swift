@@ -41,7 +41,7 @@ import Foundation
         var ending: SocketEnding? { ended.current }
 
         func receive() async throws -> ServiceSocket.Message? {
-            // Foundation reports a pong only while a receive is waiting, so only then can silence be judged.
+            // Foundation reports a pong only while a receive is waiting, so the idle timeout runs only then.
             let watch = Task { try await watchForSilence() }
             defer { watch.cancel() }
             do {
@@ -112,7 +112,8 @@ import Foundation
         private func noteEnd(_ error: any Error) {
             guard task.closeCode != .invalid, task.closeCode != .abnormalClosure else {
                 let failure: ServiceError = ServiceError.translating(error) as? ServiceError ?? .socketLost
-                // A cancel of ours has ended the socket by now, so this one is the challenge handler's.
+                // If we had cancelled the task, the socket would already have ended. So this cancellation came from the
+                // challenge handler.
                 return lose(failure.kind == .cancelled ? .challengeRefused : failure)
             }
             let status = CloseStatus(code: task.closeCode.rawValue, reason: String(utf8: task.closeReason ?? Data()))
@@ -124,7 +125,7 @@ import Foundation
             if end(SocketEnding(status: .lost, cause: .lost(error))) { task.cancel() }
         }
 
-        /// Returns false if an earlier ending stands.
+        /// Records how the socket ended. Returns false if it had already ended.
         @discardableResult
         private func end(_ ending: SocketEnding) -> Bool {
             ended.withLock { current in

@@ -36,7 +36,8 @@ final class SessionTransfer: @unchecked Sendable {
     /// Whether Foundation reads the body from a stream.
     var isUpload: Bool {
         guard SessionQuirks.resendsAnyRequest else { return request.body != nil && request.body?.inMemory == nil }
-        // Only a streamed body, even an empty one, shows when a request is sent for a second time.
+        // Stream the body even if it is empty: Foundation's request for a new stream is the only sign that it is
+        // resending.
         return request.body != nil || !request.method.isIdempotent
     }
 

@@ -12,9 +12,11 @@ public final class URLSessionTransport: Transport {
     public let cacheIdentity: String
     public let canStartInline = true
     private let driver: SessionDriver
-    /// Linux resends a POST with no body when a reused connection dies, and gives no sign. This one reuses none.
+    /// A driver that never reuses a connection. Linux silently resends a POST with no body when a reused connection
+    /// dies.
     private let oneShotDriver: SessionDriver?
-    /// The configuration's. A session would add them after a redirect to another origin too.
+    /// The configuration's additional headers. We add them ourselves, since a session would send them after a redirect
+    /// to another origin too.
     private let headers: Request.Headers
     private let answersChallenges: Bool
     private let isBackground: Bool

@@ -17,7 +17,8 @@ import Foundation
             super.init(data: Data())
         }
 
-        /// Foundation takes false for the end of the body, which a read of nothing also tells it.
+        /// Always true, since Foundation takes false for the end of the body. A read of zero bytes signals the real
+        /// end.
         override var hasBytesAvailable: Bool { true }
 
         override func read(_ buffer: UnsafeMutablePointer<UInt8>, maxLength: Int) -> Int {
@@ -30,7 +31,8 @@ import Foundation
         }
     }
 #else
-    /// A request's body in the form that `URLSession` reads. Apple's takes no subclass, so a thread feeds a bound pair.
+    /// A request's body in the form that `URLSession` reads. Apple's session accepts no `InputStream` subclass, so a
+    /// thread writes into a pair of bound streams.
     enum UploadStream {
         private static let bufferSize = 256 << 10
 
@@ -49,7 +51,8 @@ import Foundation
                     sink.value.close()
                 } catch {
                     onError(error)
-                    // A close would make a chunked body whole, so it waits until the task has long been cancelled.
+                    // Closing now would make a chunked body look complete, so close only long after the task has been
+                    // cancelled.
                     Alarm(at: .now + .seconds(60)) { sink.value.close() }
                 }
             }

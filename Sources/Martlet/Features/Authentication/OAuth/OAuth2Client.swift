@@ -15,7 +15,8 @@ public struct OAuth2Client: Sendable, CustomStringConvertible, CustomReflectable
         case body
     }
 
-    /// What makes the calls. Set it to a service's ``WebService/transport`` to use that one's TLS settings and proxy.
+    /// The transport for calls to the server. Set it to a service's ``WebService/transport`` to use that service's TLS
+    /// settings and proxy.
     public var transport: any Transport {
         get { service.transport }
         set { service.transport = newValue }

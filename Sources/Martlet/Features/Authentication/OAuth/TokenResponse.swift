@@ -54,7 +54,7 @@ struct TokenResponse {
         guard !response.isSuccess || error != nil else {
             return ServiceError(.decoding, "The authorization server's response has no access_token in JSON")
         }
-        // The description gives the reason for any other status.
+        // For a failed status, the error's `description` already adds the server's reason.
         let reason =
             response.isSuccess
             ? ": " + Self.refusal(error: error, description: fields["error_description"].string, masking: secrets) : ""

@@ -1,5 +1,5 @@
 #if os(Linux)
-    /// Moves bytes between a wire and what is spoken on it.
+    /// Moves bytes between a wire and the protocol that runs on it: HTTP, or a WebSocket after an upgrade.
     final class Connection {
         let id: Int
         let origin: String
@@ -11,16 +11,16 @@
         @exclusivity(unchecked) var transfers: [Int32: Transfer] = [:]
         /// How many requests it has been given in all.
         var requestCount = 0
-        /// What the pool has been told.
+        /// The capacity that was last reported to the pool.
         var knownCapacity: Int?
         /// Whether it is in the engine's list of connections to serve.
         var isScheduled = false
-        /// Whether there may be bytes to read. TLS can hold some of which the socket says nothing.
+        /// Whether there may be bytes to read. TLS can buffer bytes while the socket polls as not readable.
         var mayRead = false
-        /// Whether the pool has been told to leave it, for a silence on it or beside it.
+        /// Whether it has been retired because it, or another connection to its origin, stopped responding.
         var isSuspect = false
         private(set) var lastReadAt: Duration
-        /// When the first request went out that has been followed by nothing from the server.
+        /// When the oldest request was sent that no bytes from the server have followed; nil if there is none.
         var unansweredSince: Duration?
         /// When a request's body last moved.
         var uploadedAt = Duration.zero
@@ -47,10 +47,10 @@
 
         var wantsInput: Bool { !hasEnded && activeProtocol.wantsInput }
 
-        /// Whether it must be read after `ReadPacing.interval`, since it is not watched for that.
+        /// Whether it is read on a timer, after `ReadPacing.interval`, and not when its socket becomes readable.
         var isPaced: Bool { pacing.isPaced }
 
-        /// Takes the size of all that one turn has read.
+        /// Records the total number of bytes that one turn has read.
         func noteRead(_ size: Int, now: Duration) {
             if size > 0 { (lastReadAt, unansweredSince) = (now, nil) }
             if upgraded != nil { pacing.noteRead(size, now: now) }
@@ -82,7 +82,8 @@
             guard hasMoreOutput else { return false }
             pacing.reset()
             guard let count = wire.send(output.bytes) else {
-                // Reading will find the end of the connection, after whatever the server has said.
+                // Keep reading: the server may have sent a response, and a read will then find the end of the
+                // connection.
                 (canWrite, hasMoreOutput) = (false, false)
                 activeProtocol.noteWriteFailure()
                 return false
@@ -93,7 +94,7 @@
             return count > 0
         }
 
-        /// Has the wire report what the connection now waits for.
+        /// Tells the wire whether to watch for reading and for writing, and frees an idle connection's large buffer.
         func updateInterest() {
             if transfers.isEmpty { output.shrink() }
             let wanted = (reading: wantsInput && !isPaced, writing: canWrite && hasMoreOutput)

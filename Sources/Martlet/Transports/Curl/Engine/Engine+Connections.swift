@@ -1,7 +1,7 @@
 #if os(Linux)
     import Foundation
 
-    // What happens on the connections.
+    // Serves the connections: reads, writes, and delivers stream events to transfers.
     extension Engine {
         /// How many reads or writes one connection gets before the others have their turn.
         private static let stepsPerTurn = 4
@@ -89,7 +89,7 @@
 
         // MARK: Streams
 
-        /// Returns false if there were none.
+        /// Delivers the connection's queued stream events. Returns false if there were none.
         @discardableResult
         private func deliverEvents(of connection: Connection) -> Bool {
             var hasEvents = false
@@ -112,7 +112,7 @@
                 connection.uploadedAt = now
                 transfer.attempt?.starvedSince = nil
                 noteActivity(of: transfer)
-                // A stream reports by itself.
+                // A body stream's `BodyFeed` reports its own progress.
                 guard !transfer.request.sendsStream else { return }
                 transfer.progress?.report(.up, completed: total, total: transfer.request.body?.knownLength)
             case .starved: noteStarved(transfer)
@@ -150,7 +150,7 @@
             pool.markLongLived(transfer.id, at: transfer.origin)
         }
 
-        /// Holds the server back if the response's reader is behind, and otherwise lets it go on.
+        /// Pauses the stream if the response's reader is behind, and otherwise lets the server send more.
         private func applyBackpressure(_ transfer: Transfer) {
             guard let attempt = transfer.attempt, !attempt.isPaused,
                 let limit = attempt.connection.http.unreadLimit(of: attempt.stream)
@@ -163,7 +163,7 @@
             transfer.quietSince = nil
         }
 
-        /// The reader has taken all that there was: after a pause, or so soon that there was none.
+        /// Called when the reader has consumed everything buffered, whether or not the stream had been paused.
         func resume(_ transfer: Transfer) {
             guard let attempt = transfer.attempt else { return }
             attempt.connection.http.resume(attempt.stream, readerKeepsUp: !attempt.isPaused)
@@ -182,7 +182,7 @@
             schedule(attempt.connection)
         }
 
-        /// From here on the connection is the WebSocket's, and the pool forgets it.
+        /// Hands the connection over to a WebSocket. The pool no longer manages it after this.
         private func upgrade(
             _ connection: Connection, for transfer: Transfer, head: Response, rest: UnsafeRawBufferPointer
         )

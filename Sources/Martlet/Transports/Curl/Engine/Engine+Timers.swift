@@ -1,20 +1,22 @@
 #if os(Linux)
-    // What happens when nothing does: idle timeouts, pings, and the waits of an upload.
+    // The engine's timers: idle timeouts, pings, and the waits of an upload.
     extension Engine {
-        /// An upload whose stream has had nothing for so long may have nothing for days.
+        /// An upload whose body stream yields nothing for this long is treated as long-lived.
         private static let starvedAfter = Duration.milliseconds(100)
-        /// How long a large body waits for a server that may ignore our `Expect`, and how long for the caller's own.
+        /// How long a body waits for `100 Continue`, which a server may never send: after an `Expect` that we added,
+        /// and after the caller's own.
         private static let continueWait = Duration.milliseconds(250)
         private static let callersContinueWait = Duration.seconds(1)
 
-        /// Starts the transfer's idle timeout anew, unless it is we who keep the server waiting.
+        /// Restarts the transfer's idle timeout, unless we have paused its response.
         func noteActivity(of transfer: Transfer) {
             guard transfer.attempt?.isPaused != true else { return }
             if transfer.quietSince == nil { scheduleCheck(by: now + transfer.pingInterval) }
             transfer.quietSince = now
         }
 
-        /// Until the response begins, a pause in the request's stream is our silence and not the server's.
+        /// Called when the body stream has nothing to send. Before the response begins, this suspends the idle timeout,
+        /// since the server is waiting for us.
         func noteStarved(_ transfer: Transfer) {
             if !transfer.receiver.hasHead { transfer.quietSince = nil }
             guard transfer.attempt?.starvedSince == nil else { return }
@@ -30,14 +32,16 @@
             scheduleCheck(by: due)
         }
 
-        /// What silenced one connection, such as a router that has forgotten it, may have done the same to the others.
+        /// Retires every open connection to the same origin. Whatever silenced this connection, such as a router that
+        /// dropped its state, may have silenced the others too.
         func retireConnections(like connection: Connection) {
             guard !connection.isSuspect else { return }
             for other in connections.values where other.origin == connection.origin { other.isSuspect = true }
             pool.retireAll(at: connection.origin)
         }
 
-        /// `time` is one up to which all that has arrived has been read, so a thread that was held up misjudges nobody.
+        /// Fires the timers that are due at `time`. All input up to `time` must have been read, so that a delayed event
+        /// thread causes no false timeouts.
         func checkTimers(at time: Duration) {
             nextCheck = nil
             func isDue(_ due: Duration) -> Bool {
@@ -60,7 +64,8 @@
 
         private func scheduleCheck(by due: Duration) { nextCheck = earlier(nextCheck, due) }
 
-        /// Waiting behind another upload that moves is no silence.
+        /// When the idle timeout began. While a transfer waits to send, the progress of other uploads on its connection
+        /// counts as activity.
         private func quietSince(of transfer: Transfer) -> Duration? {
             guard let since = transfer.quietSince else { return nil }
             guard let attempt = transfer.attempt, attempt.starvedSince == nil,
@@ -74,14 +79,16 @@
             finish(transfer, ServiceError.silence(transfer.request.idleTimeout))
         }
 
-        /// Pings a connection that has fallen quiet under a request: once, since some servers punish more.
+        /// Pings a connection on which a request has gone quiet, and retires it if no answer comes. There is only one
+        /// ping for each silence, since some servers penalize more.
         private func probe(
             _ connection: Connection, for transfer: Transfer, quietSince: Duration, isDue: (Duration) -> Bool
         ) {
             if let pingedAt = connection.pingedAt, connection.lastReadAt < pingedAt {
                 guard isDue(pingedAt + transfer.pingInterval) else { return }
                 retireConnections(like: connection)
-                // The server may only be busy, so nothing is failed, and only what merely reads is sent again.
+                // The server may only be busy, so no request fails here, and only requests with safe methods are
+                // resent.
                 guard transfer.request.method.isSafe, transfer.request.isRepeatable, connection.requestCount > 1,
                     !transfer.receiver.hasHead
                 else { return }
@@ -94,7 +101,8 @@
                 scheduleCheck(by: now + transfer.pingInterval)
                 schedule(connection)
             } else {
-                // The server is there. The request may yet hear from it, and then fall quiet again.
+                // The ping was answered. Check again later, since the transfer may receive bytes and then go quiet
+                // again.
                 scheduleCheck(by: now + transfer.pingInterval)
             }
         }

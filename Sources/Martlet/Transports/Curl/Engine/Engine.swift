@@ -1,9 +1,9 @@
 #if os(Linux)
     import Foundation
 
-    /// Takes each transfer from its start to its end: it does what the pool says, and tells the pool what happens.
+    /// Runs each transfer from start to end: it performs the pool's actions, and reports events to the pool.
     ///
-    /// It lives on one thread, and works in turns of which none is long. Its I/O is the dialer's, and its time the clock's.
+    /// It runs on one thread, in short turns. It gets all I/O from the dialer, and the time from the clock.
     final class Engine {
         enum Command: Sendable {
             case start(Transfer)
@@ -11,7 +11,7 @@
             /// A stream's reader has caught up, or has gone.
             case resume(transfer: Int)
             case abandon(transfer: Int)
-            /// The stream that a request sends has more.
+            /// A request's body stream has more bytes.
             case feed(transfer: Int)
             /// A WebSocket has more to write, can read again, or is over.
             case serve(connection: Int)
@@ -25,7 +25,7 @@
         private static let descriptorWait = "a connection or a file; ulimit -n changes how many the process may open"
 
         let dialer: any Dialer
-        /// Has a command performed soon. It is called on any thread.
+        /// Queues a command for the event thread. It may be called on any thread.
         let post: @Sendable (Command) -> Void
         let buffer = UnsafeMutableRawBufferPointer.allocate(byteCount: readSize, alignment: 1)
         private let clock: () -> Duration
@@ -33,7 +33,8 @@
         private(set) var now: Duration
         @exclusivity(unchecked) var pool: Pool
         @exclusivity(unchecked) private(set) var transfers: [Int: Transfer] = [:]
-        /// The transfers that have left the queue. Only these have timers, and there may be a million others.
+        /// The transfers that have left the pool's queue. Only these have timers, so a timer check skips the queued
+        /// ones, of which there may be a million.
         @exclusivity(unchecked) private(set) var started: [Int: Transfer] = [:]
         var connections: [Int: Connection] = [:]
         /// The connections to serve in this turn, and those whose last turn ended before their work did.
@@ -84,9 +85,9 @@
             paced.connections = []
         }
 
-        /// `polledAt` is a time up to which every wire that was ready has been reported.
+        /// `polledAt` is a time up to which every ready wire has been reported; nil if some may have been missed.
         func endTurn(polledAt: Duration?) {
-            // What has arrived comes first: it may free a connection, or show that one has closed.
+            // Handle input first: it may free a connection, or show that a connection has closed.
             serveScheduled()
             decode()
             if let polledAt, let nextCheck, nextCheck <= polledAt { checkTimers(at: polledAt) }
@@ -108,7 +109,7 @@
 
         // MARK: What the pool says
 
-        /// Returns false if there were none.
+        /// Performs the pool's pending actions. Returns false if there were none.
         private func performActions() -> Bool {
             var hasActions = false
             while true {
@@ -188,7 +189,8 @@
         }
 
         private func cancel(_ transfer: Transfer) {
-            // Requests that all give up before their idle timeout would otherwise keep a dead connection for ever.
+            // If every request were cancelled before its idle timeout, a dead connection would never be retired. So a
+            // cancel checks for one too.
             if let connection = transfer.attempt?.connection, let since = connection.unansweredSince {
                 let hasTimedOut = transfer.request.deadline.map { $0 <= .now } ?? false
                 if hasTimedOut || now - since >= transfer.request.idleTimeout { retireConnections(like: connection) }
@@ -211,7 +213,7 @@
             pool.submit(transfer.id, to: transfer.origin, needs: transfer.needs)
         }
 
-        /// Ends a transfer whose whole response has arrived, or leaves that until it is decoded.
+        /// Finishes a transfer whose whole response has arrived, at once or after the rest of its body is decoded.
         func complete(_ transfer: Transfer) {
             transfer.finalMetrics = transfer.metrics(now: now)
             guard transfer.receiver.needsDecoding else { return finish(transfer, nil) }
@@ -219,7 +221,7 @@
             queueDecoding(transfer)
         }
 
-        /// Ends a transfer, wherever it is, unless it has ended.
+        /// Ends a transfer in any state. It does nothing if the transfer has already ended.
         func finish(_ transfer: Transfer, _ error: (any Error)?) {
             guard transfers.removeValue(forKey: transfer.id) != nil else { return }
             transfer.decodingNode.taken()?.remove()
@@ -232,7 +234,8 @@
             pool.finish(transfer.id, at: transfer.origin, keepAlive: connection?.http.keepAlive)
         }
 
-        /// Takes a transfer off its connection, if it has one. The pool learns first whether that can be used again.
+        /// Takes a transfer off its connection, if it has one. The connection's capacity is reported here, so that the
+        /// pool knows whether it is reusable before assigning it again.
         private func detach(_ transfer: Transfer) -> Connection? {
             transfer.quietSince = nil
             started[transfer.id] = nil

@@ -1,9 +1,9 @@
 #if os(Linux)
     import Foundation
 
-    /// What is spoken on a connection. It takes bytes and gives bytes, and has no I/O and no clock.
+    /// The protocol that runs on a connection. It consumes and produces bytes, and has no I/O and no clock.
     protocol WireProtocol: AnyObject {
-        /// False while the peer must be held back.
+        /// False while reading must pause, for backpressure.
         var wantsInput: Bool { get }
 
         func receive(_ bytes: UnsafeRawBufferPointer)
@@ -29,28 +29,29 @@
         /// Returns the new stream, or nil if the connection takes no more.
         func start(_ request: OutgoingRequest) -> Int32?
 
-        /// The stream gets no more events, but for those that are queued.
+        /// Ends a stream. It gets no more events, apart from those already queued.
         func cancel(_ stream: Int32)
 
-        /// Sends the body on: its reader has more, or the wait for `100 Continue` is over.
+        /// Continues to send the body, when its reader has more bytes or the wait for `100 Continue` is over.
         func resumeUpload(_ stream: Int32)
 
         /// Whether the stream has more to send, and the server has not told it to wait.
         func isWaitingToSend(_ stream: Int32) -> Bool
 
-        /// How many unread bytes should hold the stream back. Nil while the server needs no leave to go on.
+        /// How many unread bytes should pause the stream. Nil while the server can go on sending without a call to
+        /// `resume`.
         func unreadLimit(of stream: Int32) -> Int?
 
         func pause(_ stream: Int32)
 
-        /// Lets the server go on. It may send much at once while the reader keeps up.
+        /// Lets the server send more. If `readerKeepsUp`, the server may be allowed to send much more at once.
         func resume(_ stream: Int32, readerKeepsUp: Bool)
 
         func nextEvent() -> (stream: Int32, event: StreamEvent)?
     }
 
     enum StreamEvent {
-        /// So many bytes of the request's body have been taken, in all.
+        /// The total number of bytes of the request's body that have been taken for sending.
         case uploaded(Int64)
         /// The body's reader has nothing yet.
         case starved
@@ -59,7 +60,7 @@
         /// Bytes have come for the stream, which may be no more than part of a head.
         case receivedBytes
         case head(Response, protocolName: String)
-        /// It points into the bytes that were last received.
+        /// The pointer is into the read buffer, and is valid only until the next read.
         case body(UnsafeRawBufferPointer)
         /// The response is whole, and the request has been sent or is not wanted.
         case end
@@ -72,15 +73,15 @@
     enum StreamFailure {
         /// None of the request was written.
         case unsent
-        /// The server said that it did not act on the request (RFC 9113 §8.7). One that has taken others before it left
-        /// the connection is only busy.
+        /// The server said that it did not act on the request (RFC 9113 §8.7). If it accepted other requests before it
+        /// closed the connection, it is only busy.
         case refused(acceptedOthers: Bool)
         case needsHTTP1
         /// The server answered our `Expect` with status 417.
         case expectationFailed
         /// The connection died before the response began, perhaps after the server had read the request.
         case lost(ServiceError)
-        /// A shared connection died in the middle of the response, perhaps over another stream.
+        /// A shared connection died in the middle of the response, perhaps because of another stream.
         case interrupted(ServiceError)
         case error(any Error)
     }
@@ -96,7 +97,7 @@
         private var index = 0
 
         mutating func append(_ event: StreamEvent, for stream: Int32) {
-            // Only the latest of a run of totals matters.
+            // Merge consecutive `uploaded` events, since only the latest total matters.
             if case .uploaded = event, index < events.count, events.last?.stream == stream,
                 case .uploaded? = events.last?.event
             {

@@ -1,7 +1,7 @@
 #if os(Linux)
     import Foundation
 
-    /// One sending of a request, in the terms that both protocols share.
+    /// One attempt to send a request, in a form that HTTP/1.1 and HTTP/2 share.
     struct OutgoingRequest {
         let request: Request
         /// False once the server has refused an `Expect` of ours.
@@ -65,7 +65,7 @@
             request.headers.bytes(of: value).withUnsafeBytes { output.append($0) }
         }
 
-        /// The caller's fields and those that every request has, but for `Host`.
+        /// Visits the caller's header fields and the default ones, except `Host`.
         func forEachField(_ take: (_ name: String, _ value: String) -> Void) {
             let headers = request.headers
             if headers[Request.Headers.userAgent] == nil { take(Request.Headers.userAgent, "Martlet") }

@@ -1,5 +1,6 @@
 #if os(Linux)
-    /// Bytes that wait to be written. TLS must be offered them again at the same address, which `consume` keeps.
+    /// Bytes that wait to be written. TLS requires a retried write to use the same address, so `consume` never moves
+    /// the remaining bytes.
     struct OutputBuffer: ~Copyable {
         /// About how much is gathered for one write.
         static let batchSize = 256 << 10

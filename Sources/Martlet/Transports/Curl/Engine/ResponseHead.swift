@@ -28,7 +28,8 @@
         /// RFC 9110 §6.4.1.
         func hasBody(for method: Request.Method) -> Bool { method != .HEAD && status != 204 && status != 304 }
 
-        /// RFC 9112 §6.3: a length may be repeated, but of two different ones, either could cut the body short.
+        /// RFC 9112 §6.3: a length may be repeated, but differing lengths are an error, since either could cut the body
+        /// short.
         func contentLength() throws -> Int64? {
             guard let text = headers[Request.Headers.contentLength] else { return nil }
             if let length = text.wholeNumber { return length }

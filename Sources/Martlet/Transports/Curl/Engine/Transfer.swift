@@ -1,9 +1,10 @@
 #if os(Linux)
     import Foundation
 
-    /// One request from its start to its end, which may take several sendings. Its variables belong to the event thread.
+    /// One request from its start to its end, which may take several attempts. Its variables belong to the event
+    /// thread.
     final class Transfer: @unchecked Sendable {
-        /// One sending on one connection.
+        /// One attempt to send the request, on one connection.
         final class Attempt {
             let connection: Connection
             let stream: Int32
@@ -39,7 +40,8 @@
         var attempt: Attempt?
         /// When it left the queue, for a handshake or a connection.
         var startedAt: Duration?
-        /// When it last heard from the server, or could send. Nil while the server is not the one who is waited for.
+        /// When bytes were last received or sent. Nil while the transfer is not waiting for the server, which suspends
+        /// the idle timeout.
         var quietSince: Duration?
         var isLongLived = false
         /// Set once the whole response has arrived, though some of it may still have to be decoded.
@@ -57,7 +59,8 @@
             let headSize = request.headers.reduce(request.url.absoluteString.utf8.count) {
                 $0 + $1.value.utf8.count
             }
-            // A stream cannot be sent again, so it should not be refused for another request's sake.
+            // A large head can end a shared connection, and a body stream could not be resent after such an end. So
+            // each prefers a connection of its own.
             let mustBeAlone = request.sendsStream || headSize > Self.largeHead
             return Pool.Needs(
                 uploadSize: mustBeAlone ? .max : request.body?.length ?? 0, readsFile: request.body?.readsFile ?? false,

@@ -14,7 +14,7 @@
         /// Reads all that has arrived, until the buffer is full.
         func receive(into buffer: UnsafeMutableRawBufferPointer) -> (count: Int, end: WireEnd?)
 
-        /// Says what the engine wants to hear of.
+        /// Sets which readiness events are reported to the engine.
         func watch(reading: Bool, writing: Bool)
     }
 
@@ -24,15 +24,16 @@
         case broken(ServiceError)
     }
 
-    /// Opens and closes wires, and tells the engine of them by number.
+    /// Opens and closes wires, and reports their events to the engine by ID.
     protocol Dialer: AnyObject {
-        /// How many wires fit into a share of the process's descriptors.
+        /// How many wires fit into our share of the process's file descriptors.
         var descriptorShare: Int { get }
 
-        /// `timeout` only says when to give up on one of a host's addresses. The engine has its own.
+        /// `timeout` only decides when to give up on one of a host's addresses. The engine enforces the request's own
+        /// timeouts.
         func connect(_ id: Int, to target: Pool.Target, timeout: Duration)
 
-        /// Closes a wire, or stops opening it. Nothing more is told of it.
+        /// Closes a wire, or stops opening it. No more events are reported for it.
         func close(_ id: Int)
     }
 

@@ -14,13 +14,14 @@
             private struct Connection {
                 let opener: Int
                 let target: Target
-                /// Until the server has said, this is what the host's last connection could carry.
+                /// How many requests it carries at once. Until the server has said, this is the capacity of the host's
+                /// last connection.
                 var capacity: Int
                 var isOpen = false
                 var isRetired = false
                 /// The requests that were given to it and cannot be sent yet.
                 var waiting: [Int] = []
-                /// How many requests it has, those that wait included, and what they add up to.
+                /// How many requests it has, waiting ones included. The next three are totals over those requests.
                 var load = 0
                 var longLived = 0
                 var files = 0
@@ -31,30 +32,31 @@
 
                 var isIdle: Bool { load == 0 && !isRetired }
                 var hasRoom: Bool { load > 0 && load < capacity && !isRetired }
-                /// A name lookup takes up to three.
+                /// The file descriptors that count as busy. Before the connection is open, a name lookup takes up to
+                /// three.
                 var descriptors: Int { load > 0 && longLived == 0 ? (isOpen ? 1 : 3) + files : 0 }
                 var countsAgainstLimit: Bool { !isRetired && !target.isUpgrade && longLived == 0 }
             }
 
-            /// Many servers let a whole HTTP/2 connection send only this much in each round trip, its first window. More
-            /// would hold up every other upload on it.
+            /// The most upload bytes that share one connection. Many servers allow a whole HTTP/2 connection only this
+            /// initial window in each round trip, so a larger upload would delay the others.
             private static let sharedUploadLimit: Int64 = 64 << 10
             /// Under the two minutes after which many servers and routers forget a connection.
             private static let idleLifetime = Duration.seconds(118)
 
             let origin: String
             private var requests: [Int: Entry] = [:]
-            /// In order. It may still list requests that have ended.
+            /// The requests that wait for a connection, in order. It may still list requests that have ended.
             private var queue: ArraySlice<Int> = []
-            /// Those that have been queued since `startRequests` last ran.
+            /// The requests that have been queued since `startRequests` last ran.
             private var newlyQueued: [Int] = []
             private var connections: [Int: Connection] = [:]
-            /// The most recently used is last.
+            /// The idle connections, with the most recently used last.
             private var idle: [Int] = []
             private var withRoom: [Int] = []
             /// How many connections count against the limit.
             private var countedConnections = 0
-            /// How many requests have a connection, and are not open-ended.
+            /// How many requests have a connection, and are not long-lived.
             private var running = 0
             /// What a new connection is likely to carry.
             private var expectedCapacity: Int
@@ -90,7 +92,8 @@
                 update(id, &shared) { connection in
                     Self.count(entry, times: -1, on: &connection)
                     if !connection.waiting.isEmpty { connection.waiting.removeAll { $0 == request } }
-                    // A request that crossed the server's close would be lost, so the connection is left in good time.
+                    // Expire the connection before the server does, since a request sent while the server closes it
+                    // would be lost.
                     if let keepAlive {
                         connection.idleLifetime = min(max(keepAlive - .seconds(1), keepAlive / 2), Self.idleLifetime)
                     }
@@ -106,7 +109,8 @@
 
             mutating func setCapacity(_ capacity: Int?, of id: Int, _ shared: inout Shared) {
                 guard let known = connections[id] else { return }
-                // One that ends before its server has spoken would have each waiting request fail in turn.
+                // If a connection ends before the server has sent its settings, expect a capacity of 1. Otherwise the
+                // waiting requests would share each new connection, and fail one at a time.
                 if known.target.offersHTTP2, let capacity, capacity > 0 || !known.isCapacityKnown {
                     expectedCapacity = max(capacity, 1)
                 }
@@ -130,7 +134,8 @@
                 guard let opener = connections[id]?.opener else { return nil }
                 let isWaiting = requests[opener]?.connection == id
                 if isWaiting { remove(opener, keepAlive: nil, &shared) }
-                // The others try side by side, so that they do not fail one handshake after another.
+                // Give each remaining request its own connection, so that they fail in parallel and not one handshake
+                // after another.
                 expectedCapacity = 1
                 retire(id, &shared)
                 return isWaiting ? opener : nil
@@ -140,7 +145,7 @@
 
             // MARK: Choosing a connection
 
-            /// Starts requests in order. Returns what the first of the rest waits for.
+            /// Starts queued requests in order. Returns what the first request that cannot start is waiting for.
             mutating func startRequests(_ shared: inout Shared) -> Wait? {
                 var wait: Wait?
                 while wait == nil, let request = queue.first {
@@ -190,7 +195,7 @@
                 shared.lastConnection += 1
                 let id = shared.lastConnection
                 let target = Target(origin: origin, offersHTTP2: offersHTTP2, isUpgrade: needs.isUpgrade)
-                // It is retired, and so counted nowhere, until it has its request.
+                // The connection starts as retired, so that it is in no count until `attach` gives it its request.
                 connections[id] = Connection(
                     opener: request, target: target, capacity: offersHTTP2 ? expectedCapacity : 1, isRetired: true)
                 shared.actions.append(.connect(id, to: target, request: request))
@@ -218,7 +223,7 @@
             // MARK: Keeping count
 
             private mutating func enqueue(_ request: Int) {
-                // One that is sent again goes ahead of those that came after it.
+                // A resent request keeps its original position, ahead of later requests.
                 if request > queue.last ?? 0 {
                     queue.append(request)
                 } else {
@@ -234,7 +239,8 @@
                 if entry.needs.readsFile { connection.files += times }
             }
 
-            /// Every change to a connection goes through here, which acts on it and keeps the lists and counts true.
+            /// Applies a change to a connection, performs what follows from it, and updates the lists and counts. Every
+            /// change must go through here.
             private mutating func update(_ id: Int, _ shared: inout Shared, _ change: (inout Connection) -> Void) {
                 guard let index = connections.index(forKey: id) else { return }
                 let old = connections.values[index]
@@ -261,7 +267,7 @@
 
             /// Sends the waiting requests that can go, and queues again those that the connection will not carry.
             private mutating func release(from connection: inout Connection, id: Int, _ shared: inout Shared) {
-                // Only one is sent before the server has said how many it takes, since it could refuse the rest.
+                // Send only one request until the server has stated its capacity, since it could refuse the rest.
                 let capacity = connection.isCapacityKnown ? connection.capacity : 1
                 let room = connection.isOpen && !connection.isRetired ? capacity : 0
                 while !connection.waiting.isEmpty, connection.load - connection.waiting.count < room {

@@ -6,7 +6,7 @@
     struct Pool {
         /// What a request asks of its connection.
         struct Needs {
-            /// The greatest for a request that should have a connection to itself.
+            /// The body's size; `.max` for a request that should have a connection to itself.
             var uploadSize: Int64
             var readsFile: Bool
             var needsHTTP1: Bool
@@ -49,17 +49,20 @@
             var now = Duration.zero
             var actions: [Action] = []
             var lastConnection = 0
-            /// Connections in use and the files that they upload, apart from open streams, which cannot be waited for.
+            /// The descriptors of connections in use and of the files that they upload. Long-lived streams do not
+            /// count, since waiting for them might never end.
             var busy = 0
             var idle = 0
             /// No idle connection expires before this.
             var nextExpiry: Duration?
-            /// For a while after the descriptors ran out, no more are used than were then.
+            /// Set when the process runs out of descriptors. Until it expires, the pool uses no more than it had at
+            /// that moment.
             var shortage: (limit: Int, until: Duration)?
 
             var hasDescriptorToSpare: Bool { busy < shortage?.limit ?? 2 * descriptorShare }
 
-            /// Idle connections take only what the busy ones leave of one share.
+            /// How many idle connections are kept: at most the part of the descriptor share that busy ones do not use,
+            /// but at least one.
             var idleLimit: Int { min(max(descriptorShare - busy, 1), max(256, limit)) }
         }
 
@@ -85,7 +88,7 @@
 
         var isEmpty: Bool { hosts.isEmpty }
 
-        /// Exchanges an empty array for what must be done, in order.
+        /// Swaps the pending actions, in order, into `actions`, which must be empty.
         mutating func takeActions(into actions: inout [Action]) { swap(&actions, &shared.actions) }
 
         mutating func advance(to now: Duration) {
@@ -98,24 +101,25 @@
 
         // MARK: Requests
 
-        /// Takes a new request, or one that is to be sent again, which then leaves its connection.
+        /// Queues a new request, or a request to resend. A resent request is first taken off its connection.
         mutating func submit(_ request: Int, to origin: String, needs: Needs = Needs()) {
             change(origin) { $0.submit(request, needs: needs, &$1) }
         }
 
-        /// Takes a request out, wherever it is. `keepAlive` is how long the server keeps an idle connection.
+        /// Removes a request, queued or running. `keepAlive` is how long the server keeps an idle connection.
         mutating func finish(_ request: Int, at origin: String, keepAlive: Duration? = nil) {
             change(origin) { $0.remove(request, keepAlive: keepAlive, &$1) }
         }
 
-        /// A request that may last for days must not hold up the others, one of which it may be waiting for.
+        /// Stops counting a request against the limits. It may last for days, and may itself be waiting for a queued
+        /// request.
         mutating func markLongLived(_ request: Int, at origin: String) {
             change(origin) { $0.markLongLived(request, &$1) }
         }
 
         // MARK: Connections
 
-        /// The connection is open, and carries so many requests at once; nil until its server has said.
+        /// Reports that a connection is open, and how many requests it carries at once; nil until its server has said.
         mutating func setCapacity(_ capacity: Int?, of connection: Int, at origin: String) {
             change(origin) { $0.setCapacity(capacity, of: connection, &$1) }
         }
@@ -127,14 +131,15 @@
 
         mutating func retireAll(at origin: String) { change(origin) { $0.retireAll(&$1) } }
 
-        /// Takes out the request that the connection was for, and returns it if it was still waiting.
+        /// Removes the request that the failed connection was opened for, and returns it if it was still waiting.
         mutating func noteFailure(toOpen connection: Int, at origin: String) -> Int? {
             var opener: Int?
             change(origin) { opener = $0.noteFailure(toOpen: connection, &$1) }
             return opener
         }
 
-        /// Makes room after a connection found no descriptor. Returns false if there is nothing to close or to wait for.
+        /// Closes idle connections and lowers the limit after a connection could get no descriptor. Returns false if
+        /// there is nothing to close or to wait for.
         mutating func noteShortage(for connection: Int, at origin: String) -> Bool {
             let others = shared.busy + shared.idle - (hosts[origin]?.descriptors(of: connection) ?? 0)
             guard others > 0 else { return false }
@@ -151,7 +156,8 @@
             if waitingOrigins.isEmpty {
                 serve(origin, after: event)
             } else {
-                // Otherwise a host with a long queue would keep every descriptor that it frees.
+                // Serve the waiting origins first, or a host with a long queue would reuse every descriptor that it
+                // frees.
                 event(&hosts[origin, default: Host(origin: origin)], &shared)
                 while shared.hasDescriptorToSpare, !waitingOrigins.isEmpty {
                     serve(waitingOrigins.removeFirst()) { _, _ in }

@@ -1,12 +1,14 @@
 #if os(Linux)
-    /// Decides when a request is sent again. One that the server may have read is, only if its method is idempotent.
+    /// Decides whether a request is sent again. A request that the server may have acted on is resent only if its
+    /// method is idempotent.
     struct ResendPolicy {
         /// How often a request is sent again after its connection was lost, or its server refused it outright.
         private static let failureLimit = 5
-        /// How often in all. A server that closes a connection every few requests turns the same ones away many times.
+        /// The limit on all resends. A server that closes a connection every few requests can refuse the same request
+        /// many times.
         private static let limit = 100
 
-        /// What the server has said that it cannot do.
+        /// Adjustments for the next attempt, after the server has refused HTTP/2 or an `Expect`.
         private(set) var needsHTTP1 = false
         private(set) var mayExpectContinue = true
         private var count = 0
@@ -15,8 +17,8 @@
 
         /// Returns if the request is to be sent again, and otherwise throws the error that ends it.
         ///
-        /// `wasOnlyRequest` says that the connection has carried no other request. `canStartOver` says that none of the response
-        /// has been passed on.
+        /// `wasOnlyRequest` says that the connection has carried no other request. `canStartOver` says that none of the
+        /// response has been passed on.
         mutating func allow(_ request: Request, after failure: StreamFailure, wasOnlyRequest: Bool, canStartOver: Bool)
             throws
         {
@@ -35,7 +37,7 @@
                 guard !wasOnlyRequest, request.method.isIdempotent else { throw error }
                 try countResend(isFailure: true, orThrow: error)
             case .interrupted(let error):
-                // Only once, since a server that cuts every response would have it all fetched again and again.
+                // Resend only once, or a server that cuts off every response would cause repeated full downloads.
                 guard request.isRepeatable, canStartOver, !hasStartedOver else { throw error }
                 hasStartedOver = true
             }
