@@ -35,7 +35,7 @@ struct Playback: AsyncSequence, Sendable {
         switch reply.ending {
         case .whole: break
         case .stall: try await pause(for: idleTimeout)
-        case .close, .reset: throw ServiceError(.connection, "The connection closed before the reply was whole")
+        case .close, .reset: throw ServiceError(.connection, "The connection closed before the response was whole")
         }
     }
 }

@@ -4,13 +4,8 @@ extension Request {
     /// A shell command that sends this request with curl. Every argument is quoted.
     ///
     /// Unless `redacted` is false, it masks query values, headers that are not known to be harmless, and body fields
-    /// that look like secrets.
-    public func curlCommand(redacted: Bool = true) -> String { command(redacted: redacted, keeping: []) }
-
-    /// The redacted command, with the values of these headers and query parameters left readable.
-    public func curlCommand(keeping names: [String]) -> String { command(redacted: true, keeping: names) }
-
-    private func command(redacted: Bool, keeping names: [String]) -> String {
+    /// that look like secrets. The values of the headers and query parameters in `names` stay readable.
+    public func curlCommand(redacted: Bool = true, keeping names: [String] = []) -> String {
         var words = ["curl", "--globoff"]
         if decompression != false { words.append("--compressed") }
         if followsRedirects { words.append("--location") }

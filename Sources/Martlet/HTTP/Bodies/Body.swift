@@ -29,11 +29,9 @@ extension Request {
         /// A body held in memory.
         public init(_ data: Data) { self.init(segments: [.data(data)]) }
 
-        /// A body that is read from a file as it is sent. If the file changes from now on, the request fails.
-        public init(file url: URL) throws { self.init(segments: [try Self.segment(of: url, range: nil)]) }
-
-        /// A body that is read from a part of a file as it is sent. If the file changes from now on, the request fails.
-        public init(file url: URL, range: Range<Int64>) throws {
+        /// A body that is read from a file, or a part of one, as it is sent. If the file changes from now on, the
+        /// request fails.
+        public init(file url: URL, range: Range<Int64>? = nil) throws {
             self.init(segments: [try Self.segment(of: url, range: range)])
         }
 

@@ -34,24 +34,16 @@ public final class URLSessionTransport: Transport {
     /// A transport with a session of its own.
     ///
     /// - Parameters:
-    ///   - configuration: It is copied. Its cache, cookies, stored credentials and timeouts give way to Martlet's own.
+    ///   - given: It is copied. Its cache, cookies, stored credentials and timeouts give way to Martlet's own.
     ///     By default it allows 64 connections to a host.
-    ///   - challengeHandler: It may present a client certificate, so what this transport fetches is cached for it
-    ///     alone. Linux's URLSession never asks, so there an https request with one is refused.
-    public convenience init(
-        configuration: URLSessionConfiguration = standardConfiguration, challengeHandler: ChallengeHandler? = nil
-    ) {
-        let identity = challengeHandler == nil ? "" : UUID().uuidString
-        self.init(configuration: configuration, cacheIdentity: identity, challengeHandler: challengeHandler)
-    }
-
-    /// A transport whose cached responses outlast it, although it has a challenge handler.
-    ///
-    /// `identity` names the client certificate that the handler presents. It is empty if the handler presents none.
+    ///   - name: Names the client certificate that the handler presents, and is empty if it presents none. With a
+    ///     handler and no name, what this transport fetches is cached for it alone.
+    ///   - challengeHandler: Linux's URLSession never asks, so there an https request with one is refused.
     public init(
-        configuration given: URLSessionConfiguration = standardConfiguration, cacheIdentity identity: String,
-        challengeHandler: ChallengeHandler?
+        configuration given: URLSessionConfiguration = standardConfiguration, cacheIdentity name: String? = nil,
+        challengeHandler: ChallengeHandler? = nil
     ) {
+        let identity = name ?? (challengeHandler == nil ? "" : UUID().uuidString)
         isBackground = given.identifier != nil
         // Merely making a background session would take over the app's transfers.
         let configuration: URLSessionConfiguration = isBackground ? .ephemeral : given
