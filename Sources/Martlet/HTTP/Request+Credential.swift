@@ -4,6 +4,7 @@ extension Request {
         let authorization: String
         let account: String?
         let isWithdrawn: @Sendable () -> Bool
+        fileprivate let isStale: @Sendable () -> Bool
         fileprivate let renew: @Sendable () async throws -> Credential?
 
         /// A credential for ``Request/authorize(with:)``.
@@ -14,14 +15,18 @@ extension Request {
         ///   - isWithdrawn: Asked before each exchange, retries and redirects included. If it is true, the request
         ///     fails. It must be quick.
         ///   - renew: Gives the credential to use after a long wait, or nil to keep this one.
+        ///   - isStale: Asked when the request leaves a transport's queue. If it is true, `renew` is called first. It must
+        ///     be quick.
         public init(
             authorization: String, account: String? = nil, isWithdrawn: @escaping @Sendable () -> Bool = { false },
-            renew: @escaping @Sendable () async throws -> Credential? = { nil }
+            renew: @escaping @Sendable () async throws -> Credential? = { nil },
+            isStale: @escaping @Sendable () -> Bool = { false }
         ) {
             self.authorization = authorization.trimmed
             self.account = account
             self.isWithdrawn = isWithdrawn
             self.renew = renew
+            self.isStale = isStale
         }
 
         public var description: String { "Credential(\(Redaction.mask))" }
@@ -42,9 +47,17 @@ extension Request {
         try checkCredential()
     }
 
-    func checkCredential() throws {
-        if credential?.isWithdrawn() == true { throw ServiceError.signedOut }
+    /// Throws if the request must not be sent with its credential. A transport that queues calls this before it sends.
+    ///
+    /// After a wait, it also throws for a stale credential. Pass that error on unchanged: the service then renews the
+    /// credential, and gives the request back.
+    public func checkCredential(afterWaiting: Bool = false) throws {
+        guard let credential else { return }
+        if credential.isWithdrawn() { throw ServiceError.signedOut }
+        if afterWaiting, credential.isStale() { throw StaleCredential() }
     }
+
+    struct StaleCredential: Error {}
 
     /// The credential that set the `Authorization` header; nil once that header has been changed, or dropped by a
     /// redirect.

@@ -10,7 +10,16 @@ struct TransportCheck: Transport {
         // empty.
         if request.body?.knownLength == 0 { request = try await Self.withEmptyBody(request) }
         try Self.prepare(&request)
-        var response = try await transport.send(request)
+        var response: Response
+        while true {
+            do {
+                response = try await transport.send(request)
+                break
+            } catch is Request.StaleCredential {
+                // Stale requests leave the transport's queue, so a refresh that goes to the same host is not behind them.
+                request = try await Self.withRenewedCredential(request)
+            }
+        }
         try Self.receive(&response, to: &request)
         if response.mustBeCollected(for: request) { response = try await response.collected() }
         try Self.finish(response, to: request)
@@ -23,6 +32,13 @@ struct TransportCheck: Transport {
     private static func withEmptyBody(_ original: Request) async throws -> Request {
         var request = original
         if let body = request.body { request.body = .init(try await body.pieces.data()) }
+        return request
+    }
+
+    @inline(never)
+    private static func withRenewedCredential(_ original: Request) async throws -> Request {
+        var request = original
+        try await request.renewCredential()
         return request
     }
 

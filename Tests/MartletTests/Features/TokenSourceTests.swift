@@ -156,6 +156,31 @@ import Testing
         #expect(server.requests.count == 1)
     }
 
+    @Test(arguments: Wire.allCases, [false, true])
+    func requestsThatOutwaitTheirTokenGoWithTheNext(wire: Wire, isExpiryKnown: Bool) async throws {
+        var (server, service) = try wire.connect()
+        service.transport = wire.transport(connections: 1)
+        let tokens = TokenSource(token: Token(value: "A", account: "ada")) { [service] _ in
+            Token(value: try await service.POST("/token").value.text())
+        }
+        let (gate, signed) = (Gate(), Log<Bool>())
+        service.middleware = [.bearer(tokens), .prepare { _ in signed.add(true) }]
+        server.on(.POST, "/token", reply: .text("B"))
+        server.on(.GET, "/") { request in
+            try await gate.wait()
+            return .status(request.headers["Authorization"] == "Bearer B" ? 200 : 401).delayed(by: .milliseconds(2))
+        }
+        let tasks = (0..<200).map { _ in service.GET() }
+        try await eventually { signed.all.count == 200 && server.requests.count == 1 }
+        if isExpiryKnown { tokens.set(Token(value: "A", expires: .distantPast, account: "ada")) }
+        gate.open()
+        for task in tasks { #expect(try await task.value.request?.headers["Authorization"] == "Bearer B") }
+        #expect(server.requests.count(where: { $0.path == "/token" }) == 1)
+        // With no expiry, some more go out before the first 401 has started the refresh.
+        let refused = server.requests.count(where: { $0.headers["Authorization"] == "Bearer A" })
+        #expect(refused < (isExpiryKnown ? 2 : 200))
+    }
+
     @Test func aRequestLeavesTheRateLimitWithTheTokenOfThatTime() async throws {
         let tokens = source(Token(value: "A", account: "ada"))
         var (stub, service) = guarded(tokens)

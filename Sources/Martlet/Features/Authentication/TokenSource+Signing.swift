@@ -23,8 +23,7 @@ extension TokenSource {
     /// A request that only the cache may answer needs no working token.
     @inline(never)
     private func needsRefresh(_ token: CurrentToken, for request: Request) -> Bool {
-        let isStale = token.refresh != nil || token.isDue
-        return isStale && request.cachePolicy != .returnCacheDataDontLoad
+        token.awaitsRefresh && request.cachePolicy != .returnCacheDataDontLoad
     }
 
     @inline(never)
@@ -44,7 +43,16 @@ extension TokenSource {
         let trail = first.keepRedirectTrail()
         let response = try await next.send(first)
         guard request.isChallenged(by: response) else { return response }
-        return try await resend(request, refusedWith: used, along: trail, next: next) ?? response
+        return try await resend(request, refusedWith: token(of: response, signedWith: used), along: trail, next: next)
+            ?? response
+    }
+
+    /// A later stage may have renewed the credential.
+    @inline(never)
+    private func token(of response: Response, signedWith used: CurrentToken) -> CurrentToken {
+        let (sent, current) = (response.request?.headers[Request.Headers.authorization], current)
+        let wasRenewed = sent != used.authorization && sent == current.authorization
+        return wasRenewed && current.lastUserChange == used.lastUserChange ? current : used
     }
 
     /// After a 401, sends the refused hop once more with the new token. Returns nil if the 401 should be the response.
@@ -88,12 +96,20 @@ extension TokenSource {
     }
 
     private func credential(of used: CurrentToken, idleTimeout: Duration) -> Request.Credential? {
-        guard let token = used.token, !token.value.isEmpty else { return nil }
+        guard let token = used.token, let authorization = used.authorization else { return nil }
         let change = used.lastUserChange
         return Request.Credential(
-            authorization: "Bearer " + token.value, account: token.account,
+            authorization: authorization, account: token.account,
             isWithdrawn: { self.current.lastUserChange != change },
-            renew: { try await self.renewedCredential(since: change, idleTimeout: idleTimeout) })
+            renew: { try await self.renewedCredential(since: change, idleTimeout: idleTimeout) },
+            isStale: { self.isStale(token) })
+    }
+
+    /// Once a refresh has failed, the token is sent as it is, so that queued requests do not refresh again and again.
+    private func isStale(_ token: Token) -> Bool {
+        let current = current
+        guard current.token == token else { return true }
+        return current.failure == nil && current.awaitsRefresh
     }
 
     /// An up-to-date credential for a request that a later stage has delayed; nil if the user has changed.
@@ -101,7 +117,7 @@ extension TokenSource {
         -> Request.Credential?
     {
         let stale = current
-        if stale.lastUserChange == change, stale.isDue || stale.refresh != nil {
+        if stale.lastUserChange == change, stale.awaitsRefresh {
             try await refresh(stale)?.wait(atMost: idleTimeout)
         }
         let renewed = current

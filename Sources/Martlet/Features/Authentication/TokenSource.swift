@@ -31,7 +31,9 @@ public final class TokenSource: Sendable, CustomReflectable {
             self.failure = failure
         }
 
+        var authorization: String? { token.flatMap { $0.value.isEmpty ? nil : "Bearer " + $0.value } }
         var refresh: Refresh? { startedRefresh.current }
+        var awaitsRefresh: Bool { refresh != nil || isDue }
         var isDue: Bool {
             guard !isSignedOut else { return false }
             return token == nil || refreshesAt.map { $0 <= Date() } == true

@@ -59,6 +59,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
             }
             transfer.queueNode = limiter.enter(transfer, for: transfer.origin)
             if transfer.queueNode == nil { return startTask(transfer) }
+            transfer.hasQueued = true
             transfer.request.beginWait(for: Self.hostWait)
         }
         // With nothing else under way the queue is free, and taking it here saves waking a thread.
@@ -111,7 +112,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
             return
         }
         guard let session else { return finish(transfer, ServiceError.cancelled) }
-        do { try transfer.request.checkCredential() } catch {
+        do { try transfer.request.checkCredential(afterWaiting: transfer.hasQueued) } catch {
             // Finish asynchronously. Finishing here would start the next queued transfer recursively, and could
             // overflow the stack.
             return queue.async { self.finish(transfer, error) }

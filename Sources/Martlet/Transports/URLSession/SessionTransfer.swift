@@ -10,6 +10,7 @@ final class SessionTransfer: @unchecked Sendable {
     var queueNode: KeyedLimiter<SessionTransfer>.Node?
     /// Whether it counts against its host's limit.
     var isCounted = false
+    var hasQueued = false
     var task: URLSessionTask?
     let clock: AlarmClock
     var alarm: Alarm?

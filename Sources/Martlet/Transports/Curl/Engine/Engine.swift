@@ -142,18 +142,28 @@
                 transfer.request.beginWait(for: wait == .descriptor ? Self.descriptorWait : Self.hostWait)
                 (transfer.quietSince, transfer.startedAt) = (nil, nil)
                 started[transfer.id] = nil
+                transfer.hasQueued = true
                 return
             }
-            transfer.request.endWait()
+            guard leaveQueue(transfer) else { return }
             transfer.startedAt = now
             started[transfer.id] = transfer
             if transfer.quietSince == nil { noteActivity(of: transfer) }
         }
 
+        /// Returns false, and ends the transfer, if its credential is no longer good.
+        private func leaveQueue(_ transfer: Transfer) -> Bool {
+            transfer.request.endWait()
+            do { try transfer.request.checkCredential(afterWaiting: transfer.hasQueued) } catch {
+                finish(transfer, error)
+                return false
+            }
+            return true
+        }
+
         private func send(_ transfer: Transfer, on connection: Connection?) {
+            guard leaveQueue(transfer) else { return }
             let request = transfer.request
-            request.endWait()
-            do { try request.checkCredential() } catch { return finish(transfer, error) }
             let outgoing = OutgoingRequest(request, mayExpectContinue: transfer.resends.mayExpectContinue) { body in
                 if let segments = body.segments { return BodyReader(segments) }
                 return BodyFeed(body, progress: transfer.progress) { [post, id = transfer.id] in

@@ -44,6 +44,7 @@
         /// the idle timeout.
         var quietSince: Duration?
         var isLongLived = false
+        var hasQueued = false
         /// Set once the whole response has arrived, though some of it may still have to be decoded.
         var finalMetrics: Response.Metrics?
         var decodingNode: LinkedQueue<Transfer>.Node?
