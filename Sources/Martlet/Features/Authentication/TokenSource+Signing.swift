@@ -43,16 +43,19 @@ extension TokenSource {
         let trail = first.keepRedirectTrail()
         let response = try await next.send(first)
         guard request.isChallenged(by: response) else { return response }
-        return try await resend(request, refusedWith: token(of: response, signedWith: used), along: trail, next: next)
+        return try await resend(
+            request, refusedWith: tokenToReplace(after: response, signedWith: used), along: trail, next: next)
             ?? response
     }
 
-    /// A later stage may have renewed the credential.
+    /// The token to replace after a 401: the one that was signed with, unless its successor was sent or is due too.
     @inline(never)
-    private func token(of response: Response, signedWith used: CurrentToken) -> CurrentToken {
+    private func tokenToReplace(after response: Response, signedWith used: CurrentToken) -> CurrentToken {
         let (sent, current) = (response.request?.headers[Request.Headers.authorization], current)
         let wasRenewed = sent != used.authorization && sent == current.authorization
-        return wasRenewed && current.lastUserChange == used.lastUserChange ? current : used
+        let isSuccessorDue = current.failure == nil && current.awaitsRefresh
+        guard current.lastUserChange == used.lastUserChange else { return used }
+        return wasRenewed || isSuccessorDue ? current : used
     }
 
     /// After a 401, sends the refused hop once more with the new token. Returns nil if the 401 should be the response.
