@@ -32,7 +32,7 @@ public struct Response: Sendable {
         set { fields.stream = newValue }
     }
 
-    /// Where a download's body is. Middleware sees the partial file, which is moved once the response is accepted.
+    /// Where a download's body is. Middleware sees a temporary file, which is moved once the response is accepted.
     public var fileURL: URL? {
         get { fields.fileURL }
         set { fields.fileURL = newValue }

@@ -71,15 +71,16 @@ final class Download: Sendable {
         }
     }
 
-    /// Nil unless the response's body is a file that `save` wrote, and is unchanged.
+    /// Nil unless the response's body is a file that `save` wrote.
     func savedPath(of response: Response) -> String? {
         guard response.stream == nil, let path = response.fileURL?.path else { return nil }
-        guard let saved = state.withLock({ $0.saved[path] }) else { return nil }
-        return saved == File.Status(path: path) ? path : nil
+        return state.withLock { $0.saved[path] } == nil ? nil : path
     }
 
     /// Puts a saved file in the destination's place in one step, unless the task has been stopped.
     func commit(_ path: String, to destination: String) throws {
+        let wasChanged = state.withLock { $0.saved[path] } != File.Status(path: path)
+        if wasChanged { try File(path, flags: O_RDONLY).flush() }
         try whileRunning { $0.phase = .committed }
         guard rename(path, destination) == 0 else { throw File.failure("replace", destination) }
     }

@@ -24,7 +24,7 @@ import Testing
             return remembered.all[0]
         }
         stub.on(.GET, "/other", reply: .text("second"))
-        await expectFailure(.file, "collected()") {
+        await expectFailure(.file, "use collected()") {
             try await download { request, next in
                 var other = request
                 other.url = request.url.appendingPathComponent("other")
@@ -73,6 +73,38 @@ import Testing
             return response
         }
         #expect(file.contents == "unpacked")
+    }
+
+    @Test func soMayItsPermissionsAndDate() async throws {
+        let date = Date(timeIntervalSince1970: 1_000_000)
+        try await download { request, next in
+            let response = try await next.send(request)
+            try FileManager.default.setAttributes(
+                [.posixPermissions: 0o600, .modificationDate: date], ofItemAtPath: #require(response.fileURL).path)
+            return response
+        }
+        let attributes = try FileManager.default.attributesOfItem(atPath: file.path)
+        #expect((attributes[.posixPermissions] as? NSNumber)?.intValue == 0o600)
+        #expect(attributes[.modificationDate] as? Date == date)
+    }
+
+    @Test func aLaterDownloadToThePlaceWaitsForAllOfAnEarlierOne() async throws {
+        let (gate, arrived) = (Gate(), Log<Bool>())
+        stub.on(.GET, "/later", reply: .text("second"))
+        let slow = ClosureMiddleware.process { _ in
+            arrived.add(true)
+            try await gate.wait()
+        }
+        let earlier = base.GET(options: [.Download(to: file), .Middleware(slow)])
+        try await eventually { !arrived.all.isEmpty }
+        let later = base.GET("/later", options: [.Download(to: file)])
+        await expectFailure(.timedOut) {
+            try await base.GET(options: [.Download(to: file), .Timeout(.milliseconds(100))]).value
+        }
+        #expect(stub.requests.count == 1)
+        gate.open()
+        _ = try await (earlier.value, later.value)
+        #expect(file.contents == "second")
     }
 
     @Test func theRequestOfAResumedDownloadAsksForTheWholeFile() async throws {
