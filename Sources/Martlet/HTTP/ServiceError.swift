@@ -86,8 +86,7 @@ public struct ServiceError: Error, Sendable {
                 + "for an empty body, say Content-Length: 0")
     }
 
-    /// What a request fails with when its `.Timeout` has passed.
-    public static let deadlinePassed = ServiceError(.timedOut, "The request did not end within its .Timeout")
+    static let deadlinePassed = ServiceError(.timedOut, "The request did not end within its .Timeout")
 
     static let lostBeforeResponse = ServiceError(
         .connection, "The connection was lost before a response; the server may have acted on the request")

@@ -38,6 +38,20 @@ import Testing
         #expect(await waits(of: feature, after: .status(status, headers: ["Retry-After": "7"])).isEmpty)
     }
 
+    @Test func aFailureThatIsThrownCountsAsOneThatIsReturned() async {
+        let response = Response(statusCode: 429, headers: ["Retry-After": "7"], url: URL(fileURLWithPath: "/"))
+        #expect(
+            await waits(of: .retry, after: .error(ServiceError(.status, "busy", response: response))) == [.seconds(7)])
+    }
+
+    @Test func eventsThatGiveUpSayWhy() async {
+        let service = stubbed(reply: .status(429, headers: ["Retry-After": "3600"])).1
+        let error = await expectFailure(.timedOut, "status 429") {
+            try await service.events(options: [.Timeout(.seconds(100))]).collected()
+        }
+        #expect(error?.statusCode == 429)
+    }
+
     @Test(arguments: [Feature.retry, .events, .webSockets]) func aWaitOfZeroStillBacksOff(feature: Feature) async throws
     {
         let wait = try #require(await waits(of: feature, after: .status(503, headers: ["Retry-After": "0"])).first)

@@ -24,6 +24,7 @@ final class EventSource {
         let request = try request.get()
         while true {
             var wait = Duration.zero
+            var refusal: Response?
             do {
                 guard let reader = try await connected(request) else { return nil }
                 if let event = try await reader.next() { return event }
@@ -32,21 +33,26 @@ final class EventSource {
                 if error.response != nil { hasBeenAnswered = true }
                 // If no server has ever answered, the URL is likely to be wrong, and waiting would hide that.
                 guard hasBeenAnswered, error.isTransient, request.isSafeToRepeat else { throw error.about(request) }
-                if reader == nil { wait = backoff.nextWait(after: error.response) }
+                refusal = error.response
+                if reader == nil { wait = backoff.nextWait(after: refusal) }
             }
             if let ended = reader.taken() {
                 lastID = ended.lastID
                 delay = ended.reconnectionDelay ?? delay
             }
-            try await sleep(for: max(wait, delay), request)
+            try await sleep(for: max(wait, delay), request, after: refusal)
         }
     }
 
     /// One `.Timeout` covers all the connections.
     private func timeLeft(for request: Request) -> Duration? { request.timeout.map { $0.clamped - (.now - start) } }
 
-    private func sleep(for wait: Duration, _ request: Request) async throws {
-        if let left = timeLeft(for: request), left <= wait { throw ServiceError.deadlinePassed.about(request) }
+    private func sleep(for wait: Duration, _ request: Request, after refusal: Response?) async throws {
+        if let left = timeLeft(for: request), left <= wait {
+            let cause = refusal.map { " after status \($0.statusCode)" } ?? ""
+            throw ServiceError(.timedOut, "The wait to reconnect\(cause) would pass the .Timeout", response: refusal)
+                .about(request)
+        }
         do { try await clock.sleep(for: wait) } catch is CancellationError {
             throw ServiceError.cancelled.about(request)
         }

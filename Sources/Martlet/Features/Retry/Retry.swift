@@ -70,7 +70,12 @@ private final class Retry: Sendable {
     {
         guard !Task.isCancelled, request.body?.isSpent != true else { return nil }
         guard shouldRetry?(request, outcome) ?? Self.isWorthRetrying(request, outcome) else { return nil }
-        let wait = backoff.nextWait(after: try? outcome.get())
+        let response: Response? =
+            switch outcome {
+            case .success(let response): response
+            case .failure(let error): (error as? ServiceError)?.response
+            }
+        let wait = backoff.nextWait(after: response)
         let outlastsDeadline = request.deadline.map { $0 <= .now + wait } ?? false
         return wait <= maxDelay && !outlastsDeadline ? wait : nil
     }
