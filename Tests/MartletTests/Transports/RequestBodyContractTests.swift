@@ -112,15 +112,20 @@ import Testing
     @Test(arguments: Carrier.allCases) func aCancelOrADeadlineEndsTheStream(carrier: Carrier) async throws {
         let (routes, service) = try connect(carrier)
         for kind in [ServiceError.Kind.cancelled, .timedOut] {
-            let (stream, continuation) = AsyncStream<Data>.makeStream()
             let events = Log<String>()
-            continuation.onTermination = { _ in events.add("ended") }
-            continuation.yield("start".data)
-            let watched = stream.map { piece in
-                events.add("read")
-                return piece
+            // Only the request holds the stream, which so ends even if the cancel comes between two reads.
+            func watched() -> Request.Option {
+                let stream = AsyncStream<Data> { continuation in
+                    continuation.onTermination = { _ in events.add("ended") }
+                    continuation.yield("start".data)
+                }
+                return .BodyStream(
+                    stream.map { piece in
+                        events.add("read")
+                        return piece
+                    })
             }
-            let task = service.POST(options: [.BodyStream(watched), .Timeout(.seconds(kind == .timedOut ? 0.1 : 100))])
+            let task = service.POST(options: [watched(), .Timeout(.seconds(kind == .timedOut ? 0.1 : 100))])
             if kind == .cancelled {
                 try await eventually { events.all == ["read"] }
                 task.cancel()
