@@ -10,17 +10,13 @@ struct Redirects: Middleware {
         fileprivate func apply(to request: inout Request) throws {
             var redirected: Request.Redirected =
                 request.context[Request.Redirected.self] ?? .init(first: request.keptForMasking)
-            if !Address.origin(request.origin, covers: target.origin) {
-                redirected.hasLeftOrigin = true
-                request.headers.removeAll { !HarmlessHeaders.acrossOrigins.contains($0) }
-            }
+            if try request.move(to: target) { redirected.hasLeftOrigin = true }
             request.context.insert(redirected)
             if becomesGet {
                 if request.method != .HEAD { request.method = .GET }
                 request.body = nil
                 request.headers.removeAll(where: HarmlessHeaders.ofBody.contains)
             }
-            try request.setURL(target)
         }
     }
 
@@ -107,10 +103,15 @@ extension Request {
     ///
     /// - Throws: A ``ServiceError`` of kind `status` if the link cannot be used, or leads from https to http.
     public mutating func follow(_ link: String, in response: Response) throws {
-        let target = try Redirects.target(link, of: response, called: "link")
-        if !Address.origin(origin, covers: target.origin) {
-            headers.removeAll { !HarmlessHeaders.acrossOrigins.contains($0) }
-        }
+        try move(to: Redirects.target(link, of: response, called: "link"))
+    }
+
+    /// Returns true if the target is another origin, where only harmless headers go along.
+    @discardableResult
+    fileprivate mutating func move(to target: Address) throws -> Bool {
+        let leavesOrigin = !Address.origin(origin, covers: target.origin)
+        if leavesOrigin { headers.removeAll { !HarmlessHeaders.acrossOrigins.contains($0) } }
         try setURL(target)
+        return leavesOrigin
     }
 }
