@@ -55,7 +55,7 @@ extension WebService {
         }
         // Another service may have made the request. Use this service's origin, so that this service's credentials
         // never go to the other's.
-        let base: Address? = try request.handshake == nil ? base.get() : (socketBase ?? base).get()
+        let base = try base(forSocket: request.handshake != nil)
         request.serviceOrigin = base?.origin ?? (start == nil ? nil : given.serviceOrigin) ?? request.origin
         request.wantsStream = request.downloadDestination != nil
         request.startedAt = start

@@ -45,7 +45,7 @@ public struct WebService: Sendable {
     /// `.success(nil)` for a service that takes whole URLs only.
     private(set) var base: Result<Address?, any Error>
     /// The base for WebSocket handshakes when `base` is invalid, as it is for a `ws` or `wss` URL.
-    private(set) var socketBase: Result<Address?, any Error>?
+    private var socketBase: Result<Address?, any Error>?
     private var hasDefaultCache = true
     private(set) var flights = Sharing.Flights()
     /// The pipeline of requests that have no file or middleware of their own. The first such request builds it.
@@ -80,10 +80,7 @@ public struct WebService: Sendable {
     public var baseURL: URL? { try? base.get()?.url() }
 
     /// A `ws` or `wss` URL counts as http or https for a handshake, and cannot be used for any other request.
-    func base(for options: [Request.Option]) throws -> Address? {
-        guard let socketBase, options.opensSocket else { return try base.get() }
-        return try socketBase.get()
-    }
+    func base(forSocket: Bool) throws -> Address? { try (forSocket ? socketBase ?? base : base).get() }
 
     func start(_ method: Request.Method, _ path: String, _ parameters: Any?, _ options: [Request.Option]) -> ServiceTask
     {
@@ -119,8 +116,9 @@ public struct WebService: Sendable {
     func resolve(_ method: Request.Method, _ path: String, _ parameters: Any?, _ options: [Request.Option]) throws
         -> Request
     {
-        let path = options.opensSocket ? Address.handshakeURL(path) : path
-        var builder = try RequestBuilder(base: base(for: options), path: path, coding: coding)
+        let opensSocket = options.opensSocket
+        let path = opensSocket ? Address.handshakeURL(path) : path
+        var builder = try RequestBuilder(base: base(forSocket: opensSocket), path: path, coding: coding)
         let defaults = environment.map { $0.options + self.options } ?? self.options
         return try builder.build(method, parameters: parameters, defaults: defaults, options: options)
     }

@@ -100,7 +100,9 @@ extension WebService {
         try endpoint.checkTypes()
         var path = rewrite(endpoint.path)
         if endpoint.baseURL != nil || endpoint.apiVersion != nil, !RequestBuilder.isWholeURL(path) {
-            guard let root = try endpoint.baseURL.map({ try Address(rewrite($0.absoluteString)) }) ?? base(for: options)
+            guard
+                let root = try endpoint.baseURL.map({ try Address(rewrite($0.absoluteString)) })
+                    ?? base(forSocket: options.opensSocket)
             else {
                 throw ServiceError.invalid("Neither the service nor the endpoint has a base URL")
             }
