@@ -9,6 +9,7 @@ struct Recording: Decodable, Sendable {
         var status: Int?
         /// Lines of `Name: value`.
         var headers: [String] = []
+        var trailers: [String]?
         var text: String?
         var base64: String?
 
@@ -23,7 +24,7 @@ struct Recording: Decodable, Sendable {
         let response: Message
     }
 
-    static let version = 3
+    static let version = 4
 
     /// Kept in the file, since a replayed request must be scrubbed as its recording was.
     private(set) var rules: Scrubber

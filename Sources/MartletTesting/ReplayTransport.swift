@@ -29,6 +29,7 @@ public final class ReplayTransport: Transport {
         let recorded = recording.exchanges[index].response
         var response = Response(statusCode: recorded.status ?? 200, url: request.url, data: recorded.body)
         for line in recorded.headers { response.headers.add(line: Array(line.utf8)) }
+        for line in recorded.trailers ?? [] { response.trailers.add(line: Array(line.utf8)) }
         return response.statingEmptiness(to: request)
     }
 

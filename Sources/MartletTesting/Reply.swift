@@ -13,6 +13,7 @@ public struct Reply: Sendable {
 
     var statusCode = 200
     var headers = Request.Headers()
+    var trailers = Request.Headers()
     var chunks = AnySendableChunks([])
     /// Nil when the body is sent in chunks.
     var length: Int?
@@ -122,6 +123,14 @@ public struct Reply: Sendable {
 
     /// No response. A stub throws the error, and a server closes the connection.
     public static func error(_ error: any Error) -> Reply { Reply(error: error) }
+
+    /// The same reply, sent in chunks, with these fields after its body.
+    public func withTrailers(_ trailers: Request.Headers) -> Reply {
+        changed { reply in
+            reply.trailers = trailers
+            reply.length = nil
+        }
+    }
 
     /// The same reply after a wait.
     public func delayed(by delay: Duration) -> Reply { changed { $0.delay = delay } }

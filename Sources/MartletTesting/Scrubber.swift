@@ -79,7 +79,11 @@ struct Scrubber: Codable, Sendable {
         if request.decompresses(response) { headers["Content-Encoding"] = nil }
         if request.method != .HEAD { headers[Request.Headers.contentLength] = nil }
         var message = Recording.Message(status: response.statusCode)
-        fill(&message, headers: headers, body: response.data, secretValues: secretValues(of: request))
+        let secretValues = secretValues(of: request)
+        fill(&message, headers: headers, body: response.data, secretValues: secretValues)
+        if !response.trailers.isEmpty {
+            message.trailers = lines(of: response.trailers, isResponse: true, secretValues: secretValues)
+        }
         return message
     }
 
@@ -107,11 +111,8 @@ struct Scrubber: Codable, Sendable {
         }
     }
 
-    private func fill(_ message: inout Recording.Message, headers: Request.Headers, body: Data, secretValues: [String])
-    {
-        func masked(_ text: String) -> String { masking(secretValues, in: text) }
-        let isResponse = message.status != nil
-        message.headers = headers.map { name, value in
+    private func lines(of fields: Request.Headers, isResponse: Bool, secretValues: [String]) -> [String] {
+        fields.map { name, value in
             // A cookie keeps its name and attributes, so that a replayed session has the same shape.
             if name.equalsIgnoringCase("Set-Cookie") {
                 let attributes = value.cut(at: ";").tail.map { ";" + $0 } ?? ""
@@ -122,10 +123,17 @@ struct Scrubber: Codable, Sendable {
             }
             return "\(name): "
                 + (isOpen(name) || name.equalsIgnoringCase("Content-Type")
-                    ? value : masked(Redaction.links(name, value, url: url)))
+                    ? value : masking(secretValues, in: Redaction.links(name, value, url: url)))
         }
+    }
+
+    private func fill(_ message: inout Recording.Message, headers: Request.Headers, body: Data, secretValues: [String])
+    {
+        message.headers = lines(of: headers, isResponse: message.status != nil, secretValues: secretValues)
         guard !body.isEmpty else { return }
-        func scrubbed(_ text: String) -> String { masked(maskingNested(in: maskingFields(in: text))) }
+        func scrubbed(_ text: String) -> String {
+            masking(secretValues, in: maskingNested(in: maskingFields(in: text)))
+        }
         let utf8: String? = String(validUTF8: body)
         if usesVersion2Rules, utf8 == nil || body.contains(0), let text = Self.text(of: body, headers: headers) {
             let clean = scrubbed(text)

@@ -64,7 +64,7 @@ struct ServerConnection {
         guard socket.write(output) else { return false }
         switch reply.ending {
         case .whole:
-            if isChunked, !socket.write(Self.chunk(Data())) { return false }  // An empty chunk ends the body.
+            if isChunked, !write("0\r\n" + Self.section(reply.trailers)) { return false }
             return !closes
         case .close: break
         case .reset: socket.resetOnClose()
@@ -110,8 +110,11 @@ struct ServerConnection {
     }
 
     private static func head(status: Int, _ headers: Request.Headers) -> Data {
-        let fields = headers.map { "\($0.name): \($0.value)\r\n" }.joined()
-        return Data("HTTP/1.1 \(status) Test\r\n\(fields)\r\n".utf8)
+        Data("HTTP/1.1 \(status) Test\r\n\(section(headers))".utf8)
+    }
+
+    private static func section(_ fields: Request.Headers) -> String {
+        fields.map { "\($0.name): \($0.value)\r\n" }.joined() + "\r\n"
     }
 
     private static func chunk(_ piece: Data) -> Data {

@@ -32,7 +32,11 @@ public final class StubTransport: Routes, Transport, @unchecked Sendable {
             response.headers[Request.Headers.contentLength] = String(length)
         }
         guard request.method != .HEAD else { return response }
-        response.stream = BodyStream(playback)
+        let hasEnded = Locked(false)
+        response.stream = BodyStream(playback).watched(end: { ending, _ in
+            if case .whole = ending { hasEnded.withLock { $0 = true } }
+        })
+        response.setTrailers { [trailers = reply.trailers] in hasEnded.current ? trailers : [:] }
         return request.wantsStream && response.isSuccess ? response : try await response.collected()
     }
 

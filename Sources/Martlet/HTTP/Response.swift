@@ -14,6 +14,17 @@ public struct Response: Sendable {
         _modify { yield &fields.headers }
     }
 
+    /// The fields that followed the body, such as `grpc-status`. A live body's are here once it has ended.
+    ///
+    /// `URLSession` passes on no trailers.
+    public var trailers: Request.Headers {
+        get { (fields.trailers?() ?? Request.Headers()).marked(ofResponse: true) }
+        set { setTrailers { newValue } }
+    }
+
+    /// Gives a live body its trailers, in your own transport. `read` must return them by the time that the body ends.
+    public mutating func setTrailers(_ read: @escaping @Sendable () -> Request.Headers) { fields.trailers = read }
+
     /// The URL that answered, after any redirects.
     public var url: URL {
         get { fields.url }
@@ -90,6 +101,7 @@ public struct Response: Sendable {
     private struct Fields: Sendable {
         var statusCode: Int
         var headers: Request.Headers
+        var trailers: (@Sendable () -> Request.Headers)?
         var url: URL
         var data: Data
         var stream: BodyStream?

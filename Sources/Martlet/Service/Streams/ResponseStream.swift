@@ -21,6 +21,9 @@ public struct ResponseStream: Sendable {
         response = head
     }
 
+    /// The fields that followed the body, such as `grpc-status`. They are here once the body has been read to its end.
+    public var trailers: Request.Headers { response.trailers }
+
     /// What a reader keeps with the stream, such as the last event's ID. Copies of the stream share it.
     public var context: Request.Context {
         get { sharedContext.current }

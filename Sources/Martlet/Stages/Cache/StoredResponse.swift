@@ -64,6 +64,8 @@ struct StoredResponse: Sendable {
         let isAllowed = control.has("must-understand") ? isUnderstood : !control.has("no-store")
         guard (200..<600).contains(status), !neverStored.contains(status) else { return false }
         guard isAllowed, !headers.varyNames.contains("*") else { return false }
+        // An entry has no room for trailers, and they may say that the response is a failure.
+        guard response.trailers.isEmpty else { return false }
         if storableByDefault.contains(status) { return true }
         if status < 400 {
             return headers["Expires"] != nil || ["max-age", "public", "private"].contains(where: control.has)

@@ -15,6 +15,8 @@ final class Receiver {
     private var head: Response?
     private(set) var hasHead = false
     private var pipe: BodyPipe?
+    /// Shared with a response that was handed over before its end.
+    private var streamTrailers: Locked<Request.Headers>?
     private var decoder: ContentDecoder?
     private var buffer = ByteBuffer()
     /// The undecoded body of a redirect or a failure, used if decoding fails. Servers mislabel the encoding of such
@@ -77,6 +79,10 @@ final class Receiver {
         if bytes.count <= request.maxResponseSize - size { rawBody?.append(contentsOf: bytes) } else { rawBody = nil }
     }
 
+    func setTrailers(_ trailers: Request.Headers) {
+        if let streamTrailers { streamTrailers.withLock { $0 = trailers } } else { head?.trailers = trailers }
+    }
+
     /// Whether compressed bytes are waiting for `decodeSome`. They can expand a millionfold, so `append` only queues
     /// them.
     var needsDecoding: Bool { decoder?.hasWork == true }
@@ -103,8 +109,11 @@ final class Receiver {
 
     private func beginStream(_ head: Response, decoder: ContentDecoder?) {
         let pipe = BodyPipe(for: request, flow: flow.taken())
+        let trailers = Locked(Request.Headers())
         self.pipe = pipe
+        streamTrailers = trailers
         var response = head
+        response.setTrailers { trailers.current }
         response.stream = BodyStream(source: PipeSource(pipe: pipe, decoder: decoder), enforcesDeadline: true)
         outcome.taken()?.settle(.success(response))
     }

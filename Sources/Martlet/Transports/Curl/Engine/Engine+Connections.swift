@@ -129,6 +129,7 @@
                 noteActivity(of: transfer)
                 try transfer.receiver.append(bytes)
                 if transfer.receiver.needsDecoding { queueDecoding(transfer) }
+            case .trailers(let trailers): transfer.receiver.setTrailers(trailers)
             case .end: complete(transfer)
             case .upgraded(let head, let rest): try upgrade(connection, for: transfer, head: head, rest: rest)
             case .failed(let failure): resend(transfer, after: failure, wasOnlyRequest: connection.requestCount == 1)

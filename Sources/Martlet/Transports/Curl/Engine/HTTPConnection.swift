@@ -62,6 +62,7 @@
         case head(Response, protocolName: String)
         /// The pointer is into the read buffer, and is valid only until the next read.
         case body(UnsafeRawBufferPointer)
+        case trailers(Request.Headers)
         /// The response is whole, and the request has been sent or is not wanted.
         case end
         /// Status 101, with the bytes that followed its head.

@@ -148,6 +148,7 @@
             case .interim(let status): if status == 100 { resumeUpload(stream) }
             case .head(let response): handle(response, rest: rest)
             case .body(let bytes): events.append(.body(bytes), for: stream)
+            case .trailers(let trailers): events.append(.trailers(trailers), for: stream)
             case .end:
                 exchange?.isResponseComplete = true
                 endIfComplete()

@@ -7,6 +7,7 @@
             case interim(status: Int)
             case head(Response)
             case body(UnsafeRawBufferPointer)
+            case trailers(Request.Headers)
             case end
         }
 
@@ -24,7 +25,9 @@
 
         private let request: Request
         private var state = State.statusLine
+        /// The head, and after the last chunk the trailers.
         private var head = ResponseHead()
+        private var announcesTrailers = false
         /// The start of a line that has not ended.
         private var partialLine: [UInt8] = []
 
@@ -41,8 +44,12 @@
 
         var endsAtClose: Bool { if case .bodyUntilClose = state { true } else { false } }
 
-        /// §8: a chunked body is complete once its last chunk has arrived, even without the final empty line.
-        var isAfterLastChunk: Bool { if case .trailers(size: 0) = state { true } else { false } }
+        /// §8: a chunked body is complete once its last chunk has arrived, even without the final empty line, unless
+        /// trailers have begun or were announced.
+        var isAfterLastChunk: Bool {
+            guard case .trailers(size: 0) = state else { return false }
+            return !announcesTrailers && partialLine.allSatisfy(\.isWhitespace)
+        }
 
         /// Takes bytes off the front of `input`. Returns nil once it needs more.
         mutating func next(from input: inout UnsafeRawBufferPointer) throws -> Part? {
@@ -102,6 +109,7 @@
             case .trailers(let size):
                 guard size + line.count <= Request.Headers.sizeLimit else { throw Self.framingTooLarge }
                 state = line.isEmpty ? .end : .trailers(size: size + line.count)
+                if !line.isEmpty { try parse(field: line) } else if size > 0 { return .trailers(head.headers) }
             default: break
             }
             return nil
@@ -217,7 +225,10 @@
             guard next == nil || next == UInt8(ascii: ";"), let size = Int64(String(utf8: digits), radix: 16) else {
                 throw ServiceError.malformed("has a chunk with no size")
             }
-            state = size == 0 ? .trailers(size: 0) : .chunk(left: size)
+            guard size == 0 else { return state = .chunk(left: size) }
+            announcesTrailers = head.headers["Trailer"] != nil
+            head = ResponseHead()
+            state = .trailers(size: 0)
         }
     }
 #endif

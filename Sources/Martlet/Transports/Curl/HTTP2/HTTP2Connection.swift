@@ -214,8 +214,8 @@
         }
 
         private func received(_ frame: martlet_frame, on stream: HTTP2Stream) throws {
-            if frame.hd.type == M_NGHTTP2_HEADERS, let head = try stream.endHeaders(endingStream: frame.endsStream) {
-                events.append(.head(head, protocolName: "HTTP/2"), for: stream.id)
+            if frame.hd.type == M_NGHTTP2_HEADERS, let event = try stream.endHeaders(endingStream: frame.endsStream) {
+                events.append(event, for: stream.id)
             }
             guard frame.endsStream else { return }
             try stream.endResponse()

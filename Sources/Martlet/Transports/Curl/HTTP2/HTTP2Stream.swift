@@ -47,11 +47,11 @@
             try head.setStatus(value)
         }
 
-        /// Handles the end of a header block. Returns the head, unless the block was an interim response or trailers.
-        func endHeaders(endingStream: Bool) throws -> Response? {
+        /// Handles the end of a header block. Returns nil for an interim response.
+        func endHeaders(endingStream: Bool) throws -> StreamEvent? {
             guard status == nil else {
                 guard endingStream else { throw ServiceError.malformed("goes on after its trailers") }
-                return nil
+                return .trailers(head.headers)
             }
             guard let code = head.status else { throw ServiceError.malformed("has no status") }
             guard code >= 200 else {
@@ -64,7 +64,8 @@
             bytesLeft = hasBody ? length : nil
             // Start a new head, so that trailers get their own size limit.
             defer { head = ResponseHead() }
-            return Response(statusCode: code, headers: head.headers, url: outgoing.request.url)
+            return .head(
+                Response(statusCode: code, headers: head.headers, url: outgoing.request.url), protocolName: "HTTP/2")
         }
 
         /// Returns false if the bytes are to be dropped.
