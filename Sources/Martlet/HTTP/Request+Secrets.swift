@@ -48,10 +48,11 @@ extension Request {
 
     /// Every value that a log or an error must not repeat: the secrets, and the query's long fields and values.
     public func valuesToMask(keeping names: [String] = []) -> [String] {
+        let names = names + readableNames
         func isOpen(_ name: String) -> Bool { names.contains(where: name.equalsIgnoringCase) }
         let query = url.rawQuery
         let written = query.pieces(separatedBy: "&").filter {
-            $0.utf8.count >= Redaction.shortestSecret && $0.contains("=")
+            $0.utf8.count >= Redaction.shortestSecret && $0.contains("=") && !isOpen($0.formFields.first?.name ?? "")
         }
         let values = query.formFields.filter { !isOpen($0.name) }.map(\.value)
         return secrets(isSecret: { Redaction.isSecret($0) && !isOpen($0) }, keeping: names) + written
@@ -60,7 +61,7 @@ extension Request {
 
     /// The URL as it may be shown. After a redirect, a server may have put a secret in its path.
     public func redactedURL(keeping names: [String] = []) -> String {
-        let shown = Redaction.url(url.absoluteString, keeping: names)
+        let shown = Redaction.url(url.absoluteString, keeping: names + readableNames)
         return context[Redirected.self].map { Redaction.masking($0.first.valuesToMask(keeping: names), in: shown) }
             ?? shown
     }
@@ -69,6 +70,7 @@ extension Request {
     /// or a large body.
     var keptForMasking: Request {
         var kept = Request(method, url: url, headers: headers, body: Body(smallBody))
+        kept.record = record
         kept.context[Redirected.self] = context[Redirected.self]
         kept.context[PackedFields.self] = context[PackedFields.self]
         return kept

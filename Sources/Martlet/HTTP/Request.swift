@@ -73,7 +73,7 @@ public struct Request: Sendable {
         set { fields.sharesTransfer = newValue }
     }
 
-    /// How long the connection may stay silent.
+    /// How long the connection may stay silent. After `.IdleTimeout(nil)` it is ten years.
     public var idleTimeout: Duration {
         get { fields.idleTimeout ?? .seconds(60) }
         set { fields.idleTimeout = newValue }
@@ -154,6 +154,12 @@ public struct Request: Sendable {
     /// The scheme, host and any port of the URL, such as `https://brew.example`; empty if the URL cannot be used.
     public var origin: String { fields.checkedOrigin ?? (try? Address(url.absoluteString).origin) ?? "" }
 
+    /// Nil until a task sends the request.
+    var record: TaskRecord? {
+        get { fields.record }
+        set { fields.record = newValue }
+    }
+
     /// A setting is nil until it is set, so that a service can tell which settings need its defaults.
     private struct Fields: Sendable {
         var method: Method
@@ -180,6 +186,7 @@ public struct Request: Sendable {
         var acceptsStatus: (@Sendable (Int) -> Bool)?
         var middleware: [any Middleware] = []
         var serviceOrigin: String?
+        var record: TaskRecord?
         /// Set while the URL is one that `Address` made, which spares parsing it again.
         var checkedOrigin: String?
     }

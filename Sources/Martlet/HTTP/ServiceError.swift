@@ -13,7 +13,7 @@ public struct ServiceError: Error, Sendable {
         case connection
         /// The TLS handshake failed, or the server's certificate was not trusted.
         case tls
-        /// The connection fell silent, or the task's deadline passed.
+        /// Connecting took too long, the connection fell silent, or the task's deadline passed.
         case timedOut
         /// The task was cancelled.
         case cancelled
@@ -42,6 +42,21 @@ public struct ServiceError: Error, Sendable {
     /// The error beneath this one, such as a `DecodingError`. It is not redacted.
     public let underlyingError: (any Error)?
 
+    /// True only if no server can have seen the request, so that it is safe to send again, whatever its method.
+    ///
+    /// It is false after a redirect or an earlier attempt that was sent, and whenever that is not known. A transport of
+    /// your own sets it for a failure to connect.
+    public var isUnsent = false
+    /// How often the request was tried: more than once if `.retry` has given up.
+    public internal(set) var attempts = 1
+    /// How far the failed exchange had come, from a transport that measures that.
+    public var metrics: Response.Metrics? {
+        get { boxedMetrics }
+        set { boxedMetrics = newValue }
+    }
+
+    /// Boxed, since every async frame that catches an error has room for one.
+    @Boxed private var boxedMetrics: Response.Metrics? = nil
     /// The message before masking. It may quote the server, which may have repeated a secret.
     private let cause: String
     /// The method and redacted URL of the request.
@@ -140,17 +155,18 @@ func withServiceErrors<Value>(_ work: () throws -> Value) throws -> Value {
 }
 
 extension ServiceError: CustomStringConvertible, LocalizedError {
-    /// The message, the server's own reason for a failed status, and the request that it is about.
+    /// The message, the server's own reason for a failed status, the request that it is about, and any retries.
     public var description: String {
         let failed: Response? = kind == .status ? response : nil
         let secrets = self.secrets
         var text = Redaction.masking(secrets, in: cause)
         if let reason = failed?.reason(masking: secrets) { text += ": " + reason }
-        guard let subject else { return text }
-        guard let responseURL = failed?.redactedURL, !subject.hasSuffix(" " + responseURL) else {
-            return "\(text) (\(subject))"
+        var details = subject.map { [$0] } ?? []
+        if let subject, let responseURL = failed?.redactedURL, !subject.hasSuffix(" " + responseURL) {
+            details.append("answered by " + responseURL)
         }
-        return "\(text) (\(subject), answered by \(responseURL))"
+        if attempts > 1 { details.append("after \(attempts) attempts") }
+        return details.isEmpty ? text : "\(text) (\(details.joined(separator: ", ")))"
     }
 
     public var errorDescription: String? { description }

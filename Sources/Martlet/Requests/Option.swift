@@ -98,6 +98,10 @@ extension Request {
             .RequestBody(Request.Body(stream: Martlet.BodyStream(pieces), length: Int64(clamping: length)))
         }
 
+        /// A limit on silence from the connection, or with nil none, as a quiet watch needs.
+        @_disfavoredOverload
+        public static func IdleTimeout(_ limit: Duration?) -> Option { .IdleTimeout(limit ?? .forever) }
+
         /// Accepts the statuses in a range, such as `200..<500`.
         public static func AcceptStatus(_ range: some RangeExpression<Int> & Sendable) -> Option {
             .AcceptStatus { range.contains($0) }

@@ -10,5 +10,7 @@ private struct Layer: Transport {
     let middleware: any Middleware
     let next: any Transport
 
-    func send(_ request: Request) async throws -> Response { try await middleware.send(request, next: next) }
+    func send(_ request: Request) async throws -> Response {
+        do { return try await middleware.send(request, next: next) } catch { throw error.updated(from: request.record) }
+    }
 }

@@ -5,11 +5,23 @@ struct RequestCheck: Middleware {
 
     func send(_ request: Request, next: any Transport) async throws -> Response {
         do {
-            var response = try await next.send(request.validated())
+            var response = try await next.send(Self.checked(request))
             response.fillIn(request: request, coding: coding)
             return response
         } catch let error as ServiceError {
             throw error.hidingSecrets(of: request)
+        }
+    }
+
+    @inline(never)
+    private static func checked(_ original: Request) throws -> Request {
+        do {
+            var request = try original.validated()
+            // A middleware's own request may be redirected too.
+            if request.record == nil { request.beginTask() }
+            return request
+        } catch {
+            throw error.markedUnsent(in: original.record)
         }
     }
 }

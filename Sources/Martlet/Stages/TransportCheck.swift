@@ -18,6 +18,8 @@ struct TransportCheck: Transport {
             } catch is Request.StaleCredential {
                 // Stale requests leave the transport's queue, so a refresh that goes to the same host is not behind them.
                 request = try await Self.withRenewedCredential(request)
+            } catch {
+                throw Self.failure(error, of: request)
             }
         }
         try Self.receive(&response, to: &request)
@@ -44,9 +46,24 @@ struct TransportCheck: Transport {
 
     @inline(never)
     private static func prepare(_ request: inout Request) throws {
-        try request.checkCredential()
-        if let handshake = request.handshake { request = try handshake.offer(request) }
+        do {
+            try request.checkCredential()
+            if let handshake = request.handshake { request = try handshake.offer(request) }
+        } catch {
+            throw error.markedUnsent(in: request.record)
+        }
         request.dropTunnelledProxyCredentials()
+        request.record?.beginExchange()
+    }
+
+    /// A `.Timeout` stops the transport by a cancel, which middleware should see as the timeout that it is.
+    @inline(never)
+    private static func failure(_ error: any Error, of request: Request) -> any Error {
+        request.record?.endExchange(with: error)
+        guard error.isCancellation, let deadline = request.deadline, deadline <= .now else { return error }
+        var timeout = request.context[Request.WaitReason.self]?.timeoutError ?? .deadlinePassed
+        timeout.metrics = (error as? ServiceError)?.metrics
+        return timeout
     }
 
     @inline(never)

@@ -9,14 +9,16 @@ extension Middleware where Self == ClosureMiddleware {
     ///   - headers: Whether the header fields follow each line.
     ///   - bodies: Whether text bodies that are in memory follow, with secret fields masked.
     ///   - maxBodySize: How many bytes of a body are shown.
-    ///   - openNames: Query parameters and headers whose values are shown.
+    ///   - openNames: Query parameters and headers whose values are shown, here and in the task's errors.
     ///   - sink: Where the text goes; standard error by default. It may be called on any thread.
     public static func log(
         headers: Bool = false, bodies: Bool = false, maxBodySize: Int = 1024, keeping openNames: [String] = [],
         to sink: (@Sendable (String) -> Void)? = nil
     ) -> Self {
         let write: @Sendable (String) -> Void = sink ?? writeToStandardError
-        return ClosureMiddleware { request, next in
+        return ClosureMiddleware { original, next in
+            var request = original
+            request.keepReadable(openNames)
             let entry = LogEntry(
                 request, showsHeaders: headers, bodyLimit: bodies ? max(maxBodySize, 0) : nil, openNames: openNames,
                 write: write)

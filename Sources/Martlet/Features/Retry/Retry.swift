@@ -4,8 +4,9 @@ extension Middleware where Self == ClosureMiddleware {
     /// Sends a request again after a transient failure.
     ///
     /// By default that is a connection failure, an idle timeout, status 408, 429, 500, 502, 503 or 504, or a 403 that
-    /// says when to come back; and only for an idempotent method or a request with `Idempotency-Key`. The wait is a
-    /// jittered backoff, or the server's `Retry-After` or rate-limit reset if that is longer.
+    /// says when to come back; and only for an idempotent method, a request with `Idempotency-Key`, or one that
+    /// ``ServiceError/isUnsent``. The wait is a jittered backoff, or the server's `Retry-After` or rate-limit reset if
+    /// that is longer.
     ///
     /// The failure is returned at once if the server's wait is longer than `maxDelay`, if any wait would pass the
     /// task's deadline, or if a body stream has already been read.
@@ -56,6 +57,7 @@ private final class Retry: Sendable {
             do { outcome = .success(try await next.send(request)) } catch { outcome = .failure(error) }
             guard let wait = wait(after: outcome, of: request, backoff: &backoff) else { return try outcome.get() }
             try await sleep(for: wait)
+            request.countRetry()
             // A write that the server has acted on is not repeated because a later hop failed. An idempotent request
             // that was only redirected starts again at its first URL, which may now lead somewhere better.
             if !request.method.isIdempotent || trail?.hasBecomeGet == true { trail?.resumeAtLastHop() }
@@ -84,11 +86,10 @@ private final class Retry: Sendable {
     private func sleep(for wait: Duration) async throws { try await clock.sleep(for: wait) }
 
     private static func isWorthRetrying(_ request: Request, _ outcome: Result<Response, any Error>) -> Bool {
-        let isTransient =
-            switch outcome {
-            case .success(let response): response.isTransientFailure
-            case .failure(let error): (error as? ServiceError)?.isTransient == true
-            }
-        return isTransient && request.isSafeToRepeat
+        switch outcome {
+        case .success(let response): response.isTransientFailure && request.isSafeToRepeat
+        case .failure(let error as ServiceError): error.isTransient && (request.isSafeToRepeat || error.isUnsent)
+        case .failure: false
+        }
     }
 }

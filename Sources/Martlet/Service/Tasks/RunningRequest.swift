@@ -10,6 +10,7 @@ final class RunningRequest: Sendable {
     ) {
         var request = consume original
         request.startClock()
+        request.beginTask()
         request.context.insert(
             TransferProgress.Reporter(toTask: progress.report, and: request.context[TransferProgress.Reporter.self]))
         if request.deadline != nil { request.context.insert(Request.WaitReason()) }
@@ -58,7 +59,7 @@ final class RunningRequest: Sendable {
     }
 
     func fail(_ error: any Error) {
-        let failure = Failure(error.annotated(with: request))
+        let failure = Failure(error.annotated(with: request).updated(from: request.record))
         // An error after a cancel or a timeout is caused by it, and need not be reported.
         if !outcome.settle(.failure(failure)) { failure.receive() }
     }

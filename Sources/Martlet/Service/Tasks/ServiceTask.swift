@@ -42,7 +42,7 @@ public final class ServiceTask: Sendable {
         let request: Request
         do { request = try makeRequest() } catch {
             download = nil
-            outcome.settle(.failure(Failure(error)))
+            outcome.settle(.failure(Failure(error.markedUnsent())))
             return
         }
         let pipeline = pipeline(request)

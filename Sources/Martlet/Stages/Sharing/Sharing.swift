@@ -32,12 +32,13 @@ struct Sharing: Middleware {
             flights[key, default: (Flight(), 0)].callers += 1
             return flights[key] ?? (Flight(), 1)
         }
-        if callers == 1 { start(flight, key: key, request, next: next) }
+        if callers == 1 { start(flight, key: key, request, next: next) } else { request.record?.beginExchange() }
         defer { leave(flight, key: key) }
         let outcome: Result<Response, any Error> = await .of {
             try await flight.outcome.sharedValue(orIfCancelled: ServiceError.cancelled)
         }
         guard callers > 1, !Task.isCancelled else { return try outcome.get() }
+        if case .failure(let error) = outcome { request.record?.endExchange(with: error) }
         switch outcome {
         case .success(var response) where keys.wasFetched(response, with: owner):
             response.request = request

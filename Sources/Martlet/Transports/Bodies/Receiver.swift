@@ -94,17 +94,25 @@ final class Receiver {
     }
 
     /// Ends the exchange. With no error, the response counts as complete.
-    func finish(_ failure: (any Error)?, metrics: Response.Metrics? = nil) {
+    func finish(_ failure: (any Error)?, metrics: Response.Metrics? = nil, isUnsent: Bool = false) {
         flow = nil
+        let failure = failure.map { Self.describe($0, metrics: metrics, isUnsent: isUnsent) }
         if let pipe {
             pipe.finish(failure?.annotated(with: request))
         } else if let failure {
             buffer = ByteBuffer()
             decoder = nil
-            outcome.taken()?.settle(.failure(failure.annotated(with: nil)))
+            outcome.taken()?.settle(.failure(failure))
         } else {
             outcome.taken()?.settle(Result { try whole(metrics: metrics) })
         }
+    }
+
+    private static func describe(_ failure: any Error, metrics: Response.Metrics?, isUnsent: Bool) -> any Error {
+        guard var error = failure.annotated(with: nil) as? ServiceError else { return failure }
+        error.metrics = metrics
+        error.isUnsent = isUnsent
+        return error
     }
 
     private func beginStream(_ head: Response, decoder: ContentDecoder?) {

@@ -4,9 +4,11 @@ import Foundation
 final class BlockingUpload: @unchecked Sendable {  // One thread at a time reads, and the rest is locked.
     private let reader: any UploadReader
     private let feed: BodyFeed?
+    private let onRead: @Sendable () -> Void
     private let ready = DispatchSemaphore(value: 0)
 
-    init(_ request: Request) {
+    init(_ request: Request, onRead: @escaping @Sendable () -> Void) {
+        self.onRead = onRead
         let body = request.body ?? Request.Body(Data())
         if let segments = body.segments {
             reader = BodyReader(segments)
@@ -25,6 +27,7 @@ final class BlockingUpload: @unchecked Sendable {  // One thread at a time reads
 
     /// Returns how many bytes were written; zero at the end.
     func read(into buffer: UnsafeMutableRawBufferPointer) throws -> Int {
+        onRead()
         while true {
             if let count = try reader.readAvailable(into: buffer) { return count }
             ready.wait()

@@ -27,7 +27,10 @@ import Foundation
                 // The body had to stay compressed, or its `Content-Encoding` is wrong. That could not be known before
                 // the response, so fetch it again through curl if the method is safe.
                 guard request.method.isSafe else { throw error }
-                return try await curl.send(request)
+                do { return try await curl.send(request) } catch var error as ServiceError {
+                    error.isUnsent = false
+                    throw error
+                }
             }
         }
     }

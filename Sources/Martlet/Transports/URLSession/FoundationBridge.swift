@@ -68,6 +68,19 @@ extension ServiceError {
     /// Secure Transport's codes, in `NSOSStatusErrorDomain`.
     private static let tlsStatuses = (-9899)...(-9800)
 
+    /// Whether a session could not find its host, or could not connect to it.
+    var isSessionConnectFailure: Bool {
+        guard let native = underlyingError as NSError?, native.domain == NSURLErrorDomain else { return false }
+        #if canImport(FoundationNetworking)
+            // Linux gives any failure that code once one of the host's addresses has refused.
+            guard ["Failed to connect", "Could not resolve"].contains(where: native.localizedDescription.begins) else {
+                return false
+            }
+        #endif
+        return [NSURLErrorCannotFindHost, NSURLErrorDNSLookupFailed, NSURLErrorCannotConnectToHost].contains(
+            native.code)
+    }
+
     /// The system's network errors by kind. Any other error is the user's own, and stays as it is.
     static func translating(_ error: any Error) -> any Error {
         let native = error as NSError

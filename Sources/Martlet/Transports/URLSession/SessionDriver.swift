@@ -30,6 +30,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     private var limiter: KeyedLimiter<SessionTransfer>
     /// The origins that speak HTTP/2 or later. The limiter cannot remember them, since it drops an idle origin.
     private var multiplexedOrigins: Set<String> = []
+    private var connectedOrigins = ConnectedOrigins()
     private var transfers: [Int: SessionTransfer] = [:]
     /// Transfers whose body may be sent. It has a lock because Linux asks for a body off the delegate queue.
     private let uploads = Locked<[Int: SessionTransfer]>([:])
@@ -59,7 +60,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
             }
             transfer.queueNode = limiter.enter(transfer, for: transfer.origin)
             if transfer.queueNode == nil { return startTask(transfer) }
-            transfer.hasQueued = true
+            transfer.queuedAt = transfer.clock.now
             transfer.request.beginWait(for: Self.hostWait)
         }
         // With nothing else under way the queue is free, and taking it here saves waking a thread.
@@ -106,19 +107,21 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     private func startTask(_ transfer: SessionTransfer) {
         transfer.isCounted = true
         transfer.request.endWait()
+        transfer.timeQueued = transfer.queuedAt.map { transfer.clock.now - $0 } ?? .zero
         // Defer the start while a cancel is under way, since making a task would block on the same Foundation queue.
         guard pendingCancels == 0 else {
             transfer.queueNode = deferredTransfers.append(transfer)
             return
         }
         guard let session else { return finish(transfer, ServiceError.cancelled) }
-        do { try transfer.request.checkCredential(afterWaiting: transfer.hasQueued) } catch {
+        do { try transfer.request.checkCredential(afterWaiting: transfer.queuedAt != nil) } catch {
             // Finish asynchronously. Finishing here would start the next queued transfer recursively, and could
             // overflow the stack.
             return queue.async { self.finish(transfer, error) }
         }
         let task = transfer.makeTask(in: session)
         transfer.task = task
+        transfer.mayReuseConnection = connectedOrigins.mayContain(transfer.origin)
         transfer.noteActivity()
         transfers[task.taskIdentifier] = transfer
         if transfer.isUpload { uploads.withLock { $0[task.taskIdentifier] = transfer } }
@@ -155,13 +158,25 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         defer { addWork(-1) }
         transfer.alarm?.cancel()
         defer { transfer.closeBody() }
-        transfer.receiver.finish(error, metrics: transfer.metrics)
+        transfer.receiver.finish(error, metrics: transfer.metrics, isUnsent: noteEnd(of: transfer, error))
         transfer.transport = nil
         transfer.queueNode.taken()?.remove()
         defer { stopCounting(transfer) }
         guard let task = transfer.task.taken() else { return }
         transfers[task.taskIdentifier] = nil
         if transfer.isUpload { uploads.withLock { $0[task.taskIdentifier] = nil } }
+    }
+
+    /// Records what the end of a transfer says about the session's connections. Returns true if it was never sent.
+    private func noteEnd(of transfer: SessionTransfer, _ error: (any Error)?) -> Bool {
+        guard transfer.task != nil else { return true }
+        guard (error as? ServiceError)?.isSessionConnectFailure == true, !transfer.receiver.hasHead else {
+            connectedOrigins.insert(transfer.origin)
+            return false
+        }
+        if connectedOrigins.mayContain(transfer.origin) { transfer.mayReuseConnection = true }
+        connectedOrigins.remove(transfer.origin)
+        return !transfer.mayHaveBeenResent
     }
 
     /// Handles a failure to read the body. If a body stream cannot be resent after a challenge, the 401 becomes the
@@ -187,7 +202,10 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         completionHandler: @escaping @Sendable (URLSession.ResponseDisposition) -> Void
     ) {
         completionHandler(.allow)
-        advance(dataTask) { try $0.begin(response) }
+        advance(dataTask) { transfer in
+            connectedOrigins.insert(transfer.origin)
+            try transfer.begin(response)
+        }
     }
 
     func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
@@ -199,7 +217,8 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
 
     func urlSession(_ session: URLSession, task: URLSessionTask, didFinishCollecting native: URLSessionTaskMetrics) {
         guard let transfer = transfers[task.taskIdentifier], let last = native.transactionMetrics.last else { return }
-        let metrics = Response.Metrics(last)
+        var metrics = Response.Metrics(last)
+        metrics.queued = transfer.timeQueued
         transfer.metrics = metrics
         guard metrics.isMultiplexed else { return }
         if multiplexedOrigins.count >= Self.maxRememberedOrigins { multiplexedOrigins.removeAll() }

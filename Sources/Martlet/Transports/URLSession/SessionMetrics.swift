@@ -19,6 +19,7 @@ extension Response.Metrics {
         let name = native.networkProtocolName ?? ""
         protocolName = Self.protocolNames[name] ?? name.uppercased()
         reusedConnection = native.isReusedConnection
+        remoteAddress = native.remoteAddress
     }
 
     /// Whether one connection carries many requests at once.

@@ -10,7 +10,9 @@ final class SessionTransfer: @unchecked Sendable {
     var queueNode: KeyedLimiter<SessionTransfer>.Node?
     /// Whether it counts against its host's limit.
     var isCounted = false
-    var hasQueued = false
+    var queuedAt: ContinuousClock.Instant?
+    var timeQueued = Duration.zero
+    var mayReuseConnection = false
     var task: URLSessionTask?
     let clock: AlarmClock
     var alarm: Alarm?
@@ -23,6 +25,7 @@ final class SessionTransfer: @unchecked Sendable {
     var challengeResponse: URLResponse?
     /// The current reader of the body. It has a lock because Linux asks for a body off the delegate queue.
     private let upload = Locked<BlockingUpload?>(nil)
+    private let hasReadBody = Locked(false)
     private var decompressionCheck: DecompressionCheck?
 
     init(_ request: Request, outcome: Promise<Response>, transport: URLSessionTransport, clock: AlarmClock = .system) {
@@ -63,6 +66,14 @@ final class SessionTransfer: @unchecked Sendable {
         return session.uploadTask(withStreamedRequest: native)
     }
 
+    /// Whether Foundation may have sent the request on a connection that died, before it tried to open another.
+    var mayHaveBeenResent: Bool {
+        guard mayReuseConnection else { return false }
+        guard SessionQuirks.resendsAnyRequest else { return request.method.isIdempotent }
+        // Linux's session reads a body as it sends the head, and opens a connection for each POST that has none.
+        return request.body?.length ?? 0 == 0 ? request.method.isIdempotent : hasReadBody.current
+    }
+
     /// Whether the transfer waits for the response's reader or the request's stream, and not for the server.
     var isWaitingForCaller: Bool { isPaused || isWaitingForBodyStream }
 
@@ -80,7 +91,7 @@ final class SessionTransfer: @unchecked Sendable {
 
     /// Starts to read the body. Foundation asks again when it resends the request.
     func openBody() throws -> BlockingUpload {
-        let fresh = BlockingUpload(request)
+        let fresh = BlockingUpload(request) { [hasReadBody] in hasReadBody.withLock { $0 = true } }
         let old = upload.withLock { upload in
             defer { upload = fresh }
             return upload
