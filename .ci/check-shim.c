@@ -18,6 +18,7 @@ MARTLET_CONSTANTS(SAME_VALUE)
     _Static_assert(sizeof(ours) == sizeof(theirs) && offsetof(ours, field) == offsetof(theirs, field), #field);
 SAME_FIELD(martlet_message, CURLMsg, easy_handle)
 SAME_FIELD(martlet_message, CURLMsg, data)
+SAME_FIELD(martlet_blob, struct curl_blob, flags)
 SAME_FIELD(martlet_z_stream, z_stream, avail_in)
 SAME_FIELD(martlet_z_stream, z_stream, next_out)
 SAME_FIELD(martlet_z_stream, z_stream, avail_out)
@@ -33,5 +34,6 @@ _Static_assert(offsetof(martlet_frame, last_stream_id) == offsetof(nghttp2_rst_s
 _Static_assert(offsetof(martlet_frame, error_code) == offsetof(nghttp2_goaway, error_code), "error_code");
 _Static_assert(offsetof(martlet_socket_kind, socktype) == offsetof(struct curl_sockaddr, socktype), "socktype");
 _Static_assert(offsetof(martlet_socket_kind, protocol) == offsetof(struct curl_sockaddr, protocol), "protocol");
+_Static_assert(offsetof(martlet_socket_kind, addr) == offsetof(struct curl_sockaddr, addr), "addr");
 _Static_assert(MARTLET_OPENSSL_INIT_NO_ATEXIT == OPENSSL_INIT_NO_ATEXIT, "OPENSSL_INIT_NO_ATEXIT");
 _Static_assert(sizeof(curl_off_t) == sizeof(int64_t), "curl_off_t");

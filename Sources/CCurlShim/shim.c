@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <netdb.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -132,6 +133,20 @@ int martlet_make_eventfd(void) { return eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK); 
 
 int martlet_make_socket(const martlet_socket_kind *kind) {
     return socket(kind->family, kind->socktype | SOCK_CLOEXEC, kind->protocol);
+}
+
+int martlet_socket_address(const martlet_socket_kind *kind, char *text, size_t size) {
+    char port[NI_MAXSERV];
+    if (kind->family != AF_INET && kind->family != AF_INET6) return -1;
+    int status = getnameinfo((const struct sockaddr *)kind->addr, kind->addrlen, text, (socklen_t)size, port, sizeof port,
+                             NI_NUMERICHOST | NI_NUMERICSERV);
+    return status == 0 ? atoi(port) : -1;
+}
+
+bool martlet_is_connected(int socket) {
+    struct sockaddr_storage peer;
+    socklen_t size = sizeof peer;
+    return getpeername(socket, (struct sockaddr *)&peer, &size) == 0;
 }
 
 int martlet_count_unsent(int socket) {

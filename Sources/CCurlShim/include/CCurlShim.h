@@ -29,6 +29,11 @@
     X(CURLOPT_SSLCERT, 10025) \
     X(CURLOPT_SSLCERTTYPE, 10086) \
     X(CURLOPT_SSLKEY, 10087) \
+    X(CURLOPT_SSLCERT_BLOB, 40291) \
+    X(CURLOPT_SSLKEY_BLOB, 40292) \
+    X(CURL_BLOB_COPY, 1) \
+    X(CURLOPT_RESOLVE, 10203) \
+    X(CURLOPT_DNS_CACHE_TIMEOUT, 92) \
     X(CURLOPT_KEYPASSWD, 10026) \
     X(CURLOPT_PROXY, 10004) \
     X(CURLOPT_PROXY_SSLVERSION, 250) \
@@ -132,7 +137,15 @@ typedef struct {
 // The start of a curl_sockaddr.
 typedef struct {
     int family, socktype, protocol;
+    unsigned addrlen;
+    char addr[];
 } martlet_socket_kind;
+
+typedef struct {
+    const void *data;
+    size_t len;
+    unsigned flags;
+} martlet_blob;
 
 typedef struct {
     const void *next_in;
@@ -216,10 +229,13 @@ bool martlet_load_psl(void);
     X(int, curl_easy_send, (void *easy, const void *bytes, size_t count, size_t *sent), (easy, bytes, count, sent)) \
     X(int, curl_easy_recv, (void *easy, void *bytes, size_t count, size_t *read), (easy, bytes, count, read)) \
     X(const char *, curl_easy_strerror, (int code), (code)) \
+    X(void *, curl_slist_append, (void *list, const char *text), (list, text)) \
+    X(void, curl_slist_free_all, (void *list), (list)) \
     X(void *, curl_share_init, (void), ()) \
     X(int, curl_share_cleanup, (void *share), (share)) \
     X(int, curl_multi_socket_action, (void *multi, int socket, int events, int *running), \
       (multi, socket, events, running)) \
+    X(int, curl_multi_socket_all, (void *multi, int *running), (multi, running)) \
     X(int, curl_multi_timeout, (void *multi, long *milliseconds), (multi, milliseconds)) \
     X(void *, curl_multi_init, (void), ()) \
     X(int, curl_multi_cleanup, (void *multi), (multi)) \
@@ -243,6 +259,7 @@ bool martlet_load_psl(void);
     X(long, SSL_get_verify_result, (const void *ssl), (ssl)) \
     X(const char *, X509_verify_cert_error_string, (long code), (code)) \
     X(void *, BIO_new_file, (const char *path, const char *mode), (path, mode)) \
+    X(void *, BIO_new_mem_buf, (const void *bytes, int count), (bytes, count)) \
     X(long, BIO_ctrl, (void *bio, int command, long number, void *pointer), (bio, command, number, pointer)) \
     X(int, BIO_free, (void *bio), (bio)) \
     X(int, PEM_bytes_read_bio, \
@@ -377,6 +394,9 @@ typedef struct {
 
 int martlet_make_eventfd(void);
 int martlet_make_socket(const martlet_socket_kind *kind);
+// Writes the IP address as text, and returns the port. It returns -1 for a Unix socket.
+int martlet_socket_address(const martlet_socket_kind *kind, char *text, size_t size);
+bool martlet_is_connected(int socket);
 // How many bytes the peer has yet to take from a socket, or 0 if that is not known.
 int martlet_count_unsent(int socket);
 // The epoll reports each write to the eventfd `bell` once, so that nobody needs to read it.
