@@ -72,6 +72,10 @@ extension URLSessionTransport: CustomReflectable {
         public var customMirror: Mirror { .opaque(self) }
     }
 
+    extension CurlTransport.TLS: CustomReflectable {
+        public var customMirror: Mirror { .opaque(self) }
+    }
+
     extension CurlTransport.ClientCertificate: CustomReflectable {
         public var customMirror: Mirror { .opaque(self) }
     }

@@ -8,7 +8,7 @@
             var status: Int?
             var headers = Request.Headers()
             var body = Data()
-            var trailers: [String] = []
+            var trailers = Request.Headers()
             /// "end", a failure's name, or an error's message. A stream must have no more than one.
             var endings: [String] = []
         }
@@ -88,7 +88,7 @@
                 switch event {
                 case .head(let head, _): (transcript.status, transcript.headers) = (head.statusCode, head.headers)
                 case .body(let bytes): transcript.body += bytes
-                case .trailers(let trailers): transcript.trailers += trailers.map { "\($0.name): \($0.value)" }
+                case .trailers(let trailers): transcript.trailers = trailers
                 case .end: transcript.endings.append("end")
                 case .failed(.error(let error)):
                     transcript.endings.append((error as? ServiceError)?.message ?? "\(error)")

@@ -55,9 +55,10 @@
 
             var isPending: Bool { outcomes.all.isEmpty }
             var response: Response? { try? outcomes.all.first?.get() }
-            var failure: ServiceError.Kind? {
-                if case .failure(let error) = outcomes.all.first { error.failure } else { nil }
+            var error: ServiceError? {
+                if case .failure(let error) = outcomes.all.first { error as? ServiceError } else { nil }
             }
+            var failure: ServiceError.Kind? { error?.kind }
             /// Nil while it is on no connection.
             var peer: Peer? { transfer.attempt?.connection.wire as? Peer }
             var stream: Int32 { transfer.attempt?.stream ?? 0 }
@@ -69,23 +70,37 @@
             var dialing: [(id: Int, target: Pool.Target)] = []
             var open: [Int: Peer] = [:]
 
-            func connect(_ id: Int, to target: Pool.Target, timeout: Duration) { dialing.append((id, target)) }
+            func connect(_ id: Int, to target: Pool.Target) { dialing.append((id, target)) }
 
-            func close(_ id: Int) { open[id] = nil }
+            func progress(of id: Int) -> DialProgress? {
+                dialing.contains { $0.id == id } ? DialProgress(stage: "nobody answers") : nil
+            }
+
+            func close(_ id: Int) {
+                dialing.removeAll { $0.id == id }
+                open[id] = nil
+            }
         }
 
         /// All that were ever opened, in order.
         private(set) var peers: [Peer] = []
+
+        /// While false, connections neither open nor fail.
+        var acceptsConnections = true
+        let statistics = Locked(CurlTransport.Statistics())
 
         private let isHTTP2: Bool
         private let commands = Locked<[Engine.Command]>([])
         private let network = Network()
         private let engine: Engine
 
-        init(isHTTP2: Bool, connectionLimit: Int = 64) {
+        init(isHTTP2: Bool, connectionLimit: Int = 64, maxConnectionAge: Duration? = nil) {
             self.isHTTP2 = isHTTP2
             engine = Engine(
-                connectionsPerHost: connectionLimit, dialer: network, clock: { [network] in network.now },
+                rules: .init(
+                    connectionsPerHost: connectionLimit, connectTimeout: .seconds(10),
+                    maxConnectionAge: maxConnectionAge),
+                dialer: network, statistics: statistics, clock: { [network] in network.now },
                 post: { [commands] command in commands.withLock { $0.append(command) } })
         }
 
@@ -152,7 +167,7 @@
                 while let command = commands.withLock({ $0.isEmpty ? nil : $0.removeFirst() }) {
                     engine.perform(command)
                 }
-                while let (id, target) = network.dialing.popLast() {
+                while acceptsConnections, let (id, target) = network.dialing.popLast() {
                     let peer = Peer(speaksHTTP2: target.offersHTTP2)
                     peers.append(peer)
                     network.open[id] = peer
@@ -167,7 +182,8 @@
 
         private var hasWork: Bool {
             if let due = engine.nextDue, due <= network.now { return true }
-            return !network.dialing.isEmpty || network.open.values.contains { $0.isReadable || $0.watched.writing }
+            return acceptsConnections && !network.dialing.isEmpty
+                || network.open.values.contains { $0.isReadable || $0.watched.writing }
         }
     }
 #endif

@@ -12,7 +12,7 @@
 
         init(_ origin: String, limit: Int = 64, descriptorShare: Int = 1000) {
             self.origin = origin
-            pool = Pool(connectionsPerHost: limit, descriptorShare: descriptorShare)
+            pool = Pool(rules: .init(connectionsPerHost: limit), descriptorShare: descriptorShare)
         }
 
         /// The actions so far, without the waits.
@@ -21,7 +21,7 @@
             pool.takeActions(into: &actions)
             return actions.compactMap {
                 switch $0 {
-                case .connect(let id, _, _): "connect \(id)"
+                case .connect(let id, _): "connect \(id)"
                 case .send(let request, let connection): "send \(request) on \(connection)"
                 case .close(let id): "close \(id)"
                 case .wait: nil

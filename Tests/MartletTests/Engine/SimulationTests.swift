@@ -17,6 +17,7 @@
         private var random: Seeded
         private var now = Duration.zero
         private var limit = 1
+        private var maxAge: Duration?
         private var dialing: [Int: Pool.Target] = [:]
         private var servers: [Int: SimulatedServer] = [:]
         private var transfers: [Transfer] = []
@@ -26,6 +27,7 @@
             isRough = seed % 4 != 0
             limit = pick([1, 2, 5, 64])
             descriptorShare = pick([2, 1000, 1000])
+            maxAge = pick([nil, nil, .milliseconds(20)])
         }
 
         static func answer(to number: Int) -> String { String(repeating: "\(number),", count: 1 + number % 20) }
@@ -34,11 +36,14 @@
 
         func chance(_ odds: Int) -> Bool { Int.random(in: 0..<odds, using: &random) == 0 }
 
-        func connect(_ id: Int, to target: Pool.Target, timeout: Duration) {
+        func progress(of id: Int) -> DialProgress? { nil }
+
+        func connect(_ id: Int, to target: Pool.Target) {
             dialing[id] = target
             let open = (dialing.values.map(\.origin) + servers.values.map(\.origin)).count { $0 == target.origin }
             // A connection that was given up no longer counts, though it ends its other streams first.
-            if open > limit, !isRough || !target.offersHTTP2 { faults.append("More connections than the limit") }
+            let mayDrain = target.offersHTTP2 && (isRough || maxAge != nil)
+            if open > limit, !mayDrain { faults.append("More connections than the limit") }
         }
 
         func close(_ id: Int) {
@@ -47,7 +52,9 @@
         }
 
         func run(requests: Int) throws {
-            let engine = Engine(connectionsPerHost: limit, dialer: self, clock: { self.now }, post: { _ in })
+            let statistics = Locked(CurlTransport.Statistics())
+            let rules = Pool.Rules(connectionsPerHost: limit, connectTimeout: .seconds(10), maxConnectionAge: maxAge)
+            let engine = Engine(rules: rules, dialer: self, statistics: statistics, clock: { self.now }, post: { _ in })
             for _ in 0..<200_000 {
                 engine.beginTurn()
                 while transfers.count < requests, !chance(4) { engine.perform(.start(try makeTransfer())) }
@@ -59,6 +66,7 @@
                     if isReadable || server.watched.writing { engine.noteReady(id, isReadable: isReadable) }
                 }
                 engine.endTurn(polledAt: now)
+                if statistics.current.open != servers.count { faults.append("The open connections are miscounted") }
                 let isBusy = servers.values.contains {
                     $0.hasWork || $0.watched.writing || $0.watched.reading && $0.isReadable
                 }
@@ -70,6 +78,7 @@
                 guard let due = engine.nextDue else { break }
                 now = max(now, due)
             }
+            if statistics.current != .init() { faults.append("The statistics did not return to zero") }
             if !engine.isIdle { faults.append("A request never ended") }
             if !servers.isEmpty || !dialing.isEmpty { faults.append("A connection was never closed") }
         }
@@ -118,11 +127,13 @@
                         seen.insert(times > 1 ? "resent" : response.metrics?.protocolName ?? "")
                     case .failure(let error):
                         #expect(simulation.isRough, "Seed \(seed): \(error)")
-                        seen.insert("\(try #require(error as? ServiceError).kind)")
+                        let failure = try #require(error as? ServiceError)
+                        #expect(times == 0 || !failure.isUnsent, "Seed \(seed)")
+                        seen.formUnion(["\(failure.kind)", failure.isUnsent ? "unsent" : "sent"])
                     }
                 }
             }
-            #expect(seen == ["HTTP/1.1", "HTTP/2", "resent", "connection", "timedOut", "cancelled"])
+            #expect(seen == ["HTTP/1.1", "HTTP/2", "resent", "connection", "timedOut", "cancelled", "unsent", "sent"])
         }
     }
 #endif

@@ -31,7 +31,7 @@ import Testing
         let live = try await session(service, secret: "hunter2-x")
         server.stop()
         let text = try String(contentsOf: scratch["new/r.json"], encoding: .utf8)
-        #expect(!text.contains("hunter2") && !text.contains("private-words") && text.contains("\"version\": 3"))
+        #expect(!text.contains("hunter2") && !text.contains("private-words") && text.contains("\"version\": 4"))
 
         service = WebService(baseURLString: "http://127.0.0.1:1")
         service.transport = try ReplayTransport(from: scratch["new/r.json"])

@@ -5,95 +5,95 @@
     /// Speaks HTTP/1.1 and HTTP/2 on connections that the system's libcurl opens, on one thread. It is Linux's default.
     ///
     /// Certificates are always verified. A setting that cannot be honoured fails each request with `invalidRequest`.
-    /// The thread starts with the first request. It ends, and the sockets close, once the transport is released.
+    /// The thread starts with the first request. It ends, and the sockets close, once the transport is released
+    /// or shut down.
     public final class CurlTransport: Transport {
-        /// Whom to trust, and who to be, over TLS.
-        public struct TLS: Sendable {
-            let caFile: URL?
-            let pinnedKeys: [String]
-            let clientCertificate: ClientCertificate?
-
-            /// TLS settings for every host that the transport reaches.
-            ///
-            /// - Parameters:
-            ///   - caFile: A PEM file of authorities that are trusted in place of the system's.
-            ///   - pinnedKeys: `sha256/BASE64` hashes of public keys. The server's own key must be one of them.
-            ///   - clientCertificate: Shown to a server that asks for one.
-            public init(caFile: URL? = nil, pinnedKeys: [String] = [], clientCertificate: ClientCertificate? = nil) {
-                self.caFile = caFile
-                self.pinnedKeys = pinnedKeys
-                self.clientCertificate = clientCertificate
-            }
-        }
-
-        /// A client's certificate and private key.
-        public struct ClientCertificate: Sendable, CustomStringConvertible {
-            let file: URL
-            let keyFile: URL?
-            let password: String?
-
-            /// A certificate in a PEM file, or in a PKCS #12 file named `.p12` or `.pfx`.
-            ///
-            /// - Parameters:
-            ///   - file: The certificate, and its key unless `keyFile` is given.
-            ///   - keyFile: The private key as PEM.
-            ///   - password: Unlocks an encrypted key.
-            public init(file: URL, keyFile: URL? = nil, password: String? = nil) {
-                self.file = file
-                self.keyFile = keyFile
-                self.password = password
-            }
-
-            public var description: String { "ClientCertificate(\(file.lastPathComponent))" }
-        }
-
-        /// How connections reach the server.
-        #if hasAttribute(nonexhaustive)
-            @nonexhaustive
-        #endif
-        public enum Route: Sendable {
-            /// Through the proxy that `http_proxy`, `https_proxy` or `all_proxy` names, but for the hosts in
-            /// `no_proxy`.
-            case environment
-            /// With no proxy, whatever the environment says.
-            case direct
-            /// Through an `http`, `https`, `socks5` or `socks5h` proxy. The URL may hold `user:password@`.
-            case proxy(URL)
-            /// To the Unix socket at this path, whatever host the URL names.
-            case unixSocket(String)
+        /// A transport's connections and waiting requests at one moment, for all hosts together.
+        public struct Statistics: Sendable, Hashable {
+            /// The open connections, WebSockets included.
+            public internal(set) var open = 0
+            /// Those of the open connections that carry nothing, and are kept for later requests.
+            public internal(set) var idle = 0
+            /// The requests that wait their turn, for the host's limit or for a file descriptor.
+            public internal(set) var queued = 0
         }
 
         /// Whether libcurl could be loaded. If it could not, every request fails and says so.
         public static let isAvailable: Bool =
             martlet_load_curl() && martlet_curl_global_init(Int(M_CURL_GLOBAL_DEFAULT)) == 0
 
-        /// The event thread, and the TLS files as they were when it started.
-        private final class Running {
-            let loop: CurlLoop
-            let trust: [File.Status?]
-            var trustCheckedAt = ContinuousClock.Instant.now
+        private struct State {
+            /// The event thread that takes new requests, and earlier ones that end with their last transfer.
+            var loop: CurlLoop?
+            var closing: [CurlLoop] = []
+            var isShutDown = false
+            /// The TLS files, and the client certificate's hash, as they were when they were last looked at.
+            var files: (fingerprint: [File.Status?], checkedAt: ContinuousClock.Instant)?
+            var certificateDigest: String?
 
-            init(loop: CurlLoop, trust: [File.Status?]) { (self.loop, self.trust) = (loop, trust) }
+            var loops: [CurlLoop] { closing + (loop.map { [$0] } ?? []) }
+
+            mutating func closeLoop() {
+                loop?.close()
+                closing = loops.filter { !$0.ended.isSettled }
+                loop = nil
+            }
         }
 
-        private static let trustCheckInterval = Duration.milliseconds(200)
+        private static let fileCheckInterval = Duration.milliseconds(200)
 
-        /// The client certificate's file and the Unix socket, if there are any.
-        public let cacheIdentity: String
         public let canStartInline = true
         private let settings: Result<CurlSettings, any Error>
-        private let running = Locked<Running?>(nil)
+        private let certificate: ClientCertificate?
+        /// The settings that decide which server answers a URL.
+        private let destination: String
+        private let state = Locked(State())
 
-        /// A transport with a pool of its own. Requests beyond the limit for one host wait their turn.
+        /// A transport with a pool of its own.
         ///
-        /// A stream whose head has arrived does not count against the limit.
-        public init(tls: TLS = TLS(), route: Route = .environment, maxConnectionsPerHost: Int = 64) {
-            settings = Result { try CurlSettings(tls: tls, route: route, connections: maxConnectionsPerHost) }
-            let socket: String? = if case .unixSocket(let path) = route { path } else { nil }
-            cacheIdentity = [tls.clientCertificate?.file.path, socket].compactMap { $0 }.joined(separator: "\n")
+        /// - Parameters:
+        ///   - tls: Whom to trust, and who to be.
+        ///   - route: How connections reach the server.
+        ///   - maxConnectionsPerHost: Requests beyond this wait their turn. A stream whose head has arrived does not
+        ///     count.
+        ///   - connectTimeout: The limit on the lookup, TCP, any proxy and TLS together.
+        ///   - resolve: The IP addresses of some host names, in place of DNS. A certificate is still checked against the
+        ///     name.
+        ///   - maxConnectionAge: An older connection takes no new requests, so that changes in DNS take hold.
+        ///   - http: Which protocol is spoken.
+        public init(
+            tls: TLS = TLS(), route: Route = .environment, maxConnectionsPerHost: Int = 64,
+            connectTimeout: Duration = .seconds(10), resolve: [String: [String]] = [:],
+            maxConnectionAge: Duration? = nil, http: HTTPVersion = .automatic
+        ) {
+            let rules = Pool.Rules(
+                connectionsPerHost: maxConnectionsPerHost, connectTimeout: connectTimeout,
+                maxConnectionAge: maxConnectionAge, http: http)
+            settings = Result { try CurlSettings(tls: tls, route: route, resolve: resolve, rules: rules) }
+            certificate = tls.clientCertificate
+            let socket: [String] = if case .unixSocket(let path) = route { [path] } else { [] }
+            destination = (socket + resolve.map { "\($0.key)=\($0.value.sorted())" }.sorted()).joined(separator: "\n")
         }
 
-        deinit { running.current?.loop.close() }
+        deinit { state.withLock { $0.closeLoop() } }
+
+        /// A hash of the client certificate, the Unix socket and what `resolve` says, if there are any.
+        public var cacheIdentity: String {
+            guard certificate != nil else { return destination }
+            return state.withLock { state in
+                checkFiles(&state)
+                return (state.certificateDigest ?? "") + "\n" + destination
+            }
+        }
+
+        /// How many connections there are, and how many requests wait. It is cheap enough for every scrape.
+        public var statistics: Statistics {
+            state.current.loops.map(\.statistics.current).reduce(into: Statistics()) { sum, part in
+                sum.open += part.open
+                sum.idle += part.idle
+                sum.queued += part.queued
+            }
+        }
 
         public func send(_ request: Request) async throws -> Response {
             let outcome = Promise<Response>()
@@ -101,39 +101,61 @@
             return try await outcome.value { loop.post(.cancel(transfer)) }
         }
 
+        /// Takes no more requests, and returns once the running and queued ones have ended and the sockets are closed.
+        ///
+        /// What is left after `grace` is cancelled, and WebSockets are closed with code 1001. Cancelling the Swift task
+        /// that waits does not shorten the grace, but a further call can.
+        public func shutdown(grace: Duration) async {
+            let loops: [CurlLoop] = state.withLock { state in
+                state.isShutDown = true
+                state.closeLoop()
+                return state.closing
+            }
+            for loop in loops { loop.stop(at: .now + grace.clamped) }
+            for loop in loops { _ = await loop.ended.outcome }
+        }
+
         /// Inlined, this would enlarge the async frame that every request holds while it waits.
         @inline(never)
         private func start(_ original: Request, outcome: Promise<Response>) throws -> (CurlLoop, Transfer) {
-            let request = try original.validated()
-            let settings = try settings.get()
-            let isSecure = request.origin.begins(with: "https:")
-            guard isSecure || !settings.hasPins else {
-                throw ServiceError.invalid("Pinned keys cannot be checked over plain http")
-            }
-            let transfer = Transfer(request, outcome: outcome)
-            // Post under the lock, so that no other thread can close the loop before it has the command.
-            return try running.withLock { running in
-                let loop = try Self.loop(isSecure: isSecure, settings: settings, running: &running)
-                loop.post(.start(transfer))
-                return (loop, transfer)
+            do {
+                let transfer = Transfer(try original.validated(), outcome: outcome)
+                let settings = try settings.get()
+                let isSecure = transfer.origin.begins(with: "https:")
+                guard isSecure || !settings.hasPins else {
+                    throw ServiceError.invalid("Pinned keys cannot be checked over plain http")
+                }
+                // Post under the lock, so that no other thread can close the loop before it has the command.
+                return try state.withLock { state in
+                    guard !state.isShutDown else { throw Self.refusalAfterShutdown(of: original) }
+                    if isSecure { checkFiles(&state) }
+                    let loop = try state.loop ?? CurlLoop(settings: settings)
+                    state.loop = loop
+                    loop.post(.start(transfer))
+                    return (loop, transfer)
+                }
+            } catch {
+                throw error.markedUnsent()
             }
         }
 
+        /// A new task is not `cancelled`, which callers tend to ignore. A redirect or a retry is not `invalidRequest`,
+        /// which says that nothing was sent.
+        private static func refusalAfterShutdown(of request: Request) -> ServiceError {
+            let followsAnExchange = request.record?.facts.current.exchanges ?? 0 > 1
+            return followsAnExchange
+                ? .shutDown : .invalid("The transport has been shut down, and takes no more requests")
+        }
+
         /// A loop's parsed authorities, TLS sessions and open connections all reflect the files as they once were. So
-        /// when the authorities or the client's certificate change, new requests get a new loop, and the old loop ends
-        /// with its last transfer.
-        private static func loop(isSecure: Bool, settings: CurlSettings, running: inout Running?) throws
-            -> CurlLoop
-        {
-            if isSecure, let old = running, .now - old.trustCheckedAt >= trustCheckInterval {
-                running?.trustCheckedAt = .now
-                if settings.fingerprint != old.trust { running.taken()?.loop.close() }
-            }
-            if let running { return running.loop }
-            let trust: [File.Status?] = settings.fingerprint
-            let loop = try CurlLoop(settings: settings)
-            running = Running(loop: loop, trust: trust)
-            return loop
+        /// when the authorities or the client's certificate change, new requests get a new loop.
+        private func checkFiles(_ state: inout State) {
+            if let files = state.files, .now - files.checkedAt < Self.fileCheckInterval { return }
+            let (old, new) = (state.files?.fingerprint, (try? settings.get().fingerprint) ?? [])
+            state.files = (new, .now)
+            guard new != old else { return }
+            state.certificateDigest = certificate?.digest
+            if old != nil { state.closeLoop() }
         }
     }
 #endif

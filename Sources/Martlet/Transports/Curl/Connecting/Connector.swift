@@ -5,16 +5,21 @@
     /// Opens wires through libcurl, and reports their events to the engine.
     final class Connector: Dialer {
         private static let prunedLimit = 3
+        /// A dial outlasts the connect timeout by this much, so that the requests of a burst time out on it, and do not
+        /// each start another.
+        private static let extraTime = Duration.seconds(1)
 
         let settings: CurlSettings
         let sockets: CurlSockets
         /// The shared multi handle. Nil before libcurl 7.85, where each wire needs its own.
         private let multi: CurlMulti?
 
-        private var wires: [Int: CurlWire] = [:]
+        private var dials: [Int: Dial] = [:]
         private var connecting: [UnsafeMutableRawPointer: CurlWire] = [:]
-        /// Wires that failed before they were added to a multi handle.
-        private var failedToStart: [(id: Int, origin: String, error: ServiceError)] = []
+        private var openWires: [Int: CurlWire] = [:]
+        /// The dials that are over, and have yet to be reported.
+        private var results: [(id: Int, origin: String, result: DialResult)] = []
+        private var failedAddresses = FailedAddresses()
         /// How many connections in a row libcurl closed before they could be used.
         private var prunedInARow = 0
         private var shares: [CurlShare] = []
@@ -26,40 +31,38 @@
             multi = CurlMulti.canCloseConnections ? try CurlMulti(sockets: sockets) : nil
         }
 
-        deinit { for id in Array(wires.keys) { close(id) } }
+        deinit { for id in Array(dials.keys) + openWires.keys { close(id) } }
 
         // MARK: The engine's calls
 
         /// A wire with its own multi handle takes three descriptors: the socket, and two for the handle.
         var descriptorShare: Int { max(Descriptors.share / (multi == nil ? 3 : 1), 1) }
 
-        func connect(_ id: Int, to target: Pool.Target, timeout: Duration) {
-            do {
-                let wire = try CurlWire(
-                    id: id, target: target, timeout: timeout, multi: multi ?? CurlMulti(sockets: sockets),
-                    share: availableShare(), connector: self)
-                try wire.multi.add(wire.easy)
-                wires[id] = wire
-                connecting[wire.easy] = wire
-            } catch {
-                failedToStart.append((id, target.origin, error as? ServiceError ?? .libcurlOutOfMemory))
-            }
+        func connect(_ id: Int, to target: Pool.Target) {
+            let dial = Dial(id: id, target: target, settings: settings)
+            dials[id] = dial
+            addWire(to: dial)
         }
 
+        func progress(of id: Int) -> DialProgress? { dials[id]?.wires.first?.progress }
+
         func close(_ id: Int) {
-            failedToStart.removeAll { $0.id == id }
-            guard let wire = wires.removeValue(forKey: id) else { return }
-            connecting[wire.easy] = nil
-            if sockets.open.removeValue(forKey: wire.socket) != nil {
-                sockets.poller.watch(wire.socket, reading: false, writing: false)
-            }
+            results.removeAll { $0.id == id }
+            if let dial = dials[id] { end(dial, winner: nil) }
+            guard let wire = openWires.removeValue(forKey: id) else { return }
+            sockets.open[wire.socket] = nil
+            sockets.poller.watch(wire.socket, reading: false, writing: false)
             wire.multi.remove(wire.easy)
         }
 
         // MARK: Events
 
         /// How long until `report` has work that no socket announces; nil if never.
-        var timeout: Duration? { failedToStart.isEmpty ? activeMultis.compactMap(\.timeout).min() : .zero }
+        var timeout: Duration? {
+            guard results.isEmpty else { return .zero }
+            let due: Dial.Instant? = dials.values.map { min($0.nextWireAt ?? deadline(of: $0), deadline(of: $0)) }.min()
+            return earlier(due.map { $0 - .now }, activeMultis.compactMap(\.timeout).min())
+        }
 
         /// Tells the engine what the poller's last wait has found, and which wires have opened or failed.
         func report(to engine: Engine) {
@@ -71,46 +74,118 @@
                     for multi in multis { multi.run(socket) }
                 }
             }
-            while let (id, origin, error) = failedToStart.popLast() {
-                engine.noteDialed(id, at: origin, result: .failed(error))
-            }
             for multi in multis {
                 multi.runTimers()
-                while let (easy, code) = multi.nextCompleted() {
-                    guard let wire = connecting.removeValue(forKey: easy) else { continue }
-                    engine.noteDialed(wire.id, at: wire.target.origin, result: result(of: wire, code: code))
+                takeCompleted(from: multi)
+            }
+            while case let stalled = connecting.values.filter({ $0.takeStall() }), !stalled.isEmpty {
+                for multi in multi.map({ [$0] }) ?? stalled.map(\.multi) {
+                    multi.runAll()
+                    takeCompleted(from: multi)
                 }
             }
+            if !dials.isEmpty { checkDials() }
+            for (id, origin, result) in results { engine.noteDialed(id, at: origin, result: result) }
+            results.removeAll()
         }
 
         private var activeMultis: [CurlMulti] {
             connecting.isEmpty ? [] : multi.map { [$0] } ?? connecting.values.map(\.multi)
         }
 
-        private func result(of wire: CurlWire, code: Int32) -> DialResult {
-            guard code == 0 else {
-                if wire.ranOutOfDescriptors(code) { return .outOfDescriptors }
-                let problem: ServiceError? = code == M_CURLE_SSL_CACERT_BADFILE ? settings.trust.problem : nil
-                return .failed(problem ?? wire.setupError ?? wire.error(for: code))
+        // MARK: Dials
+
+        /// Whether a wire that is connecting may try this address.
+        func claim(_ address: IPAddress, for wire: CurlWire) -> Bool {
+            dials[wire.id]?.claim(address, hasFailedLately: failedAddresses.contains(address)) ?? false
+        }
+
+        private func deadline(of dial: Dial) -> Dial.Instant {
+            dial.startedAt + settings.rules.connectTimeout + Self.extraTime
+        }
+
+        private func checkDials() {
+            let now = Dial.Instant.now
+            for dial in Array(dials.values) {
+                if deadline(of: dial) <= now, let progress = progress(of: dial.id) {
+                    finish(dial, with: .failed(progress.timeoutError(after: settings.rules.connectTimeout)))
+                } else if let due = dial.nextWireAt, due <= now {
+                    addWire(to: dial)
+                }
             }
+        }
+
+        private func addWire(to dial: Dial) {
+            dial.nextWireAt = nil
+            do {
+                let wire = try CurlWire(
+                    for: dial, multi: multi ?? CurlMulti(sockets: sockets), share: availableShare(), connector: self)
+                try wire.multi.add(wire.easy)
+                connecting[wire.easy] = wire
+                dial.wires.append(wire)
+            } catch {
+                if dial.wires.isEmpty { finish(dial, with: .failed(error as? ServiceError ?? .libcurlOutOfMemory)) }
+            }
+        }
+
+        private func takeCompleted(from multi: CurlMulti) {
+            while let (easy, code) = multi.nextCompleted() {
+                if let wire = connecting[easy], let dial = dials[wire.id] { complete(wire, of: dial, code: code) }
+            }
+        }
+
+        private func complete(_ wire: CurlWire, of dial: Dial, code: Int32) {
+            guard code != 0 else { return open(wire, of: dial) }
+            let failure: DialResult =
+                wire.ranOutOfDescriptors(code) ? .outOfDescriptors : .failed(wire.dialError(for: code))
+            // A peer has answered, and refused the tunnel or the handshake. To wait for another would hide that.
+            if wire.lastAddress != nil, code != M_CURLE_COULDNT_CONNECT { return finish(dial, with: failure) }
+            if wire.lastAddress != nil { dial.failure = failure }
+            dial.wires.removeAll { $0 === wire }
+            discard(wire)
+            if dial.allowSkippedAddresses() { return addWire(to: dial) }
+            if dial.wires.isEmpty { finish(dial, with: dial.failure ?? failure) }
+        }
+
+        private func open(_ wire: CurlWire, of dial: Dial) {
             // Until its first byte, libcurl may prune a connection as stale while it opens another.
             guard wire.didConnect() else {
                 prunedInARow += 1
                 let error = ServiceError(.connection, "libcurl closed one connection after another before it was used")
-                return prunedInARow <= max(Self.prunedLimit, wires.count) ? .closedBeforeUse : .failed(error)
+                let limit = max(Self.prunedLimit, dials.count + openWires.count)
+                return finish(dial, with: prunedInARow <= limit ? .closedBeforeUse : .failed(error))
             }
             prunedInARow = 0
+            if let refusal = wire.protocolRefusal { return finish(dial, with: .failed(refusal)) }
+            connecting[wire.easy] = nil
+            openWires[wire.id] = wire
             sockets.open[wire.socket] = wire.id
-            return .opened(wire)
+            finish(dial, with: .opened(wire), winner: wire)
+        }
+
+        private func finish(_ dial: Dial, with result: DialResult, winner: CurlWire? = nil) {
+            end(dial, winner: winner)
+            results.append((dial.id, dial.target.origin, result))
+        }
+
+        private func end(_ dial: Dial, winner: CurlWire?) {
+            dials[dial.id] = nil
+            failedAddresses.note(dial, winner: winner?.lastAddress)
+            for wire in dial.wires where wire !== winner { discard(wire) }
+        }
+
+        private func discard(_ wire: CurlWire) {
+            connecting[wire.easy] = nil
+            wire.multi.remove(wire.easy)
         }
 
         // MARK: What wires have in common
 
-        /// Nil if there is no CA file, so that libcurl uses its own defaults.
+        /// Nil if libcurl has not said where its authorities are, so that it uses its own defaults.
         func trustStore(forProxy: Bool) throws -> TrustStore? {
             let trust = forProxy ? settings.systemTrust : settings.trust
-            guard let file = trust.file else { return nil }
-            if stores[trust] == nil { stores[trust] = try TrustStore(file: file, folders: trust.folders) }
+            guard trust.isKnown else { return nil }
+            if stores[trust] == nil { stores[trust] = try TrustStore(trust) }
             return stores[trust]
         }
 

@@ -58,6 +58,12 @@
             _ = martlet_curl_multi_socket_action(pointer, socket, 0, &running)
         }
 
+        /// Runs every easy handle, at a cost that grows with their number.
+        func runAll() {
+            var running: Int32 = 0
+            _ = martlet_curl_multi_socket_all(pointer, &running)
+        }
+
         /// The next easy handle that has connected or failed, with libcurl's result.
         func nextCompleted() -> (easy: UnsafeMutableRawPointer, code: Int32)? {
             var left: Int32 = 0

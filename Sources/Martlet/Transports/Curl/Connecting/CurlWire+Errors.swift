@@ -6,10 +6,19 @@
         /// A name lookup and a handshake need about this many descriptors.
         private static let descriptorsToConnect = 4
 
+        /// Why the wire could not be opened, and how far it came.
+        func dialError(for code: Int32) -> ServiceError {
+            var error = (code == M_CURLE_SSL_CACERT_BADFILE ? trust.problem : nil) ?? setupError ?? error(for: code)
+            error.metrics = timings
+            return error
+        }
+
         /// What libcurl's result means, and what to do about it.
         func error(for code: Int32) -> ServiceError {
             let proxyStatus = info(M_CURLINFO_HTTP_CONNECTCODE, 0)
-            if proxyStatus >= 300 { return ServiceError(.connection, "The proxy refused with status \(proxyStatus)") }
+            if proxyStatus >= 300 {
+                return ServiceError(.connection, "The proxy refused with status \(proxyStatus)\(route)")
+            }
             if isProxyHandshake, let reason = tls?.verifyFailure {
                 let advice = "If its authority is your own, add that to the system's, or name it in SSL_CERT_FILE"
                 return ServiceError(.tls, "The proxy's certificate is not trusted (\(reason)). \(advice)")
@@ -18,7 +27,7 @@
             if code == M_CURLE_SSL_CONNECT_ERROR, let reason = tls?.verifyFailure { return Self.untrusted(reason) }
             let detail = errorText.isEmpty ? Self.description(of: code) : errorText
             return connectError(for: code, detail: detail) ?? Self.tlsError(for: code, detail: detail)
-                ?? Self.otherError(for: code, detail: detail)
+                ?? otherError(for: code, detail: detail)
         }
 
         func ranOutOfDescriptors(_ code: Int32) -> Bool {
@@ -32,19 +41,24 @@
                 && Descriptors.lowestFree(Self.descriptorsToConnect).count < Self.descriptorsToConnect
         }
 
+        private var route: String { proxy.map { ", while connecting through " + $0.name } ?? "" }
+
         private func connectError(for code: Int32, detail: String) -> ServiceError? {
             switch code {
             case M_CURLE_COULDNT_RESOLVE_HOST:
                 return ServiceError(.connection, "\(detail); check the host's name and the network")
             case M_CURLE_COULDNT_RESOLVE_PROXY:
                 // libcurl's message may quote the proxy's URL, password included.
-                return ServiceError(.connection, "The proxy cannot be found; check its URL, or the proxy variables")
-            case M_CURLE_COULDNT_CONNECT where detail.contains("@"):  // The detail would show the proxy's password.
+                return ServiceError(
+                    .connection, "The proxy cannot be found\(route); check its URL, or the proxy variables")
+            case M_CURLE_COULDNT_CONNECT where proxy != nil && lastAddress == nil:
                 return ServiceError(.connection, "The proxy's URL cannot be used; check the proxy variables")
             case M_CURLE_COULDNT_CONNECT:
-                let cause = Int32(clamping: info(M_CURLINFO_OS_ERRNO, 0))
+                let cause = socketError == 0 ? Int32(clamping: info(M_CURLINFO_OS_ERRNO, 0)) : socketError
                 let reason = cause == 0 ? "" : " (\(String(cString: strerror(cause))))"
-                return ServiceError(.connection, "\(detail)\(reason); check that the server runs at that address")
+                let peer = proxy?.name ?? lastAddress?.withPort ?? "the socket"
+                let advice = "check that the \(proxy == nil ? "server" : "proxy") runs at that address"
+                return ServiceError(.connection, "Failed to connect to \(peer)\(reason); \(advice)")
             default: return nil
             }
         }
@@ -72,7 +86,7 @@
         }
 
         private static func untrusted(_ reason: String) -> ServiceError {
-            let advice = "If its authority is your own, pass that as CurlTransport(tls: .init(caFile:))"
+            let advice = "If its authority is your own, pass that as CurlTransport(tls: .init(caFile:)), or as caPEM"
             return ServiceError(.tls, "The server's certificate is not trusted (\(reason)). \(advice)")
         }
 
@@ -82,12 +96,14 @@
             "SSL_ERROR_SYSCALL", "reset by", "unexpected eof", "Broken pipe", "non-properly terminated",
         ]
 
-        private static func otherError(for code: Int32, detail: String) -> ServiceError {
+        private func otherError(for code: Int32, detail: String) -> ServiceError {
             switch code {
             case M_CURLE_URL_MALFORMAT, M_CURLE_NOT_BUILT_IN:
-                ServiceError.invalid("libcurl refused the request: \(description(of: code))")
-            case M_CURLE_OPERATION_TIMEDOUT: ServiceError(.timedOut, detail)
-            default: ServiceError(.connection, "The connection failed (\(detail))")
+                ServiceError.invalid("libcurl refused the request: \(Self.description(of: code))")
+            case M_CURLE_OPERATION_TIMEDOUT: ServiceError(.timedOut, detail + route)
+            default:
+                ServiceError(
+                    .connection, "The connection\(proxy.map { " through " + $0.name } ?? "") failed (\(detail))")
             }
         }
 

@@ -8,6 +8,8 @@
     final class CurlWire: Wire {
         /// libcurl refuses a longer connect timeout.
         private static let maxConnectSeconds: Int64 = 2_000_000
+        /// How long libcurl keeps a name's addresses by default.
+        private static let dnsLifetime = Duration.seconds(60)
 
         let id: Int
         let target: Pool.Target
@@ -20,33 +22,45 @@
         private(set) var socketError: Int32 = 0
         private(set) var setupError: ServiceError?
 
+        /// The sockets that libcurl has opened, in order.
+        private var attempts: [(socket: Int32, address: IPAddress?)] = []
+
+        /// What libcurl was last given for an address, which may be no socket. Nil once `takeStall` has reported it.
+        private var latestSocket: Int32?
+
         private unowned let connector: Connector
-        private let proxy: Proxy?
+        let proxy: Proxy?
+        /// How long its dial had been running when it began.
+        private let delay: Duration
+        /// A `curl_slist`, which libcurl does not copy.
+        private var resolveList: UnsafeMutableRawPointer?
         private let isSecure: Bool
         private let errorBuffer: UnsafeMutablePointer<CChar> = .allocate(capacity: Int(M_CURL_ERROR_SIZE))
         /// The context of the innermost TLS layer: the origin's, or else an https proxy's.
         private(set) var tls: TLSContext?
         private(set) var isProxyHandshake = false
 
-        init(id: Int, target: Pool.Target, timeout: Duration, multi: CurlMulti, share: CurlShare, connector: Connector)
-            throws
-        {
+        init(for dial: Dial, multi: CurlMulti, share: CurlShare, connector: Connector) throws {
             guard let easy = martlet_curl_easy_init() else { throw ServiceError.libcurlOutOfMemory }
-            self.id = id
-            self.target = target
+            id = dial.id
+            target = dial.target
+            delay = .now - dial.startedAt
             self.easy = easy
             self.multi = multi
             self.share = share
             self.connector = connector
-            proxy = connector.settings.proxy(for: target.origin)
+            proxy = dial.proxy
             isSecure = target.origin.begins(with: "https:")
             errorBuffer.pointee = 0
             share.handleCount += 1
-            try configure(timeout: timeout)
+            try configure()
+            try configureLookup()
+            try configureTLS()
         }
 
         deinit {
             martlet_curl_easy_cleanup(easy)
+            martlet_curl_slist_free_all(resolveList)
             errorBuffer.deallocate()
             share.handleCount -= 1
         }
@@ -59,9 +73,47 @@
             return socket != M_CURL_SOCKET_BAD
         }
 
+        /// True, once, when an address has failed. libcurl 7.88 then waits for no socket and no timer, and tries the
+        /// next address only if it is run again.
+        func takeStall() -> Bool {
+            guard let latestSocket, !connector.sockets.isWatchedByLibcurl(latestSocket) else { return false }
+            self.latestSocket = nil
+            return true
+        }
+
+        /// The address that it is connected to, or else the one that it tried last.
+        var lastAddress: IPAddress? { (attempts.last { $0.socket == socket } ?? attempts.last)?.address }
+
+        var progress: DialProgress {
+            let stage =
+                if attempts.isEmpty {
+                    "the name lookup has not ended"
+                } else if !attempts.contains(where: { martlet_is_connected($0.socket) }) {
+                    "\(lastAddress?.withPort ?? "the socket") has not accepted the connection"
+                } else if tls != nil, !isProxyHandshake {
+                    "the TLS handshake has not ended"
+                } else {
+                    "the proxy has not answered"
+                }
+            return DialProgress(proxy: proxy?.name, stage: stage, metrics: timings)
+        }
+
+        /// Why the open wire cannot be used, if only HTTP/2 may be spoken.
+        var protocolRefusal: ServiceError? {
+            guard requiresHTTP2, !speaksHTTP2 else { return nil }
+            var error = ServiceError(
+                .connection, "The server does not speak HTTP/2, which .http2PriorKnowledge requires")
+            error.metrics = timings
+            return error
+        }
+
+        var trust: CurlTrust { isProxyHandshake ? connector.settings.systemTrust : connector.settings.trust }
+
         private var usesTLS: Bool { isSecure || proxy?.usesTLS == true }
 
-        private func configure(timeout: Duration) throws {
+        private var requiresHTTP2: Bool { target.offersHTTP2 && connector.settings.rules.http == .http2PriorKnowledge }
+
+        private func configure() throws {
             let context = Unmanaged.passUnretained(self).toOpaque()
             set(M_CURLOPT_URL, pointer: target.origin)
             set(M_CURLOPT_CONNECT_ONLY, 1)
@@ -70,8 +122,10 @@
             set(M_CURLOPT_SHARE, pointer: share.pointer)
             set(M_CURLOPT_PROXY, pointer: proxy?.url ?? "")
             set(M_CURLOPT_NOPROXY, pointer: "")
-            set(M_CURLOPT_HTTPPROXYTUNNEL, target.isUpgrade ? 1 : 0)
-            set(M_CURLOPT_CONNECTTIMEOUT, Int(min(timeout.components.seconds + 2, Self.maxConnectSeconds)))
+            set(M_CURLOPT_HTTPPROXYTUNNEL, target.isUpgrade || requiresHTTP2 ? 1 : 0)
+            // The connector keeps the time. libcurl gives an address half of its own limit, which must not come first.
+            let seconds: Int64 = connector.settings.rules.connectTimeout.components.seconds
+            set(M_CURLOPT_CONNECTTIMEOUT, Int(min(2 * (seconds + 3), Self.maxConnectSeconds)))
             set(M_CURLOPT_BUFFERSIZE, Engine.readSize)  // Some libcurls read no more than this at once.
             set(M_CURLOPT_NOSIGNAL, 1)
             set(M_CURLOPT_TCP_KEEPALIVE, 1)
@@ -82,17 +136,28 @@
             set(M_CURLOPT_ERRORBUFFER, pointer: errorBuffer)
             set(M_CURLOPT_OPENSOCKETDATA, pointer: context)
             _ = martlet_set_open_callback(easy, M_CURLOPT_OPENSOCKETFUNCTION) { context, _, kind in
-                context?.unretained(CurlWire.self).openSocket(kind) ?? M_CURL_SOCKET_BAD
+                let wire: CurlWire? = context?.unretained(CurlWire.self)
+                let socket: Int32 = wire?.openSocket(kind) ?? M_CURL_SOCKET_BAD
+                wire?.latestSocket = socket
+                return socket
             }
-            for (option, value, name) in connector.settings.options {
-                let status: Int32 =
-                    value.map { martlet_set_pointer(easy, option, $0) } ?? martlet_set_pointer(easy, option, nil)
-                guard status == 0 || value == nil else {
-                    throw ServiceError.invalid("This libcurl cannot use the \(name)")
-                }
+            for (option, value, name) in connector.settings.options where !set(option, value) {
+                throw ServiceError.invalid("This libcurl cannot use the \(name)")
             }
+        }
+
+        private func configureLookup() throws {
+            let age: Duration = connector.settings.rules.maxConnectionAge ?? Self.dnsLifetime
+            set(M_CURLOPT_DNS_CACHE_TIMEOUT, Int(min(age, Self.dnsLifetime).components.seconds))
+            guard let entry = try connector.settings.resolveEntry(for: target.origin, through: proxy) else { return }
+            resolveList = martlet_curl_slist_append(nil, entry)
+            guard resolveList != nil else { throw ServiceError.libcurlOutOfMemory }
+            set(M_CURLOPT_RESOLVE, pointer: resolveList)
+        }
+
+        private func configureTLS() throws {
             guard TLSContext.isAvailable else { return }
-            set(M_CURLOPT_SSL_CTX_DATA, pointer: context)
+            set(M_CURLOPT_SSL_CTX_DATA, pointer: Unmanaged.passUnretained(self).toOpaque())
             let status: Int32 = martlet_set_tls_callback(easy, M_CURLOPT_SSL_CTX_FUNCTION) { _, tls, context in
                 context?.unretained(CurlWire.self).prepareHandshake(tls) == true ? 0 : M_CURLE_SSL_CACERT_BADFILE
             }
@@ -102,8 +167,15 @@
         }
 
         private func openSocket(_ kind: UnsafePointer<martlet_socket_kind>?) -> Int32 {
+            let address = IPAddress(kind)
+            // libcurl may connect to a proxy twice. When it is refused a socket, it goes on to the next address.
+            if let address, !attempts.contains(where: { $0.address == address }), !connector.claim(address, for: self) {
+                errno = 0
+                return M_CURL_SOCKET_BAD
+            }
             let socket: Int32 = martlet_make_socket(kind)
             if socket < 0 { socketError = errno } else { connector.sockets.didCreate(socket) }
+            attempts.append((socket, address))
             return socket
         }
 
@@ -124,7 +196,7 @@
 
         // MARK: The open wire
 
-        lazy var speaksHTTP2 = tls?.speaksHTTP2 == true
+        lazy var speaksHTTP2 = isSecure ? tls?.speaksHTTP2 == true : requiresHTTP2
 
         var forwardProxy: ForwardProxy? { isSecure || target.isUpgrade ? nil : proxy?.forwarding }
 
@@ -134,6 +206,8 @@
             metrics.lookup = time(M_CURLINFO_NAMELOOKUP_TIME_T)
             metrics.connect = max(time(M_CURLINFO_CONNECT_TIME_T) - metrics.lookup, .zero)
             metrics.tls = max(time(M_CURLINFO_APPCONNECT_TIME_T) - metrics.connect - metrics.lookup, .zero)
+            metrics.connect += delay
+            metrics.remoteAddress = lastAddress?.text
             return metrics
         }
 
@@ -185,6 +259,21 @@
         func info<Value: BitwiseCopyable>(_ name: Int32, _ fallback: Value) -> Value {
             var value = fallback
             return martlet_get_info(easy, name, &value) == 0 ? value : fallback
+        }
+
+        /// Returns false if libcurl cannot use the value.
+        private func set(_ option: Int32, _ value: CurlSettings.Value) -> Bool {
+            switch value {
+            case .text(let text): return martlet_set_pointer(easy, option, text) == 0
+            case .bytes(let data):
+                return data.withUnsafeBytes { bytes in
+                    var blob = martlet_blob(data: bytes.baseAddress, len: bytes.count, flags: UInt32(M_CURL_BLOB_COPY))
+                    return martlet_set_pointer(easy, option, &blob) == 0
+                }
+            case .cleared:
+                set(option, pointer: nil)
+                return true
+            }
         }
 
         private func set(_ option: Int32, pointer: UnsafeRawPointer?) { _ = martlet_set_pointer(easy, option, pointer) }

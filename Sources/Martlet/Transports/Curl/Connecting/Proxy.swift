@@ -29,6 +29,20 @@
 
         var usesTLS: Bool { scheme == "https" }
 
+        /// Where it listens, with libcurl's default ports; nil if its URL cannot be read.
+        var endpoint: (host: String, port: Int)? {
+            // Cut at the last "@", so that no part of a badly escaped password is taken for the host.
+            let rest =
+                url.contains("@")
+                ? url.pieces(separatedBy: "@").last : url.cut(at: "/").tail.map { String($0.dropFirst()) }
+            guard let parts = URLComponents(string: "proxy://" + (rest ?? "")), let host = parts.host, !host.isEmpty
+            else { return nil }
+            return (host, parts.port ?? (usesTLS ? 443 : 1080))
+        }
+
+        /// For messages, without its credentials.
+        var name: String { "the proxy" + (endpoint.map { " \($0.host.printable):\($0.port)" } ?? "") }
+
         /// What a plain http request needs in order to go through this proxy; nil for SOCKS, which only relays bytes.
         var forwarding: ForwardProxy? {
             scheme == "http" || usesTLS ? ForwardProxy(authorization: (try? Address(url))?.authorization) : nil
@@ -36,21 +50,15 @@
 
         /// A name matches itself and its subdomains. An address matches itself, or a range such as 10.0.0.0/8.
         private static func host(_ host: String, matches pattern: String) -> Bool {
-            guard let address = bytes(ofAddress: host.trimmingCharacters(in: ["[", "]"]).cut(at: "%").head) else {
+            guard let address = IPAddress.bytes(of: host.trimmingCharacters(in: ["[", "]"]).cut(at: "%").head) else {
                 let domain: String = pattern.trimmingCharacters(in: ["."])
                 return !domain.isEmpty && ("." + host.trimmingCharacters(in: ["."])).hasSuffix("." + domain)
             }
             let (start, length) = pattern.cut(at: "/")
-            guard let network = bytes(ofAddress: start), network.count == address.count,
+            guard let network = IPAddress.bytes(of: start), network.count == address.count,
                 let bits = length == nil ? Int64(8 * address.count) : length?.wholeNumber, bits <= 8 * address.count
             else { return false }
             return (0..<Int(bits)).allSatisfy { (address[$0 / 8] ^ network[$0 / 8]) & (0x80 >> ($0 % 8)) == 0 }
-        }
-
-        private static func bytes(ofAddress text: String) -> [UInt8]? {
-            var bytes = [UInt8](repeating: 0, count: 16)
-            if inet_pton(AF_INET, text, &bytes) == 1 { return Array(bytes[..<4]) }
-            return inet_pton(AF_INET6, text, &bytes) == 1 ? bytes : nil
         }
     }
 

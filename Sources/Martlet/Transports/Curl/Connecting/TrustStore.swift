@@ -11,13 +11,13 @@
         private let store: UnsafeMutableRawPointer
         private var certificates: [(der: Data, isParsed: Bool)]
 
-        init(file: String, folders: String?) throws {
-            certificates = try Self.read(file).map { ($0, false) }
+        init(_ trust: CurlTrust) throws {
+            certificates = try Self.read(trust).map { ($0, false) }
             guard let store = martlet_X509_STORE_new() else { throw ServiceError.libcurlOutOfMemory }
             self.store = store
             // As with libcurl's own store, an intermediate certificate may be what is trusted.
             _ = martlet_X509_STORE_set_flags(store, UInt(M_X509_V_FLAG_PARTIAL_CHAIN))
-            if let folders { _ = martlet_X509_STORE_load_locations(store, nil, folders) }
+            if let folders = trust.folders { _ = martlet_X509_STORE_load_locations(store, nil, folders) }
         }
 
         deinit { martlet_X509_STORE_free(store) }
@@ -68,11 +68,33 @@
             martlet_ERR_clear_error()
         }
 
-        private static func read(_ path: String) throws -> [Data] {
+        private static func read(_ trust: CurlTrust) throws -> [Data] {
             defer { martlet_ERR_clear_error() }
+            guard let path = trust.file else {
+                let found: [Data]? = trust.pem?.withUnsafeBytes { bytes in
+                    martlet_BIO_new_mem_buf(bytes.baseAddress, Int32(clamping: bytes.count)).flatMap(certificates)
+                }
+                guard let found, !found.isEmpty else {
+                    throw ServiceError(.tls, "caPEM is not a list of PEM certificates")
+                }
+                return found
+            }
             guard let file = martlet_BIO_new_file(path, "r") else {
                 throw ServiceError(.tls, File.failure("read the authorities in", path).message)
             }
+            let found: [Data]? = certificates(in: file)
+            if trust.isSystem, found?.isEmpty == true {
+                guard trust.folders != nil else { throw ServiceError.noAuthorities }
+                return []
+            }
+            guard let found, !found.isEmpty else {
+                throw ServiceError(.tls, "The CA file \(path.printable) is not a list of PEM certificates")
+            }
+            return found
+        }
+
+        /// Reads a `BIO`, and frees it. Nil if a certificate is damaged.
+        private static func certificates(in file: UnsafeMutableRawPointer) -> [Data]? {
             defer { _ = martlet_BIO_free(file) }
             var found: [Data] = []
             var (bytes, size): (UnsafeMutableRawPointer?, Int) = (nil, 0)
@@ -81,10 +103,7 @@
                 found.append(Data(UnsafeRawBufferPointer(start: bytes, count: size)))
                 martlet_CRYPTO_free(bytes, "", 0)
             }
-            guard !found.isEmpty, martlet_BIO_ctrl(file, M_BIO_CTRL_EOF, 0, nil) == 1 else {
-                throw ServiceError(.tls, "The CA file \(path.printable) is not a list of PEM certificates")
-            }
-            return found
+            return martlet_BIO_ctrl(file, M_BIO_CTRL_EOF, 0, nil) == 1 ? found : nil
         }
     }
 #endif

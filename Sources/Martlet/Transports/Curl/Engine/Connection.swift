@@ -4,6 +4,7 @@
         let id: Int
         let origin: String
         let wire: any Wire
+        let remoteAddress: String?
         let http: any HTTPConnection
         /// Takes the place of `http` after status 101.
         var upgraded: UpgradedConnection?
@@ -39,6 +40,7 @@
             self.id = id
             self.origin = origin
             self.wire = wire
+            remoteAddress = wire.timings.remoteAddress
             http = wire.speaksHTTP2 ? try HTTP2Connection() : HTTP1Connection(proxy: wire.forwardProxy)
             lastReadAt = now
         }

@@ -116,7 +116,9 @@
                 guard !transfer.request.sendsStream else { return }
                 transfer.progress?.report(.up, completed: total, total: transfer.request.body?.knownLength)
             case .starved: noteStarved(transfer)
-            case .awaitingContinue: awaitContinue(for: transfer)
+            case .awaitingContinue:
+                transfer.progress?.report(.up, completed: 0, total: transfer.request.body?.knownLength)
+                awaitContinue(for: transfer)
             case .receivedBytes:
                 noteActivity(of: transfer)
                 guard transfer.attempt?.hasReceivedBytes == false else { return }
@@ -139,7 +141,10 @@
         private func begin(_ head: consuming Response, of transfer: Transfer) throws {
             var response = head
             let request = transfer.request
-            if request.wantsStream { response.metrics = transfer.metrics(now: now) }
+            if request.wantsStream {
+                response.metrics = transfer.metrics(now: now)
+                publishStatistics()
+            }
             let codings = request.decompresses(response) ? response.headers.contentCodings : []
             try transfer.receiver.begin(response, decoder: .decoding(codings))
             noteActivity(of: transfer)

@@ -1,5 +1,5 @@
 #if os(Linux)
-    // The engine's timers: idle timeouts, pings, and the waits of an upload.
+    // The engine's timers: connect and idle timeouts, pings, and the waits of an upload.
     extension Engine {
         /// An upload whose body stream yields nothing for this long is treated as long-lived.
         private static let starvedAfter = Duration.milliseconds(100)
@@ -13,6 +13,12 @@
             guard transfer.attempt?.isPaused != true else { return }
             if transfer.quietSince == nil { scheduleCheck(by: now + transfer.pingInterval) }
             transfer.quietSince = now
+        }
+
+        /// Starts the connect timeout. Each transfer has its own, since it may wait for one connection after another.
+        func noteConnecting(_ transfer: Transfer) {
+            noteActivity(of: transfer)
+            scheduleCheck(by: now + connectTimeout)
         }
 
         /// Called when the body stream has nothing to send. Before the response begins, this suspends the idle timeout,
@@ -54,7 +60,9 @@
                 }
                 if let due = transfer.attempt?.continuesAt, isDue(due) { resumeUpload(transfer) }
                 guard let since = quietSince(of: transfer) else { continue }
-                if isDue(since + transfer.request.idleTimeout) {
+                if transfer.attempt == nil {
+                    if isDue(since + min(connectTimeout, transfer.request.idleTimeout)) { timeOutConnecting(transfer) }
+                } else if isDue(since + transfer.request.idleTimeout) {
                     timeOut(transfer)
                 } else if let connection = transfer.attempt?.connection, connection.wire.speaksHTTP2 {
                     probe(connection, for: transfer, quietSince: since, isDue: isDue)
@@ -72,6 +80,17 @@
                 attempt.connection.http.isWaitingToSend(attempt.stream)
             else { return since }
             return max(since, attempt.connection.uploadedAt)
+        }
+
+        private func timeOutConnecting(_ transfer: Transfer) {
+            let progress =
+                dialProgress(of: transfer) ?? DialProgress(stage: "the server has not sent its HTTP/2 settings")
+            let idleTimeout = transfer.request.idleTimeout
+            let error =
+                idleTimeout < connectTimeout
+                ? progress.timeoutError(after: idleTimeout, setting: ".IdleTimeout")
+                : progress.timeoutError(after: connectTimeout)
+            finish(transfer, error)
         }
 
         private func timeOut(_ transfer: Transfer) {

@@ -25,10 +25,12 @@
         private static let descriptorWait = "a connection or a file; ulimit -n changes how many the process may open"
 
         let dialer: any Dialer
+        let connectTimeout: Duration
         /// Queues a command for the event thread. It may be called on any thread.
         let post: @Sendable (Command) -> Void
         let buffer = UnsafeMutableRawBufferPointer.allocate(byteCount: readSize, alignment: 1)
         private let clock: () -> Duration
+        private let statistics: Locked<CurlTransport.Statistics>
 
         private(set) var now: Duration
         @exclusivity(unchecked) var pool: Pool
@@ -49,16 +51,20 @@
         private let decoding = LinkedQueue<Transfer>()
         private var actions: [Pool.Action] = []
         private var lastTransfer = 0
+        private var queuedCount = 0
+        private var published = CurlTransport.Statistics()
 
         init(
-            connectionsPerHost: Int, dialer: any Dialer, clock: @escaping () -> Duration,
-            post: @escaping @Sendable (Command) -> Void
+            rules: Pool.Rules, dialer: any Dialer, statistics: Locked<CurlTransport.Statistics>,
+            clock: @escaping () -> Duration, post: @escaping @Sendable (Command) -> Void
         ) {
+            connectTimeout = rules.connectTimeout
+            self.statistics = statistics
             self.dialer = dialer
             self.clock = clock
             self.post = post
             now = clock()
-            pool = Pool(connectionsPerHost: connectionsPerHost, descriptorShare: dialer.descriptorShare)
+            pool = Pool(rules: rules, descriptorShare: dialer.descriptorShare)
         }
 
         deinit { buffer.deallocate() }
@@ -92,6 +98,29 @@
             decode()
             if let polledAt, let nextCheck, nextCheck <= polledAt { checkTimers(at: polledAt) }
             repeat { serveScheduled() } while performActions()
+            publishStatistics()
+        }
+
+        /// Cancels every transfer, and closes every WebSocket. It is the last turn.
+        func stop() {
+            // The latest go first, so that no queued transfer takes the place of one that has ended.
+            for transfer in transfers.values.sorted(by: { $0.id > $1.id }) { finish(transfer, ServiceError.shutDown) }
+            let sockets = connections.values.filter { $0.upgraded != nil }
+            for socket in sockets {
+                socket.upgraded?.channel.close(.goingAway)
+                schedule(socket)
+            }
+            serveScheduled()
+            for socket in sockets { socket.upgraded?.channel.disconnect(.shutDown) }
+        }
+
+        /// It is also called before each outcome is delivered, so that a caller sees what its own request has left.
+        func publishStatistics() {
+            let (open, idle) = pool.connectionCounts
+            let counts = CurlTransport.Statistics(open: open + socketCount, idle: idle, queued: queuedCount)
+            guard counts != published else { return }
+            published = counts
+            statistics.withLock { $0 = counts }
         }
 
         func readClock() { now = clock() }
@@ -123,9 +152,9 @@
 
         private func perform(_ action: Pool.Action) {
             switch action {
-            case .connect(let id, let target, let request):
+            case .connect(let id, let target):
                 pool.descriptorShare = dialer.descriptorShare
-                dialer.connect(id, to: target, timeout: transfers[request]?.request.idleTimeout ?? .zero)
+                dialer.connect(id, to: target)
             case .wait(let request, let wait): if let transfer = transfers[request] { note(wait, for: transfer) }
             case .send(let request, let id):
                 let connection: Connection? = connections[id]
@@ -136,25 +165,35 @@
             }
         }
 
-        /// Connecting counts toward the idle timeout, and queueing does not.
+        /// Connecting counts toward the connect and idle timeouts, and queueing does not.
         private func note(_ wait: Pool.Wait, for transfer: Transfer) {
             guard wait == .handshake else {
                 transfer.request.beginWait(for: wait == .descriptor ? Self.descriptorWait : Self.hostWait)
                 (transfer.quietSince, transfer.startedAt) = (nil, nil)
                 started[transfer.id] = nil
-                transfer.hasQueued = true
+                if transfer.queuedAt == nil { queuedCount += 1 }
+                transfer.queuedAt = transfer.queuedAt ?? now
                 return
             }
             guard leaveQueue(transfer) else { return }
-            transfer.startedAt = now
+            transfer.startedAt = transfer.startedAt ?? now
             started[transfer.id] = transfer
-            if transfer.quietSince == nil { noteActivity(of: transfer) }
+            if transfer.quietSince == nil { noteConnecting(transfer) }
+        }
+
+        private func stopQueueClock(of transfer: Transfer) {
+            guard let since = transfer.queuedAt.taken() else { return }
+            queuedCount -= 1
+            transfer.timeQueued = (transfer.timeQueued ?? .zero) + now - since
         }
 
         /// Returns false, and ends the transfer, if its credential is no longer good.
         private func leaveQueue(_ transfer: Transfer) -> Bool {
             transfer.request.endWait()
-            do { try transfer.request.checkCredential(afterWaiting: transfer.hasQueued) } catch {
+            stopQueueClock(of: transfer)
+            // A stale request comes back as a new transfer, which would not know that it had been sent.
+            let mayRenew = transfer.timeQueued != nil && !transfer.wasSent
+            do { try transfer.request.checkCredential(afterWaiting: mayRenew) } catch {
                 finish(transfer, error)
                 return false
             }
@@ -209,6 +248,7 @@
         }
 
         func resend(_ transfer: Transfer, after failure: StreamFailure, wasOnlyRequest: Bool) {
+            if case .unsent = failure { transfer.attempt?.isUnsent = true }
             do {
                 try transfer.resends.allow(
                     transfer.request, after: failure, wasOnlyRequest: wasOnlyRequest,
@@ -235,8 +275,19 @@
         func finish(_ transfer: Transfer, _ error: (any Error)?) {
             guard transfers.removeValue(forKey: transfer.id) != nil else { return }
             transfer.decodingNode.taken()?.remove()
+            stopQueueClock(of: transfer)
+            let metrics =
+                transfer.finalMetrics
+                ?? transfer.metrics(
+                    now: now, connecting: (error as? ServiceError)?.metrics ?? dialProgress(of: transfer)?.metrics)
             release(transfer)
-            transfer.receiver.finish(error, metrics: transfer.finalMetrics)
+            publishStatistics()
+            transfer.receiver.finish(error, metrics: metrics, isUnsent: !transfer.wasSent)
+        }
+
+        /// Nil unless the transfer waits for a connection that is being opened.
+        func dialProgress(of transfer: Transfer) -> DialProgress? {
+            pool.connection(of: transfer.id, at: transfer.origin).flatMap(dialer.progress)
         }
 
         private func release(_ transfer: Transfer) {
@@ -250,6 +301,7 @@
             transfer.quietSince = nil
             started[transfer.id] = nil
             guard let attempt = transfer.attempt.taken() else { return nil }
+            if !attempt.isUnsent { transfer.wasSent = true }
             let connection = attempt.connection
             connection.transfers[attempt.stream] = nil
             connection.http.cancel(attempt.stream)
@@ -286,5 +338,9 @@
                 }
             }
         }
+    }
+
+    extension ServiceError {
+        static let shutDown = ServiceError(.cancelled, "The transport was shut down before the request had ended")
     }
 #endif

@@ -10,6 +10,8 @@
             let stream: Int32
             let body: (any UploadReader)?
             var metrics: Response.Metrics
+            /// Set if the connection has said that none of the request was written.
+            var isUnsent = false
             var hasReceivedBytes = false
             /// Whether the response waits for its reader or its decoder.
             var isPaused = false
@@ -24,6 +26,7 @@
                 self.body = body
                 metrics = connection.requestCount > 0 ? Response.Metrics() : connection.wire.timings
                 metrics.reusedConnection = connection.requestCount > 0
+                metrics.remoteAddress = connection.remoteAddress
             }
         }
 
@@ -44,7 +47,11 @@
         /// the idle timeout.
         var quietSince: Duration?
         var isLongLived = false
-        var hasQueued = false
+        /// When its present wait in the queue began, and how long the earlier ones took; nil if there was none.
+        var queuedAt: Duration?
+        var timeQueued: Duration?
+        /// Whether a server may have seen one of the attempts that are over.
+        var wasSent = false
         /// Set once the whole response has arrived, though some of it may still have to be decoded.
         var finalMetrics: Response.Metrics?
         var decodingNode: LinkedQueue<Transfer>.Node?
@@ -70,10 +77,11 @@
 
         var progress: TransferProgress.Reporter? { request.context[TransferProgress.Reporter.self] }
 
-        /// The times so far.
-        func metrics(now: Duration) -> Response.Metrics? {
-            var metrics: Response.Metrics? = attempt?.metrics
-            metrics?.total = now - (startedAt ?? now)
+        /// The times so far. `connecting` has those of a connection that has not opened.
+        func metrics(now: Duration, connecting: Response.Metrics? = nil) -> Response.Metrics {
+            var metrics = attempt?.metrics ?? connecting ?? Response.Metrics()
+            metrics.queued = timeQueued ?? .zero
+            metrics.total = now - (startedAt ?? now)
             return metrics
         }
     }

@@ -3,7 +3,7 @@
     protocol Wire: AnyObject {
         var speaksHTTP2: Bool { get }
         var forwardProxy: ForwardProxy? { get }
-        /// How long it took to open.
+        /// How long it took to open, and to which address.
         var timings: Response.Metrics { get }
         /// Says how many written bytes the peer has yet to take. It may be called on any thread until the wire closes.
         var countUnsent: @Sendable () -> Int { get }
@@ -29,12 +29,30 @@
         /// How many wires fit into our share of the process's file descriptors.
         var descriptorShare: Int { get }
 
-        /// `timeout` only decides when to give up on one of a host's addresses. The engine enforces the request's own
-        /// timeouts.
-        func connect(_ id: Int, to target: Pool.Target, timeout: Duration)
+        func connect(_ id: Int, to target: Pool.Target)
+
+        /// How far a wire has come; nil unless it is being opened.
+        func progress(of id: Int) -> DialProgress?
 
         /// Closes a wire, or stops opening it. No more events are reported for it.
         func close(_ id: Int)
+    }
+
+    struct DialProgress {
+        /// The proxy's name, if there is one.
+        var proxy: String?
+        /// What is being waited for, as a clause.
+        var stage: String
+        var metrics = Response.Metrics()
+
+        func timeoutError(after limit: Duration, setting: String = "CurlTransport's connectTimeout") -> ServiceError {
+            let route = proxy.map { " through " + $0 } ?? ""
+            var error = ServiceError(
+                .timedOut,
+                "Timed out after \(limit.text) while connecting\(route): \(stage). \(setting) changes the limit")
+            error.metrics = metrics
+            return error
+        }
     }
 
     enum DialResult {

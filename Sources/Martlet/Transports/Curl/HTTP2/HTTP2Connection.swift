@@ -23,6 +23,7 @@
         /// Streams to reset once nghttp2 returns. The reset is deferred because the same input may yet close them.
         private var pendingResets: Set<Int32> = []
         private var resets = 0
+        private var hasSettings = false
         /// The error with which either peer ended the connection.
         private var connectionError: ServiceError?
         /// The last stream that the server acts on, once it has sent GOAWAY.
@@ -189,7 +190,9 @@
                 currentHeaderStream = nil
                 guard let stream = streams[frame.hd.stream_id] else { return }
                 do { try received(frame, on: stream) } catch { abandon(stream, with: .failed(.error(error))) }
-            case M_NGHTTP2_SETTINGS: if capacity != 0 { capacity = min(session.streamLimit, ConnectionLimit.streams) }
+            case M_NGHTTP2_SETTINGS:
+                hasSettings = true
+                if capacity != 0 { capacity = min(session.streamLimit, ConnectionLimit.streams) }
             case M_NGHTTP2_PING where Int32(frame.hd.flags) & M_NGHTTP2_FLAG_ACK != 0:
                 pings.answered += 1
                 while let first = awaitingPingAck.first, first.ping <= pings.answered {
@@ -292,7 +295,10 @@
         /// nghttp2 sends GOAWAY by itself only when the server has broken the protocol.
         private func handleProtocolError(code: UInt32) {
             connectionError = ServiceError(
-                .connection, "The server broke the rules of HTTP/2 (\(HTTP2Session.name(of: code)))")
+                .connection,
+                hasSettings
+                    ? "The server broke the rules of HTTP/2 (\(HTTP2Session.name(of: code)))"
+                    : "The server does not speak HTTP/2")
             guard code == M_NGHTTP2_COMPRESSION_ERROR, let stream = currentHeaderStream else { return }
             let message = "One of the response's headers is larger than the 64 KiB that nghttp2 reads, or is corrupt"
             abandon(stream, with: .failed(.error(ServiceError(.tooLarge, message))))

@@ -29,6 +29,13 @@
                 var isCapacityKnown = false
                 var idleLifetime = Host.idleLifetime
                 var idleSince = Duration.zero
+                /// When it becomes too old for new requests.
+                var retiresAt: Duration?
+
+                /// When it is retired, unless it changes before.
+                var expiry: Duration? {
+                    isRetired || !isOpen ? nil : earlier(retiresAt, isIdle ? idleSince + idleLifetime : nil)
+                }
 
                 var isIdle: Bool { load == 0 && !isRetired }
                 var hasRoom: Bool { load > 0 && load < capacity && !isRetired }
@@ -45,6 +52,7 @@
             private static let idleLifetime = Duration.seconds(118)
 
             let origin: String
+            private let allowsHTTP2: Bool
             private var requests: [Int: Entry] = [:]
             /// The requests that wait for a connection, in order. It may still list requests that have ended.
             private var queue: ArraySlice<Int> = []
@@ -61,9 +69,10 @@
             /// What a new connection is likely to carry.
             private var expectedCapacity: Int
 
-            init(origin: String) {
+            init(origin: String, http: CurlTransport.HTTPVersion) {
                 self.origin = origin
-                expectedCapacity = origin.begins(with: "https:") ? ConnectionLimit.streams : 1
+                allowsHTTP2 = http.allowsHTTP2(at: origin)
+                expectedCapacity = allowsHTTP2 ? ConnectionLimit.streams : 1
             }
 
             var isEmpty: Bool { requests.isEmpty && connections.isEmpty }
@@ -73,6 +82,8 @@
             }
 
             func descriptors(of connection: Int) -> Int { connections[connection]?.descriptors ?? 0 }
+
+            func connection(of request: Int) -> Int? { requests[request]?.connection }
 
             // MARK: Events
 
@@ -115,7 +126,9 @@
                     expectedCapacity = max(capacity, 1)
                 }
                 guard capacity != 0 else { return retire(id, &shared) }
+                let retiresAt: Duration? = shared.maxAge.map { shared.now + $0 }
                 update(id, &shared) { connection in
+                    if !connection.isOpen { connection.retiresAt = retiresAt }
                     connection.isOpen = true
                     connection.isCapacityKnown = capacity != nil
                     connection.capacity = capacity ?? connection.capacity
@@ -141,7 +154,7 @@
                 return isWaiting ? opener : nil
             }
 
-            mutating func expire(_ shared: inout Shared) { for id in idle { update(id, &shared) { _ in } } }
+            mutating func expire(_ shared: inout Shared) { for id in idle + withRoom { update(id, &shared) { _ in } } }
 
             // MARK: Choosing a connection
 
@@ -191,14 +204,14 @@
             private func uploadSize(on id: Int) -> Int64 { connections[id]?.uploadSize ?? 0 }
 
             private mutating func open(for request: Int, needs: Needs, _ shared: inout Shared) {
-                let offersHTTP2 = origin.begins(with: "https:") && !needs.needsHTTP1 && !needs.isUpgrade
+                let offersHTTP2 = allowsHTTP2 && !needs.needsHTTP1 && !needs.isUpgrade
                 shared.lastConnection += 1
                 let id = shared.lastConnection
                 let target = Target(origin: origin, offersHTTP2: offersHTTP2, isUpgrade: needs.isUpgrade)
                 // The connection starts as retired, so that it is in no count until `attach` gives it its request.
                 connections[id] = Connection(
                     opener: request, target: target, capacity: offersHTTP2 ? expectedCapacity : 1, isRetired: true)
-                shared.actions.append(.connect(id, to: target, request: request))
+                shared.actions.append(.connect(id, to: target))
                 attach(request, to: id, &shared)
             }
 
@@ -250,7 +263,7 @@
                 let isSurplus = new.countsAgainstLimit && !old.countsAgainstLimit && countedConnections >= shared.limit
                 let isReusable = new.isOpen && !new.target.isUpgrade
                 let isUnusable = new.isIdle && !isReusable
-                let hasExpired = new.isIdle && isReusable && new.idleSince + new.idleLifetime <= shared.now
+                let hasExpired = new.expiry.map { $0 <= shared.now } ?? false
                 if isSurplus || isUnusable || hasExpired { new.isRetired = true }
                 if !new.waiting.isEmpty { release(from: &new, id: id, &shared) }
 
@@ -259,8 +272,10 @@
                 shared.idle += (new.isIdle ? 1 : 0) - (old.isIdle ? 1 : 0)
                 if new.isIdle != old.isIdle { idle.setContains(id, new.isIdle) }
                 if new.hasRoom != old.hasRoom { withRoom.setContains(id, new.hasRoom) }
-                if new.isIdle { shared.nextExpiry = earlier(shared.nextExpiry, new.idleSince + new.idleLifetime) }
-                guard new.isRetired, new.load == 0 else { return connections.values[index] = new }
+                shared.nextExpiry = earlier(shared.nextExpiry, new.expiry)
+                let isClosed = new.isRetired && new.load == 0
+                shared.open += (new.isOpen && !isClosed ? 1 : 0) - (old.isOpen ? 1 : 0)
+                guard isClosed else { return connections.values[index] = new }
                 connections.remove(at: index)
                 shared.actions.append(.close(id))
             }

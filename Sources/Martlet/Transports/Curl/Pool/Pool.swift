@@ -4,6 +4,14 @@
     /// It takes events and the time, and gives actions. Requests and connections are numbers, and a request's number is
     /// higher than that of every earlier one.
     struct Pool {
+        /// The transport's settings for its connections.
+        struct Rules {
+            var connectionsPerHost: Int
+            var connectTimeout = Duration.forever
+            var maxConnectionAge: Duration?
+            var http = CurlTransport.HTTPVersion.automatic
+        }
+
         /// What a request asks of its connection.
         struct Needs {
             /// The body's size; `.max` for a request that should have a connection to itself.
@@ -36,7 +44,7 @@
         }
 
         enum Action: Equatable {
-            case connect(Int, to: Target, request: Int)
+            case connect(Int, to: Target)
             case wait(request: Int, Wait)
             case send(request: Int, connection: Int)
             case close(Int)
@@ -45,6 +53,7 @@
         /// What all hosts have in common.
         struct Shared {
             let limit: Int
+            let maxAge: Duration?
             var descriptorShare: Int
             var now = Duration.zero
             var actions: [Action] = []
@@ -52,8 +61,9 @@
             /// The descriptors of connections in use and of the files that they upload. Long-lived streams do not
             /// count, since waiting for them might never end.
             var busy = 0
+            var open = 0
             var idle = 0
-            /// No idle connection expires before this.
+            /// No connection expires before this.
             var nextExpiry: Duration?
             /// Set when the process runs out of descriptors. Until it expires, the pool uses no more than it had at
             /// that moment.
@@ -68,13 +78,16 @@
 
         private static let shortageLifetime = Duration.seconds(1)
 
+        private let http: CurlTransport.HTTPVersion
         private var hosts: [String: Host] = [:]
         private var shared: Shared
         /// The origins whose next request waits for a descriptor, in the order of their turns.
         private var waitingOrigins: [String] = []
 
-        init(connectionsPerHost: Int, descriptorShare: Int) {
-            shared = Shared(limit: connectionsPerHost, descriptorShare: descriptorShare)
+        init(rules: Rules, descriptorShare: Int) {
+            http = rules.http
+            shared = Shared(
+                limit: rules.connectionsPerHost, maxAge: rules.maxConnectionAge, descriptorShare: descriptorShare)
         }
 
         /// A quarter of the process's limit on descriptors.
@@ -84,9 +97,14 @@
         }
 
         /// When `advance` next has something to do.
-        var nextDue: Duration? { earlier(shared.idle > 0 ? shared.nextExpiry : nil, shared.shortage?.until) }
+        var nextDue: Duration? { earlier(shared.open > 0 ? shared.nextExpiry : nil, shared.shortage?.until) }
 
         var isEmpty: Bool { hosts.isEmpty }
+
+        var connectionCounts: (open: Int, idle: Int) { (shared.open, shared.idle) }
+
+        /// The connection that a request has been given, which may not be open yet.
+        func connection(of request: Int, at origin: String) -> Int? { hosts[origin]?.connection(of: request) }
 
         /// Swaps the pending actions, in order, into `actions`, which must be empty.
         mutating func takeActions(into actions: inout [Action]) { swap(&actions, &shared.actions) }
@@ -158,7 +176,8 @@
             } else {
                 // Serve the waiting origins first, or a host with a long queue would reuse every descriptor that it
                 // frees.
-                event(&hosts[origin, default: Host(origin: origin)], &shared)
+                let http = http
+                event(&hosts[origin, default: Host(origin: origin, http: http)], &shared)
                 while shared.hasDescriptorToSpare, !waitingOrigins.isEmpty {
                     serve(waitingOrigins.removeFirst()) { _, _ in }
                 }
@@ -172,7 +191,8 @@
                 event(&host, &shared)
                 return (host.startRequests(&shared), host.isEmpty)
             }
-            let (wait, isEmpty) = serve(&hosts[origin, default: Host(origin: origin)], &shared)
+            let http = http
+            let (wait, isEmpty) = serve(&hosts[origin, default: Host(origin: origin, http: http)], &shared)
             if wait == .descriptor, !waitingOrigins.contains(origin) { waitingOrigins.append(origin) }
             if isEmpty { hosts[origin] = nil }
         }
