@@ -17,6 +17,7 @@ enum Server: String, Codable {
     case websockets = "MARTLET_WEBSOCKETS"
     case aiohttp = "MARTLET_AIOHTTP"
     case oauth = "MARTLET_OAUTH"
+    case grpc = "MARTLET_GRPC"
     case files = "MARTLET_NGINX_FILES"
     case proxy = "MARTLET_PROXY"
     case nodeProxy = "MARTLET_NODE_PROXY"

@@ -6,10 +6,13 @@
 
 static atomic_int stalled;
 static atomic_bool is_released;
+static atomic_bool has_moved;
 
 int test_resolver_stalled(void) { return stalled; }
 
 void test_resolver_release(void) { is_released = true; }
+
+void test_resolver_move(void) { has_moved = true; }
 
 #ifdef __linux__
 #include <dlfcn.h>
@@ -28,6 +31,7 @@ int getaddrinfo(const char *name, const char *service, const struct addrinfo *hi
         stalled--;
     }
     __typeof__(getaddrinfo) *next = dlsym(RTLD_NEXT, "getaddrinfo");
+    if (has_moved && ends_with(name, "moving.test")) name = "127.0.0.2";
     return next(ends_with(name, ".test") ? "127.0.0.1" : name, service, hints, result);
 }
 #endif

@@ -6,3 +6,6 @@ int test_resolver_stalled(void);
 
 /// Lets every stalled lookup finish, and no later one stall.
 void test_resolver_release(void);
+
+// From now on, "moving.test" is 127.0.0.2.
+void test_resolver_move(void);
