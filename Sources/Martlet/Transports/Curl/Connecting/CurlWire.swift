@@ -6,16 +6,11 @@
     ///
     /// libcurl's callbacks get an unretained pointer to this object, which outlives the easy handle that it owns.
     final class CurlWire: Wire {
-        /// libcurl refuses a longer connect timeout.
-        private static let maxConnectSeconds: Int64 = 2_000_000
-        /// How long libcurl keeps a name's addresses by default.
-        private static let dnsLifetime = Duration.seconds(60)
-
         let id: Int
         let target: Pool.Target
         let easy: UnsafeMutableRawPointer
         let multi: CurlMulti
-        private let share: CurlShare
+        let share: CurlShare
         /// Negative until libcurl has connected.
         private(set) var socket: Int32 = M_CURL_SOCKET_BAD
         /// Why a socket could not be made, and why a handshake could not be set up.
@@ -28,14 +23,14 @@
         /// What libcurl was last given for an address, which may be no socket. Nil once `takeStall` has reported it.
         private var latestSocket: Int32?
 
-        private unowned let connector: Connector
+        unowned let connector: Connector
         let proxy: Proxy?
         /// How long its dial had been running when it began.
         private let delay: Duration
         /// A `curl_slist`, which libcurl does not copy.
-        private var resolveList: UnsafeMutableRawPointer?
+        var resolveList: UnsafeMutableRawPointer?
         private let isSecure: Bool
-        private let errorBuffer: UnsafeMutablePointer<CChar> = .allocate(capacity: Int(M_CURL_ERROR_SIZE))
+        let errorBuffer: UnsafeMutablePointer<CChar> = .allocate(capacity: Int(M_CURL_ERROR_SIZE))
         /// The context of the innermost TLS layer: the origin's, or else an https proxy's.
         private(set) var tls: TLSContext?
         private(set) var isProxyHandshake = false
@@ -54,8 +49,6 @@
             errorBuffer.pointee = 0
             share.handleCount += 1
             try configure()
-            try configureLookup()
-            try configureTLS()
         }
 
         deinit {
@@ -111,76 +104,25 @@
 
         private var usesTLS: Bool { isSecure || proxy?.usesTLS == true }
 
-        private var requiresHTTP2: Bool { target.offersHTTP2 && connector.settings.rules.http == .http2PriorKnowledge }
+        var requiresHTTP2: Bool { target.offersHTTP2 && connector.settings.rules.http == .http2PriorKnowledge }
 
-        private func configure() throws {
-            let context = Unmanaged.passUnretained(self).toOpaque()
-            set(M_CURLOPT_URL, pointer: target.origin)
-            set(M_CURLOPT_CONNECT_ONLY, 1)
-            set(M_CURLOPT_HTTP_VERSION, Int(M_CURL_HTTP_VERSION_1_1))
-            set(M_CURLOPT_SSL_ENABLE_ALPN, 0)
-            set(M_CURLOPT_SHARE, pointer: share.pointer)
-            set(M_CURLOPT_PROXY, pointer: proxy?.url ?? "")
-            set(M_CURLOPT_NOPROXY, pointer: "")
-            set(M_CURLOPT_HTTPPROXYTUNNEL, target.isUpgrade || requiresHTTP2 ? 1 : 0)
-            // The connector keeps the time. libcurl gives an address half of its own limit, which must not come first.
-            let seconds: Int64 = connector.settings.rules.connectTimeout.components.seconds
-            set(M_CURLOPT_CONNECTTIMEOUT, Int(min(2 * (seconds + 3), Self.maxConnectSeconds)))
-            set(M_CURLOPT_BUFFERSIZE, Engine.readSize)  // Some libcurls read no more than this at once.
-            set(M_CURLOPT_NOSIGNAL, 1)
-            set(M_CURLOPT_TCP_KEEPALIVE, 1)
-            set(M_CURLOPT_SSLVERSION, Int(M_CURL_SSLVERSION_TLSv1_2))
-            set(M_CURLOPT_PROXY_SSLVERSION, Int(M_CURL_SSLVERSION_TLSv1_2))
-            set(M_CURLOPT_QUICK_EXIT, 1)  // Else a cancel blocks this thread until its DNS lookup ends.
-            set(M_CURLOPT_USERAGENT, pointer: "Martlet")
-            set(M_CURLOPT_ERRORBUFFER, pointer: errorBuffer)
-            set(M_CURLOPT_OPENSOCKETDATA, pointer: context)
-            _ = martlet_set_open_callback(easy, M_CURLOPT_OPENSOCKETFUNCTION) { context, _, kind in
-                let wire: CurlWire? = context?.unretained(CurlWire.self)
-                let socket: Int32 = wire?.openSocket(kind) ?? M_CURL_SOCKET_BAD
-                wire?.latestSocket = socket
-                return socket
-            }
-            for (option, value, name) in connector.settings.options where !set(option, value) {
-                throw ServiceError.invalid("This libcurl cannot use the \(name)")
-            }
-        }
-
-        private func configureLookup() throws {
-            let age: Duration = connector.settings.rules.maxConnectionAge ?? Self.dnsLifetime
-            set(M_CURLOPT_DNS_CACHE_TIMEOUT, Int(min(age, Self.dnsLifetime).components.seconds))
-            guard let entry = try connector.settings.resolveEntry(for: target.origin, through: proxy) else { return }
-            resolveList = martlet_curl_slist_append(nil, entry)
-            guard resolveList != nil else { throw ServiceError.libcurlOutOfMemory }
-            set(M_CURLOPT_RESOLVE, pointer: resolveList)
-        }
-
-        private func configureTLS() throws {
-            guard TLSContext.isAvailable else { return }
-            set(M_CURLOPT_SSL_CTX_DATA, pointer: Unmanaged.passUnretained(self).toOpaque())
-            let status: Int32 = martlet_set_tls_callback(easy, M_CURLOPT_SSL_CTX_FUNCTION) { _, tls, context in
-                context?.unretained(CurlWire.self).prepareHandshake(tls) == true ? 0 : M_CURLE_SSL_CACERT_BADFILE
-            }
-            guard status == 0 else {
-                throw ServiceError.invalid("This libcurl cannot be given the trusted authorities")
-            }
-        }
-
-        private func openSocket(_ kind: UnsafePointer<martlet_socket_kind>?) -> Int32 {
+        func openSocket(_ kind: UnsafePointer<martlet_socket_kind>?) -> Int32 {
             let address = IPAddress(kind)
             // libcurl may connect to a proxy twice. When it is refused a socket, it goes on to the next address.
             if let address, !attempts.contains(where: { $0.address == address }), !connector.claim(address, for: self) {
+                latestSocket = M_CURL_SOCKET_BAD
                 errno = 0
                 return M_CURL_SOCKET_BAD
             }
             let socket: Int32 = martlet_make_socket(kind)
             if socket < 0 { socketError = errno } else { connector.sockets.didCreate(socket) }
             attempts.append((socket, address))
+            latestSocket = socket
             return socket
         }
 
         /// An https proxy's handshake comes first. It gets the system's authorities, and no offer of HTTP/2.
-        private func prepareHandshake(_ context: UnsafeMutableRawPointer?) -> Bool {
+        func prepareHandshake(_ context: UnsafeMutableRawPointer?) -> Bool {
             let isSecondLayer = tls != nil && isSecure
             isProxyHandshake = proxy?.usesTLS == true && !isSecondLayer
             tls = TLSContext(context, offersHTTP2: !isProxyHandshake && target.offersHTTP2 && HTTP2Session.isAvailable)
@@ -260,24 +202,5 @@
             var value = fallback
             return martlet_get_info(easy, name, &value) == 0 ? value : fallback
         }
-
-        /// Returns false if libcurl cannot use the value.
-        private func set(_ option: Int32, _ value: CurlSettings.Value) -> Bool {
-            switch value {
-            case .text(let text): return martlet_set_pointer(easy, option, text) == 0
-            case .bytes(let data):
-                return data.withUnsafeBytes { bytes in
-                    var blob = martlet_blob(data: bytes.baseAddress, len: bytes.count, flags: UInt32(M_CURL_BLOB_COPY))
-                    return martlet_set_pointer(easy, option, &blob) == 0
-                }
-            case .cleared:
-                set(option, pointer: nil)
-                return true
-            }
-        }
-
-        private func set(_ option: Int32, pointer: UnsafeRawPointer?) { _ = martlet_set_pointer(easy, option, pointer) }
-
-        private func set(_ option: Int32, _ value: Int) { _ = martlet_set_long(easy, option, value) }
     }
 #endif
