@@ -10,6 +10,7 @@ let package = Package(
         .executableTarget(
             name: "Consumer",
             dependencies: ["Martlet", "MartletTesting"].map { .product(name: $0, package: "Martlet") }),
+        .executableTarget(name: "Poller", dependencies: [.product(name: "Martlet", package: "Martlet")]),
         .executableTarget(name: "Soak", dependencies: [.product(name: "Martlet", package: "Martlet")]),
     ]
 )

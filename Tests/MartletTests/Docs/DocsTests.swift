@@ -9,7 +9,8 @@ import Testing
         let articles = try FileManager.default.contentsOfDirectory(at: manual, includingPropertiesForKeys: nil)
         // The formatter may move line breaks and add trailing commas.
         func squeezed(_ text: String) -> String { text.filter { !$0.isWhitespace && $0 != "," } }
-        let sources = try FileManager.default.contentsOfDirectory(at: here, includingPropertiesForKeys: nil)
+        let program = root.appendingPathComponent("Tests/Consumer/Sources/Poller/main.swift")
+        let sources = try FileManager.default.contentsOfDirectory(at: here, includingPropertiesForKeys: nil) + [program]
         let compiled = squeezed(try sources.map { try String(contentsOf: $0, encoding: .utf8) }.joined())
         var count = 0
         for article in articles + [root.appendingPathComponent("README.md")] {
