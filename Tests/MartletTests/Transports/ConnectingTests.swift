@@ -69,6 +69,13 @@
             withExtendedLifetime(silent) {}
         }
 
+        @Test func aShorterTimeoutSaysThatItWasConnecting() async throws {
+            let silent = try #require(SilentPort("127.0.0.2", port))
+            let task = service(["127.0.0.2"]).GET(options: [.Timeout(.seconds(1))])
+            await expectFailure(.timedOut, "waiting for its connection to open") { try await task.value }
+            withExtendedLifetime(silent) {}
+        }
+
         @Test(arguments: ["http", "https", "socks5h"]) func aDeadProxyIsNamedWithoutItsPassword(scheme: String)
             async throws
         {

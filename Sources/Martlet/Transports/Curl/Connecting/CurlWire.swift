@@ -94,8 +94,8 @@
         /// Why the open wire cannot be used, if only HTTP/2 may be spoken.
         var protocolRefusal: ServiceError? {
             guard requiresHTTP2, !speaksHTTP2 else { return nil }
-            var error = ServiceError(
-                .connection, "The server does not speak HTTP/2, which .http2PriorKnowledge requires")
+            let cause = TLSContext.isAvailable ? "The server does not speak HTTP/2" : "This libcurl has no OpenSSL"
+            var error = ServiceError(.connection, cause + ", which .http2PriorKnowledge requires")
             error.metrics = timings
             return error
         }

@@ -42,6 +42,7 @@
                 return
             }
             guard leaveQueue(transfer) else { return }
+            transfer.request.beginWait(for: "its connection to open")
             transfer.startedAt = transfer.startedAt ?? now
             started[transfer.id] = transfer
             if transfer.quietSince == nil { noteConnecting(transfer) }
