@@ -50,7 +50,14 @@ private func failure(of task: ServiceTask) async -> ServiceError? {
         }
     }
 
-    @Test(arguments: Wire.allCases) func norIsOneThatWasRedirected(wire: Wire) async throws {
+    @Test(arguments: Wire.allCases) func aPostToAServerThatHasGoneIsUnsent(wire: Wire) async throws {
+        let (server, service) = try wire.connect()
+        server.on(.GET, "/", reply: .status(200))
+        _ = try await service.GET().value
+        #expect(await failure(of: service.POST(closed, options: [.BodyText("ale")]))?.isUnsent == true)
+    }
+
+    @Test(arguments: Wire.allCases) func aRequestThatWasRedirectedIsNot(wire: Wire) async throws {
         var (server, service) = try wire.connect()
         service.middleware = [.retry(clock: InstantClock())]
         server.on(.POST, "/", reply: .redirect(to: closed, status: 307))

@@ -30,7 +30,8 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     private var limiter: KeyedLimiter<SessionTransfer>
     /// The origins that speak HTTP/2 or later. The limiter cannot remember them, since it drops an idle origin.
     private var multiplexedOrigins: Set<String> = []
-    private var connectedOrigins = ConnectedOrigins()
+    /// Whether the session may hold a connection. Through a proxy, one can serve any origin.
+    private var hasConnected = false
     private var transfers: [Int: SessionTransfer] = [:]
     /// Transfers whose body may be sent. It has a lock because Linux asks for a body off the delegate queue.
     private let uploads = Locked<[Int: SessionTransfer]>([:])
@@ -121,7 +122,6 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         }
         let task = transfer.makeTask(in: session)
         transfer.task = task
-        transfer.mayReuseConnection = connectedOrigins.mayContain(transfer.origin)
         transfer.noteActivity()
         transfers[task.taskIdentifier] = transfer
         if transfer.isUpload { uploads.withLock { $0[task.taskIdentifier] = transfer } }
@@ -171,12 +171,10 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     private func noteEnd(of transfer: SessionTransfer, _ error: (any Error)?) -> Bool {
         guard transfer.task != nil else { return true }
         guard (error as? ServiceError)?.isSessionConnectFailure == true, !transfer.receiver.hasHead else {
-            connectedOrigins.insert(transfer.origin)
+            hasConnected = true
             return false
         }
-        if connectedOrigins.mayContain(transfer.origin) { transfer.mayReuseConnection = true }
-        connectedOrigins.remove(transfer.origin)
-        return !transfer.mayHaveBeenResent
+        return !transfer.mayHaveBeenResent(onReusedConnection: hasConnected)
     }
 
     /// Handles a failure to read the body. If a body stream cannot be resent after a challenge, the 401 becomes the
@@ -202,10 +200,8 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         completionHandler: @escaping @Sendable (URLSession.ResponseDisposition) -> Void
     ) {
         completionHandler(.allow)
-        advance(dataTask) { transfer in
-            connectedOrigins.insert(transfer.origin)
-            try transfer.begin(response)
-        }
+        hasConnected = true
+        advance(dataTask) { try $0.begin(response) }
     }
 
     func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {

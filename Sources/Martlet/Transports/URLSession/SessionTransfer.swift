@@ -12,7 +12,6 @@ final class SessionTransfer: @unchecked Sendable {
     var isCounted = false
     var queuedAt: ContinuousClock.Instant?
     var timeQueued = Duration.zero
-    var mayReuseConnection = false
     var task: URLSessionTask?
     let clock: AlarmClock
     var alarm: Alarm?
@@ -66,12 +65,14 @@ final class SessionTransfer: @unchecked Sendable {
         return session.uploadTask(withStreamedRequest: native)
     }
 
-    /// Whether Foundation may have sent the request on a connection that died, before it tried to open another.
-    var mayHaveBeenResent: Bool {
-        guard mayReuseConnection else { return false }
-        guard SessionQuirks.resendsAnyRequest else { return request.method.isIdempotent }
-        // Linux's session reads a body as it sends the head, and opens a connection for each POST that has none.
-        return request.body?.length ?? 0 == 0 ? request.method.isIdempotent : hasReadBody.current
+    /// Whether Foundation may have sent the request before it failed to connect. It silently resends one whose reused
+    /// connection has died, so such a failure alone proves nothing.
+    func mayHaveBeenResent(onReusedConnection mayReuse: Bool) -> Bool {
+        guard SessionQuirks.resendsAnyRequest else {
+            return challengeResponse != nil || mayReuse && request.method.isIdempotent
+        }
+        // Linux's session reads a body as it sends the head.
+        return request.body?.length ?? 0 == 0 ? mayReuse : hasReadBody.current
     }
 
     /// Whether the transfer waits for the response's reader or the request's stream, and not for the server.
@@ -109,6 +110,9 @@ final class SessionTransfer: @unchecked Sendable {
         guard !receiver.hasHead else { return }
         let response = try Response(native, to: request)
         guard response.statusCode >= 200 else { return }
+        if !response.isSuccess, let body = request.body, task?.countOfBytesSent == 0 {
+            request.context[TransferProgress.Reporter.self]?.report(.up, completed: 0, total: body.knownLength)
+        }
         decompressionCheck = try DecompressionCheck(response, to: request)
         try receiver.begin(response, decoder: nil)
     }
