@@ -23,6 +23,7 @@ extension Request {
         request.startedAt = startedAt
         request.idleTimeout = idleTimeout
         request.maxResponseSize = maxResponseSize
+        request.record = TaskRecord()
         return request
     }
 

@@ -48,7 +48,6 @@ extension Request {
 
     /// Every value that a log or an error must not repeat: the secrets, and the query's long fields and values.
     public func valuesToMask(keeping names: [String] = []) -> [String] {
-        let names = names + readableNames
         func isOpen(_ name: String) -> Bool { names.contains(where: name.equalsIgnoringCase) }
         let query = url.rawQuery
         let written = query.pieces(separatedBy: "&").filter {
@@ -61,7 +60,7 @@ extension Request {
 
     /// The URL as it may be shown. After a redirect, a server may have put a secret in its path.
     public func redactedURL(keeping names: [String] = []) -> String {
-        let shown = Redaction.url(url.absoluteString, keeping: names + readableNames)
+        let shown = Redaction.url(url.absoluteString, keeping: names)
         return context[Redirected.self].map { Redaction.masking($0.first.valuesToMask(keeping: names), in: shown) }
             ?? shown
     }
@@ -71,6 +70,7 @@ extension Request {
     var keptForMasking: Request {
         var kept = Request(method, url: url, headers: headers, body: Body(smallBody))
         kept.record = record
+        kept.context[ReadableNames.self] = context[ReadableNames.self]
         kept.context[Redirected.self] = context[Redirected.self]
         kept.context[PackedFields.self] = context[PackedFields.self]
         return kept

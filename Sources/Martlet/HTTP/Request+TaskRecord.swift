@@ -26,14 +26,24 @@ extension Request {
     /// Counts a further attempt toward ``ServiceError/attempts``. A middleware that retries calls this.
     public func countRetry() { record?.facts.withLock { $0.retries += 1 } }
 
-    /// Calls these query parameters harmless, so that the task's errors and logs show their values.
+    /// Calls these query parameters harmless, so that the request's description and its task's errors show their values.
     public mutating func keepReadable(_ names: [String]) {
         guard !names.isEmpty else { return }
-        if record == nil { record = TaskRecord() }
-        record?.facts.withLock { facts in facts.readableNames += names.filter { !facts.readableNames.contains($0) } }
+        guard let record else { return context.insert(ReadableNames(names: readableNames + names)) }
+        record.facts.withLock { facts in facts.readableNames += names.filter { !facts.readableNames.contains($0) } }
     }
 
-    var readableNames: [String] { record?.facts.current.readableNames ?? [] }
+    /// What ``keepReadable(_:)`` was given before any task had the request.
+    struct ReadableNames: Sendable {
+        let names: [String]
+    }
+
+    var readableNames: [String] {
+        (context[ReadableNames.self]?.names ?? []) + (record?.facts.current.readableNames ?? [])
+    }
+
+    /// The values that an error must not repeat.
+    var valuesToMaskInErrors: [String] { valuesToMask(keeping: readableNames) }
 
     /// A request that is sent again keeps its record, since a server may have seen it.
     mutating func beginTask() {

@@ -241,5 +241,5 @@ public struct Request: Sendable {
 
 extension Request: CustomStringConvertible {
     /// The method and URL, with query values redacted.
-    public var description: String { "\(method.rawValue.printable) \(redactedURL())" }
+    public var description: String { "\(method.rawValue.printable) \(redactedURL(keeping: readableNames))" }
 }

@@ -89,7 +89,7 @@ extension Response {
             // An error from decoding a model already names the path, so its message needs no excerpt of the body.
             if error.underlyingError == nil, !data.isEmpty,
                 let start = Redaction.excerpt(
-                    of: data, charset: nil, limit: Self.shownBytes, masking: request?.valuesToMask() ?? [])
+                    of: data, charset: nil, limit: Self.shownBytes, masking: request?.valuesToMaskInErrors ?? [])
             {
                 facts += ", body starts: " + start
             }

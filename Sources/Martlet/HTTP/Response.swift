@@ -133,6 +133,6 @@ extension Response: CustomStringConvertible {
     var redactedURL: String {
         var answered = request ?? Request(url: url)
         answered.url = url
-        return answered.redactedURL()
+        return answered.redactedURL(keeping: answered.readableNames)
     }
 }

@@ -49,9 +49,10 @@ public struct ServiceError: Error, Sendable {
     public var isUnsent = false
     /// How often the request was tried: more than once if `.retry` has given up.
     public internal(set) var attempts = 1
-    /// How far the failed exchange had come, from a transport that measures that.
+    /// How far the failed exchange had come, from a transport that measures that. A `.Timeout` or a cancel
+    /// does not wait for the transport, and so has none.
     public var metrics: Response.Metrics? {
-        get { boxedMetrics }
+        get { boxedMetrics ?? response?.metrics }
         set { boxedMetrics = newValue }
     }
 
@@ -64,7 +65,7 @@ public struct ServiceError: Error, Sendable {
     /// The request as each stage saw it, since middleware may add secrets that must be masked.
     private var requests: [Request] = []
 
-    private var secrets: [String] { (requests + [response?.request]).flatMap { $0?.valuesToMask() ?? [] } }
+    private var secrets: [String] { (requests + [response?.request]).flatMap { $0?.valuesToMaskInErrors ?? [] } }
 
     /// An error for your own transport, middleware or stub to throw.
     public init(_ kind: Kind, _ message: String, response: Response? = nil, underlyingError: (any Error)? = nil) {

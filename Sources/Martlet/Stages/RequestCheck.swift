@@ -15,13 +15,6 @@ struct RequestCheck: Middleware {
 
     @inline(never)
     private static func checked(_ original: Request) throws -> Request {
-        do {
-            var request = try original.validated()
-            // A middleware's own request may be redirected too.
-            if request.record == nil { request.beginTask() }
-            return request
-        } catch {
-            throw error.markedUnsent(in: original.record)
-        }
+        do { return try original.validated() } catch { throw error.markedUnsent(in: original.record) }
     }
 }

@@ -91,6 +91,23 @@ import Testing
 }
 
 @Suite(.bounded) struct ReadableNameTests {
+    @Test func anotherLogStillMasksThem() async throws {
+        var ((_, service), lines) = (stubbed(), Log<String>())
+        service.middleware = [.log(keeping: ["email"]) { _ in }, .log(to: lines.add)]
+        _ = try await service.GET("/?email=ada").value
+        #expect(lines.all.map { $0.contains("email=REDACTED") } == [true, true])
+    }
+
+    @Test func tasksFromOneRequestShareItsNamesAndNothingElse() async throws {
+        var (_, service) = stubbed(reply: .status(503))
+        service.middleware = [.retry(clock: InstantClock())]
+        var request = try service.makeRequest(.GET, "/?page=2")
+        request.keepReadable(["page"])
+        for task in (0..<3).map({ _ in service.request(request) }) {
+            await expectFailure(.status, "page=2, after 3 attempts") { try await task.value }
+        }
+    }
+
     @Test(arguments: [
         Reply.text("No namespace kube-system-tools for sesame-sesame", status: 404),
         .error(ServiceError(.connection, "Lost")), .status(200).delayed(by: .seconds(600)), .text("{"),

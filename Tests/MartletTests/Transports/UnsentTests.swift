@@ -123,16 +123,19 @@ private func failure(of task: ServiceTask) async -> ServiceError? {
         #expect(stub.requests.count == 1)
     }
 
-    @Test func aMiddlewareThatMakesItsOwnRequestsLeavesItUnknown() async {
+    /// The first exchange is a new request, and the second is the task's own.
+    @Test(arguments: [true, false], [true, false]) func aRebuiltRequestCountsAndARelatedOneDoesNot(
+        isNetwork: Bool, isRelated: Bool
+    ) async {
         var (stub, service) = stubbed()
         stub.on(.POST, "/", reply: .status(503), Self.refusal)
-        service.middleware = [
-            ClosureMiddleware { request, next in
-                _ = try await next.send(Request(request.method, url: request.url))
-                return try await next.send(Request(request.method, url: request.url))
-            }
-        ]
-        #expect(await failure(of: service.POST())?.isUnsent == false)
+        let middleware = ClosureMiddleware { request, next in
+            _ = try await next.send(
+                isRelated ? request.related(.POST, url: request.url) : Request(.POST, url: request.url))
+            return try await next.send(request)
+        }
+        if isNetwork { service.networkMiddleware = [middleware] } else { service.middleware = [middleware] }
+        #expect(await failure(of: service.POST())?.isUnsent == isRelated)
     }
 
     @Test func everyCallerOfASharedTransferLearnsIt() async {

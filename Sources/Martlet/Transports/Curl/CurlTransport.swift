@@ -139,7 +139,7 @@
             }
         }
 
-        /// A new task is not `cancelled`, which callers tend to ignore. A redirect or a retry is not `invalidRequest`,
+        /// A request that no server has seen is not `cancelled`, which callers tend to ignore. A later exchange is not `invalidRequest`,
         /// which says that nothing was sent.
         private static func refusalAfterShutdown(of request: Request) -> ServiceError {
             let followsAnExchange = request.record?.facts.current.exchanges ?? 0 > 1
