@@ -19,7 +19,8 @@ struct TransportCheck: Transport {
                 // Stale requests leave the transport's queue, so a refresh that goes to the same host is not behind them.
                 request = try await Self.withRenewedCredential(request)
             } catch {
-                throw Self.failure(error, of: request)
+                request.record?.endExchange(with: error)
+                throw error
             }
         }
         try Self.receive(&response, to: &request)
@@ -54,16 +55,6 @@ struct TransportCheck: Transport {
         }
         request.dropTunnelledProxyCredentials()
         request.record?.beginExchange()
-    }
-
-    /// A `.Timeout` stops the transport by a cancel, which middleware should see as the timeout that it is.
-    @inline(never)
-    private static func failure(_ error: any Error, of request: Request) -> any Error {
-        request.record?.endExchange(with: error)
-        guard error.isCancellation, let deadline = request.deadline, deadline <= .now else { return error }
-        var timeout = request.context[Request.WaitReason.self]?.timeoutError ?? .deadlinePassed
-        timeout.metrics = (error as? ServiceError)?.metrics
-        return timeout
     }
 
     @inline(never)

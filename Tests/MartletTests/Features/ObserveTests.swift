@@ -49,11 +49,16 @@ import Testing
         #expect(exchanges.all.map(\.bytesReceived) == [1000])
     }
 
-    @Test(arguments: Wire.allCases) func aTimeoutIsReportedAsOne(wire: Wire) async throws {
-        var (server, service) = try wire.connect()
-        server.on(.GET, "/", reply: .status(200).delayed(by: .seconds(600)))
+    @Test(arguments: Wire.allCases, [true, false]) func aTimeoutIsReportedAsOne(wire: Wire, isDownload: Bool)
+        async throws
+    {
+        var ((server, service), scratch) = (try wire.connect(), try Scratch())
+        server.on(.GET, "/", reply: .data(Data(count: 2000)).stalled(after: 1000))
         service.networkMiddleware = [.observe(exchanges.add)]
-        await expectFailure(.timedOut) { try await service.GET(options: [.Timeout(.milliseconds(500))]).value }
+        service.options = [.Timeout(.seconds(1))]
+        await expectFailure(.timedOut) {
+            try await service.GET(options: isDownload ? [.Download(to: scratch["a"])] : []).value
+        }
         try await eventually { !exchanges.all.isEmpty }
         #expect(exchanges.all.map(\.error?.failure) == [.timedOut])
     }

@@ -3,7 +3,7 @@ extension Request {
     public struct Exchange: Sendable {
         /// The request, as it reached the observer.
         public let request: Request
-        /// The response's status; nil if the observer was given no response.
+        /// The response's status; nil if there was none, or if a body that was being read into memory failed.
         public internal(set) var statusCode: Int?
         /// Why there is no whole response, which a status alone never causes. It is `cancelled` for a stream that its
         /// reader left before the end.

@@ -74,7 +74,7 @@ private final class Observation: Sendable {
     private func end(_ response: Response?, size: Int64, error: (any Error)?) {
         var exchange = Request.Exchange(request: request)
         exchange.statusCode = response?.statusCode
-        exchange.error = (error as? ServiceError)?.about(request) ?? error
+        exchange.error = error.map(explained)
         exchange.duration = .now - start
         // A transport that reports no progress sends a body in one piece.
         exchange.bytesSent = progress.current.up ?? (response == nil ? nil : request.body?.knownLength) ?? 0
@@ -82,5 +82,13 @@ private final class Observation: Sendable {
         exchange.metrics = response?.metrics ?? (error as? ServiceError)?.metrics
         exchange.trailers = response?.trailers ?? [:]
         report(exchange)
+    }
+
+    /// A `.Timeout` stops an exchange by cancelling it.
+    private func explained(_ error: any Error) -> any Error {
+        guard error.isCancellation, let deadline = request.deadline, deadline <= .now else {
+            return (error as? ServiceError)?.about(request) ?? error
+        }
+        return ServiceError(.timedOut, "The exchange did not end within its task's .Timeout").about(request)
     }
 }
