@@ -80,7 +80,10 @@
             let rotating = try service(.init(file: file))
             #expect(try await rotating.GET().value.text() == "CN=client")
             try pem("server.pem", "server.key").write(to: file, options: .atomic)
-            try await eventually { try await rotating.GET().value.text() == "CN=server" }
+            #expect(try await rotating.GET("/new").value.text() == "CN=server")
+            #expect(try await rotating.GET().value.text() == "CN=server")
+            let old = try service(.init(pem: pem("client.pem", "client.key")))
+            #expect(try await old.GET("/new").value.text() == "CN=client")
         }
 
         @Test func noAuthoritiesAtAll() async {

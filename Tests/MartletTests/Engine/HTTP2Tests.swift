@@ -30,6 +30,15 @@
             ([.reset(1, code: 13)], "needsHTTP1"), ([.reset(1, code: 2)], "INTERNAL_ERROR"),
         ]
 
+        @Test func aProxysCredentialsStayBehind() throws {
+            let written = try [Request.Headers(), ["Proxy-Authorization": "Basic sesame"]].map { headers in
+                let conversation = try Conversation.http2()
+                try conversation.start(headers: headers)
+                return conversation.written()
+            }
+            #expect(written[0] == written[1])
+        }
+
         @Test(arguments: endings.indices, [1, 7, 1000]) func aStreamEndsAlone(index: Int, pieceSize: Int) throws {
             let (frames, ending) = Self.endings[index]
             for _ in 0..<2 { try conversation.start() }

@@ -27,9 +27,9 @@
             var loop: CurlLoop?
             var closing: [CurlLoop] = []
             var isShutDown = false
-            /// The TLS files, and the client certificate's hash, as they were when they were last looked at.
+            /// The TLS files, and the client certificate's file and hash, as they were when they were last looked at.
             var files: (fingerprint: [File.Status?], checkedAt: ContinuousClock.Instant)?
-            var certificateDigest: String?
+            var certificate: (status: File.Status?, digest: String)?
 
             var loops: [CurlLoop] { closing + (loop.map { [$0] } ?? []) }
 
@@ -79,10 +79,15 @@
 
         /// A hash of the client certificate, the Unix socket and what `resolve` says, if there are any.
         public var cacheIdentity: String {
-            guard certificate != nil else { return destination }
+            guard let certificate else { return destination }
+            // Looked at each time: libcurl reads the file for each connection, so any response may be the new client's.
             return state.withLock { state in
-                checkFiles(&state)
-                return (state.certificateDigest ?? "") + "\n" + destination
+                let status: File.Status? = certificate.files.first.flatMap { File.Status(path: $0.path) }
+                if state.certificate == nil || state.certificate?.status != status {
+                    state.certificate = (status, certificate.digest)
+                    checkFiles(&state)
+                }
+                return (state.certificate?.digest ?? "") + "\n" + destination
             }
         }
 
@@ -128,7 +133,9 @@
                 // Post under the lock, so that no other thread can close the loop before it has the command.
                 return try state.withLock { state in
                     guard !state.isShutDown else { throw Self.refusalAfterShutdown(of: original) }
-                    if isSecure { checkFiles(&state) }
+                    if isSecure, state.files.map({ .now - $0.checkedAt >= Self.fileCheckInterval }) ?? true {
+                        checkFiles(&state)
+                    }
                     let loop = try state.loop ?? CurlLoop(settings: settings)
                     state.loop = loop
                     loop.post(.start(transfer))
@@ -150,12 +157,9 @@
         /// A loop's parsed authorities, TLS sessions and open connections all reflect the files as they once were. So
         /// when the authorities or the client's certificate change, new requests get a new loop.
         private func checkFiles(_ state: inout State) {
-            if let files = state.files, .now - files.checkedAt < Self.fileCheckInterval { return }
             let (old, new) = (state.files?.fingerprint, (try? settings.get().fingerprint) ?? [])
             state.files = (new, .now)
-            guard new != old else { return }
-            state.certificateDigest = certificate?.digest
-            if old != nil { state.closeLoop() }
+            if old != nil, new != old { state.closeLoop() }
         }
     }
 #endif

@@ -6,9 +6,10 @@
     struct HTTP2Session {
         static let isAvailable = CurlTransport.isAvailable && martlet_load_nghttp2()
 
-        /// RFC 9113 §8.2.2 forbids these. `TE` may only say "trailers".
+        /// RFC 9113 §8.2.2 forbids these, and `TE` may only say "trailers". A proxy's credentials would reach the origin,
+        /// since HTTP/2 is always tunnelled.
         private static let hopByHopFields: [String] = [
-            "Connection", "Keep-Alive", "Proxy-Connection", "Transfer-Encoding", "Upgrade", "TE",
+            "Connection", "Keep-Alive", "Proxy-Connection", "Transfer-Encoding", "Upgrade", "TE", "Proxy-Authorization",
         ]
         /// Enough frames for the largest head, even if each is small.
         private static let continuationLimit = 1024
