@@ -138,6 +138,26 @@
             #expect(try await call.value.trailers["grpc-status"] == "0")
         }
 
+        @Test func anAddressThatCutsTheHandshakeIsPassedOver() async throws {
+            let port = try #require(URL(string: Server.tls.address)?.port)
+            var address = sockaddr_in(
+                sin_family: sa_family_t(AF_INET), sin_port: UInt16(port).bigEndian,
+                sin_addr: in_addr(s_addr: inet_addr("127.0.0.2")), sin_zero: (0, 0, 0, 0, 0, 0, 0, 0))
+            let listener = socket(AF_INET, Int32(SOCK_STREAM.rawValue), 0)
+            var isOn: Int32 = 1
+            setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &isOn, 4)
+            let bound = withUnsafeBytes(of: &address) {
+                bind(listener, $0.bindMemory(to: sockaddr.self).baseAddress, socklen_t($0.count))
+            }
+            try #require(bound == 0 && listen(listener, 1) == 0)
+            Thread.detachNewThread { for socket in [accept(listener, nil, nil), listener] { close(socket) } }
+            var service = WebService(baseURLString: Server.tls.address(host: "api.invalid"))
+            service.transport = CurlTransport(
+                tls: .init(caFile: Server.file("ca.pem")), route: .direct,
+                resolve: ["api.invalid": ["127.0.0.2", "127.0.0.1"]])
+            #expect(try await service.GET("/1k.json").value.metrics?.remoteAddress == "127.0.0.1")
+        }
+
         @Test func maxConnectionAgeLetsDNSChangesTakeHold() async throws {
             var service = WebService(baseURLString: Server.nginx.address(host: "moving.test"))
             service.transport = CurlTransport(route: .direct, maxConnectionAge: .milliseconds(100))

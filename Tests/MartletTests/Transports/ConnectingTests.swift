@@ -41,6 +41,23 @@
             for _ in 0..<2 { #expect(try await service.GET().value.text() == "here") }
         }
 
+        /// Each request gives up before a second address would join the race.
+        @Test func impatientRequestsTakeFailedAddressesInTurn() async throws {
+            let silent = [SilentPort("127.0.0.2", port), SilentPort("127.0.0.3", port)]
+            let service = service(["127.0.0.2", "127.0.0.3"])
+            var tried: [String] = []
+            while tried.count < 6 {
+                let task = service.GET(options: [.IdleTimeout(.milliseconds(50))])
+                if let address = await expectFailure(.timedOut, "connecting", { try await task.value })?.metrics?
+                    .remoteAddress
+                {
+                    tried.append(address)
+                }
+            }
+            #expect(Set(tried.dropFirst(2)) == ["127.0.0.2", "127.0.0.3"])
+            withExtendedLifetime(silent) {}
+        }
+
         @Test func anAddressThatHasFailedIsStillTriedLast() async throws {
             let service = service(["127.0.0.2", "127.0.0.3"])
             for _ in 0..<2 {

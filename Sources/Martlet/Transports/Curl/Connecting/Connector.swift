@@ -44,7 +44,7 @@
             addWire(to: dial)
         }
 
-        func progress(of id: Int) -> DialProgress? { dials[id]?.wires.first?.progress }
+        func progress(of id: Int) -> DialProgress? { dials[id]?.progress }
 
         func close(_ id: Int) {
             results.removeAll { $0.id == id }
@@ -97,7 +97,7 @@
 
         /// Whether a wire that is connecting may try this address.
         func claim(_ address: IPAddress, for wire: CurlWire) -> Bool {
-            dials[wire.id]?.claim(address, hasFailedLately: failedAddresses.contains(address)) ?? false
+            dials[wire.id]?.claim(address, failedAt: failedAddresses.time(of: address)) ?? false
         }
 
         private func deadline(of dial: Dial) -> Dial.Instant {
@@ -136,14 +136,17 @@
 
         private func complete(_ wire: CurlWire, of dial: Dial, code: Int32) {
             guard code != 0 else { return open(wire, of: dial) }
-            let failure: DialResult =
-                wire.ranOutOfDescriptors(code) ? .outOfDescriptors : .failed(wire.dialError(for: code))
-            // A peer has answered, and refused the tunnel or the handshake. To wait for another would hide that.
-            if wire.lastAddress != nil, code != M_CURLE_COULDNT_CONNECT { return finish(dial, with: failure) }
-            if wire.lastAddress != nil { dial.failure = failure }
+            let error = wire.dialError(for: code)
+            let failure: DialResult = wire.ranOutOfDescriptors(code) ? .outOfDescriptors : .failed(error)
+            let hasTried = wire.lastAddress != nil
+            // To wait for another address would hide a certificate that is not trusted.
+            if hasTried, error.kind != .connection { return finish(dial, with: failure) }
+            if hasTried { dial.failure = failure }
             dial.wires.removeAll { $0 === wire }
             discard(wire)
-            if dial.allowSkippedAddresses() { return addWire(to: dial) }
+            // libcurl goes on to the next address only if TCP fails, and not if the handshake is cut.
+            let wasCut = hasTried && code != M_CURLE_COULDNT_CONNECT
+            if wasCut || dial.allowSkippedAddress() { return addWire(to: dial) }
             if dial.wires.isEmpty { finish(dial, with: dial.failure ?? failure) }
         }
 

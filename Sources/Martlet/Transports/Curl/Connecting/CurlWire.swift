@@ -86,7 +86,7 @@
                 } else if tls != nil, !isProxyHandshake {
                     "the TLS handshake has not ended"
                 } else {
-                    "the proxy has not answered"
+                    proxy == nil ? DialProgress.unknownStage : "the proxy has not answered"
                 }
             return DialProgress(proxy: proxy?.name, stage: stage, metrics: timings)
         }

@@ -20,8 +20,9 @@
 
         /// Long enough for most handshakes, so that few are made twice.
         private let headStart: Duration
-        private var hasSkipped = false
-        private var isLastResort = false
+        /// The addresses that were kept for last, with when each had failed, and those of them that may now be tried.
+        private var skipped: [IPAddress: Instant] = [:]
+        private var allowed: Set<IPAddress> = []
 
         init(id: Int, target: Pool.Target, settings: CurlSettings) {
             self.id = id
@@ -30,11 +31,19 @@
             headStart = min(settings.rules.connectTimeout / 4, .seconds(1))
         }
 
+        /// Nil before the first wire.
+        var progress: DialProgress? {
+            var progress: DialProgress? = wires.first?.progress
+            // A request may have come here from another dial. The step that this one has reached then says nothing.
+            if .now - startedAt < headStart { progress?.stage = DialProgress.unknownStage }
+            return progress
+        }
+
         /// Returns true if a wire may try the address. One that has failed lately is kept for last.
-        func claim(_ address: IPAddress, hasFailedLately: Bool) -> Bool {
+        func claim(_ address: IPAddress, failedAt: Instant?) -> Bool {
             guard !tried.contains(address) else { return false }
-            guard !hasFailedLately || isLastResort else {
-                hasSkipped = true
+            if let failedAt, !allowed.contains(address) {
+                skipped[address] = failedAt
                 return false
             }
             tried.insert(address)
@@ -42,11 +51,12 @@
             return true
         }
 
-        /// Call it when a wire has run out of addresses. Returns true, once, if a further wire should try those that
-        /// were kept for last.
-        func allowSkippedAddresses() -> Bool {
-            guard hasSkipped, !isLastResort else { return false }
-            isLastResort = true
+        /// Call it when a wire has run out of addresses. Returns true if a further wire should try one that was kept for
+        /// last. The oldest failure goes first, so that impatient requests do not all spend their time on one address.
+        func allowSkippedAddress() -> Bool {
+            guard let address = skipped.min(by: { $0.value < $1.value })?.key else { return false }
+            skipped[address] = nil
+            allowed.insert(address)
             return true
         }
     }
@@ -55,16 +65,19 @@
     struct FailedAddresses {
         private static let lifetime = Duration.seconds(60)
 
-        private var expiries: [IPAddress: Dial.Instant] = [:]
+        private var times: [IPAddress: Dial.Instant] = [:]
         private var prunedAt = Dial.Instant.now
 
-        func contains(_ address: IPAddress) -> Bool { expiries[address].map { $0 > .now } ?? false }
+        /// When the address failed; nil if it has not lately.
+        func time(of address: IPAddress) -> Dial.Instant? {
+            times[address].flatMap { .now - $0 < Self.lifetime ? $0 : nil }
+        }
 
         mutating func note(_ dial: Dial, winner: IPAddress?) {
             let now = Dial.Instant.now
-            for address in dial.tried { expiries[address] = address == winner ? nil : now + Self.lifetime }
+            for address in dial.tried { times[address] = address == winner ? nil : now }
             guard now - prunedAt > Self.lifetime else { return }
-            expiries = expiries.filter { $0.value > now }
+            times = times.filter { now - $0.value < Self.lifetime }
             prunedAt = now
         }
     }

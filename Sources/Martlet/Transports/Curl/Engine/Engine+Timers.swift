@@ -83,8 +83,9 @@
         }
 
         private func timeOutConnecting(_ transfer: Transfer) {
-            let progress =
-                dialProgress(of: transfer) ?? DialProgress(stage: "the server has not sent its HTTP/2 settings")
+            let isOpen = pool.connection(of: transfer.id, at: transfer.origin).flatMap { connections[$0] } != nil
+            let stage = isOpen ? "the server has not sent its HTTP/2 settings" : DialProgress.unknownStage
+            let progress = dialProgress(of: transfer) ?? DialProgress(stage: stage)
             let idleTimeout = transfer.request.idleTimeout
             let error =
                 idleTimeout < connectTimeout

@@ -39,6 +39,8 @@
     }
 
     struct DialProgress {
+        static let unknownStage = "no connection has opened"
+
         /// The proxy's name, if there is one.
         var proxy: String?
         /// What is being waited for, as a clause.
