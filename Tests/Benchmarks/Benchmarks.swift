@@ -10,7 +10,7 @@ struct Benchmarks {
         ("requests", requestBenchmarks), ("connections", connectionBenchmarks), ("scale", scaleBenchmarks),
         ("coding", codingBenchmarks), ("models", modelBenchmarks),
         ("transfers", transferBenchmarks), ("sockets", socketBenchmarks), ("cache", cacheBenchmarks),
-        ("growth", growthBenchmarks),
+        ("readers", readerBenchmarks), ("growth", growthBenchmarks),
     ]
 
     static func main() async throws {

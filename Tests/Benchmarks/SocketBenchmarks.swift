@@ -2,7 +2,7 @@ import Martlet
 
 private let server = ProcessInfo.processInfo.environment["MARTLET_WEBSOCKETS"] ?? ""
 
-private func flood(_ count: Int) -> String { server + "/flood?count=\(count)&size=100" }
+func flood(_ count: Int) -> String { server + "/flood?count=\(count)&size=100" }
 
 func receiveMessages(_ count: Int, compressed: Bool) -> Work {
     {
