@@ -96,6 +96,8 @@ final class FrameChannel: SocketChannel, @unchecked Sendable {  // `senders` gua
         }
     }
 
+    func receiveIfReady() -> ServiceSocket.Message? { update { $0.socket.nextMessage(at: clock.now) } }
+
     func send(_ message: ServiceSocket.Message) async throws {
         if Task.isCancelled { throw ServiceError.cancelled }
         try await senders.enter(orIfCancelled: ServiceError.cancelled)

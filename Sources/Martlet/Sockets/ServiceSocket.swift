@@ -46,7 +46,7 @@ public final class ServiceSocket: Sendable {
     ///
     /// If the connection is lost or the server breaks the protocol, it throws after the messages that came before. You
     /// may leave the loop and go on in another. Cancelling a task that reads closes the socket.
-    public var messages: ServiceSequence<Message> { ServiceSequence { self.nextMessage } }
+    public var messages: ServiceSequence<Message> { .buffered { (ready: self.readyMessage, next: self.nextMessage) } }
 
     /// Sends a text message. It returns once the message is queued, and waits while the server is behind.
     public func send(_ text: String) async throws { try await send(Message(data: Data(text.utf8), isText: true)) }
@@ -89,12 +89,18 @@ public final class ServiceSocket: Sendable {
         try await send(Message(data: data, isText: true))
     }
 
+    private func withResponse(_ received: Message) -> Message {
+        var message = received
+        message.response = response
+        return message
+    }
+
+    /// A cancelled reader gets none, so that `nextMessage` closes the socket and throws.
+    private func readyMessage() -> Message? { Task.isCancelled ? nil : channel.receiveIfReady().map(withResponse) }
+
     private func nextMessage() async throws -> Message? {
         do {
-            if var message = try await channel.receive() {
-                message.response = response
-                return message
-            }
+            if let message = try await channel.receive() { return withResponse(message) }
         } catch {
             channel.close(.goingAway)
             throw error.annotated(with: response.request)

@@ -8,6 +8,9 @@ protocol SocketChannel: Sendable {
     /// The next message; nil once there will be no more, and `ending` says why. It throws only when cancelled.
     func receive() async throws -> ServiceSocket.Message?
 
+    /// The next message, if it has already arrived.
+    func receiveIfReady() -> ServiceSocket.Message?
+
     func send(_ message: ServiceSocket.Message) async throws
 
     /// Begins the closing handshake, unless the socket has ended.
@@ -15,6 +18,11 @@ protocol SocketChannel: Sendable {
 
     /// Waits until the closing handshake is over, or has been given up.
     func waitUntilClosed() async
+}
+
+extension SocketChannel {
+    /// Apple's task cannot be asked without waiting.
+    func receiveIfReady() -> ServiceSocket.Message? { nil }
 }
 
 /// How a socket ended. The end that closes first decides.

@@ -9,10 +9,11 @@ final class EventReader {
 
     private let lines: LineReader
     private let response: Response
+    private var ahead = ReadAhead<ServerSentEvent>()
     private var data: [UInt8] = []
     private var type = ""
     private var pendingID: String
-    /// The id as of the last complete event; what a reconnection sends.
+    /// The id as of the last event that was parsed. A reconnection sends it, once `next` has ended or thrown.
     private(set) var lastID: String
     /// The server's `retry` field.
     private(set) var reconnectionDelay: Duration?
@@ -25,22 +26,30 @@ final class EventReader {
         pendingID = lastID
     }
 
+    func ready() -> ServerSentEvent? { ahead.ready() }
+
     func next() async throws -> ServerSentEvent? {
         do {
             repeat {
-                while let line = try lines.nextBuffered() {
-                    if !line.isEmpty {
-                        try take(line)
-                    } else if let event = dispatch() {
-                        return event
-                    }
-                }
+                if let event = try ahead.next(parsing: parseEvent) { return event }
             } while try await lines.fill()
             return nil
         } catch let problem as Problem {
             throw ServiceError(problem.kind == .tooLarge ? .tooLarge : .decoding, problem.message).about(
                 response.request)
         }
+    }
+
+    /// Nil once the buffered bytes hold no further whole event.
+    private func parseEvent() throws -> ServerSentEvent? {
+        while let line = try lines.nextBuffered() {
+            if !line.isEmpty {
+                try take(line)
+            } else if let event = dispatch() {
+                return event
+            }
+        }
+        return nil
     }
 
     private func take(_ line: ArraySlice<UInt8>) throws {

@@ -20,7 +20,9 @@ final class EventSource {
         self.clock = clock
     }
 
-    func next() async throws -> ServerSentEvent? {
+    var pass: ServiceSequence<ServerSentEvent>.Pass { (ready: { self.reader?.ready() }, next: next) }
+
+    private func next() async throws -> ServerSentEvent? {
         let request = try request.get()
         while true {
             var wait = Duration.zero

@@ -7,18 +7,26 @@ extension ResponseStream {
 
     /// The body's server-sent events. This does not reconnect; `WebService.events` does.
     public var events: ServiceSequence<ServerSentEvent> {
-        ServiceSequence {
+        .buffered {
             let reader = EventReader(self)
             // A stream with another content type is still read, and is an error only if it ends with no event.
             var isKnownGood = [nil, "text/event-stream"].contains(response.headers.mediaType)
-            return {
-                // A server may send `retry` or `id` after its last event, so record them at the end of the stream too.
-                defer { remember(Position(retry: reader.reconnectionDelay, lastID: reader.lastID)) }
-                let event = try await reader.next()
-                guard isKnownGood || event != nil else { throw notEvents }
+            // The reader has parsed further, so the position comes from the event.
+            func deliver(_ event: ServerSentEvent) -> ServerSentEvent {
+                remember(Position(retry: event.retry, lastID: event.id ?? ""))
                 isKnownGood = true
                 return event
             }
+            func next() async throws -> ServerSentEvent? {
+                let outcome = await Result.of(reader.next)
+                if case .success(let event?) = outcome { return deliver(event) }
+                // A server may send `retry` or `id` after its last event.
+                remember(Position(retry: reader.reconnectionDelay, lastID: reader.lastID))
+                _ = try outcome.get()
+                guard isKnownGood else { throw notEvents }
+                return nil
+            }
+            return (ready: { reader.ready().map(deliver) }, next: next)
         }
     }
 

@@ -57,16 +57,17 @@ extension ServiceSequence where Element == Response {
 
     /// The items that `expand` makes of each page.
     private func expanding<Item>(_ expand: @escaping @Sendable (Response) throws -> [Item]) -> ServiceSequence<Item> {
-        ServiceSequence<Item> {
+        .buffered {
             var pages = makeAsyncIterator()
             var items: ArraySlice<Item> = []
-            return {
+            func next() async throws -> Item? {
                 while items.isEmpty {
                     guard let page = try await pages.next() else { return nil }
                     items = try expand(page)[...]
                 }
                 return items.popFirst()
             }
+            return (ready: { items.popFirst() }, next: next)
         }
     }
 }

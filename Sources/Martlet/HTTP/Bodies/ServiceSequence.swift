@@ -1,21 +1,73 @@
-/// Pages, items, lines or events that arrive over time. Nothing is fetched or read until it is asked for.
+import Foundation
+
+/// Pages, items, lines or events that arrive over time. Nothing is fetched until it is asked for.
 public struct ServiceSequence<Element>: AsyncSequence, Sendable {
+    /// The two ways in which one pass gets its next element. They are never called at the same time.
+    ///
+    /// `ready` runs on the reader's actor, and must be quick. It gives an element that is at hand, or else nil. `next`
+    /// runs off that actor, and gives nil only at the end. It may be called although an element is at hand.
+    public typealias Pass = (ready: () -> Element?, next: () async throws -> Element?)
+
     /// One pass over the sequence. It ends for good after an error.
     public struct AsyncIterator: AsyncIteratorProtocol {
-        fileprivate var produce: (() async throws -> Element?)?
+        private var pass: Pass?
+        private var slice = TimeSlice()
 
-        public mutating func next() async throws -> Element? {
-            guard let step = produce.taken(), let element = try await step() else { return nil }
-            produce = step
+        fileprivate init(_ pass: Pass?) { self.pass = pass }
+
+        /// The next element, off the caller's actor. A loop calls this where it must run before iOS 18 or macOS 15.
+        @_disfavoredOverload public mutating func next() async throws -> Element? {
+            try await next(isolation: nil)
+        }
+
+        /// The next element; nil at the end. One that is at hand is given without leaving `actor`.
+        public mutating func next(isolation actor: isolated (any Actor)? = #isolation) async throws -> Element? {
+            if actor == nil || slice.hasTimeLeft(), let element = pass?.ready() { return element }
+            // Only this iterator uses the pass, and it waits for the call.
+            nonisolated(unsafe) var moved = AsyncIterator(pass.taken())
+            defer { self = moved }
+            return try await moved.nextOffActor()
+        }
+
+        /// A synchronous function that is passed as `next` would not leave the actor by itself.
+        @concurrent private mutating func nextOffActor() async throws -> Element? {
+            guard let taken = pass.taken(), let element = try await taken.next() else { return nil }
+            pass = taken
             return element
         }
     }
 
-    private let begin: @Sendable () -> () async throws -> Element?
+    private let begin: @Sendable () -> Pass
 
     /// A sequence of your own. `begin` starts a pass, and each call of the function that it returns gives the next
-    /// element.
-    public init(_ begin: @escaping @Sendable () -> () async throws -> Element?) { self.begin = begin }
+    /// element. That function runs off the reader's actor.
+    public init(_ begin: @escaping @Sendable () -> () async throws -> Element?) {
+        self.begin = { (ready: { nil }, next: begin()) }
+    }
 
-    public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(produce: begin()) }
+    private init(begin: @escaping @Sendable () -> Pass) { self.begin = begin }
+
+    /// A sequence of your own whose elements arrive many at a time. `begin` starts a pass.
+    ///
+    /// A reader on an actor stays there while elements are at hand, which saves two thread switches for each.
+    public static func buffered(_ begin: @escaping @Sendable () -> Pass) -> ServiceSequence {
+        ServiceSequence(begin: begin)
+    }
+
+    public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(begin()) }
+}
+
+/// How long a reader may keep its actor before other work there gets a turn. It starts when it is first asked.
+///
+/// It stands outside the generic iterator, where each call would look up the type.
+private struct TimeSlice {
+    /// Not a `ContinuousClock.Instant`, whose size is known only at run time, which would slow each `next`.
+    private var end: DispatchTime?
+
+    mutating func hasTimeLeft() -> Bool {
+        let now = DispatchTime.now()
+        if let end { return now < end }
+        end = now + .milliseconds(2)
+        return true
+    }
 }

@@ -72,21 +72,30 @@ public struct ResponseStream: Sendable {
             Element
         >
     {
-        ServiceSequence {
+        .buffered {
             let lines = LineReader(open())
             let declared: String? = response.headers.charset
-            return {
+            var ahead = ReadAhead<Element>()
+            func convert(_ line: ArraySlice<UInt8>) throws -> Element? {
+                try element(from: line, number: lines.count) { try read($0, lines.hadBOM ? nil : declared) }
+            }
+            func parse() throws -> Element? {
+                while let line = try lines.nextBuffered() {
+                    if let element = try convert(line) { return element }
+                }
+                return nil
+            }
+            func next() async throws -> Element? {
                 do {
-                    while let line = try await lines.next() {
-                        let charset: String? = lines.hadBOM ? nil : declared
-                        let made: Element? = try element(from: line, number: lines.count) { try read($0, charset) }
-                        if let made { return made }
-                    }
-                    return nil
+                    repeat {
+                        if let element = try ahead.next(parsing: parse) { return element }
+                    } while try await lines.fill()
+                    return try lines.unendedLine().flatMap(convert)
                 } catch {
                     throw error.annotated(with: response.request)
                 }
             }
+            return (ready: { ahead.ready() }, next: next)
         }
     }
 

@@ -60,13 +60,8 @@ package final class LineReader {
         return true
     }
 
-    /// The next line, the last one included even if nothing ends it.
-    func next() async throws -> ArraySlice<UInt8>? {
-        repeat {
-            if let line = try nextBuffered() { return line }
-        } while try await fill()
-        return partial.isEmpty ? nil : try counted(takePartial(adding: []))
-    }
+    /// The last line if nothing ends it, once `fill` has returned false.
+    func unendedLine() throws -> ArraySlice<UInt8>? { partial.isEmpty ? nil : try counted(takePartial(adding: [])) }
 
     /// A plain loop, since in a debug build `firstIndex` allocates for every byte.
     private func endOfLine() -> Int {

@@ -13,20 +13,6 @@ private final class Table {
     }
 }
 
-private final class Witness: Decodable {
-    let wasDecodedOnMain: Bool
-
-    init(from decoder: any Decoder) { wasDecodedOnMain = isOnMainQueue }
-}
-
-private let mainKey: DispatchSpecificKey<Bool> = {
-    let key = DispatchSpecificKey<Bool>()
-    DispatchQueue.main.setSpecific(key: key, value: true)
-    return key
-}()
-
-private var isOnMainQueue: Bool { DispatchQueue.getSpecific(key: mainKey) == true }
-
 extension ServiceTask {
     fileprivate func responseTable(_ handler: @escaping @MainActor (Table) -> Void) -> Self {
         response(decoding: { response in try Table(csv: response.text()) }, handler)
