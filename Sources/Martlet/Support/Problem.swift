@@ -12,6 +12,8 @@ package struct Problem: Error {
     package let kind: Kind
     package let message: String
     let underlyingError: (any Error)?
+    /// A syntax error's message without the line's number, for a caller that has parsed one line of a longer text.
+    var messageWithinLine: String?
 
     package init(_ kind: Kind, _ message: String, underlyingError: (any Error)? = nil) {
         self.kind = kind

@@ -63,6 +63,41 @@ private struct Counted: Sequence, IteratorProtocol, Sendable {
         await expectFailure(.decoding, "UTF-16") { try await stream([Data([0xFF, 0xFE, 0x61, 0])]).lines.collected() }
     }
 
+    static let diagnosis =
+        "Code: 395. DB::Exception: Value passed to 'throwIf' function is non-zero: while executing 'FUNCTION "
+        + "throwIf(equals(number, 2))'. (FUNCTION_THROW_IF_VALUE_IS_NON_ZERO) (version 24.8)"
+
+    /// The message for a stream whose second line is `line`.
+    func message(for line: String, options: [Request.Option] = []) async -> String? {
+        let service = stubbed(reply: .text("{\"name\":\"a\"}\n\(line)\n")).1
+        return await expectFailure(.decoding) {
+            try await service.stream(options: options).jsonLines(Brewer.self).collected()
+        }?.message
+    }
+
+    @Test func aBadLineIsQuotedWithOnePosition() async {
+        #expect(
+            await message(for: Self.diagnosis)
+                == "Line 2 of the stream: Invalid JSON at column 1: expected a value (line starts: \(Self.diagnosis))")
+        let json = #"{"exception": "\#(Self.diagnosis)"}"#
+        #expect(
+            await message(for: json)
+                == "Line 2 of the stream: Cannot decode Brewer: name is missing (line starts: \(json))")
+        #expect(await message(for: "\u{1}") == "Line 2 of the stream: Invalid JSON at column 1: expected a value")
+    }
+
+    @Test func aQuotedLineIsShortAndHasNoSecrets() async throws {
+        let key = Request.Option.Header("X-ClickHouse-Key", "open-sesame")
+        let echoed = try #require(await message(for: "Code: 516. Wrong: open-sesame", options: [key]))
+        #expect(echoed.hasSuffix("(line starts: Code: 516. Wrong: REDACTED)"))
+        let field = try #require(await message(for: #"{"password":"hunter2"}"#))
+        #expect(field.hasSuffix(#"(line starts: {"password":"REDACTED"})"#))
+        // The cut falls inside the secret.
+        let padding = String(repeating: "x", count: 195)
+        let long = try #require(await message(for: padding + "open-sesame" + padding, options: [key]))
+        #expect(long.hasSuffix("(line starts: \(padding)REDAC…)"))
+    }
+
     @Test func aStreamIsReadOnce() async throws {
         let stream = try await stream(["a".data])
         #expect(try await stream.bytes.collected() == ["a".data])

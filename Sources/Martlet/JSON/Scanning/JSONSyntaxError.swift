@@ -14,7 +14,10 @@ struct JSONSyntaxError: Error {
         let line = before.count { $0 == UInt8(ascii: "\n") } + 1
         let lineSoFar: [UInt8] = before.reversed().prefix { $0 != UInt8(ascii: "\n") }
         let column = lineSoFar.count { !UTF8.isContinuation($0) } + 1
-        return Problem(.undecodable, "Invalid JSON at line \(line), column \(column): \(cause(in: text))")
+        let detail = "column \(column): \(cause(in: text))"
+        var problem = Problem(.undecodable, "Invalid JSON at line \(line), \(detail)")
+        problem.messageWithinLine = "Invalid JSON at \(detail)"
+        return problem
     }
 
     private func cause(in text: JSONText) -> String {

@@ -4,6 +4,8 @@ import Foundation
 ///
 /// Leaving the loop, or letting go of the stream, closes the connection.
 public struct ResponseStream: Sendable {
+    private static let quotedBytes = 200
+
     /// The status and headers. Its `data` is empty.
     public let response: Response
 
@@ -50,13 +52,28 @@ public struct ResponseStream: Sendable {
     }
 
     /// A model, or a ``JSON`` value, from each line that is not blank.
+    ///
+    /// The error for a line that cannot be decoded gives its number and quotes its start, with secrets masked.
     public func jsonLines<Model: Decodable & SendableMetatype>(_ type: Model.Type = Model.self) -> ServiceSequence<
         Model
     > {
         mappingLines { [coding = response.coding] line, charset in
             if line.allSatisfy(\.isWhitespace) { return Optional<Model>.none }
-            return .some(try coding.decode(type, fromUTF8: Charset.utf8JSON(line, label: charset)))
+            do {
+                return .some(try coding.read(type, fromUTF8: Charset.utf8JSON(line, label: charset)))
+            } catch let problem as Problem {
+                throw quoting(line, charset: charset, in: problem)
+            }
         }
+    }
+
+    /// A server that fails after its status has gone out, as ClickHouse may, says why in place of a line.
+    private func quoting(_ line: Data, charset: String?, in problem: Problem) -> Problem {
+        let start = Redaction.excerpt(
+            of: line, charset: Charset.label(charset, forJSON: line), limit: Self.quotedBytes,
+            masking: response.request?.valuesToMask() ?? [])
+        let message = (problem.messageWithinLine ?? problem.message) + (start.map { " (line starts: \($0))" } ?? "")
+        return Problem(problem.kind, message, underlyingError: problem.underlyingError)
     }
 
     /// Starts to read the body, which is possible only once. Each call of the returned function gives the next piece.
