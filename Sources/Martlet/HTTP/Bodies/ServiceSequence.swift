@@ -15,13 +15,13 @@ public struct ServiceSequence<Element>: AsyncSequence, Sendable {
 
         fileprivate init(_ pass: Pass?) { self.pass = pass }
 
-        /// The next element, off the caller's actor. A loop calls this where it must run before iOS 18 or macOS 15.
-        @_disfavoredOverload public mutating func next() async throws -> Element? {
-            try await next(isolation: nil)
+        /// The next element; nil at the end.
+        public nonisolated(nonsending) mutating func next() async throws -> Element? {
+            try await next(isolation: #isolation)
         }
 
         /// The next element; nil at the end. One that is at hand is given without leaving `actor`.
-        public mutating func next(isolation actor: isolated (any Actor)? = #isolation) async throws -> Element? {
+        public mutating func next(isolation actor: isolated (any Actor)?) async throws -> Element? {
             if actor == nil || slice.hasTimeLeft(), let element = pass?.ready() { return element }
             // Only this iterator uses the pass, and it waits for the call.
             nonisolated(unsafe) var moved = AsyncIterator(pass.taken())

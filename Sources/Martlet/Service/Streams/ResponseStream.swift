@@ -71,7 +71,7 @@ public struct ResponseStream: Sendable {
     private func quoting(_ line: Data, charset: String?, in problem: Problem) -> Problem {
         let start = Redaction.excerpt(
             of: line, charset: Charset.label(charset, forJSON: line), limit: Self.quotedBytes,
-            masking: response.request?.valuesToMask() ?? [])
+            masking: response.request?.valuesToMaskInErrors ?? [])
         let message = (problem.messageWithinLine ?? problem.message) + (start.map { " (line starts: \($0))" } ?? "")
         return Problem(problem.kind, message, underlyingError: problem.underlyingError)
     }
