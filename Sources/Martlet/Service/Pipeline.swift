@@ -19,10 +19,8 @@ struct Pipeline: Sendable {
         let network = service.networkMiddleware
         let download = request.downloadDestination.map { Download(to: $0, method: request.method, keys: keys) }
 
-        var stages: [(any Middleware)?] = [download.map(Download.Commit.init), StatusCheck(coding: service.coding)]
-        stages += middleware
-        stages += [
-            RequestCheck(coding: service.coding),
+        let above: [(any Middleware)?] = [download.map(Download.Commit.init), StatusCheck(coding: service.coding)]
+        let below: [(any Middleware)?] = [
             download.map(Download.Save.init),
             Redirects(),
             service.cookies.map(CookieHandling.init),
@@ -31,7 +29,9 @@ struct Pipeline: Sendable {
             source == nil ? Caching(cache: service.cache, keys: keys) : nil,
             network.isEmpty ? nil : NetworkMiddleware(stages: network, coding: service.coding),
         ]
-        top = TransportCheck(transport: transport).wrapped(in: stages.compactMap { $0 })
+        top = TransportCheck(transport: transport).wrapped(in: below.compactMap { $0 })
+            .wrapped(inUsers: middleware, check: RequestCheck(coding: service.coding))
+            .wrapped(in: above.compactMap { $0 })
         startsInline =
             download == nil && transport.canStartInline && (middleware + network).allSatisfy(\.canStartInline)
         self.download = download

@@ -14,7 +14,8 @@ struct NetworkMiddleware: Middleware {
             if request.wantsStream, response.isSuccess { try Self.makeLive(&response, to: request) }
             return response
         }
-        var response = try await next.wrapped(in: stages + [RequestCheck(coding: coding), recorder]).send(request)
+        let top = next.wrapped(in: [recorder]).wrapped(inUsers: stages, check: RequestCheck(coding: coding))
+        var response = try await top.send(request)
         response.context.insert(Response.Sent(requests: sent.current))
         response.fillIn(request: request, coding: coding)
         try response.checkBodyIsPresent(for: request)

@@ -1,6 +1,6 @@
 /// Elements that are parsed in batches from bytes that have already arrived, so that taking one needs no work.
 package struct ReadAhead<Element> {
-    private static var maxBatchSize: Int { 1024 }
+    private static var maxBatchSize: Int { 4096 }
 
     private var batch: IndexingIterator<[Element]> = [].makeIterator()
     /// Held back until the elements before it have been taken.
