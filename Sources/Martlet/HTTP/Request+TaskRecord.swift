@@ -11,13 +11,9 @@ extension Request {
 
         let facts = Locked(Facts())
 
-        // Inlined, what takes this lock would enlarge the async frames that a request holds while it waits.
-
-        @inline(never)
         func beginExchange() { facts.withLock { $0.exchanges += 1 } }
 
         /// Stops counting an exchange if its error says that no server saw it.
-        @inline(never)
         func endExchange(with error: any Error) {
             guard (error as? ServiceError)?.isUnsent == true else { return }
             facts.withLock { facts in
@@ -28,11 +24,9 @@ extension Request {
     }
 
     /// Counts a further attempt toward ``ServiceError/attempts``. A middleware that retries calls this.
-    @inline(never)
     public func countRetry() { record?.facts.withLock { $0.retries += 1 } }
 
     /// Calls these query parameters harmless, so that the request's description and its task's errors show their values.
-    @inline(never)
     public mutating func keepReadable(_ names: [String]) {
         guard !names.isEmpty else { return }
         guard let record else { return context.insert(ReadableNames(names: readableNames + names)) }

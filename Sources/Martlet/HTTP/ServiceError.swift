@@ -68,6 +68,7 @@ public struct ServiceError: Error, Sendable {
     private var secrets: [String] { (requests + [response?.request]).flatMap { $0?.valuesToMaskInErrors ?? [] } }
 
     /// An error for your own transport, middleware or stub to throw.
+    @inline(never)  // Inlined, it would enlarge the async frame of each stage that can throw.
     public init(_ kind: Kind, _ message: String, response: Response? = nil, underlyingError: (any Error)? = nil) {
         self.kind = kind
         cause = message

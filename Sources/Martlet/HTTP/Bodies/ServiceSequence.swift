@@ -63,8 +63,12 @@ public struct ServiceSequence<Element>: AsyncSequence, Sendable {
 private struct TimeSlice {
     /// Not a `ContinuousClock.Instant`, whose size is known only at run time, which would slow each `next`.
     private var end: DispatchTime?
+    private var count = 0
 
     mutating func hasTimeLeft() -> Bool {
+        // Reading the clock costs much beside a short line. A slow reader uses up its slice on the first few elements.
+        count += 1
+        guard count < 16 || count.isMultiple(of: 16) else { return true }
         let now = DispatchTime.now()
         if let end { return now < end }
         end = now + .milliseconds(2)
