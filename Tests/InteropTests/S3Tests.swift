@@ -29,6 +29,8 @@
             _ = try await service.GET(path, options: [.Download(to: file)]).value
             #expect(try await Digest.of(Request.Body(file: file)) == sent)
             _ = try await service.DELETE(path).value
+            // The server has room for only a few buckets.
+            _ = try await service.DELETE().value
             let peak = try megabytes(of: "VmHWM")
             FileHandle.standardError.write(Data("Peak memory for \(path): \(peak) MiB".utf8))
             #expect(peak << 20 < 60_000_000)
