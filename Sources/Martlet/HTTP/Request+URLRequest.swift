@@ -25,27 +25,46 @@ extension Request {
 }
 
 /// Reads an `InputStream` on a queue of its own, since a read may block.
-private final class InputStreamSource: BodySource {
+private final class InputStreamSource: BodySource, Sendable {
     private static let pieceSize = 64 << 10
+    /// The streams that a source has begun to read, and has not closed yet.
+    private static let claimed = Locked<Set<ObjectIdentifier>>([])
 
     /// Only the queue uses it.
     private let stream: Unchecked<InputStream>
+    private let isOwner = Locked(false)
     private let queue = DispatchQueue(label: "martlet.input-stream")
 
     init(_ stream: InputStream) { self.stream = Unchecked(value: stream) }
 
-    deinit { queue.async { [stream] in if stream.value.streamStatus != .notOpen { stream.value.close() } } }
-
-    func next() async throws -> Data? {
-        try await runBlocking(on: queue) { [stream] in try Self.read(stream.value) }
+    deinit {
+        guard isOwner.current else { return }
+        queue.async { [stream] in
+            stream.value.close()
+            Self.claimed.withLock { _ = $0.remove(ObjectIdentifier(stream.value)) }
+        }
     }
 
-    private static func read(_ stream: InputStream) throws -> Data? {
-        if stream.streamStatus == .notOpen { stream.open() }
-        var buffer = [UInt8](repeating: 0, count: pieceSize)
-        // A stream that another request has read would pass for an empty one.
-        let count = stream.streamStatus == .closed ? -1 : stream.read(&buffer, maxLength: buffer.count)
+    func next() async throws -> Data? { try await runBlocking(on: queue) { try self.read(self.stream.value) } }
+
+    private func read(_ stream: InputStream) throws -> Data? {
+        if !isOwner.current { try claim(stream) }
+        var buffer = [UInt8](repeating: 0, count: Self.pieceSize)
+        let count = stream.read(&buffer, maxLength: buffer.count)
         guard count >= 0 else { throw ServiceError(.file, "The URLRequest's httpBodyStream cannot be read") }
         return count == 0 ? nil : Data(buffer[..<count])
+    }
+
+    /// What another request has left of a stream would pass for the whole body.
+    private func claim(_ stream: InputStream) throws {
+        let isFree = Self.claimed.withLock { claimed in
+            !claimed.contains(ObjectIdentifier(stream)) && stream.streamStatus != .closed
+                && claimed.insert(ObjectIdentifier(stream)).inserted
+        }
+        guard isFree else {
+            throw ServiceError(.file, "The URLRequest's httpBodyStream has been read; give each request a new one")
+        }
+        isOwner.withLock { $0 = true }
+        if stream.streamStatus == .notOpen { stream.open() }
     }
 }

@@ -19,6 +19,20 @@ import Testing
         #expect(Set(stub.requests.compactMap(\.deadline)).count == 3)
     }
 
+    @Test func aBodyStreamGoesWholeWithOneRequest() async throws {
+        let (stub, service) = stubbed()
+        var native = URLRequest(url: URL(string: "https://h.test/x")!)
+        native.httpMethod = "POST"
+        native.httpBodyStream = InputStream(data: Data(count: 300_000))
+        let requests = (0..<5).map { _ in Request(native) }
+        var sent = 0
+        for task in requests[1...].map({ service.request($0) }) where (try? await task.value) != nil { sent += 1 }
+        #expect(sent == 1)
+        await expectFailure(.file, "a new one") { try await service.request(requests[0]).value }
+        #expect(stub.requests.map(\.bodyText.utf8.count) == [300_000])
+        withExtendedLifetime(requests) {}
+    }
+
     @Test func aURLRequestGetsTheServicesDefaults() async throws {
         var (stub, service) = stubbed()
         service.options = [.Header("A", "default"), .Header("B", "default"), .Query(["k": 1]), .MaxResponseSize(7)]
