@@ -172,13 +172,21 @@ import Testing
         }
         let tasks = (0..<200).map { _ in service.GET() }
         try await eventually { signed.all.count == 200 && server.requests.count == 1 }
+        // A request that has been signed may not be in the queue yet, and only one transport can tell.
+        #if os(Linux)
+            let curl = service.transport as? CurlTransport
+            try await eventually { curl?.statistics.queued ?? 199 == 199 }
+            let areAllQueued = curl != nil
+        #else
+            let areAllQueued = false
+        #endif
         if isExpiryKnown { tokens.set(Token(value: "A", expires: .distantPast, account: "ada")) }
         gate.open()
         for task in tasks { #expect(try await task.value.request?.headers["Authorization"] == "Bearer B") }
         #expect(server.requests.count(where: { $0.path == "/token" }) == 1)
         // With no expiry, some more go out before the first 401 has started the refresh.
         let refused = server.requests.count(where: { $0.headers["Authorization"] == "Bearer A" })
-        #expect(refused < (isExpiryKnown ? 2 : 200))
+        #expect(refused < (isExpiryKnown && areAllQueued ? 2 : 200))
     }
 
     @Test func aRequestLeavesTheRateLimitWithTheTokenOfThatTime() async throws {

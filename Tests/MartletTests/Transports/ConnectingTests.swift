@@ -24,15 +24,14 @@
         }
 
         @Test func aSilentAddressIsPassedOverAndThenAvoided() async throws {
-            var silent = SilentPort("127.0.0.2", port)
+            let silent = try #require(SilentPort("127.0.0.2", port))
             let service = service(["127.0.0.2", "127.0.0.3", "127.0.0.1"])
             #expect(try await service.POST().value.metrics?.remoteAddress == "127.0.0.1")
-            #expect(silent.taken() != nil)
             // It now takes connections, and so would keep a request for ever.
-            let trap = try #require(SilentPort("127.0.0.2", port, isFull: false))
+            silent.makeRoom()
             for _ in 0..<3 { #expect(try await service.POST().value.text() == "here") }
             #expect(server.requests.count == 4)
-            withExtendedLifetime(trap) {}
+            withExtendedLifetime(silent) {}
         }
 
         /// A further wire would come after a second, so only libcurl's own can get past this many in time.
