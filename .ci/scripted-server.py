@@ -27,7 +27,7 @@ import h2.events
 import h2.exceptions
 import h2.settings
 from h2.errors import ErrorCodes
-from hyperframe.frame import GoAwayFrame
+from hyperframe.frame import GoAwayFrame, RstStreamFrame
 
 numbers = itertools.count(1)
 seen = collections.Counter()
@@ -64,6 +64,7 @@ class HTTP2:
         self.tasks = {}
         self.echoes = {}
         self.early_ids = {}
+        self.late_resets = {}
         self.is_mute = False
         self.last_accepted = None
         self.window_grew = asyncio.Event()
@@ -106,6 +107,9 @@ class HTTP2:
         elif isinstance(event, h2.events.DataReceived):
             received[self.early_ids.get(stream)] += len(event.data)
             self.h2.acknowledge_received_data(event.flow_controlled_length, stream)
+        elif isinstance(event, h2.events.StreamEnded) and stream in self.late_resets:
+            for code in self.late_resets.pop(stream):
+                self.writer.write(RstStreamFrame(stream, error_code=int(code)).serialize())
         elif isinstance(event, h2.events.StreamEnded) and stream in self.requests:
             self.tasks[stream] = asyncio.create_task(self.run(stream, *self.requests.pop(stream)))
         elif isinstance(event, h2.events.StreamReset):
@@ -159,6 +163,9 @@ class HTTP2:
         self.early_ids[stream] = query.get("id")
         if "closes" in query:
             self.writer.close()
+        elif "late" in query:
+            # These resets arrive as if they had crossed the body's last frame.
+            self.late_resets[stream] = query["late"].split(",")
         elif "reads" not in query:
             self.h2.reset_stream(stream, ErrorCodes.NO_ERROR)
 

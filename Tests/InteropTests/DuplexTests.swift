@@ -78,6 +78,16 @@
             #expect(try await stream.data() == Data("early".utf8))
         }
 
+        /// NO_ERROR and then STREAM_CLOSED, or CANCEL and then NO_ERROR.
+        @Test(arguments: [("0,5", true), ("8,0", false)])
+        func theFirstResetThatCrossesAnUploadsEndDecides(codes: String, succeeds: Bool) async throws {
+            let (outgoing, continuation) = AsyncStream<Data>.makeStream()
+            let stream = try await Server.scripted.secure().stream(
+                .POST, "/early?status=200&late=\(codes)", options: [.BodyStream(outgoing)])
+            continuation.finish()
+            #expect((try? await stream.data()) == (succeeds ? Data("early".utf8) : nil))
+        }
+
         @Test(arguments: ["status=200", "chunked=1"])
         func anUploadThatStaysQuietAfterAWholeResponseIsNoSuccess(query: String) async {
             let (outgoing, continuation) = AsyncStream<Data>.makeStream()

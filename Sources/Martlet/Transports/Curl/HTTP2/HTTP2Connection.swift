@@ -199,11 +199,11 @@
                     events.append(.end, for: awaitingPingAck.removeFirst().stream.id)
                 }
             case M_NGHTTP2_RST_STREAM:
-                guard frame.resetCode != M_NGHTTP2_NO_ERROR,
-                    let index = awaitingPingAck.firstIndex(where: { $0.stream.id == frame.hd.stream_id })
-                else { return }
-                let status: Int = awaitingPingAck.remove(at: index).stream.status ?? 0
-                events.append(.failed(.error(ServiceError.uploadCutShort(after: status))), for: frame.hd.stream_id)
+                // The first reset decides. A server may answer the frames that crossed it with STREAM_CLOSED.
+                let id: Int32 = frame.hd.stream_id
+                guard let index = awaitingPingAck.firstIndex(where: { $0.stream.id == id }) else { return }
+                let cut = ServiceError.uploadCutShort(after: awaitingPingAck.remove(at: index).stream.status ?? 0)
+                events.append(frame.resetCode == M_NGHTTP2_NO_ERROR ? .end : .failed(.error(cut)), for: id)
             case M_NGHTTP2_GOAWAY:
                 // nghttp2 now closes, as refused, each stream that the server will not act on.
                 capacity = 0
