@@ -115,7 +115,7 @@ import Testing
 
     @Test(arguments: [
         Reply.text("No namespace kube-system-tools for sesame-sesame", status: 404),
-        .error(ServiceError(.connection, "Lost")), .text("{"),
+        .error(ServiceError(.connection, "Lost")), .status(200).delayed(by: .seconds(600)), .text("{"),
     ])
     func namesThatALogKeepsAreReadableInErrors(reply: Reply) async {
         for middleware in [
@@ -123,24 +123,19 @@ import Testing
         ] {
             var (_, service) = stubbed(reply: reply)
             service.middleware = [middleware]
-            let task = service.GET("/pods", parameters: ["namespace": "kube-system-tools", "key": "sesame-sesame"])
-            let shown =
-                await #expect(throws: ServiceError.self) { try await task.decoded(Brewer.self) }?.description ?? ""
+            var shown = ""
+            // On a busy machine, the time may be up before the middleware has run.
+            for limit in [0.5, 5, 30] {
+                let task = service.GET(
+                    "/pods", parameters: ["namespace": "kube-system-tools", "key": "sesame-sesame"],
+                    options: [.Timeout(.seconds(limit))])
+                let error = await #expect(throws: ServiceError.self) { try await task.decoded(Brewer.self) }
+                shown = error?.description ?? ""
+                guard error?.kind == .timedOut, shown.contains("namespace=REDACTED") else { break }
+            }
             #expect(shown.contains("/pods?key=REDACTED&namespace=kube-system-tools"), "\(shown)")
             #expect(!shown.contains("sesame"))
             #expect(!shown.contains("namespace REDACTED"))
         }
-    }
-
-    @Test func soAreTheyAfterATimeout() async {
-        var (_, service) = stubbed(reply: .status(200).delayed(by: .seconds(600)))
-        service.middleware = [.log(keeping: ["page"]) { _ in }]
-        var shown = ""
-        // On a busy machine, the time may be up before the middleware has run.
-        for limit in [0.1, 1, 5, 30] where !shown.contains("page=2") {
-            let task = service.GET("/?key=sesame-sesame&page=2", options: [.Timeout(.seconds(limit))])
-            shown = await #expect(throws: ServiceError.self) { try await task.value }?.description ?? ""
-        }
-        #expect(shown.contains(".Timeout") && shown.contains("key=REDACTED&page=2"), "\(shown)")
     }
 }

@@ -156,6 +156,14 @@ import Testing
         #expect(server.requests.count == 1)
     }
 
+    @available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *)
+    private final class QueueExecutor: TaskExecutor {
+        let queue = DispatchQueue(label: "executor")
+
+        func enqueue(_ job: UnownedJob) { queue.async { job.runSynchronously(on: self.asUnownedTaskExecutor()) } }
+    }
+
+    @available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *)
     @Test(arguments: Wire.allCases, [false, true])
     func requestsThatOutwaitTheirTokenGoWithTheNext(wire: Wire, isExpiryKnown: Bool) async throws {
         var (server, service) = try wire.connect()
@@ -163,8 +171,16 @@ import Testing
         let tokens = TokenSource(token: Token(value: "A", account: "ada")) { [service] _ in
             Token(value: try await service.POST("/token").value.text())
         }
-        let (gate, signed) = (Gate(), Log<Bool>())
-        service.middleware = [.bearer(tokens), .prepare { _ in signed.add(true) }]
+        let (gate, signed, executor) = (Gate(), Log<Bool>(), QueueExecutor())
+        service.middleware = [.bearer(tokens)]
+        service.networkMiddleware = [
+            ClosureMiddleware { request, next in
+                try await withTaskExecutorPreference(executor) {
+                    signed.add(true)
+                    return try await next.send(request)
+                }
+            }
+        ]
         server.on(.POST, "/token", reply: .text("B"))
         server.on(.GET, "/") { request in
             try await gate.wait()
@@ -172,21 +188,15 @@ import Testing
         }
         let tasks = (0..<200).map { _ in service.GET() }
         try await eventually { signed.all.count == 200 && server.requests.count == 1 }
-        // A request that has been signed may not be in the queue yet, and only one transport can tell.
-        #if os(Linux)
-            let curl = service.transport as? CurlTransport
-            try await eventually { curl?.statistics.queued ?? 199 == 199 }
-            let areAllQueued = curl != nil
-        #else
-            let areAllQueued = false
-        #endif
+        // Each is in the transport's queue once its job has ended.
+        executor.queue.sync {}
         if isExpiryKnown { tokens.set(Token(value: "A", expires: .distantPast, account: "ada")) }
         gate.open()
         for task in tasks { #expect(try await task.value.request?.headers["Authorization"] == "Bearer B") }
         #expect(server.requests.count(where: { $0.path == "/token" }) == 1)
         // With no expiry, some more go out before the first 401 has started the refresh.
         let refused = server.requests.count(where: { $0.headers["Authorization"] == "Bearer A" })
-        #expect(refused < (isExpiryKnown && areAllQueued ? 2 : 200))
+        #expect(refused < (isExpiryKnown ? 2 : 200))
     }
 
     @Test func aRequestLeavesTheRateLimitWithTheTokenOfThatTime() async throws {
