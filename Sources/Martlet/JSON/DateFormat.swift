@@ -57,7 +57,10 @@ extension JSONCoding {
             case .day(let zone): text = Self.localTimeText(of: date, in: zone)?.cut(at: "T").head
             }
             guard let text else {
-                throw EncodingError.invalid(date, "the date lies outside the years 0 to 9999", at: encoder.codingPath)
+                // To describe a date that is not a number would trap.
+                let seconds = date.timeIntervalSince1970
+                throw EncodingError.invalid(
+                    seconds, "the date lies outside the years 0 to 9999", at: encoder.codingPath)
             }
             try text.encode(to: encoder)
         }

@@ -32,12 +32,12 @@ extension JSONCoding {
             return try JSONWriter.write(JSON.parse(foundation.encode(model)), pretty: false, strict: true)
         } catch {
             var steps: [PathStep] = path()
-            var cause = "\(error)"
+            var cause: String?
             if case EncodingError.invalidValue(_, let context) = error {
                 steps += context.codingPath.map(PathStep.init)
                 cause = context.debugDescription
             }
-            let message = "Cannot encode the value at \(PathStep.text(steps)): \(cause)"
+            let message = "Cannot encode the value at \(PathStep.text(steps)): \(cause ?? "\(error)")"
             throw Problem(.badInput, message, underlyingError: error)
         }
     }

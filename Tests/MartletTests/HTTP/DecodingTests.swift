@@ -66,6 +66,38 @@ import Testing
         }
     }
 
+    /// Foundation's own calendar is Julian before 1582, so the test counts the days itself.
+    @Test func everyMonthOfTheYears0To9999() throws {
+        var texts: [String] = []
+        var dates: [Date] = []
+        var start = -62_167_219_200.0
+        for year in 0...9999 {
+            let isLeap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)
+            for (month, days) in zip(1..., [31, isLeap ? 29 : 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]) {
+                let prefix = String(10_000 + year).dropFirst() + "-" + String(100 + month).dropFirst()
+                texts += ["\(prefix)-01T00:00:00Z", "\(prefix)-\(days)T23:59:59Z"]
+                dates.append(Date(timeIntervalSince1970: start))
+                start += Double(days) * 86_400
+                dates.append(Date(timeIntervalSince1970: start - 1))
+            }
+        }
+        let body = try JSONEncoder().encode(texts)
+        #expect(try response(body).decode([Date].self).elementsEqual(dates))
+        let written = try WebService(baseURLString: "https://h.test").makeRequest(.PUT, options: [.BodyJSON(dates)])
+        #expect(written.body?.inMemory?.elementsEqual(body) == true)
+    }
+
+    @Test func datesThatDoNotExist() async throws {
+        for day in ["1900-02-29", "2100-02-29", "2024-02-30", "2024-04-31", "9999-12-32", "2024-13-01", "2024-01-00"] {
+            await expectFailure(.decoding, "RFC 3339") { try response("\"\(day)\"".data).decode(Date.self) }
+        }
+        for seconds in [-62_167_219_201, 253_402_300_800, 1e19, -1e300, .infinity, .nan] {
+            await expectFailure(.invalidRequest, "years 0 to 9999") {
+                try await sent { $0.PUT(options: [.BodyJSON([Date(timeIntervalSince1970: seconds)])]) }
+            }
+        }
+    }
+
     @Test func codersAreConfigurable() async throws {
         struct Visit: Codable, Equatable { let firstSeen: Date }
         var (stub, service) = stubbed()

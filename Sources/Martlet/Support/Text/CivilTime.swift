@@ -1,8 +1,10 @@
 import Foundation
 
-/// A Gregorian date and time in UTC.
+/// A Gregorian date and time in UTC, in the years 0 to 9999.
 ///
-/// Foundation's formatters each read only one format, turn 30 February into March, and keep only milliseconds.
+/// Foundation's formatters each read only one format, turn 30 February into March, and keep only milliseconds. The C
+/// library's functions end in 2038 on a watch, where `time_t` has 32 bits. So has `Int`, which must never hold seconds
+/// since 1970.
 struct CivilTime {
     var year: Int
     var month: Int
@@ -11,34 +13,44 @@ struct CivilTime {
     var minute = 0
     var second = 0
 
-    private static let years: ClosedRange<Int> = 0...9999
-    /// The calendar repeats itself every 400 years.
-    private static let secondsIn400Years: TimeInterval = 146_097 * 24 * 3600
+    private static let years: Range<Int> = 0..<10_000
+    private static let secondsInDay: Int64 = 24 * 3600
+    /// The number of 1 January 1970. Day 0 is 1 January of the year 0.
+    private static let epochDay = 719_528
 
     /// Nil if the fields are not a valid date and time. A leap second counts as the second after it.
     var date: Date? {
-        guard Self.years.contains(year), (1...12).contains(month), (1...31).contains(day) else { return nil }
+        guard Self.years.contains(year), (1...12).contains(month), day >= 1 else { return nil }
         guard hour < 24, minute < 60, second <= 60 else { return nil }
-        // Apple's `timegm` refuses years before 1900, so add five 400-year cycles, and subtract them from the result.
-        let cycles = year < 1900 ? 5 : 0
-        var fields = tm()
-        fields.tm_year = Int32(year + cycles * 400 - 1900)
-        fields.tm_mon = Int32(month - 1)
-        fields.tm_mday = Int32(day)
-        let midnight: time_t = timegm(&fields)
-        // `timegm` rolls 30 February over into March, and corrects the fields to match.
-        guard midnight != -1, fields.tm_mday == Int32(day) else { return nil }
-        let startOfDay = TimeInterval(midnight) - TimeInterval(cycles) * Self.secondsIn400Years
-        return Date(timeIntervalSince1970: startOfDay + TimeInterval(hour * 3600 + minute * 60 + second))
+        let dayNumber = Self.firstDay(year: year, month: month) + day - 1
+        guard dayNumber < Self.firstDay(year: year, month: month + 1) else { return nil }
+        let seconds = Int64(dayNumber - Self.epochDay) * Self.secondsInDay + Int64(hour * 3600 + minute * 60 + second)
+        return Date(timeIntervalSince1970: TimeInterval(seconds))
     }
 
-    /// The time at a whole second since 1970, for the years 0 to 9999.
+    /// The time at a whole second since 1970; nil outside the years 0 to 9999.
     static func at(_ seconds: Double) -> CivilTime? {
-        var fields = tm()
-        guard var moment = time_t(exactly: seconds), gmtime_r(&moment, &fields) != nil else { return nil }
-        let time = CivilTime(
-            year: Int(fields.tm_year) + 1900, month: Int(fields.tm_mon) + 1, day: Int(fields.tm_mday),
-            hour: Int(fields.tm_hour), minute: Int(fields.tm_min), second: Int(fields.tm_sec))
-        return years.contains(time.year) ? time : nil
+        guard let sinceDayZero = Int64(exactly: seconds + Double(Int64(epochDay) * secondsInDay)),
+            (0..<Int64(firstDay(year: years.upperBound, month: 1)) * secondsInDay).contains(sinceDayZero)
+        else { return nil }
+        let (dayNumber, time) = (Int(sinceDayZero / secondsInDay), Int(sinceDayZero % secondsInDay))
+        // Each estimate is never too low, and soon corrected.
+        var year = dayNumber / 365
+        while firstDay(year: year, month: 1) > dayNumber { year -= 1 }
+        var month = min((dayNumber - firstDay(year: year, month: 1)) / 28 + 1, 12)
+        while firstDay(year: year, month: month) > dayNumber { month -= 1 }
+        return CivilTime(
+            year: year, month: month, day: dayNumber - firstDay(year: year, month: month) + 1, hour: time / 3600,
+            minute: time / 60 % 60, second: time % 60)
+    }
+
+    /// The number of a month's first day. Month 13 is the next year's January.
+    private static func firstDay(year: Int, month: Int) -> Int {
+        // The leap days that have passed are those of the years below this one, of which the year 0 has one.
+        let limit = month > 2 ? year + 1 : year
+        let leapDays = (limit + 3) / 4 - (limit + 99) / 100 + (limit + 399) / 400
+        // This gives the months their 30 or 31 days, and February 30.
+        let daysBeforeMonth = (367 * month - 362) / 12 - (month > 2 ? 2 : 0)
+        return 365 * year + leapDays + daysBeforeMonth
     }
 }
