@@ -27,6 +27,17 @@
             #expect(await failure(of: service.GET("/ok"))?.kind == .connection)
         }
 
+        /// Linux's URLSession meets a reset only in a process of its own.
+        @Test func soItIsThroughURLSession() async {
+            await #expect(processExitsWith: .success) {
+                for way in ["close", "reset"] {
+                    var service = try await Server.listen("hang_up=1&by=\(way)")
+                    service.transport = URLSessionTransport()
+                    #expect(await failure(of: service.GET("/ok"))?.kind == .connection)
+                }
+            }
+        }
+
         @Test(arguments: ["close", "reset"]) func eventsOutliveAHangUpInTheHandshake(way: String) async throws {
             let service = try await Server.listen("hang_up=2&by=\(way)")
             let events = service.events("/last-tick")

@@ -9,9 +9,9 @@ public struct ServiceError: Error, Sendable {
     public enum Kind: Sendable, Hashable {
         /// The URL, a parameter, a header or a setting cannot be used. Nothing was sent.
         case invalidRequest
-        /// The server could not be reached, or its response was cut short or was not HTTP.
+        /// The server could not be reached, the connection was cut, or the response was not HTTP.
         case connection
-        /// The TLS handshake failed, or the server's certificate was not trusted.
+        /// The TLS handshake was refused, or the server's certificate was not trusted.
         case tls
         /// Connecting took too long, the connection fell silent, or the task's deadline passed.
         case timedOut
@@ -156,7 +156,7 @@ func withServiceErrors<Value>(_ work: () throws -> Value) throws -> Value {
     do { return try work() } catch let problem as Problem { throw ServiceError(problem) }
 }
 
-extension ServiceError: CustomStringConvertible, LocalizedError {
+extension ServiceError: CustomStringConvertible {
     /// The message, the server's own reason for a failed status, the request that it is about, and any retries.
     public var description: String {
         let failed: Response? = kind == .status ? response : nil
@@ -169,24 +169,5 @@ extension ServiceError: CustomStringConvertible, LocalizedError {
         }
         if attempts > 1 { details.append("after \(attempts) attempts") }
         return details.isEmpty ? text : "\(text) (\(details.joined(separator: ", ")))"
-    }
-
-    public var errorDescription: String? { description }
-}
-
-extension Error {
-    /// The status of the response that this error is about, if it is a ``ServiceError`` that has one.
-    public var statusCode: Int? { (self as? ServiceError)?.response?.statusCode }
-
-    /// Whether the work was cancelled, so that there is nothing to show a user.
-    public var isCancellation: Bool {
-        self is CancellationError || (self as? ServiceError)?.kind == .cancelled
-            || (self as? URLError)?.code == .cancelled
-    }
-
-    /// The API's own error model, if this is a `status` failure whose body decodes as one.
-    public func responseBody<Model: Decodable>(as type: Model.Type = Model.self) -> Model? {
-        guard let error = self as? ServiceError, error.kind == .status else { return nil }
-        return try? error.response?.decode(type)
     }
 }

@@ -100,6 +100,9 @@
             dials[wire.id]?.claim(address, failedAt: failedAddresses.time(of: address)) ?? false
         }
 
+        /// The addresses that a wire, and the others in its race, have tried.
+        func addressesTried(with wire: CurlWire) -> Set<IPAddress> { dials[wire.id]?.tried ?? [] }
+
         private func deadline(of dial: Dial) -> Dial.Instant {
             dial.startedAt + settings.rules.connectTimeout + Self.extraTime
         }

@@ -5,6 +5,7 @@
     extension CurlWire {
         /// A name lookup and a handshake need about this many descriptors.
         private static let descriptorsToConnect = 4
+        private static let noRoute = POSIXError(.ENETUNREACH)
 
         /// Why the wire could not be opened, and how far it came.
         func dialError(for code: Int32) -> ServiceError {
@@ -46,21 +47,38 @@
         private func connectError(for code: Int32, detail: String) -> ServiceError? {
             switch code {
             case M_CURLE_COULDNT_RESOLVE_HOST:
-                return ServiceError(.connection, "\(detail); check the host's name and the network")
+                return ServiceError(
+                    .connection, "\(detail); check the host's name and the network", underlyingError: lookupCause)
             case M_CURLE_COULDNT_RESOLVE_PROXY:
                 // libcurl's message may quote the proxy's URL, password included.
                 return ServiceError(
-                    .connection, "The proxy cannot be found\(route); check its URL, or the proxy variables")
+                    .connection, "The proxy cannot be found\(route); check its URL, or the proxy variables",
+                    underlyingError: lookupCause)
             case M_CURLE_COULDNT_CONNECT where proxy != nil && lastAddress == nil:
                 return ServiceError(.connection, "The proxy's URL cannot be used; check the proxy variables")
             case M_CURLE_COULDNT_CONNECT:
                 let cause = socketError == 0 ? Int32(clamping: info(M_CURLINFO_OS_ERRNO, 0)) : socketError
                 let reason = cause == 0 ? "" : " (\(String(cString: strerror(cause))))"
                 let peer = proxy?.name ?? lastAddress?.withPort ?? "the socket"
+                if hasNoRoute(failingWith: cause) {
+                    return ServiceError(
+                        .connection, "Failed to connect to \(peer)\(reason); this machine has no route there",
+                        underlyingError: Self.noRoute)
+                }
                 let advice = "check that the \(proxy == nil ? "server" : "proxy") runs at that address"
                 return ServiceError(.connection, "Failed to connect to \(peer)\(reason); \(advice)")
             default: return nil
             }
+        }
+
+        /// libcurl does not say why a lookup failed.
+        private var lookupCause: POSIXError? { Routing.hasNetwork ? nil : Self.noRoute }
+
+        /// libcurl reports the error of one address, which says nothing about the host's others.
+        private func hasNoRoute(failingWith cause: Int32) -> Bool {
+            let tried: Set<IPAddress> = connector.addressesTried(with: self)
+            if tried.count == 1, cause == ENETUNREACH { return true }
+            return !tried.isEmpty && tried.allSatisfy(Routing.lacksRoute)
         }
 
         private static func tlsError(for code: Int32, detail: String) -> ServiceError? {
@@ -75,7 +93,7 @@
             case _ where code == M_CURLE_SSL_CERTPROBLEM || detail.contains("private key"):
                 return ServiceError(
                     .tls, "The client certificate cannot be used; check its key and password (\(detail))")
-            case M_CURLE_SSL_CONNECT_ERROR where disconnectMessages.contains(where: detail.contains):
+            case M_CURLE_SSL_CONNECT_ERROR where TLSMessages.meansDisconnect(detail):
                 return ServiceError(.connection, "The connection was lost during the TLS handshake (\(detail))")
             case M_CURLE_SSL_CONNECT_ERROR, M_CURLE_SSL_CIPHER, M_CURLE_SSL_CACERT_BADFILE, M_CURLE_SSL_CLIENTCERT:
                 return ServiceError(.tls, "The TLS handshake failed (\(detail))")
@@ -89,12 +107,6 @@
             let advice = "If its authority is your own, pass that as CurlTransport(tls: .init(caFile:)), or as caPEM"
             return ServiceError(.tls, "The server's certificate is not trusted (\(reason)). \(advice)")
         }
-
-        /// The TLS libraries' messages for a peer that has disconnected. libcurl gives the same code as for any failed
-        /// handshake.
-        private static let disconnectMessages: [String] = [
-            "SSL_ERROR_SYSCALL", "reset by", "unexpected eof", "Broken pipe", "non-properly terminated",
-        ]
 
         private func otherError(for code: Int32, detail: String) -> ServiceError {
             switch code {
