@@ -9,3 +9,19 @@ extension Stream {
         outputStream: UnsafeMutablePointer<OutputStream?>?
     ) {}
 }
+
+extension URLRequest {
+    var allowsExpensiveNetworkAccess: Bool {
+        get { true }
+        set {}
+    }
+
+    var allowsConstrainedNetworkAccess: Bool {
+        get { true }
+        set {}
+    }
+}
+
+extension URLSessionConfiguration {
+    var waitsForConnectivity: Bool { false }
+}

@@ -14,8 +14,8 @@ extension Request {
 
     /// Another request for a middleware to send on the way, as for a token. Its response is held in memory.
     ///
-    /// It has this one's service, deadline, idle timeout and size limit, and none of its headers, body, context or
-    /// file.
+    /// It has this one's service, deadline, idle timeout, size limit and networks, and none of its headers, body,
+    /// context or file.
     public func related(_ method: Method = .GET, url: URL, headers: Headers = Headers(), body: Body? = nil) -> Request {
         var request = Request(method, url: url, headers: headers, body: body)
         request.serviceOrigin = serviceOrigin
@@ -23,6 +23,7 @@ extension Request {
         request.startedAt = startedAt
         request.idleTimeout = idleTimeout
         request.maxResponseSize = maxResponseSize
+        request.avoidedNetworks = avoidedNetworks
         request.record = TaskRecord()
         return request
     }

@@ -1,15 +1,32 @@
 import Foundation
 
 extension Request {
-    /// The method, URL, headers, body, cache policy, idle timeout and use of cookies of a `URLRequest`.
+    /// In the context of a request that was made from a `URLRequest`: that one, without its headers and body.
+    struct FoundationSettings: Sendable {
+        private(set) var native: URLRequest
+
+        init(_ original: URLRequest) {
+            native = original
+            native.httpBody = nil
+            native.httpBodyStream = nil
+            for (name, _) in original.allHTTPHeaderFields ?? [:] { native.setValue(nil, forHTTPHeaderField: name) }
+        }
+    }
+
+    /// The method, URL, headers, body, cache policy, idle timeout, networks and use of cookies of a `URLRequest`.
+    ///
+    /// Its other settings, such as its service type, travel with the request to a `URLSession`.
     ///
     /// Its `httpBodyStream` can be sent once. With no URL, the request fails when it is sent.
     public init(_ native: URLRequest) {
         let url = native.url ?? URL(fileURLWithPath: "/")
         self.init(Method(native.httpMethod ?? "GET"), url: url, headers: Headers(native.allHTTPHeaderFields ?? [:]))
         handlesCookies = native.httpShouldHandleCookies
-        // A `URLRequest` always has a cache policy and a timeout. Treat its default values as unset, so that a
-        // service's defaults apply.
+        // On Linux, to change a copy of one that has no URL traps.
+        if native.url != nil { context.insert(FoundationSettings(native)) }
+        // A `URLRequest` has a value for every setting. Treat its default values as unset, so that a service's defaults
+        // apply.
+        if !native.avoidedNetworks.isEmpty { avoidedNetworks = native.avoidedNetworks }
         let standard = URLRequest(url: url)
         if native.cachePolicy != standard.cachePolicy { cachePolicy = native.cachePolicy }
         if native.timeoutInterval > 0, native.timeoutInterval != standard.timeoutInterval {

@@ -115,6 +115,12 @@ public struct Request: Sendable {
         set { fields.handlesCookies = newValue }
     }
 
+    /// The kinds of network that it must not use, by ``Option/AvoidNetworks(_:)``.
+    public var avoidedNetworks: Networks {
+        get { fields.avoidedNetworks ?? [] }
+        set { fields.avoidedNetworks = newValue }
+    }
+
     /// The limit on the whole task, if ``Option/Timeout(_:)`` was given.
     public var timeout: Duration? {
         get { fields.timeout }
@@ -180,6 +186,7 @@ public struct Request: Sendable {
         var maxMessageSize: Int?
         var authenticates: Bool?
         var followsRedirects: Bool?
+        var avoidedNetworks: Networks?
         var timeout: Duration?
         var deadline: ContinuousClock.Instant?
         var startedAt: ContinuousClock.Instant?
@@ -232,6 +239,7 @@ public struct Request: Sendable {
         fill(\.maxDownloadSize)
         fill(\.maxMessageSize)
         fill(\.followsRedirects)
+        fill(\.avoidedNetworks)
         fill(\.authenticates)
         fill(\.timeout)
         fill(\.acceptsStatus)

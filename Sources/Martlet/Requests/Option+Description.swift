@@ -26,6 +26,7 @@ extension Request.Option: CustomStringConvertible {
         case .AcceptStatus: "AcceptStatus"
         case .Authenticate: "Authenticate"
         case .FollowRedirects: "FollowRedirects"
+        case .AvoidNetworks: "AvoidNetworks"
         case .MaxResponseSize: "MaxResponseSize"
         case .MaxDownloadSize: "MaxDownloadSize"
         case .MaxMessageSize: "MaxMessageSize"

@@ -15,6 +15,7 @@ extension Request.Option {
         case .IdleTimeout(let limit): request.idleTimeout = limit
         case .AcceptStatus(let accepts): request.acceptsStatus = accepts
         case .FollowRedirects(let follows): request.followsRedirects = follows
+        case .AvoidNetworks(let networks): request.avoidedNetworks = networks
         case .MaxResponseSize(let limit): request.maxResponseSize = limit
         case .MaxDownloadSize(let limit): request.maxDownloadSize = limit
         case .MaxMessageSize(let limit): request.maxMessageSize = limit

@@ -56,6 +56,8 @@ extension Request {
         case Authenticate(Bool)
         /// Whether redirects are followed, as they are by default.
         case FollowRedirects(Bool)
+        /// Kinds of network that the request must not use. With no other, it fails as offline. Linux ignores this.
+        case AvoidNetworks(Request.Networks)
         /// How many bytes of a body may be held in memory, after decompression; 512 MiB by default.
         case MaxResponseSize(Int)
         /// How many bytes a downloaded file may have, after decompression. There is no limit by default.

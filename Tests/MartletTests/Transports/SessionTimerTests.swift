@@ -65,6 +65,41 @@ import Testing
         #expect(try await queued.outcome.get().statusCode == 200)
     }
 
+    /// Only Apple's session waits for connectivity, so the test makes its call.
+    @Test func aWaitForConnectivityIsNotSilence() async throws {
+        let drip = Drip()
+        server.on(.GET, "/", reply: .chunks(drip, headers: ["Content-Type": "text/event-stream"]).stalled(after: 1))
+        let reason = Request.WaitReason()
+        let outcome = try start {
+            $0.wantsStream = true
+            $0.deadline = .now + .seconds(3600)
+            $0.context.insert(reason)
+        }
+        try await eventually { server.requests.count == 1 }
+        let session = try #require(driver.session)
+        await withCheckedContinuation { done in
+            // It calls back on the delegate's queue.
+            session.getAllTasks { [driver] tasks in
+                for task in tasks { driver.urlSession(session, taskIsWaitingForConnectivity: task) }
+                done.resume()
+            }
+        }
+        for _ in 0..<3 { clock.advance(by: .seconds(600)) }
+        #expect(reason.timeoutError.message.contains("waiting for a network"))
+        drip.semaphore.signal()
+        var pieces = try #require(try await outcome.outcome.get().stream).makeAsyncIterator()
+        #expect(try await pieces.next() == "x".data)
+        #expect(!reason.timeoutError.message.contains("network"))
+        clock.advance(by: .seconds(60))
+        await expectFailure(.timedOut, "silent for 60 s") { try await pieces.next() }
+    }
+
+    @Test(arguments: [true, false]) func theSessionTimesTheSilenceAfterSuchAWait(waits: Bool) {
+        let transfer = SessionTransfer(Request(url: server.url), outcome: Promise(), transport: URLSessionTransport())
+        let task = transfer.makeTask(in: .shared, waitsForConnectivity: waits)
+        #expect(task.originalRequest?.timeoutInterval == (waits ? 61 : SessionDriver.noTimeout))
+    }
+
     /// Only Apple's session waits for a stream, so the test plays the session.
     @Test func aSlowUploadStreamIsNotSilence() async throws {
         let (body, continuation) = AsyncStream<Data>.makeStream()

@@ -98,6 +98,14 @@ extension Request {
             return data
         }
 
+        /// Nil unless the body is all of one file.
+        var wholeFilePath: String? {
+            guard let segments, segments.count == 1, case .file(let path, let status, _) = segments[0] else {
+                return nil
+            }
+            return status.size == length ? path : nil
+        }
+
         var readsFile: Bool { segments?.contains { if case .file = $0 { true } else { false } } ?? false }
 
         static func segment(of url: URL, range: Range<Int64>?) throws -> Segment {

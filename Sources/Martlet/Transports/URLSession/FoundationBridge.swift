@@ -1,8 +1,28 @@
 import Foundation
 
 extension URLRequest {
-    /// The method, URL and headers of a validated request.
-    init(_ request: Request) {
+    /// A request as it stands, with its body and settings. To have it signed, use a service's `urlRequest(for:)`.
+    ///
+    /// A whole file becomes the `httpBodyStream`, and any other body is read into `httpBody`. A body stream cannot be
+    /// awaited here, so call ``Request/withWholeBody()`` first. A body that cannot be read becomes a stream that fails.
+    public init(_ request: Request) {
+        self.init(headOf: request)
+        httpShouldHandleCookies = request.handlesCookies
+        cachePolicy = request.cachePolicy
+        if timeoutInterval != request.idleTimeout.timeInterval { timeoutInterval = request.idleTimeout.timeInterval }
+        guard let body = request.body else { return }
+        if body.wholeFilePath != nil {
+            httpBodyStream = UploadStream.file(of: request)
+            setValue(String(body.length), forHTTPHeaderField: Request.Headers.contentLength)
+        } else if let data = try? body.data() {
+            httpBody = data
+        } else {
+            httpBodyStream = UploadStream.failing
+        }
+    }
+
+    /// The method, URL, headers and networks of a request, and the settings of the `URLRequest` that it was made from.
+    init(headOf request: Request) {
         var url = request.url
         #if canImport(FoundationNetworking)
             // An IPv6 literal reaches libcurl whole only if it is escaped.
@@ -12,27 +32,42 @@ extension URLRequest {
                 url = URL(string: text.cut(at: "[").head + host + (text.cut(at: "]").tail ?? "")) ?? url
             }
         #endif
-        self.init(url: url)
+        self = request.context[Request.FoundationSettings.self]?.native ?? URLRequest(url: url)
+        self.url = url
         httpMethod = request.method.rawValue
+        avoidedNetworks = request.avoidedNetworks
         for (name, _) in request.headers {
-            var value: String? = request.headers[name]
-            if SessionQuirks.hasLatin1Headers { value = value.map { String(latin1: request.headers.bytes(of: $0)) } }
-            setValue(value, forHTTPHeaderField: name)
+            setValue(request.headers.foundationValue(for: name), forHTTPHeaderField: name)
         }
     }
 }
 
+extension HTTPURLResponse {
+    /// The status, URL and headers of a response. The values of a repeated header are joined by commas.
+    public convenience init(_ response: Response) {
+        var fields: [String: String] = [:]
+        var rest = response.headers
+        while let name = rest.first?.name {
+            fields[name] = rest.foundationValue(for: name)
+            rest[name] = nil
+        }
+        // It is failable by Objective-C's custom, and refuses no value.
+        self.init(url: response.url, statusCode: response.statusCode, httpVersion: nil, headerFields: fields)!
+    }
+}
+
+extension Request.Headers {
+    fileprivate func foundationValue(for name: String) -> String? {
+        SessionQuirks.hasLatin1Headers ? self[name].map { String(latin1: bytes(of: $0)) } : self[name]
+    }
+}
+
 extension Response {
-    /// The head of Foundation's response.
-    init(_ native: URLResponse, to request: Request) throws {
-        guard let http = native as? HTTPURLResponse else { throw ServiceError(.connection, "The response is not HTTP") }
-        let fields: [(String, String)] = http.allHeaderFields.map {
+    /// What a `URLSession` of your own has received. Its status is not checked, and its ``coding`` is the standard one.
+    public init(_ native: HTTPURLResponse, data: Data = Data()) {
+        let fields: [(String, String)] = native.allHeaderFields.map {
             ($0.key.base as? String ?? "", $0.value as? String ?? "")
         }
-        let punctuation = ": \r\n".utf8.count
-        var size = 0
-        for (name, value) in fields { size += name.utf8.count + value.utf8.count + punctuation }
-        guard size <= Request.Headers.sizeLimit else { throw ServiceError.headTooLarge }
         var headers = Request.Headers()
         for (name, value) in fields.sorted(by: { $0.0 < $1.0 }) {
             for value in name.equalsIgnoringCase("Set-Cookie") ? Self.cookies(in: value) : [value] {
@@ -43,7 +78,18 @@ extension Response {
                 }
             }
         }
-        self.init(statusCode: http.statusCode, headers: headers, url: request.url)
+        let url = native.url ?? URL(fileURLWithPath: "/")
+        self.init(statusCode: native.statusCode, headers: headers, url: url, data: data)
+    }
+
+    /// The head of Foundation's response, if it is HTTP and within the limit.
+    init(_ native: URLResponse, to request: Request) throws {
+        guard let http = native as? HTTPURLResponse else { throw ServiceError(.connection, "The response is not HTTP") }
+        self.init(http)
+        url = request.url
+        let punctuation = ": \r\n".utf8.count
+        let size = headers.reduce(0) { $0 + $1.name.utf8.count + $1.value.utf8.count + punctuation }
+        guard size <= Request.Headers.sizeLimit else { throw ServiceError.headTooLarge }
     }
 
     /// Foundation joins `Set-Cookie` fields with commas. A comma starts a new one only before `name=`.

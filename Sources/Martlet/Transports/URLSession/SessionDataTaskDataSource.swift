@@ -32,11 +32,10 @@ struct DataSourceTransport: Transport {
 
     func send(_ request: Request) async throws -> Response {
         try request.refuseHandshake("A dataTaskSource has no WebSockets; use a service without one")
-        var native = URLRequest(request)
-        native.httpBody = try await request.withWholeBody().body?.data()
-        native.httpShouldHandleCookies = request.handlesCookies
-        native.cachePolicy = request.cachePolicy
-        native.timeoutInterval = request.idleTimeout.timeInterval.rounded(.up) + 1
+        var whole = request
+        whole.body = try await request.withWholeBody().body.map { Request.Body(try $0.data()) }
+        var native = URLRequest(whole)
+        native.timeoutInterval = request.sessionTimeout
         let sentURL: URL? = native.url
         let outcome = Promise<Response>()
         let task: URLSessionDataTask? = source.dataTaskWithRequest(native) { data, nativeResponse, error in
@@ -67,7 +66,8 @@ struct DataSourceTransport: Transport {
                 task.delegate = stopper
                 task.resume()
             }
-            watch(task, of: request, bytesMoved: 0, outcome: outcome)
+            // Only the session's own timer can tell silence from a wait for connectivity.
+            if !SessionQuirks.keepsTimeouts { watch(task, of: request, bytesMoved: 0, outcome: outcome) }
         } else if !outcome.isSettled {
             let silent = ServiceError.invalid("The data source returned no task and did not complete")
             Alarm(at: .now + .seconds(1)) { outcome.settle(.failure(silent)) }
@@ -97,7 +97,7 @@ struct DataSourceTransport: Transport {
         return nil
     }
 
-    /// Enforces the idle timeout. The session's own may never fire, as on Linux after a Basic challenge.
+    /// Enforces the idle timeout.
     private func watch(_ task: URLSessionDataTask, of request: Request, bytesMoved: Int64, outcome: Promise<Response>) {
         let alarm = Alarm(at: .now + request.idleTimeout) {
             let total = task.countOfBytesReceived + task.countOfBytesSent

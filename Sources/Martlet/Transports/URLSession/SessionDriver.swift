@@ -22,7 +22,8 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
     /// pile up unread.
     private let cancelQueue = DispatchQueue(label: "martlet.session.cancel")
     private let challengeHandler: URLSessionTransport.ChallengeHandler?
-    private var session: URLSession?
+    private let waitsForConnectivity: Bool
+    private(set) var session: URLSession?
     private let workCount = Locked(0)
     private var pendingCancels = 0
     /// Admitted transfers that start once no cancel is under way.
@@ -50,6 +51,11 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
         // Our limiter enforces the limit, since Foundation would count open streams against it.
         configuration.httpMaximumConnectionsPerHost = Int(Int16.max)
         self.challengeHandler = challengeHandler
+        #if canImport(FoundationNetworking)
+            waitsForConnectivity = false
+        #else
+            waitsForConnectivity = configuration.waitsForConnectivity
+        #endif
         super.init()
         session = URLSession(configuration: configuration, delegate: self, delegateQueue: DelegateQueue(on: queue))
     }
@@ -120,7 +126,7 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
             // overflow the stack.
             return queue.async { self.finish(transfer, error) }
         }
-        let task = transfer.makeTask(in: session)
+        let task = transfer.makeTask(in: session, waitsForConnectivity: waitsForConnectivity)
         transfer.task = task
         transfer.noteActivity()
         transfers[task.taskIdentifier] = transfer
@@ -209,6 +215,10 @@ final class SessionDriver: NSObject, URLSessionDataDelegate, @unchecked Sendable
             if let response = dataTask.response { try transfer.begin(response) }
             try transfer.append(data)
         }
+    }
+
+    func urlSession(_ session: URLSession, taskIsWaitingForConnectivity task: URLSessionTask) {
+        transfers[task.taskIdentifier]?.waitForNetwork()
     }
 
     func urlSession(_ session: URLSession, task: URLSessionTask, didFinishCollecting native: URLSessionTaskMetrics) {

@@ -13,6 +13,8 @@ enum SessionQuirks {
     static var canSuspend: Bool { isApple }
     /// Each character of a header's value stands for one byte.
     static var hasLatin1Headers: Bool { isApple }
+    /// Whether a request's `timeoutInterval` can be trusted to fire. On Linux it may not, as after a Basic challenge.
+    static var keepsTimeouts: Bool { isApple }
     /// Whether reading a request's body may block. On Linux that would block every session of the process.
     static var canWaitForBody: Bool { isApple }
 }

@@ -19,6 +19,7 @@ final class SessionTransfer: @unchecked Sendable {
     var isFinished = false
     /// Whether the task is suspended until a stream's reader catches up.
     var isPaused = false
+    private var isWaitingForNetwork = false
     var metrics: Response.Metrics?
     /// The 401 or 407 that Foundation is about to answer by sending the request again.
     var challengeResponse: URLResponse?
@@ -44,9 +45,12 @@ final class SessionTransfer: @unchecked Sendable {
         return request.body != nil || !request.method.isIdempotent
     }
 
-    func makeTask(in session: URLSession) -> URLSessionTask {
-        var native = URLRequest(request)
-        native.timeoutInterval = SessionDriver.noTimeout
+    func makeTask(in session: URLSession, waitsForConnectivity: Bool) -> URLSessionTask {
+        var native = URLRequest(headOf: request)
+        // A session does not say when a wait for connectivity ends. Its own timer starts then, and so notices a server
+        // that never answers. It would also take a slow body stream for silence, but there the first byte ends the wait.
+        let needsSessionTimer = waitsForConnectivity && !request.sendsStream
+        native.timeoutInterval = needsSessionTimer ? request.sessionTimeout : SessionDriver.noTimeout
         native.cachePolicy = .reloadIgnoringLocalCacheData
         native.httpShouldHandleCookies = false
         guard isUpload else {
@@ -81,11 +85,21 @@ final class SessionTransfer: @unchecked Sendable {
     private var isWaitingForBodyStream: Bool { !receiver.hasHead && upload.current?.isStarved == true }
 
     /// Starts the idle timeout anew.
-    func noteActivity() { lastActivity = clock.now }
+    func noteActivity() {
+        lastActivity = clock.now
+        if isWaitingForNetwork { request.endWait() }
+        isWaitingForNetwork = false
+    }
+
+    /// Stops the idle timeout until the next activity.
+    func waitForNetwork() {
+        isWaitingForNetwork = true
+        request.beginWait(for: Request.networkWait)
+    }
 
     /// When the idle timeout ends; nil if it has ended.
     func idleDeadline() -> ContinuousClock.Instant? {
-        if isWaitingForCaller { noteActivity() }
+        if isWaitingForCaller || isWaitingForNetwork { lastActivity = clock.now }
         let deadline = lastActivity + request.idleTimeout
         return deadline > clock.now ? deadline : nil
     }
@@ -131,4 +145,12 @@ final class SessionTransfer: @unchecked Sendable {
         noteActivity()
         task?.resume()
     }
+}
+
+extension Request {
+    /// What a `.Timeout` names after a wait for connectivity, whose end may have gone unseen.
+    static let networkWait = "a network that it may use, or then for the server"
+
+    /// The idle timeout for a session's timer, which counts whole seconds. It leaves our own timer to fire first.
+    var sessionTimeout: TimeInterval { idleTimeout.timeInterval.rounded(.up) + 1 }
 }

@@ -6,6 +6,11 @@ import Foundation
         private let upload: BlockingUpload?
         private let onError: @Sendable (any Error) -> Void
 
+        static var failing: InputStream? { make(nil) { _ in } }
+
+        /// The session would take Foundation's own stream of a missing file for an empty body.
+        static func file(of request: Request) -> InputStream? { make(BlockingUpload(request) {}) { _ in } }
+
         /// With no upload, the first read fails. `onError` learns why a body could not be read.
         static func make(_ upload: BlockingUpload?, onError: @escaping @Sendable (any Error) -> Void) -> InputStream? {
             UploadStream(upload: upload, onError: onError)
@@ -35,6 +40,14 @@ import Foundation
     /// thread writes into a pair of bound streams.
     enum UploadStream {
         private static let bufferSize = 256 << 10
+
+        /// A stream that cannot be opened.
+        static var failing: InputStream? { InputStream(fileAtPath: "/dev/null/unreadable-body") }
+
+        /// It needs no thread, and so costs nothing if it is never read.
+        static func file(of request: Request) -> InputStream? {
+            request.body?.wholeFilePath.flatMap(InputStream.init(fileAtPath:))
+        }
 
         /// With no upload there is no stream. `onError` learns why a body could not be read.
         static func make(_ upload: BlockingUpload?, onError: @escaping @Sendable (any Error) -> Void) -> InputStream? {
