@@ -1,137 +1,168 @@
 import Foundation
 
-#if !canImport(FoundationNetworking)
-    /// A WebSocket on Apple's own task, which does the framing. TLS challenges go to the session's delegate.
-    final class SessionSocket: NSObject, SocketChannel, URLSessionWebSocketDelegate, @unchecked Sendable {
-        private let task: URLSessionWebSocketTask
-        private let request: Request
-        private let answer = Promise<Response>()
-        private let closed = Promise<Void>()
-        private let ended = Locked<SocketEnding?>(nil)
+/// A WebSocket on Apple's own task, which does the framing.
+///
+/// The task may end without completing its pending calls. So callers wait for promises of ours, which its end settles.
+final class SessionSocket: SocketChannel {
+    private struct State {
+        var ending: SocketEnding?
+        var isWaitingForNetwork = false
+        /// What `finish` does for each pending call, by the identity of its promise.
+        var releases: [ObjectIdentifier: @Sendable () -> Void] = [:]
+    }
 
-        private init(task: URLSessionWebSocketTask, request: Request) {
-            self.task = task
-            self.request = request
+    private let task: any SocketTask
+    private let request: Request
+    private let clock: AlarmClock
+    private let answer = Promise<Response>()
+    private let finished = Promise<Void>()
+    private let state = Locked(State())
+
+    init(_ task: any SocketTask, for request: Request, clock: AlarmClock = .system) {
+        self.task = task
+        self.request = request
+        self.clock = clock
+    }
+
+    /// Makes the handshake, and leaves the socket with the request's `Handshake` if the server accepts.
+    func open() async throws -> Response {
+        let alarm = Alarm(at: clock.now + request.idleTimeout, on: clock) { [self] in
+            if !state.withLock({ $0.isWaitingForNetwork }) { lose(.silence(request.idleTimeout)) }
         }
+        defer { alarm.cancel() }
+        task.start(reportingTo: handle)
+        let response = try await answer.value { lose(.cancelled) }
+        request.endWait()
+        if response.statusCode == ServiceSocket.Handshake.switchingProtocols { request.handshake?.keep(self) }
+        return response
+    }
 
-        static func open(_ request: Request, _ handshake: ServiceSocket.Handshake, on driver: SessionDriver)
-            async throws
-            -> Response
-        {
-            var plain = request
-            // Foundation writes these itself.
-            let own = [
-                "upgrade", "connection", "sec-websocket-key", "sec-websocket-version", "sec-websocket-extensions",
-            ]
-            plain.headers.removeAll(where: own.contains)
-            var native = URLRequest(plain)
-            native.url = URL(string: "ws" + request.url.absoluteString.dropFirst("http".count))
-            guard let task = driver.makeWebSocketTask(native) else { throw ServiceError.cancelled }
-            let socket = SessionSocket(task: task, request: request)
-            task.maximumMessageSize = request.maxMessageSize
-            task.delegate = socket
-            task.resume()
-            let alarm = Alarm(at: .now + request.idleTimeout) { socket.lose(.silence(request.idleTimeout)) }
-            defer { alarm.cancel() }
-            let response = try await socket.answer.value { socket.lose(.cancelled) }
-            if response.statusCode == ServiceSocket.Handshake.switchingProtocols { handshake.keep(socket) }
-            return response
+    var ending: SocketEnding? { state.withLock { $0.ending } }
+
+    func receive() async throws -> ServiceSocket.Message? {
+        if Task.isCancelled { throw ServiceError.cancelled }
+        let message = Promise<ServiceSocket.Message?>()
+        onFinish(unless: message) { [self] in
+            guard case .closedByPeer = ending?.cause else { return _ = message.settle(.success(nil)) }
+            // The task may still hold messages that came before the close frame.
+            afterCloseWait(unless: message) { message.settle(.success(nil)) }
         }
-
-        var ending: SocketEnding? { ended.current }
-
-        func receive() async throws -> ServiceSocket.Message? {
-            // Foundation reports a pong only while a receive is waiting, so the idle timeout runs only then.
-            let watch = Task { try await watchForSilence() }
-            defer { watch.cancel() }
-            do {
-                let message: URLSessionWebSocketTask.Message = try await withTaskCancellationHandler {
-                    try await task.receive()
-                } onCancel: {
-                    close(.goingAway)
-                }
-                if case .string(let text) = message { return .init(data: Data(text.utf8), isText: true) }
-                if case .data(let data) = message { return .init(data: data, isText: false) }
-                return try await receive()
-            } catch {
-                if Task.isCancelled { throw ServiceError.cancelled }
-                noteEnd(error)
-                return nil
+        if !message.isSettled {
+            watchForSilence(until: message)
+            task.receive { [weak self] result in
+                if case .failure(let error) = result { self?.noteEnd(error) }
+                message.settle(.success(try? result.get()))
             }
         }
+        return try await message.value { message.settle(.failure(ServiceError.cancelled)) }
+    }
 
-        func send(_ message: ServiceSocket.Message) async throws {
-            if let ending { throw ending.errorForSenders }
-            do {
-                try await task.send(message.text.map { .string($0) } ?? .data(message.data))
-            } catch {
-                throw ending?.errorForSenders ?? ServiceError.translating(error)
-            }
+    func send(_ message: ServiceSocket.Message) async throws {
+        if Task.isCancelled { throw ServiceError.cancelled }
+        if let ending { throw ending.errorForSenders }
+        let failure = Promise<(any Error)?>()
+        onFinish(unless: failure) { failure.settle(.success(ServiceError.socketLost)) }
+        task.send(message) { failure.settle(.success($0)) }
+        if let error = try await failure.value(onCancel: { failure.settle(.failure(ServiceError.cancelled)) }) {
+            throw ending?.errorForSenders ?? ServiceError.translating(error)
         }
+    }
 
-        func close(_ status: CloseStatus) {
-            guard end(SocketEnding(status: status, cause: .closedLocally)) else { return }
-            task.cancel(with: .init(rawValue: status.code) ?? .normalClosure, reason: Data(status.reason.utf8))
-            Alarm(at: .now + SocketState.closeWait) { [closed] in closed.settle(.success(())) }
-        }
+    func close(_ status: CloseStatus) {
+        guard end(SocketEnding(status: status, cause: .closedLocally)) else { return }
+        task.cancel(with: status)
+        afterCloseWait(unless: finished, finish)
+    }
 
-        func waitUntilClosed() async { _ = try? await closed.sharedValue(orIfCancelled: ServiceError.cancelled) }
+    func waitUntilClosed() async { _ = try? await finished.sharedValue(orIfCancelled: ServiceError.cancelled) }
 
-        func urlSession(
-            _ session: URLSession, webSocketTask: URLSessionWebSocketTask, didOpenWithProtocol name: String?
-        ) {
-            let head: Response? = task.response.flatMap { try? Response($0, to: request) }
+    @Sendable
+    private func handle(_ event: SocketTaskEvent) {
+        let head: Response? = task.response.flatMap { try? Response($0, to: request) }
+        switch event {
+        case .isWaitingForConnectivity:
+            state.withLock { $0.isWaitingForNetwork = true }
+            request.beginWait(for: Request.networkWait)
+        case .didOpen(let name):
             var response = head ?? Response(url: request.url)
             response.statusCode = ServiceSocket.Handshake.switchingProtocols
             response.headers[ServiceSocket.Handshake.protocolHeader] = name
             answer.settle(.success(response))
-        }
-
-        func urlSession(
-            _ session: URLSession, webSocketTask: URLSessionWebSocketTask,
-            didCloseWith closeCode: URLSessionWebSocketTask.CloseCode, reason: Data?
-        ) { noteEnd(ServiceError.socketLost) }
-
-        func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {
-            let head: Response? = task.response.flatMap { try? Response($0, to: request) }
+        case .didClose: noteEnd(ServiceError.socketLost)
+        case .didComplete(let error):
             if let head, head.statusCode >= 200 { answer.settle(.success(head)) }
             noteEnd(error ?? ServiceError.socketLost)
-            closed.settle(.success(()))
-        }
-
-        private func watchForSilence() async throws {
-            while true {
-                try await Task.sleep(for: request.idleTimeout / 2)
-                let pong = Promise<Void>()
-                task.sendPing { _ in pong.settle(.success(())) }
-                try await Task.sleep(for: request.idleTimeout / 2)
-                if !pong.isSettled { return lose(.silence(request.idleTimeout)) }
-            }
-        }
-
-        private func noteEnd(_ error: any Error) {
-            guard task.closeCode != .invalid, task.closeCode != .abnormalClosure else {
-                let failure: ServiceError = ServiceError.translating(error) as? ServiceError ?? .socketLost
-                // If we had cancelled the task, the socket would already have ended. So this cancellation came from the
-                // challenge handler.
-                return lose(failure.kind == .cancelled ? .challengeRefused : failure)
-            }
-            let status = CloseStatus(code: task.closeCode.rawValue, reason: String(utf8: task.closeReason ?? Data()))
-            end(SocketEnding(status: status, cause: .closedByPeer))
-        }
-
-        private func lose(_ error: ServiceError) {
-            answer.settle(.failure(error))
-            if end(SocketEnding(status: .lost, cause: .lost(error))) { task.cancel() }
-        }
-
-        /// Records how the socket ended. Returns false if it had already ended.
-        @discardableResult
-        private func end(_ ending: SocketEnding) -> Bool {
-            ended.withLock { current in
-                defer { current = current ?? ending }
-                return current == nil
-            }
+            finish()
         }
     }
-#endif
+
+    /// Pings after half the idle timeout, and gives up if the pong takes the other half. It runs only while a receive
+    /// is waiting, since the task reads no pong at other times.
+    private func watchForSilence(until message: Promise<ServiceSocket.Message?>) {
+        let latest = Locked<Alarm?>(nil)
+        @Sendable func wait(for pong: Promise<Void>?) {
+            let alarm = Alarm(at: clock.now + request.idleTimeout / 2, on: clock) { [self] in
+                guard !message.isSettled else { return }
+                guard pong?.isSettled != false else { return lose(.silence(request.idleTimeout)) }
+                let next = Promise<Void>()
+                wait(for: next)
+                task.ping { if $0 == nil { next.settle(.success(())) } }
+            }
+            latest.withLock { $0 = alarm }
+        }
+        wait(for: nil)
+        message.observe { _ in latest.current?.cancel() }
+    }
+
+    private func noteEnd(_ error: any Error) {
+        let native = error as NSError
+        if native.domain == NSPOSIXErrorDomain, native.code == Int(EMSGSIZE) {
+            let fault = FrameError.tooLarge(request.maxMessageSize)
+            if end(SocketEnding(status: fault.status, cause: .fault(fault.error))) { task.cancel(with: fault.status) }
+            return finish()
+        }
+        if let status = task.closeStatus {
+            if end(SocketEnding(status: status, cause: .closedByPeer)) { afterCloseWait(unless: finished, finish) }
+            return
+        }
+        let failure: ServiceError = ServiceError.translating(error) as? ServiceError ?? .socketLost
+        // If we had cancelled the task, the socket would already have ended. So this cancellation came from the
+        // challenge handler.
+        lose(failure.kind == .cancelled ? .challengeRefused : failure)
+    }
+
+    private func lose(_ error: ServiceError) {
+        answer.settle(.failure(error))
+        guard end(SocketEnding(status: .lost, cause: .lost(error))) else { return }
+        task.cancel(with: nil)
+        finish()
+    }
+
+    /// Records how the socket ended. Returns false if it had already ended.
+    private func end(_ ending: SocketEnding) -> Bool {
+        state.withLock { state in
+            defer { state.ending = state.ending ?? ending }
+            return state.ending == nil
+        }
+    }
+
+    private func afterCloseWait<Value>(unless call: Promise<Value>, _ action: @escaping @Sendable () -> Void) {
+        let alarm = Alarm(at: clock.now + SocketState.closeWait, on: clock, action: action)
+        call.observe { _ in alarm.cancel() }
+    }
+
+    /// To observe `finished` instead would keep an observer for every message until the socket ends.
+    private func onFinish<Value>(unless call: Promise<Value>, _ release: @escaping @Sendable () -> Void) {
+        let id = ObjectIdentifier(call)
+        state.withLock { $0.releases[id] = release }
+        call.observe { [state] _ in _ = state.withLock { $0.releases.removeValue(forKey: id) } }
+        if finished.isSettled { release() }
+    }
+
+    /// Call it once the socket has ended, and the task will do no more.
+    @Sendable
+    private func finish() {
+        guard finished.settle(.success(())) else { return }
+        for release in state.withLock({ Array($0.releases.values) }) { release() }
+    }
+}

@@ -79,9 +79,10 @@ public final class URLSessionTransport: Transport {
                 throw ServiceError.invalid("URLSession on Linux never asks about TLS; use CurlTransport(tls:)")
             }
             try request.refuseHandshake("URLSession has no WebSockets on Linux; use CurlTransport")
-        #else
-            if let handshake = request.handshake { return try await SessionSocket.open(request, handshake, on: driver) }
         #endif
+        if request.handshake != nil {
+            return try await SessionSocket(FoundationSocketTask(request, on: driver), for: request).open()
+        }
         #if os(Linux)
             if let fallback { return try await fallback.send(request, session: sendBySession) }
         #endif
