@@ -128,6 +128,11 @@ import Testing
         let peer = ScriptedPeer { $0.headers[name] = value }
         await expectFailure(.connection, "handshake failed") { try await peer.open(protocols: ["v1", "v2"]) }
     }
+
+    @Test func compressionThatWasNotOfferedIsRefused() async throws {
+        let peer = ScriptedPeer(extensions: "permessage-deflate")
+        await expectFailure(.connection, "not offered") { try await peer.open([.Decompress(false)]) }
+    }
 }
 
 #if os(Linux)
@@ -182,9 +187,5 @@ import Testing
             #expect(try await converse(echo).messages.map(\.data) == payloads)
         }
 
-        @Test func compressionThatWasNotOfferedIsRefused() async throws {
-            let peer = ScriptedPeer(extensions: "permessage-deflate")
-            await expectFailure(.connection, "not offered") { try await peer.open([.Decompress(false)]) }
-        }
     }
 #endif

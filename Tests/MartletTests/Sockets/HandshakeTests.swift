@@ -32,7 +32,7 @@ import Testing
         #expect(!lines.all.joined().contains("sesame"))
     }
 
-    @Test(arguments: Carrier.withSockets) func aRefusalHasItsBody(carrier: Carrier) async throws {
+    @Test(arguments: Carrier.withOwnFraming) func aRefusalHasItsBody(carrier: Carrier) async throws {
         let (server, service) = try carrier.connect()
         server.on(.GET, "/whole", reply: .text("no entry", status: 403))
         server.on(.GET, "/chunks", reply: .chunks(["no ", "entry"], every: .milliseconds(5), status: 403))

@@ -4,10 +4,13 @@ import MartletTesting
 extension Carrier {
     /// Those that have WebSockets.
     #if os(Linux)
-        static let withSockets: [Carrier] = [.curl, .stub]
+        static let withSockets: [Carrier] = [.curl, .stub, .appleSockets]
     #else
-        static let withSockets: [Carrier] = [.stub]
+        static let withSockets: [Carrier] = [.stub, .appleSockets]
     #endif
+
+    /// Those on which Martlet does the framing, and so has a refusal's body, and reads on after its own close.
+    static let withOwnFraming = withSockets.filter { $0 != .appleSockets }
 }
 
 @Sendable func echo(_ socket: ServiceSocket) async throws {
@@ -19,3 +22,5 @@ extension ServiceSocket {
 
     func texts() async throws -> [String?] { try await messages.reduce(into: []) { $0.append($1.text) } }
 }
+
+func posixError(_ code: Int32) -> NSError { NSError(domain: NSPOSIXErrorDomain, code: Int(code)) }

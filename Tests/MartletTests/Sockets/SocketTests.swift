@@ -5,7 +5,10 @@ import Testing
 @Suite(.bounded) struct SocketTests {
     struct Order: Codable, Equatable { var beerName: String }
 
-    @Test(arguments: Carrier.withSockets) func messagesGoBothWays(carrier: Carrier) async throws {
+    /// On a Mac, this is the one test of Foundation's real task.
+    @Test(arguments: Carrier.withSockets + (Wire.session.isLimited ? [] : [.session])) func messagesGoBothWays(
+        carrier: Carrier
+    ) async throws {
         var (server, service) = try carrier.connect()
         service.coding = .snakeCase
         server.onWebSocket("/chat", protocols: ["v2"], handler: echo)
@@ -93,15 +96,17 @@ import Testing
         #expect(try await settled { sent.all.count } < 400)
         sender.cancel()
         await expectFailure(.cancelled) { try await sender.value }
-        // A send that was cancelled has sent nothing.
         async let marker: Void = socket.send("end")
-        #expect(
-            try await socket.messages.prefix { $0.text == nil }.reduce(0) { count, _ in count + 1 } == sent.all.count)
+        let echoed = try await socket.messages.prefix { $0.text == nil }.reduce(0) { count, _ in count + 1 }
+        // A send that was cancelled has sent nothing, unless Foundation had already taken it.
+        #expect(echoed == sent.all.count || carrier == .appleSockets && echoed == sent.all.count + 1)
         try await marker
     }
 
     /// Only over a real connection are pings answered without a Swift task, however busy the other tests are.
-    @Test(arguments: Carrier.withSockets.filter { $0 != .stub }) func aQuietSocketOutlivesItsTimeouts(carrier: Carrier)
+    @Test(arguments: Carrier.withOwnFraming.filter { $0 != .stub }) func aQuietSocketOutlivesItsTimeouts(
+        carrier: Carrier
+    )
         async throws
     {
         let (server, service) = try carrier.connect()
@@ -115,7 +120,8 @@ import Testing
         }
     }
 
-    @Test(arguments: Carrier.withSockets, [true, false]) func aLateReaderGetsAllThatWasSent(
+    @Test(arguments: Carrier.withOwnFraming.map { ($0, true) } + Carrier.withSockets.map { ($0, false) })
+    func aLateReaderGetsAllThatWasSent(
         carrier: Carrier, closesFirst: Bool
     ) async throws {
         let (server, service) = try carrier.connect()

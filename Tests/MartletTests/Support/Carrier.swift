@@ -9,6 +9,14 @@ enum Carrier: CaseIterable {
     case session
     case stub
     case own
+    /// A stub whose WebSockets pass through the code for Apple's platforms. It carries bodies as the stub does.
+    case appleSockets
+
+    #if os(Linux)
+        static let allCases: [Carrier] = [.curl, .session, .stub, .own]
+    #else
+        static let allCases: [Carrier] = [.session, .stub, .own]
+    #endif
 
     /// What answers, and a service that talks to it.
     func connect() throws -> (Routes, WebService) {
@@ -18,6 +26,10 @@ enum Carrier: CaseIterable {
         #endif
         case .session: return try Wire.session.connect()
         case .stub: return stubbed(reply: .status(404))
+        case .appleSockets:
+            var (stub, service) = stubbed(reply: .status(404))
+            service.transport = AppleSockets(network: stub)
+            return (stub, service)
         case .own:
             var (server, service) = try Wire.session.connect()
             service.transport = SocketTransport()
