@@ -14,7 +14,8 @@ struct Pipeline: Sendable {
     init(_ service: WebService, for request: Request) {
         let source = service.dataTaskSource.map(DataSourceTransport.init)
         let transport: any Transport = source ?? service.transport
-        let keys = KeyRule(transport: transport, ignoredHeaders: service.cache?.ignoredHeaders ?? [])
+        let keys = KeyRule(
+            transport: transport, ignoredHeaders: service.cache?.ignoredHeaders ?? [], language: service.language)
         let middleware = service.middleware + request.middleware + (service.environment?.middleware ?? [])
         let network = service.networkMiddleware
         let download = request.downloadDestination.map { Download(to: $0, method: request.method, keys: keys) }

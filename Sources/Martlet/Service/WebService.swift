@@ -46,6 +46,7 @@ public struct WebService: Sendable {
     private(set) var base: Result<Address?, any Error>
     /// The base for WebSocket handshakes when `base` is invalid, as it is for a `ws` or `wss` URL.
     private var socketBase: Result<Address?, any Error>?
+    var language = SystemLanguage.device { didSet { invalidatePipeline() } }
     private var hasDefaultCache = true
     private(set) var flights = Sharing.Flights()
     /// The pipeline of requests that have no file or middleware of their own. The first such request builds it.

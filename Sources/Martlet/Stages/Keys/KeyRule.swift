@@ -3,12 +3,13 @@ struct KeyRule: Sendable {
     let transport: any Transport
     /// The cache's `ignoringHeaders`, in lower case.
     let ignoredHeaders: Set<String>
+    let language: SystemLanguage?
 
     /// Nil if the transport declares no identity, and so may add anybody's credentials.
     func key(for request: Request) -> RequestKey? { transport.declaredIdentity.map { key(for: request, identity: $0) } }
 
     func key(for request: Request, identity: String) -> RequestKey {
-        RequestKey(request, identity: identity, ignoring: ignoredHeaders)
+        RequestKey(request, identity: identity, ignoring: ignoredHeaders, language: language?.current)
     }
 
     /// Whether the response was fetched with exactly this key. Network middleware may have changed the request, and the

@@ -7,11 +7,11 @@ struct RequestKey: Sendable {
     let request: Request
     let identity: String
     /// The request's headers, with names in lower case. If the credential names an account, the account replaces the
-    /// token.
+    /// token. The system's language stands in for a missing `Accept-Language`.
     private let fields: [Request.Headers.Field]
     private let ignored: Set<String>
 
-    init(_ request: Request, identity: String, ignoring ignored: Set<String>) {
+    init(_ request: Request, identity: String, ignoring ignored: Set<String>, language: String?) {
         url = Self.text(of: request.url)
         self.request = request
         self.identity = identity
@@ -21,6 +21,7 @@ struct RequestKey: Sendable {
         if let account = request.credential?.account, !account.isEmpty {
             headers[Request.Headers.authorization] = "account\n" + account.percentEncoded
         }
+        if let language, headers["Accept-Language"] == nil { headers["Accept-Language"] = language }
         fields = headers.map { ($0.name.lowercased(), $0.value) }
     }
 
