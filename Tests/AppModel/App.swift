@@ -31,7 +31,11 @@ struct App {
         await searches.last?.value
         check("the last search is shown", model.beers.map(\.name) == ["ale"])
         await model.search("!")
-        check("a real failure is shown", model.problem?.contains("The cellar is flooded") == true)
+        check("a real failure is shown", model.problem == "The server could not complete the request (error 500).")
+        let refused = await Task { try await service.GET("/beers?q=!").value }.result
+        if case .failure(let error) = refused {
+            check("or in the server's words", message(for: error) == "The cellar is flooded")
+        }
     }
 
     static func showLabels(_ service: WebService, _ server: TestServer) async throws {
@@ -107,11 +111,14 @@ struct App {
         try await first.signIn(name: "ada", password: "yes")
         check("the cellar loads past an expired token", await cellar(first) == [["stout"]])
         check("the new token is saved", keychain.load()?.value == "fresh")
+        check("a cookie is kept", first.service.cookies?.all.count == 1)
         _ = await first.service.cache?.diskSize
 
         server.stop()
         let second = try launch()
         check("an offline start shows what was stored", await cellar(second) == [["stout"]])
+        await first.signOut()
+        check("signing out empties the cookie jar", first.service.cookies?.all.isEmpty == true)
         await second.signOut()
         check("signing out empties the keychain", keychain.load() == nil)
         check("and leaves nothing to show", try await cellar(launch()).isEmpty)

@@ -16,7 +16,9 @@ nonisolated enum Brewery {
             for try await message in socket.messages { try await socket.send(message) }
         }
         server.on(.POST, "/login") { request in
-            request.bodyForm["password"] == "yes" ? .json(["token": "expired", "refresh": "r"]) : .status(401)
+            request.bodyForm["password"] == "yes"
+                ? .json(["token": "expired", "refresh": "r"], headers: ["Set-Cookie": "visit=1; Path=/login"])
+                : .status(401)
         }
         server.on(.POST, "/token", reply: .json(["access_token": "fresh"]))
         server.on(.GET, "/cellar") { request in

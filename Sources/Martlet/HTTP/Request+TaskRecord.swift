@@ -5,6 +5,7 @@ extension Request {
             /// The exchanges, running or over, that a server may have seen.
             var exchanges = 0
             var hasUnsentExchange = false
+            var isDryRun = false
             var retries = 0
             var readableNames: [String] = []
         }

@@ -47,7 +47,7 @@ extension WebService {
         return false
     }
 
-    private func adopt(_ given: Request, continuingFrom start: ContinuousClock.Instant? = nil) throws -> Request {
+    func adopt(_ given: Request, continuingFrom start: ContinuousClock.Instant? = nil) throws -> Request {
         var request = try given.validated()
         if given.serviceOrigin == nil {
             request.fillGaps(from: try resolve(.GET, request.url.absoluteString, nil, []))

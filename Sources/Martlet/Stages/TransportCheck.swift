@@ -49,6 +49,7 @@ struct TransportCheck: Transport {
     private static func prepare(_ request: inout Request) throws {
         do {
             try request.checkCredential()
+            try request.stopIfDryRun()
             if let handshake = request.handshake { request = try handshake.offer(request) }
         } catch {
             throw error.markedUnsent(in: request.record)

@@ -1,6 +1,6 @@
 import Martlet
 
-// The samples of "In an app". Tests/AppModel links to this file, and runs them with an app's settings.
+// The samples of "In an app" and "Background transfers". Tests/AppModel links to this file, and runs them with an app's settings.
 
 nonisolated struct Beer: Codable {
     let name: String
@@ -55,6 +55,7 @@ final class AccountModel {
         tokens = TokenSource(oauth, token: keychain.load()) { token in keychain.save(token) }
         service = WebService(baseURL: baseURL)
         service.middleware = [.bearer(tokens)]
+        service.cookies = CookieJar()
         service.cache = try ResponseCache(memoryCapacity: 4 << 20, diskCapacity: 50 << 20, directory: cachesURL)
     }
 
@@ -66,6 +67,7 @@ final class AccountModel {
 
     func signOut() async {
         tokens.signOut()
+        service.cookies?.removeAll()
         await service.cache?.removeAll()
     }
 }
@@ -75,4 +77,53 @@ func showCellar(from service: WebService, show: ([Beer]) -> Void) async throws {
     let stored = service.GET("/cellar", options: [.CachePolicy(.returnCacheDataDontLoad)])
     if let beers = try? await stored.decoded([Beer].self) { show(beers) }
     show(try await service.GET("/cellar").decoded())
+}
+
+nonisolated struct Refusal: Decodable { let message: String }
+
+func message(for error: any Error) -> String {
+    if error.isOffline { return "The cellar will be back when you are online." }
+    return error.responseBody(as: Refusal.self)?.message ?? error.localizedDescription
+}
+
+nonisolated struct UploadPhoto: Endpoint {
+    let file: URL
+    let method = Request.Method.PUT
+    let path = "/photos/label"
+    var options: [Request.Option] { [.BodyFile(file), .AvoidNetworks(.constrained)] }
+}
+
+func upload(_ file: URL, with service: WebService, in session: URLSession) async throws {
+    var request = try await service.urlRequest(for: UploadPhoto(file: file))
+    request.httpBodyStream = nil  // An upload task reads the file itself.
+    session.uploadTask(with: request, fromFile: file).resume()
+}
+
+func download(_ name: String, with service: WebService, in session: URLSession) async throws {
+    let request = try service.makeRequest(.GET, "/videos/\(segment: name)", options: [.AvoidNetworks(.cellular)])
+    let task = session.downloadTask(with: try await service.urlRequest(for: request))
+    task.taskDescription = name
+    task.resume()
+}
+
+nonisolated final class TransferDelegate: NSObject, URLSessionDownloadDelegate {
+    private let folder: URL
+    private let onFailure: @Sendable (any Error) -> Void
+
+    init(folder: URL, onFailure: @escaping @Sendable (any Error) -> Void) {
+        self.folder = folder
+        self.onFailure = onFailure
+    }
+
+    func urlSession(_ session: URLSession, downloadTask: URLSessionDownloadTask, didFinishDownloadingTo file: URL) {
+        guard let head = downloadTask.response as? HTTPURLResponse, Response(head).isSuccess else { return }
+        let target = folder.appendingPathComponent(downloadTask.taskDescription ?? file.lastPathComponent)
+        do { try FileManager.default.moveItem(at: file, to: target) } catch { onFailure(error) }
+    }
+
+    func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {
+        if let error { return onFailure(error) }
+        guard let head = task.response as? HTTPURLResponse, !Response(head).isSuccess else { return }
+        onFailure(ServiceError(.status, "The server refused a transfer", response: Response(head)))
+    }
 }

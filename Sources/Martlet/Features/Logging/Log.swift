@@ -19,6 +19,7 @@ extension Middleware where Self == ClosureMiddleware {
         return ClosureMiddleware { original, next in
             var request = original
             request.keepReadable(openNames)
+            guard !request.isDryRun else { return try await next.send(request) }
             let entry = LogEntry(
                 request, showsHeaders: headers, bodyLimit: bodies ? max(maxBodySize, 0) : nil, openNames: openNames,
                 write: write)

@@ -8,6 +8,7 @@ extension Middleware where Self == ClosureMiddleware {
     /// - Parameter report: It may be called on any thread, and the request waits for it.
     public static func observe(_ report: @escaping @Sendable (Request.Exchange) -> Void) -> Self {
         ClosureMiddleware(canStartInline: true) { request, next in
+            guard !request.isDryRun else { return try await next.send(request) }
             let observation = Observation(request, report: report)
             do {
                 return observation.following(try await next.send(observation.countedRequest()))

@@ -68,7 +68,9 @@ private final class RateLimit: Sendable {
         var request = original
         let origin = request.origin
         let queue = !request.authenticates || Refresh.isRunningHere ? unsigned : signed
-        if !queue.isIdle(origin) || start(at: origin) != nil { request = try await waitForTurn(of: request, in: queue) }
+        if !request.isDryRun, !queue.isIdle(origin) || start(at: origin) != nil {
+            request = try await waitForTurn(of: request, in: queue)
+        }
         let response = try await next.send(request)
         if response.isTransientFailure, let wait = response.requestedWait {
             let until = clock.now() + wait

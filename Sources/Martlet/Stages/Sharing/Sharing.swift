@@ -54,7 +54,7 @@ struct Sharing: Middleware {
     /// equal too.
     private func flightKey(of request: Request, identity: String) -> [String] {
         let settings: [Any] = [
-            request.cachePolicy.rawValue, request.maxResponseSize, request.idleTimeout,
+            request.cachePolicy.rawValue, request.maxResponseSize, request.idleTimeout, request.avoidedNetworks,
             request.cacheLifetime ?? .zero, request.decompression ?? true, flights.epoch.current,
         ]
         var headers = request.headers
@@ -89,5 +89,5 @@ struct Sharing: Middleware {
 
 extension Request {
     /// Whether a response that was fetched for another request could answer it. A stream or a socket has one reader.
-    var acceptsReusedResponse: Bool { body == nil && !wantsStream && handshake == nil }
+    var acceptsReusedResponse: Bool { body == nil && !wantsStream && handshake == nil && !isDryRun }
 }
