@@ -45,6 +45,8 @@ struct ServerConnection {
             var headers = reply.headers
             // RFC 9112 §9.6. Else the client may send its next request into the closing connection.
             if closes { headers["Connection"] = "close" }
+            // Else Apple's URLSession withholds a text or untyped response until it has 512 bytes to guess its type from.
+            headers["X-Content-Type-Options"] = headers["X-Content-Type-Options"] ?? "nosniff"
             if allowsBody, headers[Request.Headers.contentLength] == nil {
                 if let length = reply.length {
                     headers.add(Request.Headers.contentLength, String(length))
@@ -66,7 +68,8 @@ struct ServerConnection {
         case .whole:
             if isChunked, !write("0\r\n" + Self.section(reply.trailers)) { return false }
             return !closes
-        case .close: break
+        // Apple's URLSession notices a cut only inside a chunk.
+        case .close: if isChunked { _ = write("1\r\n") }
         case .reset: socket.resetOnClose()
         case .stall: while !socket.read().isEmpty {}
         }

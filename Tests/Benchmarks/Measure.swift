@@ -78,14 +78,18 @@ func measure(of who: Int32 = 0, _ work: () async throws -> Void) async throws ->
 }
 
 func launch(_ command: [String], capturing: Bool = true) throws -> (status: Int32, output: String) {
-    let (process, pipe) = (Process(), Pipe())
-    process.executableURL = URL(fileURLWithPath: "/usr/bin/env")
-    process.arguments = command
-    if capturing { process.standardOutput = pipe }
-    try process.run()
-    let output = capturing ? pipe.fileHandleForReading.readDataToEndOfFile() : Data()
-    process.waitUntilExit()
-    return (process.terminationStatus, String(decoding: output, as: UTF8.self))
+    #if os(Linux) || os(macOS)
+        let (process, pipe) = (Process(), Pipe())
+        process.executableURL = URL(fileURLWithPath: "/usr/bin/env")
+        process.arguments = command
+        if capturing { process.standardOutput = pipe }
+        try process.run()
+        let output = capturing ? pipe.fileHandleForReading.readDataToEndOfFile() : Data()
+        process.waitUntilExit()
+        return (process.terminationStatus, String(decoding: output, as: UTF8.self))
+    #else
+        throw CocoaError(.featureUnsupported)
+    #endif
 }
 
 /// One way of doing a piece of work.

@@ -27,6 +27,10 @@ import Testing
 
     @Test(arguments: decompressing, [("/gzip", "gzipped"), ("/deflate", "deflated"), ("/brotli", "brotli")])
     func compression(transport: any Transport, example: (path: String, flag: String)) async throws {
+        #if !os(Linux)
+            // Apple's URLSession takes Brotli only over https.
+            if example.flag == "brotli" { return }
+        #endif
         #expect(try await Server.httpbin.service(transport).GET(example.path).value.json()[example.flag] == true)
     }
 

@@ -67,20 +67,23 @@ private struct Unthrottled: Transport {
         #expect(try data == Data(contentsOf: Server.file("www/numbers.txt")))
     }
 
-    @Test func aDownloadSurvivesItsProcess() async throws {
-        await #expect(processExitsWith: .signal(SIGKILL)) {
-            await WebService(baseURLString: Server.nginx.address)
-                .GET("/slow/numbers.txt", options: [.Download(to: Server.file("killed"))])
-                .downloadProgress(queue: .global()) { if $0.completed > 100_000 { raise(SIGKILL) } }.finished()
+    #if os(Linux) || os(macOS)
+        @Test func aDownloadSurvivesItsProcess() async throws {
+            await #expect(processExitsWith: .signal(SIGKILL)) {
+                await WebService(baseURLString: Server.nginx.address)
+                    .GET("/slow/numbers.txt", options: [.Download(to: Server.file("killed"))])
+                    .downloadProgress(queue: .global()) { if $0.completed > 100_000 { kill(getpid(), SIGKILL) } }
+                    .finished()
+            }
+            let kept = try Data(contentsOf: Server.file("killed.partial")).count
+            var service = WebService(baseURLString: Server.nginx.address)
+            service.transport = Spy(next: Unthrottled(next: service.transport)) {
+                #expect($0.headers["Range"] == "bytes=\(kept)-" && $1.statusCode == 206)
+            }
+            _ = try await service.GET("/slow/numbers.txt", options: [.Download(to: Server.file("killed"))]).value
+            #expect(try Data(contentsOf: Server.file("killed")) == Data(contentsOf: Server.file("www/numbers.txt")))
         }
-        let kept = try Data(contentsOf: Server.file("killed.partial")).count
-        var service = WebService(baseURLString: Server.nginx.address)
-        service.transport = Spy(next: Unthrottled(next: service.transport)) {
-            #expect($0.headers["Range"] == "bytes=\(kept)-" && $1.statusCode == 206)
-        }
-        _ = try await service.GET("/slow/numbers.txt", options: [.Download(to: Server.file("killed"))]).value
-        #expect(try Data(contentsOf: Server.file("killed")) == Data(contentsOf: Server.file("www/numbers.txt")))
-    }
+    #endif
 
     #if os(Linux)
         @Test(.needs(.tls)) func aPausedStreamDoesNotHoldUpItsHost() async throws {

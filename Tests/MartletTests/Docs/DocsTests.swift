@@ -6,11 +6,15 @@ import Testing
         let here = URL(fileURLWithPath: #filePath).deletingLastPathComponent()
         let root = here.appendingPathComponent("../../..").standardized
         let manual = root.appendingPathComponent("Sources/Martlet/Martlet.docc")
-        let articles = try FileManager.default.contentsOfDirectory(at: manual, includingPropertiesForKeys: nil)
+        func files(in folder: URL) throws -> [URL] {
+            try FileManager.default.contentsOfDirectory(
+                at: folder, includingPropertiesForKeys: nil, options: .skipsHiddenFiles)
+        }
+        let articles = try files(in: manual)
         // The formatter may move line breaks and add trailing commas.
         func squeezed(_ text: String) -> String { text.filter { !$0.isWhitespace && $0 != "," } }
         let program = root.appendingPathComponent("Tests/Consumer/Sources/Poller/main.swift")
-        let sources = try FileManager.default.contentsOfDirectory(at: here, includingPropertiesForKeys: nil) + [program]
+        let sources = try files(in: here) + [program]
         let compiled = squeezed(try sources.map { try String(contentsOf: $0, encoding: .utf8) }.joined())
         var count = 0
         for article in articles + [root.appendingPathComponent("README.md")] {

@@ -1,42 +1,42 @@
-#if os(Linux)
-    import Martlet
-    import MartletTesting
-    import Testing
+import Martlet
+import MartletTesting
+import Testing
 
-    // The samples of "In a service". Its program is in Tests/Consumer.
+// The samples of "In a service". Its program is in Tests/Consumer.
 
-    func failover(to replicas: [String]) -> ClosureMiddleware {
-        ClosureMiddleware { original, next in
-            var request = original
-            for host in original.isServiceOrigin(original.url) ? replicas : [] {
-                do { return try await next.send(request) } catch let error as ServiceError where error.isUnsent {
-                    var parts = URLComponents(url: request.url, resolvingAgainstBaseURL: false)
-                    parts?.host = host
-                    guard let url = parts?.url else { throw error }
-                    request.url = url
-                }
+func failover(to replicas: [String]) -> ClosureMiddleware {
+    ClosureMiddleware { original, next in
+        var request = original
+        for host in original.isServiceOrigin(original.url) ? replicas : [] {
+            do { return try await next.send(request) } catch let error as ServiceError where error.isUnsent {
+                var parts = URLComponents(url: request.url, resolvingAgainstBaseURL: false)
+                parts?.host = host
+                guard let url = parts?.url else { throw error }
+                request.url = url
             }
-            return try await next.send(request)
         }
+        return try await next.send(request)
     }
+}
 
-    enum Trace {
-        @TaskLocal static var parent: String?
-    }
+enum Trace {
+    @TaskLocal static var parent: String?
+}
 
-    let tracing = ClosureMiddleware.prepare { request in
-        if request.isServiceOrigin(request.url) { request.headers["traceparent"] = Trace.parent }
-    }
+let tracing = ClosureMiddleware.prepare { request in
+    if request.isServiceOrigin(request.url) { request.headers["traceparent"] = Trace.parent }
+}
 
+func quietWatch(service: WebService) async throws {
+    let watch = try await service.stream(.GET, "/pods?watch=1", options: [.IdleTimeout(nil)])
+    for try await change in watch.jsonLines(JSON.self) { print(change["type"]) }
+}
+
+#if os(Linux)
     func trustFromMemory(service: inout WebService, authority: Data, certificate: Data, key: Data) {
         service.transport = CurlTransport(
             tls: .init(caPEM: authority, clientCertificate: .init(pem: certificate, keyPEM: key)),
             route: .direct, resolve: ["kubernetes": ["10.0.0.7", "10.0.0.8"]])
-    }
-
-    func quietWatch(service: WebService) async throws {
-        let watch = try await service.stream(.GET, "/pods?watch=1", options: [.IdleTimeout(nil)])
-        for try await change in watch.jsonLines(JSON.self) { print(change["type"]) }
     }
 
     func grpcStatus(service: inout WebService, framedMessage: Data) async throws -> String? {

@@ -19,6 +19,8 @@ import Testing
             try await concurrently(text.utf8.count - 2 * kind, width: 8) { offset in
                 // A head that ends early kills a process that uses Linux's URLSession; the manual says so.
                 if wire.isLimited, fault != "stall", (1..<headLength).contains(offset) { return }
+                // Apple's takes a body that is cut at a chunk's end for whole, and may take a cut head so too.
+                if !isOnLibcurl, fault == "cut", kind == 1 || (1..<headLength).contains(offset) { return }
                 let path = "/\(kind)-\(offset)"
                 let reply =
                     fault == "cut"

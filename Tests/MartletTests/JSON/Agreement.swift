@@ -22,6 +22,10 @@ struct Agreement {
         let texts = [ours, theirs].map { result in
             do { return show(try result.get()) } catch { return Self.describe(error) }
         }
+        #if !os(Linux)
+            // The system's Foundation is of another version, which may word or place an error otherwise.
+            if case (.failure, .failure) = (ours, theirs) { return false }
+        #endif
         // A text that is no JSON is refused with its line and column, and no DecodingError.
         if texts[0] == Self.refused, case .failure = theirs, (try? JSON(data: data)) == nil { return false }
         guard texts[0].utf8.elementsEqual(texts[1].utf8) else { throw Difference(ours: texts[0], theirs: texts[1]) }

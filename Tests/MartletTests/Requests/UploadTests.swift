@@ -28,7 +28,9 @@ import Testing
         let expected =
             parts.map { "--\(boundary)\r\nContent-Disposition: form-data; name=\($0)\r\n" }.joined()
             + "--\(boundary)--\r\n"
-        #expect(request.bodyText == expected && request.body?.length == Int64(expected.utf8.count))
+        #expect(request.bodyText == expected)
+        // A Mac decomposes the accents in a file's name.
+        #expect(request.body?.length == Int64(request.bodyText.utf8.count))
         let related = try await sent {
             $0.POST(options: [.Multipart(form), .Header("Content-Type", "multipart/related")])
         }

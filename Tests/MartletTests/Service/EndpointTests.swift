@@ -164,13 +164,18 @@ extension Billing {
         _ = try await service.GET("/a").value
         #expect(stub.requests[0].path == "/v1/a" && stub.requests[0].headers == ["X-Env": "prod", "X-Other": "1"])
         #expect(WebService(environment: .custom("https://h.test", name: "staging")).environment?.name == "staging")
-        let run = await #expect(processExitsWith: .success, observing: [\.standardErrorContent]) {
-            var service = WebService(environment: .development("http://localhost:8080", headers: ["X-Env": "dev"]))
-            service.transport = stubbed().0
-            service.middleware = [.retry()]
-            _ = try await service.GET("/a").value
-        }
-        let output = String(decoding: run?.standardErrorContent ?? [], as: UTF8.self)
-        #expect(output.contains("<-- 200 GET http://localhost:8080/a"))
     }
+
+    #if os(Linux) || os(macOS)
+        @Test func developmentLogsToStandardError() async {
+            let run = await #expect(processExitsWith: .success, observing: [\.standardErrorContent]) {
+                var service = WebService(environment: .development("http://localhost:8080", headers: ["X-Env": "dev"]))
+                service.transport = stubbed().0
+                service.middleware = [.retry()]
+                _ = try await service.GET("/a").value
+            }
+            let output = String(decoding: run?.standardErrorContent ?? [], as: UTF8.self)
+            #expect(output.contains("<-- 200 GET http://localhost:8080/a"))
+        }
+    #endif
 }

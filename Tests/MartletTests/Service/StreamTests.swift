@@ -169,15 +169,15 @@ private struct Counted: Sequence, IteratorProtocol, Sendable {
             let sizes = try await service.stream().bytes.map(\.count).collected()
             #expect(sizes.reduce(0, +) == 64 << 20 && sizes.allSatisfy { $0 <= 1 << 20 })
         }
-    #endif
 
-    @Test func aTransportThatCannotPauseFailsAndDropsNothing() async throws {
-        let (server, service) = try Wire.session.connect()
-        server.on(.GET, "/", reply: .chunks(Counted(taken: Log(), left: 200), headers: ["Connection": "close"]))
-        let stream = try await service.stream()
-        try await eventually { server.openConnectionCount == 0 }
-        await expectFailure(.tooLarge, "cannot pause") { try await stream.bytes.reduce(0) { $0 + $1.count } }
-    }
+        @Test func aTransportThatCannotPauseFailsAndDropsNothing() async throws {
+            let (server, service) = try Wire.session.connect()
+            server.on(.GET, "/", reply: .chunks(Counted(taken: Log(), left: 200), headers: ["Connection": "close"]))
+            let stream = try await service.stream()
+            try await eventually { server.openConnectionCount == 0 }
+            await expectFailure(.tooLarge, "cannot pause") { try await stream.bytes.reduce(0) { $0 + $1.count } }
+        }
+    #endif
 
     @Test func aDataSourceStreamsWhole() async throws {
         var (server, service) = try Wire.session.connect()

@@ -92,16 +92,19 @@ import Testing
         #expect("\(service.options) \(service.environment!)" == "[Header(A), Query] production")
     }
 
-    @Test func aShellReadsACurlCommandAsItWasMeant() async throws {
-        let text = "@it's $(echo x) `echo y` \\ \"\u{301}'\u{301}\n!"
-        let request = try await sent { $0.POST("/it's", options: [.Header("A", "$HOME'"), .Body(text.data)]) }
-        let (shell, pipe) = (Process(), Pipe())
-        shell.executableURL = URL(fileURLWithPath: "/bin/sh")
-        shell.arguments = ["-c", "curl() { printf '%s\\0' \"$@\"; }; " + request.curlCommand(redacted: false)]
-        shell.standardOutput = pipe
-        try shell.run()
-        let words = pipe.fileHandleForReading.readDataToEndOfFile().split(separator: 0)
-        #expect(
-            words.contains(text.data) && words.contains("A: $HOME'".data) && words.last == "https://h.test/it's".data)
-    }
+    #if os(Linux) || os(macOS)
+        @Test func aShellReadsACurlCommandAsItWasMeant() async throws {
+            let text = "@it's $(echo x) `echo y` \\ \"\u{301}'\u{301}\n!"
+            let request = try await sent { $0.POST("/it's", options: [.Header("A", "$HOME'"), .Body(text.data)]) }
+            let (shell, pipe) = (Process(), Pipe())
+            shell.executableURL = URL(fileURLWithPath: "/bin/sh")
+            shell.arguments = ["-c", "curl() { printf '%s\\0' \"$@\"; }; " + request.curlCommand(redacted: false)]
+            shell.standardOutput = pipe
+            try shell.run()
+            let words = pipe.fileHandleForReading.readDataToEndOfFile().split(separator: 0)
+            #expect(
+                words.contains(text.data) && words.contains("A: $HOME'".data)
+                    && words.last == "https://h.test/it's".data)
+        }
+    #endif
 }

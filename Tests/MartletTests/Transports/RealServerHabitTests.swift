@@ -67,11 +67,15 @@ import Testing
         #expect(jar.cookies(for: URL(string: address)!).isEmpty != isSent)
     }
 
+    @Test(arguments: [("a.b.co.uk", "b.co.uk"), ("10.0.0.1", "10.0.0.1")])
+    func aDomainThatIsNoSuffixIsAccepted(host: String, domain: String) {
+        #expect(CookieJar().store("a=1; Domain=\(domain)", from: URL(string: "https://\(host)")!))
+    }
+
     #if os(Linux)
         @Test(arguments: [
             ("www.nhs.uk", "nhs.uk", false), ("a.herokuapp.com", "herokuapp.com", false), ("www.go.ro", "go.ro", true),
-            ("a.s3.amazonaws.com", "amazonaws.com", false), ("a.b.co.uk", "b.co.uk", true),
-            ("10.0.0.1", "10.0.0.1", true),
+            ("a.s3.amazonaws.com", "amazonaws.com", false),
         ])
         func thePublicSuffixListDecides(host: String, domain: String, isAccepted: Bool) {
             #expect(CookieJar().store("a=1; Domain=\(domain)", from: URL(string: "https://\(host)")!) == isAccepted)

@@ -23,7 +23,8 @@ import Testing
         #expect(try await service.POST(options: [.BodyStream(pieces())]).value.text() == "")
         #expect(try await service.POST(options: [.BodyStream(pieces(), length: 0)]).value.text() == "")
         guard carrier != .stub else { return }
-        #expect(routes.requests.map { $0.headers["Transfer-Encoding"] } == ["chunked", nil, "chunked", nil])
+        #expect(
+            routes.requests.map { $0.headers["Transfer-Encoding"]?.lowercased() } == ["chunked", nil, "chunked", nil])
         #expect(routes.requests.map { $0.headers["Content-Length"] } == [nil, "6", nil, "0"])
     }
 
@@ -137,28 +138,30 @@ import Testing
         #expect(routes.requests.isEmpty)
     }
 
-    @Test(arguments: Carrier.allCases) func everyKindOfBodyCanBeCompressed(carrier: Carrier) async throws {
-        let (routes, service) = try connect(carrier)
-        let text = (0..<60_000).map(String.init).joined(separator: "é")
-        let options: [Request.Option] = [
-            .BodyText(text), .BodyFile(try scratch.file("f", text.data)),
-            .BodyStream(pieces(String(text.prefix(5)), String(text.dropFirst(5))), length: text.utf8.count),
-        ]
-        for option in options {
-            let sent = try await service.POST(options: [option, .CompressBody(true)]).value.data
-            #expect(sent.count < text.utf8.count / 2)
-            #expect(try gunzipped(sent) == text.data)
+    #if os(Linux) || os(macOS)
+        @Test(arguments: Carrier.allCases) func everyKindOfBodyCanBeCompressed(carrier: Carrier) async throws {
+            let (routes, service) = try connect(carrier)
+            let text = (0..<60_000).map(String.init).joined(separator: "é")
+            let options: [Request.Option] = [
+                .BodyText(text), .BodyFile(try scratch.file("f", text.data)),
+                .BodyStream(pieces(String(text.prefix(5)), String(text.dropFirst(5))), length: text.utf8.count),
+            ]
+            for option in options {
+                let sent = try await service.POST(options: [option, .CompressBody(true)]).value.data
+                #expect(sent.count < text.utf8.count / 2)
+                #expect(try gunzipped(sent) == text.data)
+            }
+            #expect(routes.requests.map { $0.headers["Content-Encoding"] } == ["gzip", "gzip", "gzip"])
+            #expect(routes.requests.first?.headers.mediaType == "text/plain")
         }
-        #expect(routes.requests.map { $0.headers["Content-Encoding"] } == ["gzip", "gzip", "gzip"])
-        #expect(routes.requests.first?.headers.mediaType == "text/plain")
-    }
 
-    private func gunzipped(_ data: Data) throws -> Data {
-        let (gzip, output) = (Process(), Pipe())
-        gzip.executableURL = URL(fileURLWithPath: "/usr/bin/env")
-        gzip.arguments = ["gzip", "-dc", try scratch.file("sent.gz", data).path]
-        gzip.standardOutput = output
-        try gzip.run()
-        return output.fileHandleForReading.readDataToEndOfFile()
-    }
+        private func gunzipped(_ data: Data) throws -> Data {
+            let (gzip, output) = (Process(), Pipe())
+            gzip.executableURL = URL(fileURLWithPath: "/usr/bin/env")
+            gzip.arguments = ["gzip", "-dc", try scratch.file("sent.gz", data).path]
+            gzip.standardOutput = output
+            try gzip.run()
+            return output.fileHandleForReading.readDataToEndOfFile()
+        }
+    #endif
 }

@@ -8,7 +8,9 @@ enum SystemCharset {
 
         static func decode(_ data: Data, from name: String) -> String? {
             let encoding: CFStringEncoding = CFStringConvertIANACharSetNameToEncoding(name as CFString)
-            guard encoding != kCFStringEncodingInvalidId else { return nil }
+            // Foundation would drop a last code unit that is cut short.
+            let unitSize = name.begins(with: "UTF-32") ? 4 : name.begins(with: "UTF-16") ? 2 : 1
+            guard encoding != kCFStringEncodingInvalidId, data.count.isMultiple(of: unitSize) else { return nil }
             return String(
                 data: data, encoding: String.Encoding(rawValue: CFStringConvertEncodingToNSStringEncoding(encoding)))
         }

@@ -114,16 +114,21 @@ import Testing
         #expect(response.data == "hi".data && response.headers["ETag"] == "v1")
     }
 
-    @Test(arguments: [3, 11, 29]) func aKilledWriterLeavesOnlyWholeBodies(milliseconds: Int) async throws {
-        await #expect(processExitsWith: .signal(SIGKILL)) {
-            [path = scratch.url.path as String, milliseconds = milliseconds as Int] in
-            let service = try CacheStorageTests().open(directory: URL(fileURLWithPath: path))
-            _ = try await service.GET("/a").value
-            DispatchQueue.global().asyncAfter(deadline: .now() + .milliseconds(milliseconds)) { raise(SIGKILL) }
-            for letter in repeatElement("abcdefgh", count: 10_000).joined() {
-                _ = try await service.GET("/\(letter)", options: [.CachePolicy(.reloadIgnoringLocalCacheData)]).value
+    #if compiler(>=6.3) && (os(Linux) || os(macOS))
+        @Test(arguments: [3, 11, 29]) func aKilledWriterLeavesOnlyWholeBodies(milliseconds: Int) async throws {
+            await #expect(processExitsWith: .signal(SIGKILL)) {
+                [path = scratch.url.path as String, milliseconds = milliseconds as Int] in
+                let service = try CacheStorageTests().open(directory: URL(fileURLWithPath: path))
+                _ = try await service.GET("/a").value
+                DispatchQueue.global().asyncAfter(deadline: .now() + .milliseconds(milliseconds)) {
+                    kill(getpid(), SIGKILL)
+                }
+                for letter in repeatElement("abcdefgh", count: 10_000).joined() {
+                    _ = try await service.GET("/\(letter)", options: [.CachePolicy(.reloadIgnoringLocalCacheData)])
+                        .value
+                }
             }
+            #expect(try await hits(open(), "abcdefgh").hasPrefix("a"))
         }
-        #expect(try await hits(open(), "abcdefgh").hasPrefix("a"))
-    }
+    #endif
 }

@@ -60,12 +60,16 @@ private func part(_ text: String, _ range: String?, tag: String? = "\"v1\"", sta
         #expect(saved == "old" && scratch.names == ["file"])
     }
 
-    #if os(Linux)
+    #if os(Linux) || os(macOS)
         @Test func aFullDiskIsAnError() async {
             await #expect(processExitsWith: .success) {
                 signal(SIGXFSZ, SIG_IGN)
                 var limit = rlimit(rlim_cur: 10_000, rlim_max: 10_000)
-                setrlimit(__rlimit_resource_t(RLIMIT_FSIZE.rawValue), &limit)
+                #if os(Linux)
+                    setrlimit(__rlimit_resource_t(RLIMIT_FSIZE.rawValue), &limit)
+                #else
+                    setrlimit(RLIMIT_FSIZE, &limit)
+                #endif
                 let test = DownloadTests()
                 _ = try test.scratch.file("file", "old".data)
                 for wire in Wire.allCases {
