@@ -87,6 +87,12 @@ import Testing
         #expect(written.body?.inMemory?.elementsEqual(body) == true)
     }
 
+    @Test func theLastDateCanBeSentBack() async throws {
+        let last = try response(#""9999-12-31T23:59:59.9999999Z""#.data).decode(Date.self)
+        #expect(
+            try await sent { $0.PUT(options: [.BodyJSON([last])]) }.bodyText.hasPrefix(#"["9999-12-31T23:59:59.9999"#))
+    }
+
     @Test func datesThatDoNotExist() async throws {
         for day in ["1900-02-29", "2100-02-29", "2024-02-30", "2024-04-31", "9999-12-32", "2024-13-01", "2024-01-00"] {
             await expectFailure(.decoding, "RFC 3339") { try response("\"\(day)\"".data).decode(Date.self) }

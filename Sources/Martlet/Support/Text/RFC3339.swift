@@ -14,13 +14,19 @@ extension Date {
         var reader = RFC3339Reader(bytes: bytes)
         guard let components = reader.read(), let localTime = components.time.date else { return nil }
         if let offset = components.offset {
-            self = localTime.addingTimeInterval(components.fraction - offset)
+            self = (localTime - offset).adding(fraction: components.fraction)
         } else if let zone {
-            self = Self.instant(ofLocalTime: localTime, in: zone).addingTimeInterval(components.fraction)
+            self = Self.instant(ofLocalTime: localTime, in: zone).adding(fraction: components.fraction)
         } else {
             guard components.isDateOnly else { return nil }
             self = localTime
         }
+    }
+
+    /// It never rounds up to the next second, which would put .NET's largest date into the year 10000.
+    private func adding(fraction: TimeInterval) -> Date {
+        let seconds = timeIntervalSinceReferenceDate
+        return Date(timeIntervalSinceReferenceDate: min(seconds + fraction, (seconds + 1).nextDown))
     }
 
     /// A local time that a daylight-saving change repeats or skips is read with the offset from before the change.
