@@ -10,8 +10,8 @@ struct AppleSockets: Transport {
     }
 }
 
-/// It reads only while a receive is waiting, and gives a refusal no body. When its connection is lost or it is
-/// cancelled, it tells its delegate alone, and leaves every pending call waiting.
+/// It reads only while a receive is waiting, gives a refusal no body, and fails a receive before it tells of the close
+/// frame. When its connection is lost or it is cancelled, it tells its delegate alone, and leaves every call waiting.
 private final class ScriptedSocketTask: SocketTask {
     private struct State {
         var listener: (@Sendable (SocketTaskEvent) -> Void)?
@@ -60,9 +60,9 @@ private final class ScriptedSocketTask: SocketTask {
             if let message = try await channel.receive() { return completion(.success(message)) }
             switch channel.ending?.cause {
             case .closedByPeer:
-                state.withLock { $0.closeStatus = channel.ending?.status }
-                state.current.listener?(.didClose)
                 completion(.failure(posixError(ENOTCONN)))
+                state.withLock { $0.closeStatus = channel.ending?.status }
+                state.current.listener?(.didClose(channel.ending?.status))
                 complete(nil)
             case .fault(let error) where error.kind == .tooLarge: completion(.failure(posixError(EMSGSIZE)))
             case .lost, .fault: complete(posixError(ECONNRESET))

@@ -98,7 +98,7 @@ import Testing
         let socket = try await open()
         let (reader, sender) = try await startCalls(on: socket)
         task.closeFrames.add(.normal)
-        task.report(.didClose)
+        task.report(.didClose(.normal))
         task.report(.didComplete(nil))
         await expectFailure(.connection, "code 1000") { try await sender.value }
         for (index, text) in ["a", "b"].enumerated() {
@@ -107,6 +107,25 @@ import Testing
         }
         clock.advance(by: .seconds(5))
         #expect(try await reader.value == ["a", "b"])
+    }
+
+    @Test(arguments: [true, false]) func theDelegateSaysWhyAReceiveFailed(wasClosed: Bool) async throws {
+        let socket = try await open()
+        let (reader, _) = try await startCalls(on: socket)
+        task.receives.all[0](.failure(posixError(ENOTCONN)))
+        #expect(socket.closeCode == nil)
+        if wasClosed { task.report(.didClose(.normal)) }
+        clock.advance(by: .seconds(5))
+        #expect((try? await reader.value) == (wasClosed ? [] : nil))
+        #expect(socket.closeCode == (wasClosed ? 1000 : 1006))
+        #expect(socket.isClosedForGood == wasClosed)
+    }
+
+    @Test func aTaskThatEndsWithoutOpeningFails() async throws {
+        let opening = try await startOpening()
+        task.closeFrames.add(.normal)
+        task.report(.didComplete(nil))
+        await expectFailure(.connection) { try await opening.value }
     }
 
     @Test(arguments: [true, false]) func onlyAPongKeepsASilentSocketOpen(pingFails: Bool) async throws {

@@ -50,8 +50,10 @@ final class SessionSocket: SocketChannel {
         if !message.isSettled {
             watchForSilence(until: message)
             task.receive { [weak self] result in
-                if case .failure(let error) = result { self?.noteEnd(error) }
-                message.settle(.success(try? result.get()))
+                switch result {
+                case .success(let received): message.settle(.success(received))
+                case .failure(let error): self?.receiveDidFail(message, with: error)
+                }
             }
         }
         return try await message.value { message.settle(.failure(ServiceError.cancelled)) }
@@ -88,7 +90,7 @@ final class SessionSocket: SocketChannel {
             response.statusCode = ServiceSocket.Handshake.switchingProtocols
             response.headers[ServiceSocket.Handshake.protocolHeader] = name
             answer.settle(.success(response))
-        case .didClose: noteEnd(ServiceError.socketLost)
+        case .didClose(let status): noteEnd(ServiceError.socketLost, status: status)
         case .didComplete(let error):
             if let head, head.statusCode >= 200 { answer.settle(.success(head)) }
             noteEnd(error ?? ServiceError.socketLost)
@@ -114,14 +116,26 @@ final class SessionSocket: SocketChannel {
         message.observe { _ in latest.current?.cancel() }
     }
 
-    private func noteEnd(_ error: any Error) {
-        let native = error as NSError
-        if native.domain == NSPOSIXErrorDomain, native.code == Int(EMSGSIZE) {
+    private func receiveDidFail(_ message: Promise<ServiceSocket.Message?>, with error: any Error) {
+        guard ending == nil, task.closeStatus == nil, error.isPOSIX(ENOTCONN) else {
+            noteEnd(error)
+            return _ = message.settle(.success(nil))
+        }
+        // A close frame fails the receive in this way too, perhaps before the delegate has been told of it.
+        onFinish(unless: message) { message.settle(.success(nil)) }
+        afterCloseWait(unless: message) { [self] in
+            noteEnd(error)
+            finish()
+        }
+    }
+
+    private func noteEnd(_ error: any Error, status: CloseStatus? = nil) {
+        if error.isPOSIX(EMSGSIZE) {
             let fault = FrameError.tooLarge(request.maxMessageSize)
             if end(SocketEnding(status: fault.status, cause: .fault(fault.error))) { task.cancel(with: fault.status) }
             return finish()
         }
-        if let status = task.closeStatus {
+        if let status = status ?? task.closeStatus {
             if end(SocketEnding(status: status, cause: .closedByPeer)) { afterCloseWait(unless: finished, finish) }
             return
         }
@@ -163,6 +177,13 @@ final class SessionSocket: SocketChannel {
     @Sendable
     private func finish() {
         guard finished.settle(.success(())) else { return }
+        answer.settle(.failure(ServiceError.socketLost))
         for release in state.withLock({ Array($0.releases.values) }) { release() }
+    }
+}
+
+extension Error {
+    fileprivate func isPOSIX(_ code: Int32) -> Bool {
+        (self as NSError).domain == NSPOSIXErrorDomain && (self as NSError).code == Int(code)
     }
 }

@@ -22,7 +22,7 @@ protocol SocketTask: Sendable {
 enum SocketTaskEvent {
     case isWaitingForConnectivity
     case didOpen(protocol: String?)
-    case didClose
+    case didClose(CloseStatus?)
     case didComplete((any Error)?)
 }
 
@@ -47,10 +47,7 @@ struct FoundationSocketTask: SocketTask {
 
     var response: URLResponse? { task.response }
 
-    var closeStatus: CloseStatus? {
-        guard task.closeCode != .invalid, task.closeCode != .abnormalClosure else { return nil }
-        return CloseStatus(code: task.closeCode.rawValue, reason: String(utf8: task.closeReason ?? Data()))
-    }
+    var closeStatus: CloseStatus? { CloseStatus(task.closeCode, reason: task.closeReason) }
 
     func start(reportingTo listener: @escaping @Sendable (SocketTaskEvent) -> Void) {
         task.delegate = Delegate(listener)
@@ -81,6 +78,14 @@ struct FoundationSocketTask: SocketTask {
     }
 }
 
+extension CloseStatus {
+    /// Nil for the codes that stand for no close frame.
+    fileprivate init?(_ code: URLSessionWebSocketTask.CloseCode, reason: Data?) {
+        guard code != .invalid, code != .abnormalClosure else { return nil }
+        self.init(code: code.rawValue, reason: String(utf8: reason ?? Data()))
+    }
+}
+
 private final class Delegate: NSObject, URLSessionWebSocketDelegate {
     private let report: @Sendable (SocketTaskEvent) -> Void
 
@@ -97,7 +102,7 @@ private final class Delegate: NSObject, URLSessionWebSocketDelegate {
     func urlSession(
         _ session: URLSession, webSocketTask: URLSessionWebSocketTask,
         didCloseWith closeCode: URLSessionWebSocketTask.CloseCode, reason: Data?
-    ) { report(.didClose) }
+    ) { report(.didClose(CloseStatus(closeCode, reason: reason))) }
 
     func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {
         report(.didComplete(error))
