@@ -26,7 +26,6 @@ extension Request {
         if native.url != nil { context.insert(FoundationSettings(native)) }
         // A `URLRequest` has a value for every setting. Treat its default values as unset, so that a service's defaults
         // apply.
-        if !native.avoidedNetworks.isEmpty { avoidedNetworks = native.avoidedNetworks }
         let standard = URLRequest(url: url)
         if native.cachePolicy != standard.cachePolicy { cachePolicy = native.cachePolicy }
         if native.timeoutInterval > 0, native.timeoutInterval != standard.timeoutInterval {

@@ -117,7 +117,7 @@ public struct Request: Sendable {
 
     /// The kinds of network that it must not use, by ``Option/AvoidNetworks(_:)``.
     public var avoidedNetworks: Networks {
-        get { fields.avoidedNetworks ?? [] }
+        get { fields.avoidedNetworks ?? context[FoundationSettings.self]?.native.avoidedNetworks ?? [] }
         set { fields.avoidedNetworks = newValue }
     }
 
@@ -239,10 +239,11 @@ public struct Request: Sendable {
         fill(\.maxDownloadSize)
         fill(\.maxMessageSize)
         fill(\.followsRedirects)
-        fill(\.avoidedNetworks)
         fill(\.authenticates)
         fill(\.timeout)
         fill(\.acceptsStatus)
+        // A `URLRequest` that avoids one kind of network says nothing of the others.
+        avoidedNetworks = fields.avoidedNetworks ?? avoidedNetworks.union(defaults.avoidedNetworks)
         middleware = defaults.middleware
     }
 }

@@ -28,6 +28,8 @@ import Testing
         #expect(seen.mainDocumentURL == url)
         var request = Request(original)
         #expect(request.avoidedNetworks == .cellular)
+        let both = try await sent(defaults: [.AvoidNetworks(.constrained)]) { $0.request(request) }
+        #expect(both.avoidedNetworks == [.cellular, .constrained])
         request.avoidedNetworks = []
         #expect(URLRequest(request).allowsCellularAccess)
     }
@@ -93,6 +95,9 @@ import Testing
         #expect(back.headers == ["Content-Type": Request.ContentType.text, "X-A": "1"])
         #expect(back.idleTimeout == .seconds(5))
         #expect(back.cachePolicy == .returnCacheDataElseLoad)
+        #expect(
+            URLRequest(try WebService().makeRequest(.GET, "http://[::1]:8/a")).url?.absoluteString == "http://[::1]:8/a"
+        )
     }
 
     @Test func aSessionSendsEachBodyWholeOrFails() async throws {
@@ -118,6 +123,9 @@ import Testing
         }
         #expect(try await echo(stream.withWholeBody()) == "ab")
         #expect(server.requests.count == 3)
+        #expect(
+            server.requests.allSatisfy { $0.headers["Content-Length"] == nil || $0.headers["Transfer-Encoding"] == nil }
+        )
     }
 
     @Test func aResponseSurvivesTheRoundTrip() throws {

@@ -69,7 +69,9 @@ import Testing
         #expect(try await events.reduce(into: []) { $0.append($1.data) } == ["1", "3"])
     }
 
-    @Test(arguments: [(-1015, ServiceError.Kind.decoding), (-1016, .decoding), (-1007, .tooManyRedirects)])
+    @Test(arguments: [
+        (-1015, ServiceError.Kind.decoding), (-1016, .decoding), (-1007, .tooManyRedirects), (-1022, .invalidRequest),
+    ])
     func whatWouldFailAgainIsSentOnce(code: Int, kind: ServiceError.Kind) async {
         #expect(await retried(after: NSError(domain: NSURLErrorDomain, code: code)) == (kind, 1))
     }

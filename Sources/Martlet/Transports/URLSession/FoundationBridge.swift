@@ -13,7 +13,10 @@ extension URLRequest {
         guard let body = request.body else { return }
         if body.wholeFilePath != nil {
             httpBodyStream = UploadStream.file(of: request)
-            setValue(String(body.length), forHTTPHeaderField: Request.Headers.contentLength)
+            #if !canImport(FoundationNetworking)
+                // Linux's session would send chunks all the same, and servers refuse both at once.
+                setValue(String(body.length), forHTTPHeaderField: Request.Headers.contentLength)
+            #endif
         } else if let data = try? body.data() {
             httpBody = data
         } else {
@@ -23,22 +26,27 @@ extension URLRequest {
 
     /// The method, URL, headers and networks of a request, and the settings of the `URLRequest` that it was made from.
     init(headOf request: Request) {
-        var url = request.url
-        #if canImport(FoundationNetworking)
-            // An IPv6 literal reaches libcurl whole only if it is escaped.
-            if case let origin = request.origin, let literal = origin.cut(at: "[").tail?.cut(at: "]").head {
-                let text = url.absoluteString
-                let host = "[\(literal)]".percentEncoded
-                url = URL(string: text.cut(at: "[").head + host + (text.cut(at: "]").tail ?? "")) ?? url
-            }
-        #endif
-        self = request.context[Request.FoundationSettings.self]?.native ?? URLRequest(url: url)
-        self.url = url
+        self = request.context[Request.FoundationSettings.self]?.native ?? URLRequest(url: request.url)
+        url = request.url
         httpMethod = request.method.rawValue
         avoidedNetworks = request.avoidedNetworks
         for (name, _) in request.headers {
             setValue(request.headers.foundationValue(for: name), forHTTPHeaderField: name)
         }
+    }
+}
+
+extension Request {
+    /// The URL to give to a session. On Linux, an IPv6 literal reaches libcurl whole only if it is escaped.
+    var sessionURL: URL {
+        #if canImport(FoundationNetworking)
+            if let literal = origin.cut(at: "[").tail?.cut(at: "]").head {
+                let text = url.absoluteString
+                let host = "[\(literal)]".percentEncoded
+                return URL(string: text.cut(at: "[").head + host + (text.cut(at: "]").tail ?? "")) ?? url
+            }
+        #endif
+        return url
     }
 }
 

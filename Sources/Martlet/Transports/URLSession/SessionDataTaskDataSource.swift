@@ -35,6 +35,7 @@ struct DataSourceTransport: Transport {
         var whole = request
         whole.body = try await request.withWholeBody().body.map { Request.Body(try $0.data()) }
         var native = URLRequest(whole)
+        native.url = request.sessionURL
         native.timeoutInterval = request.sessionTimeout
         let sentURL: URL? = native.url
         let outcome = Promise<Response>()

@@ -38,7 +38,7 @@ extension ServiceError {
             // Linux passes on libcurl's messages with few codes of its own, and reports a response that is not HTTP as
             // a bad URL.
             if message.begins(with: "Too large response headers") { return headTooLarge }
-            if kind == .invalidRequest { kind = .connection }
+            if [NSURLErrorBadURL, NSURLErrorUnsupportedURL].contains(native.code) { kind = .connection }
             // The last message is how libcurl reports a body that is not valid Brotli.
             let decompressionMessages = [
                 "content unencoding", "content encoding", "Content or Transfer-Encoding", "Failed writing received",

@@ -47,6 +47,7 @@ final class SessionTransfer: @unchecked Sendable {
 
     func makeTask(in session: URLSession, waitsForConnectivity: Bool) -> URLSessionTask {
         var native = URLRequest(headOf: request)
+        native.url = request.sessionURL
         // A session does not say when a wait for connectivity ends. Its own timer starts then, and so notices a server
         // that never answers. It would also take a slow body stream for silence, but there the first byte ends the wait.
         let needsSessionTimer = waitsForConnectivity && !request.sendsStream
