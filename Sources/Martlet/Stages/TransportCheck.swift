@@ -5,6 +5,7 @@ struct TransportCheck: Transport {
 
     func send(_ original: Request) async throws -> Response {
         if Task.isCancelled { throw ServiceError.cancelled }
+        if original.isPartOfDryRun { try await original.endDryRun() }
         var request = original
         // With a length of zero, the head alone is a complete request, so check first that the stream or file really is
         // empty.
@@ -49,7 +50,6 @@ struct TransportCheck: Transport {
     private static func prepare(_ request: inout Request) throws {
         do {
             try request.checkCredential()
-            try request.stopIfDryRun()
             if let handshake = request.handshake { request = try handshake.offer(request) }
         } catch {
             throw error.markedUnsent(in: request.record)

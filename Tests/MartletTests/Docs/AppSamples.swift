@@ -95,8 +95,14 @@ nonisolated struct UploadPhoto: Endpoint {
 
 func upload(_ file: URL, with service: WebService, in session: URLSession) async throws {
     var request = try await service.urlRequest(for: UploadPhoto(file: file))
-    request.httpBodyStream = nil  // An upload task reads the file itself.
-    session.uploadTask(with: request, fromFile: file).resume()
+    var source = file
+    if let body = request.httpBody {
+        source = file.appendingPathExtension("body")
+        try body.write(to: source)
+    }
+    request.httpBody = nil
+    request.httpBodyStream = nil
+    session.uploadTask(with: request, fromFile: source).resume()
 }
 
 func download(_ name: String, with service: WebService, in session: URLSession) async throws {

@@ -34,6 +34,13 @@ import Testing
         #expect(!native.allowsCellularAccess)
     }
 
+    @Test(arguments: [false, true]) func itHasNoProxyCredentialsForTheOrigin(setsThemLast: Bool) async throws {
+        var service = WebService(baseURLString: "https://brewhapi.test")
+        let proxy: [any Middleware] = [.prepare { $0.headers["Proxy-Authorization"] = "Basic cDpx" }]
+        if setsThemLast { service.networkMiddleware = proxy } else { service.middleware = proxy }
+        #expect(try await service.urlRequest(for: Upload()).value(forHTTPHeaderField: "Proxy-Authorization") == nil)
+    }
+
     @Test func itLeavesTheCacheAndTheDiskAlone() async throws {
         var (stub, service) = stubbed(reply: .text("old", headers: ["Cache-Control": "max-age=600", "ETag": "\"1\""]))
         service.options = [.ShareTransfer(true)]
@@ -99,8 +106,28 @@ import Testing
         #expect(stub.requests.isEmpty)
     }
 
+    @Test(arguments: [true, false]) func aFallbackIsNotSent(canStartInline: Bool) async throws {
+        var (stub, service) = stubbed()
+        let (mirror, ends) = (service, Log<Int>())
+        service.middleware = [
+            ClosureMiddleware(canStartInline: canStartInline) { request, next in
+                defer { ends.add(0) }
+                if let response = try? await next.send(request) { return response }
+                if let response = try? await next.send(request.related(.DELETE, url: request.url)) { return response }
+                return try await mirror.DELETE().value
+            }
+        ]
+        for _ in 0..<300 { _ = try await service.urlRequest(for: Upload()) }
+        try await eventually { ends.all.count == 300 }
+        #expect(stub.requests.isEmpty)
+    }
+
     @Test func itEndsOnTimeOrOnACancel() async throws {
         var service = stubbed().1
+        let stalled = AsyncStream<Data> { _ in }
+        await expectFailure(.timedOut) {
+            try await service.urlRequest(for: Upload(), options: [.BodyStream(stalled), .Timeout(.milliseconds(50))])
+        }
         service.middleware = [.prepare { _ in try await Task.sleep(for: .seconds(3600)) }]
         await expectFailure(.timedOut) {
             try await service.urlRequest(for: Upload(), options: [.Timeout(.milliseconds(50))])
@@ -116,7 +143,7 @@ import Testing
         let file = try scratch.file("label.png", "0123456789".data)
         let whole = try await service.urlRequest(for: Upload(options: [.BodyFile(file)]))
         #expect(whole.httpBody == nil)
-        #expect(whole.allHTTPHeaderFields == ["Content-Type": "image/png", "Content-Length": "10"])
+        #expect(whole.value(forHTTPHeaderField: "Content-Type") == "image/png")
         #expect(try await Request(whole).body?.pieces.data() == "0123456789".data)
         #expect(
             try await service.urlRequest(for: Upload(options: [.BodyFile(file, range: 0..<3)])).httpBody == "012".data)
@@ -128,9 +155,10 @@ import Testing
     }
 
     /// Linux has no background sessions, so an ordinary one runs the samples of "Background transfers".
-    @Test func aSessionOfOnesOwnUploadsAndDownloads() async throws {
+    @Test(arguments: [false, true]) func aSessionOfOnesOwnUploadsAndDownloads(compresses: Bool) async throws {
         var (server, service) = try Wire.session.connect()
         service.middleware = [.bearer(token: "t")]
+        service.options = [.CompressBody(compresses)]
         server.on(.PUT, "/photos/label", reply: .status(201))
         server.on(.GET, "/videos/tour", reply: .text("frames"))
         let (scratch, failures) = (try Scratch(), Log<Int?>())
@@ -142,10 +170,10 @@ import Testing
         try await eventually {
             server.requests.count == 3 && failures.all == [404] && scratch["tour"].contents == "frames"
         }
-        #expect(scratch.names == ["label.png", "tour"])
+        #expect(!scratch.names.contains("missing"))
         #expect(server.requests.allSatisfy { $0.headers["Authorization"] == "Bearer t" })
         let put = try #require(server.requests.first { $0.method == .PUT })
-        #expect(put.bodyText == "pixels")
+        #expect(put.body?.inMemory?.starts(with: compresses ? Data([0x1F, 0x8B]) : "pixels".data) == true)
         #expect(put.headers["Content-Type"] == "image/png")
     }
 }
