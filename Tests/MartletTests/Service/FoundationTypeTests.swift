@@ -128,6 +128,15 @@ import Testing
         )
     }
 
+    @Test func aHeadAtTheLimitIsConvertedWhole() {
+        var headers = Request.Headers()
+        for index in 0..<20_000 { headers.add("x-\(index)", "a") }
+        headers.add("X-7", "b")
+        let native = HTTPURLResponse(Response(headers: headers, url: url))
+        #expect(native.allHeaderFields.count == 20_000)
+        #expect(native.value(forHTTPHeaderField: "x-7") == "a, b")
+    }
+
     @Test func aResponseSurvivesTheRoundTrip() throws {
         let cookies = ["a=1; Expires=Wed, 21 Oct 2099 07:28:00 GMT", "b=2"]
         let headers: Request.Headers = [

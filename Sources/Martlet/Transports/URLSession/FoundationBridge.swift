@@ -31,7 +31,7 @@ extension URLRequest {
         httpMethod = request.method.rawValue
         avoidedNetworks = request.avoidedNetworks
         for (name, _) in request.headers {
-            setValue(request.headers.foundationValue(for: name), forHTTPHeaderField: name)
+            setValue(request.headers[name].map(request.headers.foundationText), forHTTPHeaderField: name)
         }
     }
 }
@@ -53,11 +53,10 @@ extension Request {
 extension HTTPURLResponse {
     /// The status, URL and headers of a response. The values of a repeated header are joined by commas.
     public convenience init(_ response: Response) {
+        // A server may send thousands of names, which is too many to look up one by one.
         var fields: [String: String] = [:]
-        var rest = response.headers
-        while let name = rest.first?.name {
-            fields[name] = rest.foundationValue(for: name)
-            rest[name] = nil
+        for repeats in Dictionary(grouping: response.headers, by: { $0.name.lowercased() }).values {
+            fields[repeats[0].name] = response.headers.foundationText(of: repeats.map(\.value).joined(separator: ", "))
         }
         // It is failable by Objective-C's custom, and refuses no value.
         self.init(url: response.url, statusCode: response.statusCode, httpVersion: nil, headerFields: fields)!
@@ -65,8 +64,8 @@ extension HTTPURLResponse {
 }
 
 extension Request.Headers {
-    fileprivate func foundationValue(for name: String) -> String? {
-        SessionQuirks.hasLatin1Headers ? self[name].map { String(latin1: bytes(of: $0)) } : self[name]
+    fileprivate func foundationText(of value: String) -> String {
+        SessionQuirks.hasLatin1Headers ? String(latin1: bytes(of: value)) : value
     }
 }
 
