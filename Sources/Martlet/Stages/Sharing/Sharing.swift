@@ -54,8 +54,9 @@ struct Sharing: Middleware {
     /// equal too.
     private func flightKey(of request: Request, identity: String) -> [String] {
         let settings: [Any] = [
-            request.cachePolicy.rawValue, request.maxResponseSize, request.idleTimeout, request.avoidedNetworks,
-            request.cacheLifetime ?? .zero, request.decompression ?? true, flights.epoch.current,
+            request.cachePolicy.rawValue, request.maxResponseSize, request.idleTimeout,
+            request.avoidedNetworks.rawValue, request.cacheLifetime ?? .zero, request.decompression ?? true,
+            flights.epoch.current,
         ]
         var headers = request.headers
         headers.removeAll { HarmlessHeaders.tracing.contains($0) || keys.ignoredHeaders.contains($0) }
