@@ -32,10 +32,9 @@ struct App {
         check("the last search is shown", model.beers.map(\.name) == ["ale"])
         await model.search("!")
         check("a real failure is shown", model.problem == "The server could not complete the request (error 500).")
-        let refused = await Task { try await service.GET("/beers?q=!").value }.result
-        if case .failure(let error) = refused {
-            check("or in the server's words", message(for: error) == "The cellar is flooded")
-        }
+        var words: String?
+        do { _ = try await service.GET("/beers?q=!").value } catch { words = message(for: error) }
+        check("or in the server's words", words == "The cellar is flooded")
     }
 
     static func showLabels(_ service: WebService, _ server: TestServer) async throws {

@@ -1,6 +1,7 @@
 import Martlet
 
-// The samples of "In an app" and "Background transfers". Tests/AppModel links to this file, and runs them with an app's settings.
+// The samples of "In an app" and "Background transfers". Tests/AppModel links to this file, and runs them with
+// an app's settings.
 
 nonisolated struct Beer: Codable {
     let name: String

@@ -30,7 +30,7 @@ import Testing
             + "--\(boundary)--\r\n"
         #expect(request.bodyText == expected)
         // A Mac decomposes the accents in a file's name.
-        #expect(request.body?.length == Int64(request.bodyText.utf8.count))
+        #expect(request.body?.length == Int64((isOnLibcurl ? expected : request.bodyText).utf8.count))
         let related = try await sent {
             $0.POST(options: [.Multipart(form), .Header("Content-Type", "multipart/related")])
         }

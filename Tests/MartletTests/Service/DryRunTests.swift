@@ -170,10 +170,11 @@ import Testing
         try await eventually {
             server.requests.count == 3 && failures.all == [404] && scratch["tour"].contents == "frames"
         }
-        #expect(!scratch.names.contains("missing"))
+        #expect(scratch.names == (compresses ? ["label.png", "label.png.body", "tour"] : ["label.png", "tour"]))
         #expect(server.requests.allSatisfy { $0.headers["Authorization"] == "Bearer t" })
         let put = try #require(server.requests.first { $0.method == .PUT })
-        #expect(put.body?.inMemory?.starts(with: compresses ? Data([0x1F, 0x8B]) : "pixels".data) == true)
+        #expect(put.body?.inMemory?.starts(with: [0x1F, 0x8B]) == compresses)
+        #expect(try put.body?.inMemory == (compresses ? Data(contentsOf: scratch["label.png.body"]) : "pixels".data))
         #expect(put.headers["Content-Type"] == "image/png")
     }
 }
