@@ -17,7 +17,7 @@ extension JSONCoding {
         } catch let error as DecodingError {
             // Text that is no JSON at all gets a line and a column.
             if case .failure(let problem) = tape, rules != nil || Self.isSyntaxError(error) { throw problem }
-            let keys: JSONDecoder.KeyDecodingStrategy? = rules?.keys ?? foundation?.keyDecodingStrategy
+            let keys: JSONDecoder.KeyDecodingStrategy? = foundation?.keyDecodingStrategy
             let message = "Cannot decode \(type): \(Self.explain(error))\(Self.hint(for: error, keys: keys))"
             throw Problem(.undecodable, message, underlyingError: error)
         }
@@ -66,6 +66,6 @@ extension JSONCoding {
         let name = key.stringValue
         let hasAdjacentCapitals = zip(name, name.dropFirst()).contains { $0.isUppercase && $1.isUppercase }
         guard name.contains("_") || hasAdjacentCapitals else { return "" }
-        return "; snake_case keys are converted first, so user_id must be named userId"
+        return "; snake_case keys are converted first, so name user_id userId, or use JSONCoding.snakeCase"
     }
 }

@@ -28,23 +28,28 @@ public struct JSONCoding: Sendable {
     public static let standard = JSONCoding().withFixedRules()
 
     /// The defaults, with `snake_case` keys on the wire for `camelCase` properties.
+    ///
+    /// A property is read under the key that it is written with, so `userID` and `userId` both stand for `user_id`.
     public static let snakeCase = JSONCoding(
         decoder: { $0.keyDecodingStrategy = .convertFromSnakeCase },
         encoder: { $0.keyEncodingStrategy = .convertToSnakeCase }
     ).withFixedRules()
 
-    /// These rules, with dates read in another format: `.snakeCase.readingDates(.localTime())`.
-    public func readingDates(_ format: DateFormat) -> JSONCoding {
+    /// These rules, with dates read in other formats: `.snakeCase.readingDates(.rfc3339, .secondsSince1970)`.
+    ///
+    /// Each date is read by the format that it looks like. Seconds look like milliseconds, so give only one of those.
+    public func readingDates(_ format: DateFormat, _ others: DateFormat...) -> JSONCoding {
+        let reader = DateReader([format] + others)
         var coding = self
         coding.setup.decoder = { [earlier = setup.decoder] decoder in
             earlier(decoder)
-            decoder.dateDecodingStrategy = .custom { try format.read(from: $0) }
+            decoder.dateDecodingStrategy = .custom(reader.read)
         }
-        coding.setup.decoding?.date = { try format.read(from: $0) }
+        coding.setup.decoding?.date = reader.read
         return coding
     }
 
-    /// These rules, with dates written in another format: `.snakeCase.writingDates(.day(), forKeys: ["birthday"])`.
+    /// These rules, with dates written in another format: `.writingDates(.day(in: .current), forKeys: ["birthday"])`.
     ///
     /// - Parameters:
     ///   - format: How the dates look.
@@ -70,7 +75,7 @@ public struct JSONCoding: Sendable {
 
     func makeDecoder() -> JSONDecoder {
         let decoder = JSONDecoder()
-        decoder.dateDecodingStrategy = .custom { try DateFormat.rfc3339.read(from: $0) }
+        decoder.dateDecodingStrategy = .custom(DateReader.rfc3339.read)
         setup.decoder(decoder)
         return decoder
     }
@@ -86,8 +91,11 @@ public struct JSONCoding: Sendable {
     /// Caches the rules. Only for Martlet's own closures, which do not change the date strategy.
     private func withFixedRules() -> JSONCoding {
         var coding = self
-        coding.setup.decoding = DecodingRules(makeDecoder())
-        coding.setup.decoding?.date = nil
+        if var rules = DecodingRules(makeDecoder()) {
+            rules.date = nil
+            rules.readsKeysAsWritten = rules.convertsKeys
+            coding.setup.decoding = rules
+        }
         coding.setup.encoding = EncodingRules(makeEncoder())
         coding.setup.encoding?.date = nil
         return coding

@@ -2,6 +2,9 @@ import Foundation
 
 /// Converts keys as Foundation's snake-case strategies do. Foundation keeps its own conversions private.
 enum SnakeCase {
+    /// Each further word doubles the number of a key's spellings.
+    private static let maxRespelledWords = 6
+
     /// `user_id` becomes `userId`. Underscores at either end stay.
     static func decode(_ key: String) -> String {
         let words: [Substring] = key.split(separator: "_")
@@ -60,6 +63,27 @@ enum SnakeCase {
             result.append(scalar)
         }
         return String(result).lowercased()
+    }
+
+    /// Whether a name has only letters, and each capital follows a small one. It then reads back as it is.
+    static func isPlainCamelCase(_ name: String) -> Bool {
+        var followsLowercase = false
+        for byte in name.utf8 {
+            guard byte.isLowercase || followsLowercase && byte.isLetter else { return false }
+            followsLowercase = byte.isLowercase
+        }
+        return true
+    }
+
+    /// The names that may have been written as this converted key: for `openUrl`, `open_url` and `openURL`.
+    static func spellings(of key: String) -> [String] {
+        let written = encode(key)
+        let words: [Substring] = written.split(separator: "_")
+        guard let first = words.first, words.count <= maxRespelledWords else { return [written] }
+        return [written]
+            + words.dropFirst().reduce([String(first)]) { starts, word in
+                starts.flatMap { [$0 + word.capitalized, $0 + word.uppercased()] }
+            }
     }
 
     private static func isUppercaseLetter(_ scalar: Unicode.Scalar) -> Bool {

@@ -51,7 +51,8 @@ private func editing(service: WebService) async throws {
 
 private func coding(service: inout WebService) {
     service.coding = .snakeCase
-    service.coding = .snakeCase.readingDates(.localTime(in: .gmt)).writingDates(.day(), forKeys: ["birthday"])
+    service.coding = .snakeCase.readingDates(.localTime(in: .gmt)).writingDates(
+        .day(in: .current), forKeys: ["birthday"])
     service.coding = JSONCoding(decoder: { $0.dateDecodingStrategy = .secondsSince1970 })
 }
 

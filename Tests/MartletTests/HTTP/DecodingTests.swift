@@ -112,7 +112,8 @@ import Testing
         let visit = Visit(firstSeen: Date(timeIntervalSince1970: 1.5))
         #expect(try await service.POST(options: [.BodyJSON(visit)]).value.decode() == visit)
         struct Slip: Decodable { let firstID: Int }
-        await expectFailure(.decoding, "userId") { try JSON(["first_id": 1]).decode(Slip.self, coding: .snakeCase) }
+        let foundations = JSONCoding(decoder: { $0.keyDecodingStrategy = .convertFromSnakeCase })
+        await expectFailure(.decoding, "userId") { try JSON(["first_id": 1]).decode(Slip.self, coding: foundations) }
         service.coding = JSONCoding(
             decoder: { $0.dateDecodingStrategy = .secondsSince1970 },
             encoder: { $0.dateEncodingStrategy = .secondsSince1970 })

@@ -124,7 +124,8 @@ private func decode<Model: Decodable>(_ text: String, as type: Model.Type, codin
 
     @Test func aDateInADictionaryFollowsItsKey() throws {
         var service = WebService(baseURLString: "https://h.test")
-        service.coding = .snakeCase.writingDates(.millisecondsSince1970).writingDates(.day(), forKeys: ["birthDay"])
+        service.coding = .snakeCase.writingDates(.millisecondsSince1970).writingDates(
+            .day(in: .gmt), forKeys: ["birthDay"])
         let date = Date(timeIntervalSince1970: 641_520_000.0004)
         let request = try service.makeRequest(.POST, options: [.BodyJSON(["birthDay": [date], "seen": date])])
         #expect(request.bodyText == #"{"birthDay":["1990-05-01"],"seen":641520000000}"#)

@@ -5,6 +5,8 @@ struct DecodingRules: Sendable {
     typealias Reader<Value> = @Sendable (any Decoder) throws -> Value
 
     var keys: JSONDecoder.KeyDecodingStrategy
+    /// Whether a property is also read under the snake_case key that it is written with, as `userID` under `user_id`.
+    var readsKeysAsWritten = false
     /// Nil for RFC 3339.
     var date: Reader<Date>?
     /// Nil for Base64.

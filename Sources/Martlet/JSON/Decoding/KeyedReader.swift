@@ -13,6 +13,12 @@ struct ObjectReader {
 
     @inline(never)
     private func token(of name: String) -> Int? {
+        if let token = exactToken(of: name) { return token }
+        return decoder.document.alias(of: name).flatMap(exactToken)
+    }
+
+    @inline(__always)
+    private func exactToken(of name: String) -> Int? {
         isIndexed ? indexedToken(of: name) : decoder.document.names.member(name, of: decoder.token)
     }
 
@@ -20,11 +26,22 @@ struct ObjectReader {
     private func indexedToken(of name: String) -> Int? { decoder.document.indexes[decoder.token]?[name] }
 
     /// The object's keys, without duplicates.
-    var names: [String] {
+    private var names: [String] {
         let document = decoder.document
         return document.tape.children(of: decoder.token).compactMap { value in
             let name: String = document.name(ofMember: value, in: decoder.token)
             return member(name)?.token == value ? name : nil
+        }
+    }
+
+    func keys<Key: CodingKey>() -> [Key] {
+        names.compactMap { name in
+            if let key = Key(stringValue: name) { return key }
+            guard decoder.document.rules.readsKeysAsWritten else { return nil }
+            // An enum finds its case here, and a `CodingKey` cannot list its names.
+            return SnakeCase.spellings(of: name).lazy.compactMap(Key.init(stringValue:)).first {
+                member($0.stringValue)?.token == member(name)?.token
+            }
         }
     }
 
@@ -46,7 +63,7 @@ struct KeyedReader<Key: CodingKey>: KeyedDecodingContainerProtocol {
     let object: ObjectReader
 
     var codingPath: [any CodingKey] { object.decoder.codingPath }
-    var allKeys: [Key] { object.names.compactMap(Key.init(stringValue:)) }
+    var allKeys: [Key] { object.keys() }
 
     func contains(_ key: Key) -> Bool { object.member(key.stringValue) != nil }
     func decodeNil(forKey key: Key) throws -> Bool { try member(key).decodeNil() }

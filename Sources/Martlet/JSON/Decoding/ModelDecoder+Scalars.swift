@@ -53,7 +53,7 @@ extension ModelDecoder {
     func date() throws -> Date {
         guard kind != .null else { throw mismatch(Date.self) }
         if let read = document.rules.date { return try read(self) }
-        return try document.tape.date(at: token) ?? JSONCoding.DateFormat.rfc3339.read(from: self)
+        return try document.tape.date(at: token) ?? DateReader.rfc3339.read(from: self)
     }
 
     func data() throws -> Data {

@@ -41,15 +41,16 @@ struct ModelDecoder: Decoder {
     @inline(__always)
     func value<Model: Decodable>(_ type: Model.Type, by plan: DecodingPlan) throws -> Model {
         switch plan {
-        case .model: try Model(from: self)
+        // `type` may be a subclass of `Model`.
+        case .model: try type.init(from: self)
         case .collection(let collection): try collection.read(from: self)
-        default: try leaf(by: plan)
+        default: try leaf(type, by: plan)
         }
     }
 
     /// Not inlined, so that the stack frames of a nested model stay small.
     @inline(never)
-    private func leaf<Model: Decodable>(by plan: DecodingPlan) throws -> Model {
+    private func leaf<Model: Decodable>(_ type: Model.Type, by plan: DecodingPlan) throws -> Model {
         switch plan {
         case .string: forceCast(try decode(String.self))
         case .int: forceCast(try decode(Int.self))
@@ -62,7 +63,7 @@ struct ModelDecoder: Decoder {
         case .strings: forceCast(try array { try $0.decode(String.self) })
         case .ints: forceCast(try array { try $0.decode(Int.self) })
         case .doubles: forceCast(try array { try $0.decode(Double.self) })
-        case .model, .collection: try Model(from: self)
+        case .model, .collection: try type.init(from: self)
         }
     }
 

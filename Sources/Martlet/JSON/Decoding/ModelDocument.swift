@@ -13,6 +13,7 @@ final class ModelDocument {
     @exclusivity(unchecked) private var plans: [(type: ObjectIdentifier, plan: DecodingPlan)] = []
     /// For each indexed object's token, the tokens of its values by key.
     private(set) var indexes: [Int: [String: Int]] = [:]
+    private var aliases: [String: String] = [:]
     @exclusivity(unchecked) var paths = DecodingPaths()
 
     init(_ tape: JSONTape, rules: DecodingRules) {
@@ -55,6 +56,20 @@ final class ModelDocument {
         let members: [(String, Int)] = tape.children(of: object).map { (name(ofMember: $0, in: object), $0) }
         indexes[object] = Dictionary(members) { first, _ in first }
         return true
+    }
+
+    /// The name that a property reads back as once it has been written, such as `userId` for `userID`; nil if only its
+    /// own name counts.
+    @inline(__always)
+    func alias(of name: String) -> String? {
+        rules.readsKeysAsWritten && !SnakeCase.isPlainCamelCase(name) ? cachedAlias(of: name) : nil
+    }
+
+    private func cachedAlias(of name: String) -> String {
+        if let known = aliases[name] { return known }
+        let alias = SnakeCase.decode(SnakeCase.encode(name))
+        aliases[name] = alias
+        return alias
     }
 
     /// The key of a member's value, as the model spells it.

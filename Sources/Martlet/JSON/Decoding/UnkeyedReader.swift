@@ -28,6 +28,11 @@ struct UnkeyedReader: UnkeyedDecodingContainer {
     mutating func decode(_ type: Int.Type) throws -> Int { try take(type) { try $0.decode(type) } }
     mutating func decode<Model: Decodable>(_ type: Model.Type) throws -> Model { try take(type) { try $0.value(type) } }
 
+    /// The standard library's default would ignore that `type` is a subclass.
+    mutating func decodeIfPresent<Model: Decodable>(_ type: Model.Type) throws -> Model? {
+        try isAtEnd || decodeNil() ? nil : decode(type)
+    }
+
     @available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *)
     mutating func decode(_ type: Int128.Type) throws -> Int128 { try take(type) { try $0.decode(type) } }
 

@@ -22,7 +22,15 @@ struct JSONSyntaxError: Error {
 
     private func cause(in text: JSONText) -> String {
         guard offset < text.count else { return "the text ends too soon" }
-        guard text.matches("NaN", at: offset) || text.matches("Infinity", at: offset) else { return expectation }
-        return "NaN and Infinity are not JSON; JSONCoding(decoder: { $0.allowsJSON5 = true }) reads them into a model"
+        func startsWith(_ marks: String...) -> Bool { marks.contains { text.matches($0, at: offset) } }
+        let json5 = "JSONCoding(decoder: { $0.allowsJSON5 = true })"
+        if startsWith("NaN", "Infinity") { return "NaN and Infinity are not JSON; \(json5) reads them into a model" }
+        if startsWith("//", "/*") { return "a comment is not JSON; \(json5) skips it for a model" }
+        if startsWith("```") { return "a Markdown code fence is not JSON; take the text from inside it" }
+        let previous: Int? = (0..<offset).last { !text[$0].isWhitespace }
+        if startsWith("]", "}"), let previous, text[previous] == UInt8(ascii: ",") {
+            return "a trailing comma is not JSON"
+        }
+        return expectation
     }
 }

@@ -72,7 +72,11 @@ public struct ResponseStream: Sendable {
         let start = Redaction.excerpt(
             of: line, charset: Charset.label(charset, forJSON: line), limit: Self.quotedBytes,
             masking: response.request?.valuesToMaskInErrors ?? [])
-        let message = (problem.messageWithinLine ?? problem.message) + (start.map { " (line starts: \($0))" } ?? "")
+        var message = problem.messageWithinLine ?? problem.message
+        if line.first(where: { !$0.isWhitespace }) == UInt8(ascii: "["), problem.concernsWholeValue {
+            message += "; if the body is one JSON array, and not a value on each line, read it with decoded"
+        }
+        if let start { message += " (line starts: \(start))" }
         return Problem(problem.kind, message, underlyingError: problem.underlyingError)
     }
 
@@ -125,5 +129,15 @@ public struct ResponseStream: Sendable {
             let message = "Line \(number) of the stream: \(error.message)"
             throw ServiceError(error.kind, message, response: response, underlyingError: error.underlyingError)
         }
+    }
+}
+
+extension Problem {
+    /// Whether the text is no JSON, or is the wrong kind of value, as opposed to having a wrong value inside it.
+    fileprivate var concernsWholeValue: Bool {
+        guard case .typeMismatch(_, let context)? = underlyingError as? DecodingError else {
+            return messageWithinLine != nil
+        }
+        return context.codingPath.isEmpty
     }
 }
