@@ -16,11 +16,12 @@ extension JSON {
         try withServiceErrors { try JSONWriter.write(self, pretty: pretty, strict: true) }
     }
 
-    /// Decodes a model from this value. Pass a service's ``WebService/coding`` to use its rules.
-    public func decode<Model: Decodable>(_ type: Model.Type = Model.self, coding: JSONCoding = .standard) throws
+    /// Decodes a model from this value. By default, a value that a service has received follows that service's
+    /// ``WebService/coding``, and any other the standard rules.
+    public func decode<Model: Decodable>(_ type: Model.Type = Model.self, coding: JSONCoding? = nil) throws
         -> Model
     {
-        try coding.decode(type, fromUTF8: data())
+        try (coding ?? self.coding ?? .standard).decode(type, fromUTF8: data())
     }
 }
 

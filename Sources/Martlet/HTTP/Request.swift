@@ -160,6 +160,12 @@ public struct Request: Sendable {
     /// The scheme, host and any port of the URL, such as `https://brew.example`; empty if the URL cannot be used.
     public var origin: String { fields.checkedOrigin ?? (try? Address(url.absoluteString).origin) ?? "" }
 
+    /// What ``Option/Coding(_:)`` said, if it was given.
+    var coding: JSONCoding? {
+        get { fields.coding }
+        set { fields.coding = newValue }
+    }
+
     /// Nil until a task sends the request.
     var record: TaskRecord? {
         get { fields.record }
@@ -193,6 +199,7 @@ public struct Request: Sendable {
         var acceptsStatus: (@Sendable (Int) -> Bool)?
         var middleware: [any Middleware] = []
         var serviceOrigin: String?
+        var coding: JSONCoding?
         var record: TaskRecord?
         /// Set while the URL is one that `Address` made, which spares parsing it again.
         var checkedOrigin: String?
@@ -242,6 +249,7 @@ public struct Request: Sendable {
         fill(\.authenticates)
         fill(\.timeout)
         fill(\.acceptsStatus)
+        fill(\.coding)
         // A `URLRequest` that avoids one kind of network says nothing of the others.
         avoidedNetworks = fields.avoidedNetworks ?? avoidedNetworks.union(defaults.avoidedNetworks)
         middleware = defaults.middleware

@@ -3,7 +3,7 @@ import Foundation
 extension Response {
     /// The body as JSON. An empty body is `null`.
     public func json() throws -> JSON {
-        try parse { try jsonText().map(JSON.parse) ?? .null }
+        try parse { try jsonText().map { try JSON.parse($0, coding: coding) } ?? .null }
     }
 
     /// The body as text, by its byte-order mark or declared charset, and otherwise as UTF-8.
@@ -24,9 +24,21 @@ extension Response {
     /// Decodes a model by the service's ``WebService/coding``. An empty body gives nil for an optional model.
     ///
     /// It runs where you call it. To keep a large body off the main actor, use the task's `decoded`.
-    public func decode<Model: Decodable>(_ type: Model.Type = Model.self) throws -> Model {
+    public func decode<Model: Decodable>(_ type: Model.Type = Model.self) throws -> Model { try decode(type, at: []) }
+
+    /// Decodes a model from inside an envelope: `decode([Status].self, at: "ocs", "data")`.
+    ///
+    /// The keys are spelled as in the JSON. One that is missing is an error, even for an optional model.
+    public func decode<Model: Decodable>(_ type: Model.Type = Model.self, at key: String, _ keys: String...) throws
+        -> Model
+    {
+        try decode(type, at: [key] + keys)
+    }
+
+    /// Decodes a model from inside an envelope, by a list of keys.
+    public func decode<Model: Decodable>(_ type: Model.Type = Model.self, at keys: [String]) throws -> Model {
         try parse {
-            if let text = try jsonText() { return try coding.decode(type, fromUTF8: text) }
+            if let text = try jsonText() { return try coding.read(type, fromUTF8: text, at: keys) }
             guard let model = try? coding.decode(type, fromUTF8: Data("null".utf8)) else {
                 throw ServiceError(.decoding, "Cannot decode \(type) from an empty body")
             }

@@ -5,7 +5,9 @@ extension JSON {
     private static let maxTokensOnTape: UInt32 = 192
 
     /// Parses a document in UTF-8.
-    static func parse(_ data: Data) throws -> JSON { JSON(try JSONScanner.scan(data), at: 0, isDetached: false) }
+    static func parse(_ data: Data, coding: JSONCoding? = nil) throws -> JSON {
+        JSON(try JSONScanner.scan(data, coding: coding), at: 0, isDetached: false)
+    }
 
     /// The same value, with no tie to the document that it was parsed from.
     ///
@@ -13,7 +15,7 @@ extension JSON {
     /// this on a part that you keep for long. Strings, numbers and the values inside a model have no such tie.
     public func detached() -> JSON {
         guard isContainer, let text = try? JSONWriter.write(self, pretty: false, strict: true) else { return self }
-        return (try? JSON(JSONScanner.scan(text), at: 0, isDetached: true)) ?? self
+        return (try? JSON(JSONScanner.scan(text, coding: coding), at: 0, isDetached: true)) ?? self
     }
 
     /// A container that is being built.
@@ -37,7 +39,11 @@ extension JSON {
             members?.append((children.tape.string(at: child - 1), value))
         }
 
-        var json: JSON { members.map { JSON(members: $0) } ?? JSON(elements) }
+        var json: JSON {
+            var json: JSON = members.map { JSON(members: $0) } ?? JSON(elements)
+            json.coding = children.tape.coding
+            return json
+        }
     }
 
     /// Builds a value with no recursion. Unless it is detached, small containers are left on the tape.
@@ -82,6 +88,7 @@ extension JSON {
         case .ascii, .unicode, .escaped: self.init(tape.string(at: index))
         case .array, .object, .complexKeyObject: self.init(representation: .tape(tape, index))
         }
+        coding = tape.coding
     }
 
     /// One level of a container on the tape.

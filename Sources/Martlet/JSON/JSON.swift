@@ -24,6 +24,8 @@ public struct JSON: Sendable {
     static let maxDepth = 512
 
     private(set) var representation: Representation
+    /// The rules of the service that received this value, for decoding a model from it.
+    var coding: JSONCoding?
 
     init(representation: Representation) { self.representation = representation }
 

@@ -6,6 +6,7 @@ extension Request.Option: CustomStringConvertible {
         case .ParameterEncoding: "ParameterEncoding"
         case .ArrayEncoding: "ArrayEncoding"
         case .Query: "Query"
+        case .Coding: "Coding"
         case .CachePolicy: "CachePolicy"
         case .CacheFor: "CacheFor"
         case .ShareTransfer: "ShareTransfer"

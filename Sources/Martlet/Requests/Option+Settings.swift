@@ -9,6 +9,7 @@ extension Request.Option {
     /// Applies an option that the pipeline acts on. `RequestBuilder` handles the options for the URL, headers and body.
     func apply(to request: inout Request) throws {
         switch self {
+        case .Coding(let coding): request.coding = coding
         case .CachePolicy(let policy): request.cachePolicy = policy
         case .CacheFor(let lifetime): request.cacheLifetime = lifetime
         case .ShareTransfer(let shares): request.sharesTransfer = shares

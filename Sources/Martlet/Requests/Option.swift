@@ -15,6 +15,8 @@ extension Request {
         case Header(String, String)
         /// Query parameters, on any verb: a dictionary or an `Encodable` model.
         case Query(Payload)
+        /// The rules for this request's models and its response's, in place of the service's ``WebService/coding``.
+        case Coding(JSONCoding)
         /// How the cache is used.
         case CachePolicy(URLRequest.CachePolicy)
         /// Takes a cached response as fresh for this long, if the server gave it no lifetime and did not forbid its

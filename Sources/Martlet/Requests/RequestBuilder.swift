@@ -6,7 +6,7 @@ struct RequestBuilder {
         "The path has a \".\" or \"..\" segment, which could lead outside the base URL")
 
     private let base: Address
-    private let coding: JSONCoding
+    private var coding: JSONCoding
     private var address: Address
     private var headers = Request.Headers()
     private var encoding: Request.ParameterEncoding = .Percent
@@ -63,10 +63,10 @@ struct RequestBuilder {
         _ method: Request.Method, parameters: Any?, defaults: [Request.Option], options: [Request.Option]
     ) throws -> Request {
         if isOwnOrigin, let credentials = base.authorization { headers[Request.Headers.authorization] = credentials }
-        for option in defaults { try collect(option, isDefault: true) }
+        try collect(defaults, isDefault: true)
         if let credentials = address.authorization { headers[Request.Headers.authorization] = credentials }
         let defaultBody = bodyOption.taken()
-        for option in options { try collect(option, isDefault: false) }
+        try collect(options, isDefault: false)
 
         var body: (body: Request.Body, type: String)? = try parameters.flatMap { try place($0, for: method) }
         if body == nil, let option = bodyOption ?? defaultBody { body = try optionBody(option) }
@@ -86,6 +86,12 @@ struct RequestBuilder {
     }
 
     /// Takes in the options that shape the URL, headers and body.
+    private mutating func collect(_ options: [Request.Option], isDefault: Bool) throws {
+        // `.Coding` also holds for a `.Query` that stands before it.
+        for case .Coding(let rules) in options { coding = rules }
+        for option in options { try collect(option, isDefault: isDefault) }
+    }
+
     private mutating func collect(_ option: Request.Option, isDefault: Bool) throws {
         switch option {
         case .ParameterEncoding(let value):

@@ -40,18 +40,19 @@ extension ServiceSequence where Element == Response {
         -> ServiceSequence<Item>
     {
         expanding { page in
-            if keys.isEmpty {
-                if page.data.first(where: { !$0.isWhitespace }) == UInt8(ascii: "{") {
-                    throw ServiceError(
-                        .decoding, "The page is a JSON object; name its array with items(at:)", response: page)
-                }
-                return try page.decode([Item]?.self) ?? []
+            if keys.isEmpty, page.data.first(where: { !$0.isWhitespace }) == UInt8(ascii: "{") {
+                throw ServiceError(
+                    .decoding, "The page is a JSON object; name its array with items(at:)", response: page)
             }
-            let list = try keys.reduce(page.json()) { $0[$1] }
-            guard list.array != nil else {
+            if !keys.isEmpty, try keys.reduce(page.json(), { $0[$1] }).array == nil {
                 throw ServiceError(.decoding, "The page has no array at \(keys.joined(separator: "."))", response: page)
             }
-            return try page.parse { try list.decode(coding: page.coding) }
+            // `type` may be a subclass of `Item`, and opening it as an existential gives an array of that.
+            func list<Exact: Decodable>(of _: Exact.Type) throws -> [Item] {
+                try page.decode([Exact]?.self, at: keys) as? [Item] ?? []
+            }
+            let exact: any Decodable.Type = type
+            return try list(of: exact)
         }
     }
 

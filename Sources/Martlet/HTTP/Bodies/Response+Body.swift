@@ -32,7 +32,7 @@ extension Response {
     /// Sets the request and the coding, which a response made by a user's code may lack.
     mutating func fillIn(request: Request, coding: JSONCoding) {
         if self.request == nil { self.request = request }
-        self.coding = coding
+        self.coding = request.coding ?? coding
     }
 }
 

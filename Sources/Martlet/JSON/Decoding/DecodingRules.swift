@@ -14,10 +14,12 @@ struct DecodingRules: Sendable {
     /// The strings that stand for the infinities and NaN.
     var nonConformingFloats: [String: Double] = [:]
     var userInfo: [CodingUserInfoKey: any Sendable]
+    /// Whether Foundation's decoder reads text that is not JSON.
+    let allowsOtherSyntax: Bool
 
-    /// Nil if the decoder has a setting that only Foundation implements.
+    /// Nil if the decoder has a strategy that only Foundation implements.
     init?(_ decoder: JSONDecoder) {
-        guard !decoder.allowsJSON5, !decoder.assumesTopLevelDictionary else { return nil }
+        allowsOtherSyntax = decoder.allowsJSON5 || decoder.assumesTopLevelDictionary
         guard let date = Self.reader(for: decoder.dateDecodingStrategy) else { return nil }
         self.date = date
         userInfo = decoder.userInfo
@@ -49,7 +51,11 @@ struct DecodingRules: Sendable {
         case .iso8601: readISO8601
         case .custom(let read): read
         #if canImport(Darwin)
-            case .formatted: nil
+            case .formatted(let formatter):
+                { decoder in
+                    if let date = formatter.date(from: try String(from: decoder)) { return date }
+                    throw DecodingError.corrupt("expected a date in the formatter's format", at: decoder.codingPath)
+                }
         #endif
         @unknown default: nil
         }
@@ -61,11 +67,5 @@ struct DecodingRules: Sendable {
         _ = try String(from: decoder)
         // Foundation's error has the path of the date's container, not of the date.
         throw DecodingError.corrupt("expected an ISO 8601 date", at: decoder.codingPath.dropLast())
-    }
-}
-
-extension DecodingError {
-    static func corrupt(_ cause: String, at path: [any CodingKey]) -> DecodingError {
-        .dataCorrupted(Context(codingPath: path, debugDescription: cause))
     }
 }

@@ -45,11 +45,6 @@ struct ObjectReader {
         }
     }
 
-    @inline(never)
-    func missing(_ key: any CodingKey) -> DecodingError {
-        .keyNotFound(key, .init(codingPath: decoder.codingPath, debugDescription: "\(key.stringValue) is missing"))
-    }
-
     /// A missing member reads as `null`.
     func superDecoder(for key: any CodingKey) -> ModelDecoder {
         if let member = member(key.stringValue) { return member }
@@ -104,7 +99,7 @@ struct KeyedReader<Key: CodingKey>: KeyedDecodingContainerProtocol {
 
     @inline(__always)
     private func member(_ key: Key) throws -> ModelDecoder {
-        guard let member = object.member(key.stringValue) else { throw object.missing(key) }
+        guard let member = object.member(key.stringValue) else { throw object.decoder.missing(key) }
         return member
     }
 

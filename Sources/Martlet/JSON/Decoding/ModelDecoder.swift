@@ -79,6 +79,11 @@ struct ModelDecoder: Decoder {
         return elements
     }
 
+    @inline(never)
+    func missing(_ key: any CodingKey) -> DecodingError {
+        .keyNotFound(key, .init(codingPath: codingPath, debugDescription: "\(key.stringValue) is missing"))
+    }
+
     /// The error for a value of the wrong kind.
     @inline(never)
     func mismatch(_ type: Any.Type, nullIsMissing: Bool = true) -> DecodingError {

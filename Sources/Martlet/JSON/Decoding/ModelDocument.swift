@@ -23,10 +23,21 @@ final class ModelDocument {
         names = if case .convertFromSnakeCase = rules.keys { tape.withCamelCaseKeys() } else { tape }
     }
 
-    func decode<Model: Decodable>(_ type: Model.Type) throws -> Model {
-        let root = ModelDecoder(document: self, token: 0)
-        guard tape.depth > DeepStack.safeDepth else { return try root.value(type) }
-        return try DeepStack.run { try root.value(type) }
+    /// Runs `read` on the value under these keys, on a stack that is large enough for the document.
+    func decode<Value>(at keys: [String], by read: @escaping (ModelDecoder) throws -> Value) throws -> Value {
+        let root: ModelDecoder = try keys.reduce(ModelDecoder(document: self, token: 0)) { try member($1, of: $0) }
+        guard tape.depth > DeepStack.safeDepth else { return try read(root) }
+        return try DeepStack.run { try read(root) }
+    }
+
+    /// Finds a member by its key on the wire, whatever the key strategy.
+    private func member(_ key: String, of object: ModelDecoder) throws -> ModelDecoder {
+        try object.expectObject()
+        paths.recordContainer(object.token, keyedBy: nil)
+        guard let value = tape.children(of: object.token).first(where: { tape.string(at: $0 - 1) == key }) else {
+            throw object.missing(PathKey(stringValue: key))
+        }
+        return object.moved(to: value)
     }
 
     /// How a type is read. Finding that out takes casts, so it is done once for each type.

@@ -21,7 +21,7 @@ struct JSONScanner {
     private var depth = 0
     private var deepestLevel = 0
 
-    static func scan(_ data: Data, allowingTrailingCommas: Bool = false) throws -> JSONTape {
+    static func scan(_ data: Data, coding: JSONCoding?, allowingTrailingCommas: Bool = false) throws -> JSONTape {
         guard data.count < Int32.max else { throw Problem(.tooLarge, "The JSON is larger than 2 GiB") }
         var scanner = JSONScanner(text: .copy(of: data), allowsTrailingCommas: allowingTrailingCommas)
         scanner.tokens.reserveCapacity(data.count / bytesPerToken + 1)
@@ -29,7 +29,7 @@ struct JSONScanner {
             defer { scanner.text.free() }
             throw error.problem(in: scanner.text)
         }
-        return JSONTape(owning: scanner.text, tokens: scanner.tokens, depth: scanner.deepestLevel)
+        return JSONTape(owning: scanner.text, tokens: scanner.tokens, depth: scanner.deepestLevel, coding: coding)
     }
 
     private var current: UInt8 { text[index] }

@@ -44,8 +44,11 @@ final class JSONTape: @unchecked Sendable {  // Its text does not change once it
     let tokens: [Token]
     /// How deep its containers nest.
     let depth: Int
+    /// What each `JSON` value that is made from the tape takes as its rules.
+    let coding: JSONCoding?
 
-    init(owning text: JSONText, tokens: [Token], depth: Int) {
+    init(owning text: JSONText, tokens: [Token], depth: Int, coding: JSONCoding? = nil) {
+        self.coding = coding
         self.text = text
         self.tokens = tokens
         self.depth = depth

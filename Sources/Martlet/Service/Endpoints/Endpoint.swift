@@ -38,17 +38,7 @@ extension Endpoint {
     /// Decodes a model from the JSON body. `Data` is the body itself, `String` its text, and `URL` a download's file.
     public func decode(_ response: Response) throws -> Output where Output: Decodable {
         if let output = try _decodeByLabel(response) { return output }
-        if Output.self == Data.self, let data = response.data as? Output { return data }
-        if Output.self == String.self, let text = try response.jsonStringOrText() as? Output { return text }
-        if Output.self == String?.self, !response.data.isEmpty, (try? response.json())?.isNull != true,
-            let text = try response.jsonStringOrText() as? Output
-        {
-            return text
-        }
-        if let url = response.fileURL, Output.self == URL.self || Output.self == URL?.self, let file = url as? Output {
-            return file
-        }
-        return try response.decode()
+        return try response.output(Output.self)
     }
 
     /// Ignores the body.
@@ -59,14 +49,6 @@ extension Endpoint {
     /// Returns the response itself.
     public func decode(_ response: Response) throws -> Output where Output == Response {
         try _decodeByLabel(response) ?? response
-    }
-}
-
-extension Response {
-    /// A body that is one JSON string loses its quotes and escapes.
-    fileprivate func jsonStringOrText() throws -> String {
-        let text = try text()
-        return text.trimmed.begins(with: "\"") ? (try? decode(String.self)) ?? text : text
     }
 }
 

@@ -41,6 +41,42 @@ extension ServiceTask {
         onSuccess(.queue(queue, handler)) { response, _ in try response.decode(type) }
     }
 
+    /// Handles the JSON inside an envelope on the main actor. A key that is missing is an error.
+    @discardableResult
+    public func responseJSON(at key: String, _ keys: String..., handler: @escaping @MainActor (JSON) throws -> Void)
+        -> Self
+    {
+        onSuccess(.main(handler)) { response, _ in try response.decode(at: [key] + keys) }
+    }
+
+    /// Handles the JSON inside an envelope on a queue.
+    @discardableResult
+    public func responseJSON(
+        at key: String, _ keys: String..., queue: DispatchQueue, _ handler: @escaping @Sendable (JSON) throws -> Void
+    )
+        -> Self
+    {
+        onSuccess(.queue(queue, handler)) { response, _ in try response.decode(at: [key] + keys) }
+    }
+
+    /// Handles a model inside an envelope on the main actor. A key that is missing is an error.
+    @discardableResult
+    public func responseJSON<Model: Decodable & SendableMetatype>(
+        _ type: Model.Type = Model.self, at key: String, _ keys: String...,
+        handler: @escaping @MainActor (Model) throws -> Void
+    ) -> Self {
+        onSuccess(.main(handler)) { response, _ in try response.decode(type, at: [key] + keys) }
+    }
+
+    /// Handles a model inside an envelope on a queue.
+    @discardableResult
+    public func responseJSON<Model: Decodable & SendableMetatype>(
+        _ type: Model.Type = Model.self, at key: String, _ keys: String..., queue: DispatchQueue,
+        _ handler: @escaping @Sendable (Model) throws -> Void
+    ) -> Self {
+        onSuccess(.queue(queue, handler)) { response, _ in try response.decode(type, at: [key] + keys) }
+    }
+
     /// Handles the body as text on the main actor.
     @discardableResult
     public func responseString(_ handler: @escaping @MainActor (String) throws -> Void) -> Self {

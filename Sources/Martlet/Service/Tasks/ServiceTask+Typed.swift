@@ -37,12 +37,25 @@ extension ServiceTask {
 
     /// Awaits the response, and decodes a model from its JSON off the caller's actor.
     ///
-    /// Cancelling the Swift task that awaits it cancels the request.
+    /// As for an ``Endpoint``, `Data` is the body itself, `String` its text, and `URL` a download's file. Cancelling
+    /// the Swift task that awaits it cancels the request.
     @concurrent
     public func decoded<Model: Decodable & SendableMetatype>(_ type: Model.Type = Model.self) async throws
         -> sending Model
     {
-        try await decoded { try $0.decode(type) }
+        try await decoded { try $0.output(type) }
+    }
+
+    /// Awaits the response, and decodes a model from inside its envelope: `decoded([Status].self, at: "ocs", "data")`.
+    ///
+    /// The keys are spelled as in the JSON. One that is missing is an error, even for an optional model.
+    @concurrent
+    public func decoded<Model: Decodable & SendableMetatype>(
+        _ type: Model.Type = Model.self, at key: String, _ keys: String...
+    )
+        async throws -> sending Model
+    {
+        try await decoded { try $0.decode(type, at: [key] + keys) }
     }
 
     /// Awaits the response, and runs your own parser on it off the caller's actor.
