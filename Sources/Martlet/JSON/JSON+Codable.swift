@@ -2,7 +2,7 @@ import Foundation
 
 extension JSON: Codable {
     public init(from decoder: any Decoder) throws {
-        if let own = decoder as? ModelDecoder {
+        if let own = decoder as? ModelDecoder ?? (decoder as? LenientDecoder)?.strict {
             self = own.json
             return
         }

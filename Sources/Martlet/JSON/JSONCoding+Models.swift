@@ -9,9 +9,9 @@ extension JSONCoding {
         let tape = Result { try JSONScanner.scan(data, coding: self, allowingTrailingCommas: type != JSON.self) }
         do {
             if let rules, case .success(let tape) = tape {
-                return try ModelDocument(tape, rules: rules).decode(at: keys) { try $0.value(type) }
+                return try read(type, from: ModelDocument(tape, rules: rules), at: keys)
             }
-            guard keys.isEmpty else {
+            guard keys.isEmpty, lossReporter == nil else {
                 _ = try tape.get()
                 throw Problem(.badInput, "The JSONCoding has a strategy that Martlet's own decoder does not know")
             }
@@ -27,6 +27,15 @@ extension JSONCoding {
             let hint: String = error.hint(forKeys: foundation?.keyDecodingStrategy)
             throw Problem(.undecodable, "Cannot decode \(type): \(error.explanation)\(hint)", underlyingError: error)
         }
+    }
+
+    private func read<Model: Decodable>(_ type: Model.Type, from document: ModelDocument, at keys: [String]) throws
+        -> Model
+    {
+        guard let reporter = lossReporter else { return try document.decode(at: keys) { try $0.value(type) } }
+        let (model, losses) = try document.decode(at: keys) { try LenientDecoder.decode(type, from: $0) }
+        if !losses.isEmpty { reporter.mask(losses).forEach(reporter.report) }
+        return model
     }
 
     /// Returns compact text. `path` gives the model's position in the parameters, for an error's message.

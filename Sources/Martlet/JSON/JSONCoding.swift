@@ -12,6 +12,7 @@ public struct JSONCoding: Sendable {
         /// same rules, so it runs for each use.
         var decoding: DecodingRules?
         var encoding: EncodingRules?
+        var lossReporter: LossReporter?
     }
 
     @Boxed private var setup: Setup
@@ -68,6 +69,24 @@ public struct JSONCoding: Sendable {
         }
         if setup.encoding != nil { coding.setup.encoding = EncodingRules(coding.makeEncoder()) }
         return coding
+    }
+
+    /// These rules, but one odd value does not fail a whole response. <doc:WorkingWithJSON> has the details.
+    ///
+    /// A number in text, text for a number, and 0, 1, "true" or "false" for a Bool are converted, if that is exact. An
+    /// optional that does not fit is nil, and an element that does not fit is left out.
+    ///
+    /// - Parameter report: Gets each loss, once a model has been decoded and before you get it, on the same thread.
+    public func lenient(_ report: @escaping @Sendable (Loss) -> Void) -> JSONCoding {
+        var coding = self
+        coding.lossReporter = LossReporter(report: report)
+        return coding
+    }
+
+    /// Nil unless decoding is lenient.
+    var lossReporter: LossReporter? {
+        get { setup.lossReporter }
+        set { setup.lossReporter = newValue }
     }
 
     var fixedDecodingRules: DecodingRules? { setup.decoding }

@@ -5,7 +5,7 @@ struct JSONNumber: Hashable {
     /// `UInt64.max` has 20 digits.
     private static let integerExponents: ClosedRange<Int64> = 0...20
     /// What a `Decimal` can hold.
-    private static let maxDecimalDigits = 38
+    static let maxDecimalDigits = 38
     private static let decimalExponents: ClosedRange<Int64> = -128...127
 
     private var sign = ""
@@ -30,6 +30,8 @@ struct JSONNumber: Hashable {
     private static func clampedExponent(_ text: String) -> Int32 {
         Int32(text) ?? (text.begins(with: "-") ? .min : .max)
     }
+
+    var digitCount: Int { digits.utf8.count }
 
     /// Plain digits, if the number is whole and could fit a machine integer.
     var integerText: String? {

@@ -33,6 +33,17 @@ extension Response {
     mutating func fillIn(request: Request, coding: JSONCoding) {
         if self.request == nil { self.request = request }
         self.coding = request.coding ?? coding
+        if self.coding.lossReporter != nil { maskLosses() }
+    }
+
+    /// A loss may quote the response, which may repeat a secret of its request.
+    @inline(never)
+    private mutating func maskLosses() {
+        let request: Request? = request?.keptForMasking
+        coding.lossReporter?.mask = { losses in
+            let secrets: [String] = request?.valuesToMaskInErrors ?? []
+            return losses.map { $0.mappingText { Redaction.masking(secrets, in: $0) } }
+        }
     }
 }
 

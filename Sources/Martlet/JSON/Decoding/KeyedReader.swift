@@ -11,6 +11,12 @@ struct ObjectReader {
         return decoder.moved(to: token)
     }
 
+    @inline(__always)
+    func member(_ key: some CodingKey) throws -> ModelDecoder {
+        guard let member = member(key.stringValue) else { throw decoder.missing(key) }
+        return member
+    }
+
     @inline(never)
     private func token(of name: String) -> Int? {
         if let token = exactToken(of: name) { return token }
@@ -98,10 +104,7 @@ struct KeyedReader<Key: CodingKey>: KeyedDecodingContainerProtocol {
     func superDecoder(forKey key: Key) -> any Decoder { object.superDecoder(for: key) }
 
     @inline(__always)
-    private func member(_ key: Key) throws -> ModelDecoder {
-        guard let member = object.member(key.stringValue) else { throw object.decoder.missing(key) }
-        return member
-    }
+    private func member(_ key: Key) throws -> ModelDecoder { try object.member(key) }
 
     @inline(__always)
     private func present(_ key: Key) -> ModelDecoder? {

@@ -46,8 +46,6 @@ extension ModelDecoder: SingleValueDecodingContainer {
 }
 
 extension ModelDecoder {
-    /// A `Decimal` holds this many digits.
-    private static let maxDecimalDigits = 38
     private static let maxShownNumberLength = 40
 
     func date() throws -> Date {
@@ -76,7 +74,7 @@ extension ModelDecoder {
     func decimal() throws -> Decimal {
         guard kind.isNumber else { throw mismatch(Decimal.self) }
         let text = document.tape.string(at: token)
-        let isPlain = text.utf8.count <= Self.maxDecimalDigits && !text.utf8.contains(where: \.isLetter)
+        let isPlain = text.utf8.count <= JSONNumber.maxDecimalDigits && !text.utf8.contains(where: \.isLetter)
         return try (isPlain ? Decimal(string: text) : nil) ?? decodeWithFoundation()
     }
 

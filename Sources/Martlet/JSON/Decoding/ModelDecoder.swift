@@ -15,21 +15,22 @@ struct ModelDecoder: Decoder {
     var kind: JSONTape.Kind { token < 0 ? .null : document.tape.tokens[token].kind }
 
     func container<Key: CodingKey>(keyedBy type: Key.Type) throws -> KeyedDecodingContainer<Key> {
-        try expectObject()
-        document.paths.recordContainer(token, keyedBy: type)
-        return KeyedDecodingContainer(
-            KeyedReader(object: ObjectReader(decoder: self, isIndexed: document.indexIfNeeded(token))))
+        KeyedDecodingContainer(KeyedReader(object: try object(keyedBy: type)))
     }
 
-    func unkeyedContainer() throws -> any UnkeyedDecodingContainer {
-        guard kind == .array else { throw mismatch([Any].self) }
-        return UnkeyedReader(self)
-    }
+    func unkeyedContainer() throws -> any UnkeyedDecodingContainer { try UnkeyedReader(self) }
 
     func singleValueContainer() -> any SingleValueDecodingContainer { self }
 
     @inline(__always)
     func moved(to token: Int) -> ModelDecoder { ModelDecoder(document: document, token: token) }
+
+    @inline(__always)
+    func object(keyedBy type: any CodingKey.Type) throws -> ObjectReader {
+        try expectObject()
+        document.paths.recordContainer(token, keyedBy: type)
+        return ObjectReader(decoder: self, isIndexed: document.indexIfNeeded(token))
+    }
 
     func expectObject() throws {
         guard kind.isObject else { throw mismatch([String: Any].self) }
@@ -40,12 +41,26 @@ struct ModelDecoder: Decoder {
 
     @inline(__always)
     func value<Model: Decodable>(_ type: Model.Type, by plan: DecodingPlan) throws -> Model {
-        switch plan {
-        // `type` may be a subclass of `Model`.
-        case .model: try type.init(from: self)
-        case .collection(let collection): try collection.read(from: self)
-        default: try leaf(type, by: plan)
+        do {
+            switch plan {
+            // `type` may be a subclass of `Model`.
+            case .model: return try type.init(from: self)
+            case .collection(let collection): return try collection.read(from: self)
+            default: return try leaf(type, by: plan)
+            }
+        } catch {
+            recordMisfit(for: type)
+            throw error
         }
+    }
+
+    func isKnownMisfit(for type: Any.Type) -> Bool {
+        document.misfits?.contains(.init(token: token, type: ObjectIdentifier(type))) == true
+    }
+
+    @inline(never)
+    private func recordMisfit(for type: Any.Type) {
+        if kind.isContainer { document.misfits?.insert(.init(token: token, type: ObjectIdentifier(type))) }
     }
 
     /// Not inlined, so that the stack frames of a nested model stay small.

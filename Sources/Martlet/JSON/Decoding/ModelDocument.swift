@@ -2,6 +2,11 @@ import Foundation
 
 /// What all the decoders and containers of one decode share.
 final class ModelDocument {
+    struct Misfit: Hashable {
+        let token: Int
+        let type: ObjectIdentifier
+    }
+
     /// Up to this many members, a linear search costs less than hashing the keys.
     private static let maxScannedMembers = 128
 
@@ -14,6 +19,9 @@ final class ModelDocument {
     /// For each indexed object's token, the tokens of its values by key.
     private(set) var indexes: [Int: [String: Int]] = [:]
     private var aliases: [String: String] = [:]
+    /// The values that have failed to decode as a type. Only lenient decoding keeps them: it would otherwise read a
+    /// value again for each level above it.
+    var misfits: Set<Misfit>?
     @exclusivity(unchecked) var paths = DecodingPaths()
 
     init(_ tape: JSONTape, rules: DecodingRules) {

@@ -6,7 +6,8 @@ struct UnkeyedReader: UnkeyedDecodingContainer {
     private var next: Int32
     private var position: Int32 = 0
 
-    init(_ decoder: ModelDecoder) {
+    init(_ decoder: ModelDecoder) throws {
+        guard decoder.kind == .array else { throw decoder.mismatch([Any].self) }
         self.decoder = decoder
         next = Int32(truncatingIfNeeded: decoder.token + 1)
     }
@@ -53,7 +54,7 @@ struct UnkeyedReader: UnkeyedDecodingContainer {
     private var length: Int { decoder.document.tape.tokens[decoder.token].childCount }
 
     @inline(__always)
-    private mutating func take<Value>(_ type: Any.Type, _ read: (ModelDecoder) throws -> Value) throws -> Value {
+    mutating func take<Value>(_ type: Any.Type, _ read: (ModelDecoder) throws -> Value) throws -> Value {
         let value: Value = try read(peek(type))
         advance()
         return value
