@@ -115,6 +115,32 @@ extension Billing {
         #expect(log.all == ["hello", "end"])
     }
 
+    @Test func aValueHasItsResponse() async throws {
+        let login = service.send(Login(name: "ada"))
+        #expect(try await login.response.url.path == "/login")
+        #expect(try await login.then { $0.name }.catch { _ in }.recover { _ in "" }.response.url.path == "/login")
+        #expect(try await login.then { service.send(Inbox(of: $0)) }.finally {}.response.url.path == "/inbox/ada")
+        #expect(try await login.then { _ in service.GET("/a") }.response.url.path == "/a")
+        let failed = login.then { _ -> Int in throw Oops() }
+        await #expect(throws: Oops()) { try await failed.response }
+        await expectFailure(.invalidRequest, "has no response") { try await failed.recover { _ in 1 }.response }
+        await expectFailure(.invalidRequest, "has no response") { try await ValueTask { 1 }.response }
+    }
+
+    @Test func aValueHasProgress() async throws {
+        let (server, service) = try Wire.allCases.last!.connect()
+        server.on(.POST, "/login", reply: .json(["name": "ada"]))
+        let sizes = Log<Int64>()
+        let task = service.send(Login(name: "ada"))
+            .uploadProgress { sizes.add($0.completed) }
+            .uploadProgress(queue: .global()) { sizes.add(100 + $0.completed) }
+            .then { $0.name }
+            .downloadProgress { sizes.add(200 + $0.completed) }
+            .downloadProgress(queue: .global()) { sizes.add(300 + $0.completed) }
+        #expect(try await task.value == "ada")
+        try await eventually { Set(sizes.all).isSuperset(of: [8, 108, 214, 314]) }
+    }
+
     @Test func failuresSkipToCatchAndRecover() async throws {
         let result = try await service.send(Login(name: "ada"))
             .then { _ -> Int in throw Oops() }
