@@ -1,5 +1,7 @@
 import Foundation
 
+typealias ErrorMap = @Sendable (any Error) -> any Error
+
 extension Error {
     /// The status of the response that this error is about, if it is a ``ServiceError`` that has one.
     public var statusCode: Int? { (self as? ServiceError)?.response?.statusCode }
@@ -27,9 +29,18 @@ extension Error {
         }
     }
 
-    /// The API's own error model, if this is a `status` failure whose body decodes as one.
+    /// The API's own error model, if this is a `status` or `decoding` failure whose body decodes as one.
+    ///
+    /// For a stream or a socket, the body is the line, event or message that could not be decoded. An error that
+    /// `mapError` has already made into the model is returned as it is.
     public func responseBody<Model: Decodable>(as type: Model.Type = Model.self) -> Model? {
-        guard let error = self as? ServiceError, error.kind == .status else { return nil }
-        return try? error.response?.decode(type)
+        guard let error = self as? ServiceError else { return self as? Model }
+        return error.kind == .status || error.kind == .decoding ? try? error.response?.decode(type) : nil
+    }
+
+    /// What a service's `mapError` makes of this error. A cancel stays as it is.
+    func mapped(by mapError: ErrorMap?) -> any Error {
+        guard let mapError, !isCancellation else { return self }
+        return mapError(self)
     }
 }

@@ -19,7 +19,7 @@ public struct ServiceError: Error, Sendable {
         case cancelled
         /// The status is not an accepted one. ``ServiceError/response`` holds the response.
         case status
-        /// The body is not what was asked for.
+        /// The body is not what was asked for. ``ServiceError/response`` holds the response, if it could be read.
         case decoding
         /// The server redirected more than 20 times.
         case tooManyRedirects
@@ -135,6 +135,13 @@ extension Error {
     func annotated(with request: Request?) -> any Error {
         let own = (self as? Problem).map(ServiceError.init) ?? self as? ServiceError
         return own?.about(request) ?? self
+    }
+
+    /// Attaches the request, and to a `decoding` error that has none the response that was being decoded.
+    func annotated(decoding response: Response?) -> any Error {
+        guard var error = annotated(with: response?.request) as? ServiceError else { return self }
+        if error.kind == .decoding, error.response == nil { error.response = response }
+        return error
     }
 }
 

@@ -25,7 +25,7 @@ extension WebService {
 
     /// Starts a request that is ready, as a stream.
     @_disfavoredOverload
-    public func stream(_ request: Request) async throws -> ResponseStream { try await open(adopt(request)) }
+    public func stream(_ request: Request) async throws -> ResponseStream { try await open { try adopt(request) } }
 
     /// Starts a request that this service has made, as a later step of a sequence such as a list's pages.
     ///
@@ -39,7 +39,7 @@ extension WebService {
     /// Starts a stream as a later step of a sequence, as ``request(_:continuingFrom:)`` does.
     public func stream(_ request: Request, continuingFrom start: ContinuousClock.Instant) async throws -> ResponseStream
     {
-        try await open(adopt(request, continuingFrom: start))
+        try await open { try adopt(request, continuingFrom: start) }
     }
 
     private var compressesBodies: Bool {

@@ -5,7 +5,8 @@ extension WebService {
     public nonisolated(nonsending) func urlRequest(for endpoint: some Endpoint, options: [Request.Option] = [])
         async throws -> URLRequest
     {
-        try await urlRequest(for: makeRequest(endpoint, options: options))
+        let request = Result { try makeRequest(endpoint, options: options) }.mapError { $0.mapped(by: mapError) }
+        return try await urlRequest(for: request.get())
     }
 
     /// What would go out for a request, for a session of your own or an inspector. It is not sent.
@@ -17,7 +18,10 @@ extension WebService {
     ///
     /// - Throws: What a middleware throws, and a ``ServiceError`` of kind `invalidRequest` if one answers by itself.
     public func urlRequest(for request: Request) async throws -> URLRequest {
-        var prepared = try await dryRun(of: request)
+        var unmapped = self
+        unmapped.mapError = nil
+        var prepared: Request
+        do { prepared = try await unmapped.dryRun(of: request) } catch { throw error.mapped(by: mapError) }
         // A session would put its own cookies in place of the jar's. Only a data source's is meant to add any.
         if dataTaskSource == nil { prepared.handlesCookies = false }
         return URLRequest(prepared)

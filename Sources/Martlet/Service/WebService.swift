@@ -39,6 +39,12 @@ public struct WebService: Sendable {
     /// How models become JSON, and JSON models.
     public var coding: JSONCoding = .standard { didSet { invalidatePipeline() } }
 
+    /// Turns each failure into your own error, such as `{ $0.responseBody(as: APIError.self) ?? $0 }`.
+    ///
+    /// It runs once for a failure, on any thread, after retry, refresh and decoding. It does not run for a cancel, or
+    /// for what a handler or a `then` throws.
+    public var mapError: (@Sendable (any Error) -> any Error)?
+
     /// The environment that the service was made with, if any.
     public internal(set) var environment: Environment?
 
@@ -89,7 +95,7 @@ public struct WebService: Sendable {
     }
 
     func start(_ makeRequest: () throws -> Request) -> ServiceTask {
-        ServiceTask(makeRequest, pipeline: pipeline)
+        ServiceTask(makeRequest, pipeline: pipeline, mapError: mapError)
     }
 
     private func pipeline(for request: Request) -> Pipeline {

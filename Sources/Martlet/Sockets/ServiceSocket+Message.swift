@@ -16,7 +16,9 @@ extension ServiceSocket {
         /// Decodes a model or a ``JSON`` by the service's ``WebService/coding``, from either kind of message.
         public func decode<Model: Decodable>(_ type: Model.Type = Model.self) throws -> Model {
             do { return try (response?.coding ?? .standard).decode(type, fromUTF8: data) } catch {
-                throw error.annotated(with: response?.request)
+                var failed: Response? = response
+                failed?.data = data
+                throw error.annotated(decoding: failed)
             }
         }
 

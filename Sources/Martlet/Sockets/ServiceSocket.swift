@@ -18,16 +18,26 @@ public final class ServiceSocket: Sendable {
 
     fileprivate let connection: Connection
     private let reportsLoss: Bool
+    private let mapError: ErrorMap?
     private var channel: any SocketChannel { connection.channel }
 
-    init(_ connection: Connection, response: Response, reportsLoss: Bool = true) {
+    init(_ connection: Connection, response: Response, reportsLoss: Bool = true, mapError: ErrorMap? = nil) {
+        self.mapError = mapError
         self.connection = connection
         self.response = response
         self.reportsLoss = reportsLoss
     }
 
     /// The same socket, but its ``messages`` end with no error when the connection is lost.
-    public var ignoringLoss: ServiceSocket { ServiceSocket(connection, response: response, reportsLoss: false) }
+    public var ignoringLoss: ServiceSocket {
+        ServiceSocket(connection, response: response, reportsLoss: false, mapError: mapError)
+    }
+
+    /// The same socket, but `mapError` turns each failure of ``messages`` or a `send` into the error that is thrown. A
+    /// service gives its sockets its own ``WebService/mapError``.
+    public func mappingErrors(by mapError: (@Sendable (any Error) -> any Error)?) -> ServiceSocket {
+        ServiceSocket(connection, response: response, reportsLoss: reportsLoss, mapError: mapError)
+    }
 
     /// Whether you have closed it, or the server has closed it normally, so that there is no reason to reconnect.
     public var isClosedForGood: Bool { channel.ending?.isFinal == true }
@@ -46,7 +56,9 @@ public final class ServiceSocket: Sendable {
     ///
     /// If the connection is lost or the server breaks the protocol, it throws after the messages that came before. You
     /// may leave the loop and go on in another. Cancelling a task that reads closes the socket.
-    public var messages: ServiceSequence<Message> { .buffered { (ready: self.readyMessage, next: self.nextMessage) } }
+    public var messages: ServiceSequence<Message> {
+        ServiceSequence.buffered { (ready: self.readyMessage, next: self.nextMessage) }.mappingErrors(by: mapError)
+    }
 
     /// Sends a text message. It returns once the message is queued, and waits while the server is behind.
     public func send(_ text: String) async throws { try await send(Message(data: Data(text.utf8), isText: true)) }
@@ -67,7 +79,9 @@ public final class ServiceSocket: Sendable {
 
     /// Forwards a message that was received, as text or as binary like the original.
     public func send(_ message: Message) async throws {
-        do { try await channel.send(message) } catch { throw error.annotated(with: response.request) }
+        do { try await channel.send(message) } catch {
+            throw error.annotated(with: response.request).mapped(by: mapError)
+        }
     }
 
     /// Sends the queued messages and then a close frame, and waits for the server's close frame.
@@ -85,7 +99,10 @@ public final class ServiceSocket: Sendable {
 
     /// Encodes on the caller's actor, since a model from a main-actor module is `Encodable` only there.
     private nonisolated(nonsending) func send(encoding value: Any) async throws {
-        let data = try withServiceErrors { try ParameterTree.data(from: value, coding: response.coding) }
+        let data: Data
+        do { data = try ParameterTree.data(from: value, coding: response.coding) } catch {
+            throw error.annotated(with: response.request).mapped(by: mapError)
+        }
         try await send(Message(data: data, isText: true))
     }
 

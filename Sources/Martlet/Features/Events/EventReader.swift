@@ -19,7 +19,7 @@ final class EventReader {
     private(set) var reconnectionDelay: Duration?
 
     init(_ stream: ResponseStream, lastID: String = "") {
-        var pieces = stream.bytes.makeAsyncIterator()
+        var pieces = stream.bytes.mappingErrors(by: nil).makeAsyncIterator()
         lines = LineReader { try await pieces.next() }
         response = stream.response
         self.lastID = lastID

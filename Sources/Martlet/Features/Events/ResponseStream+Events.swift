@@ -7,7 +7,7 @@ extension ResponseStream {
 
     /// The body's server-sent events. This does not reconnect; `WebService.events` does.
     public var events: ServiceSequence<ServerSentEvent> {
-        .buffered {
+        ServiceSequence.buffered {
             let reader = EventReader(self)
             // A stream with another content type is still read, and is an error only if it ends with no event.
             var isKnownGood = [nil, "text/event-stream"].contains(response.headers.mediaType)
@@ -27,7 +27,7 @@ extension ResponseStream {
                 return nil
             }
             return (ready: { reader.ready().map(deliver) }, next: next)
-        }
+        }.mappingErrors(by: bytes.mapError)
     }
 
     /// How long the server asks you to wait before you reconnect: the last `retry` that ``events`` has read.

@@ -23,9 +23,15 @@ public struct ServerSentEvent: Sendable, Hashable, CustomStringConvertible {
 
     /// Decodes a model from ``data``, by the service's ``WebService/coding``.
     public func decode<Model: Decodable>(_ type: Model.Type = Model.self) throws -> Model {
-        do { return try (response?.coding ?? .standard).decode(type, fromUTF8: Data(data.utf8)) } catch let error
-            as ServiceError
-        { throw error.about(response?.request) }
+        let bytes = Data(data.utf8)
+        do {
+            return try (response?.coding ?? .standard).decode(type, fromUTF8: bytes)
+        } catch let error as ServiceError {
+            var failed: Response? = response
+            failed?.data = bytes
+            throw ServiceError(error.kind, error.message, response: failed, underlyingError: error.underlyingError)
+                .about(response?.request)
+        }
     }
 
     public static func == (left: Self, right: Self) -> Bool {

@@ -10,7 +10,7 @@ extension WebService {
     ) -> ServiceSequence<ServerSentEvent> {
         // Resolve the request now, since a model from a main-actor module is `Encodable` only on the caller's actor.
         let request = Result { try makeRequest(.GET, path, parameters: parameters, options: options) }
-        return .buffered { EventSource(service: self, request: request, clock: clock).pass }
+        return events(clock: clock) { try request.get() }
     }
 
     /// Server-sent events from an endpoint, whose request is made again to reconnect.
@@ -20,9 +20,14 @@ extension WebService {
     public func events(
         _ endpoint: some Endpoint, options: [Request.Option] = [], clock: any Clock<Duration> = ContinuousClock()
     ) -> ServiceSequence<ServerSentEvent> {
-        .buffered {
-            let request = Result { try makeRequest(endpoint, options: options) }
-            return EventSource(service: self, request: request, clock: clock).pass
+        events(clock: clock) { try makeRequest(endpoint, options: options) }
+    }
+
+    private func events(clock: any Clock<Duration>, request: @escaping @Sendable () throws -> Request)
+        -> ServiceSequence<ServerSentEvent>
+    {
+        sequence { service in
+            .buffered { EventSource(service: service, request: Result(catching: request), clock: clock).pass }
         }
     }
 }

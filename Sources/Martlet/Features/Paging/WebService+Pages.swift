@@ -30,7 +30,7 @@ extension WebService {
     private func pages(by paging: Paging, first: @escaping @Sendable () throws -> Request)
         -> ServiceSequence<Response>
     {
-        ServiceSequence { Pager(service: self, paging: paging, first: first).next }
+        sequence { service in ServiceSequence { Pager(service: service, paging: paging, first: first).next } }
     }
 }
 
@@ -58,8 +58,8 @@ extension ServiceSequence where Element == Response {
 
     /// The items that `expand` makes of each page.
     private func expanding<Item>(_ expand: @escaping @Sendable (Response) throws -> [Item]) -> ServiceSequence<Item> {
-        .buffered {
-            var pages = makeAsyncIterator()
+        ServiceSequence<Item>.buffered {
+            var pages = mappingErrors(by: nil).makeAsyncIterator()
             var items: ArraySlice<Item> = []
             func next() async throws -> Item? {
                 while items.isEmpty {
@@ -69,6 +69,6 @@ extension ServiceSequence where Element == Response {
                 return items.popFirst()
             }
             return (ready: { items.popFirst() }, next: next)
-        }
+        }.mappingErrors(by: mapError)
     }
 }

@@ -9,7 +9,7 @@ extension WebService {
     public nonisolated(nonsending) func webSocket(
         _ path: String = "", parameters: [String: Any?]? = nil, protocols: [String] = [], options: [Request.Option] = []
     ) async throws -> ServiceSocket {
-        try await request(.GET, path, parameters: parameters, options: options + [.handshake(protocols)]).socket
+        try await socket(of: request(.GET, path, parameters: parameters, options: options + [.handshake(protocols)]))
     }
 
     /// Opens a WebSocket, with a model as the parameters.
@@ -17,7 +17,7 @@ extension WebService {
     public nonisolated(nonsending) func webSocket(
         _ path: String = "", parameters: some Encodable, protocols: [String] = [], options: [Request.Option] = []
     ) async throws -> ServiceSocket {
-        try await request(.GET, path, parameters: parameters, options: options + [.handshake(protocols)]).socket
+        try await socket(of: request(.GET, path, parameters: parameters, options: options + [.handshake(protocols)]))
     }
 
     /// Opens a WebSocket at an endpoint.
@@ -26,7 +26,7 @@ extension WebService {
     )
         async throws -> ServiceSocket
     {
-        try await request(endpoint, options: options + [.handshake(protocols)]).socket
+        try await socket(of: request(endpoint, options: options + [.handshake(protocols)]))
     }
 
     /// One WebSocket after another: when a socket ends, a new one is opened after a jittered backoff.
@@ -56,26 +56,26 @@ extension WebService {
     private func reconnecting(clock: any Clock<Duration>, handshake: @escaping @Sendable () throws -> Request)
         -> ServiceSequence<ServiceSocket>
     {
-        ServiceSequence {
-            let start = ContinuousClock.now
-            return SocketSource(clock: clock) { try await request(handshake(), continuingFrom: start).socket }.next
+        sequence { unmapped in
+            ServiceSequence {
+                let start = ContinuousClock.now
+                return SocketSource(clock: clock) {
+                    try await socket(of: unmapped.request(handshake(), continuingFrom: start))
+                }.next
+            }
         }
+    }
+
+    private func socket(of task: ServiceTask) async throws -> ServiceSocket {
+        guard let socket = try await task.value.socket else {
+            throw ServiceError(.invalidRequest, "The request is no WebSocket's handshake")
+        }
+        return socket.mappingErrors(by: mapError)
     }
 }
 
 extension Request.Option {
     fileprivate static func handshake(_ protocols: [String]) -> Self {
         .Context(ServiceSocket.Handshake(protocols: protocols))
-    }
-}
-
-extension ServiceTask {
-    fileprivate var socket: ServiceSocket {
-        get async throws {
-            guard let socket = try await value.socket else {
-                throw ServiceError(.invalidRequest, "The request is no WebSocket's handshake")
-            }
-            return socket
-        }
     }
 }

@@ -37,6 +37,10 @@ public struct ServiceSequence<Element>: AsyncSequence, Sendable {
         }
     }
 
+    /// Turns a failure, but not a cancel, into the error that the loop throws. A service's sequences have the
+    /// service's ``WebService/mapError``.
+    public private(set) var mapError: (@Sendable (any Error) -> any Error)?
+
     private let begin: @Sendable () -> Pass
 
     /// A sequence of your own. `begin` starts a pass, and each call of the function that it returns gives the next
@@ -54,7 +58,21 @@ public struct ServiceSequence<Element>: AsyncSequence, Sendable {
         ServiceSequence(begin: begin)
     }
 
-    public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(begin()) }
+    /// The same sequence with another ``mapError``, or with nil none, as a sequence that is built on this one needs.
+    public func mappingErrors(by mapError: (@Sendable (any Error) -> any Error)?) -> ServiceSequence {
+        var sequence = self
+        sequence.mapError = mapError
+        return sequence
+    }
+
+    public func makeAsyncIterator() -> AsyncIterator {
+        let pass: Pass = begin()
+        guard let mapError else { return AsyncIterator(pass) }
+        func next() async throws -> Element? {
+            do { return try await pass.next() } catch { throw error.mapped(by: mapError) }
+        }
+        return AsyncIterator((pass.ready, next))
+    }
 }
 
 /// How long a reader may keep its actor before other work there gets a turn. It starts when it is first asked.

@@ -29,7 +29,9 @@ extension WebService {
 
             /// A lazy sequence's closures may belong to the caller's actor, so they run there.
             public mutating func next(isolation actor: isolated (any Actor)?) async throws -> Element? {
-                guard results.maxConcurrent > 0 else { throw ServiceError.invalid("maxConcurrent must be at least 1") }
+                guard results.maxConcurrent > 0 else {
+                    throw ServiceError.invalid("maxConcurrent must be at least 1").mapped(by: results.service.mapError)
+                }
                 fillWindow()
                 guard let oldest = window.tasks.popFirst() else { return try checkingCancellation(nil) }
                 let result: Element

@@ -10,10 +10,12 @@ public struct ResponseStream: Sendable {
     public let response: Response
 
     private let body: BodyStream
+    private let mapError: ErrorMap?
     private let sharedContext = Locked(Request.Context())
 
     /// A body that is already in memory, as from a data source or a middleware, is streamed from there.
-    init(_ received: Response, deadline: ContinuousClock.Instant?) throws {
+    init(_ received: Response, deadline: ContinuousClock.Instant?, mapError: ErrorMap?) throws {
+        self.mapError = mapError
         var body = try received.pieces()
         if let deadline, !body.enforcesDeadline { body = body.adapted { DeadlineSource($0, deadline: deadline) } }
         self.body = body
@@ -33,13 +35,15 @@ public struct ResponseStream: Sendable {
     }
 
     /// The body in pieces, as they arrive.
-    public var bytes: ServiceSequence<Data> { ServiceSequence { open() } }
+    public var bytes: ServiceSequence<Data> { ServiceSequence { open() }.mappingErrors(by: mapError) }
 
     /// The whole body, within the request's ``Request/maxResponseSize``.
     public func data() async throws -> Data {
         var live = response
         live.stream = body
-        do { return try await live.collected().data } catch { throw error.annotated(with: response.request) }
+        do { return try await live.collected().data } catch {
+            throw error.annotated(with: response.request).mapped(by: mapError)
+        }
     }
 
     /// The body's lines, without their LF, CRLF or CR. Empty lines count.
@@ -93,7 +97,7 @@ public struct ResponseStream: Sendable {
             Element
         >
     {
-        .buffered {
+        ServiceSequence.buffered {
             let lines = LineReader(open())
             let declared: String? = response.headers.charset
             var ahead = ReadAhead<Element>()
@@ -117,7 +121,7 @@ public struct ResponseStream: Sendable {
                 }
             }
             return (ready: { ahead.ready() }, next: next)
-        }
+        }.mappingErrors(by: mapError)
     }
 
     private func element<Element>(from line: ArraySlice<UInt8>, number: Int, by read: (Data) throws -> Element?) throws
@@ -127,7 +131,9 @@ public struct ResponseStream: Sendable {
             return try withServiceErrors { try read(Data(line)) }
         } catch let error as ServiceError {
             let message = "Line \(number) of the stream: \(error.message)"
-            throw ServiceError(error.kind, message, response: response, underlyingError: error.underlyingError)
+            var failed = response
+            failed.data = Data(line)
+            throw ServiceError(error.kind, message, response: failed, underlyingError: error.underlyingError)
         }
     }
 }

@@ -10,7 +10,7 @@ extension WebService {
         _ method: Request.Method = .GET, _ path: String = "", parameters: [String: Any?]? = nil,
         options: [Request.Option] = []
     ) async throws -> ResponseStream {
-        try await open(resolve(method, path, parameters, options))
+        try await open { try resolve(method, path, parameters, options) }
     }
 
     /// Starts a stream, with a model as the parameters.
@@ -18,23 +18,31 @@ extension WebService {
     public nonisolated(nonsending) func stream(
         _ method: Request.Method = .GET, _ path: String = "", parameters: some Encodable, options: [Request.Option] = []
     ) async throws -> ResponseStream {
-        try await open(resolve(method, path, parameters, options))
+        try await open { try resolve(method, path, parameters, options) }
     }
 
     /// Starts an endpoint's request as a stream.
     public nonisolated(nonsending) func stream(_ endpoint: some Endpoint, options: [Request.Option] = []) async throws
         -> ResponseStream
     {
-        try await open(resolve(endpoint, options))
+        try await open { try resolve(endpoint, options) }
     }
 
-    func open(_ original: Request) async throws -> ResponseStream {
-        var request = original
-        guard request.downloadDestination == nil else {
-            throw ServiceError.invalid("A stream cannot also be a .Download")
+    nonisolated(nonsending) func open(_ makeRequest: () throws -> Request) async throws -> ResponseStream {
+        var deadline: ContinuousClock.Instant?
+        let task = start {
+            var request = try makeRequest()
+            guard request.downloadDestination == nil else {
+                throw ServiceError.invalid("A stream cannot also be a .Download")
+            }
+            request.wantsStream = true
+            request.startClock()
+            deadline = request.deadline
+            return request
         }
-        request.wantsStream = true
-        request.startClock()
-        return try await ResponseStream(start { request }.value, deadline: request.deadline)
+        let response = try await task.value
+        do { return try ResponseStream(response, deadline: deadline, mapError: mapError) } catch {
+            throw error.mapped(by: mapError)
+        }
     }
 }

@@ -48,3 +48,16 @@ final class Failure: Error {
 extension Error {
     var asFailure: Failure { self as? Failure ?? Failure(self) }
 }
+
+extension Promise {
+    /// The same outcome, with a failure mapped once. A timeout and the transport may both fail, and only one counts.
+    func mappingFailure(by mapError: @escaping ErrorMap) -> Promise {
+        let mapped = Promise()
+        observe { outcome in
+            guard case .failure(let error) = outcome else { return _ = mapped.settle(outcome) }
+            // A user's closure must not hold up the thread that settles, which may be the one of all timers.
+            Task { mapped.settle(.failure(Failure(error.asFailure.receive().mapped(by: mapError)))) }
+        }
+        return mapped
+    }
+}

@@ -104,14 +104,15 @@ extension ServiceTask {
         onFailure(.queue(queue, handler)) { $0 }
     }
 
-    /// Handles, on the main actor, a `status` failure whose body decodes as the API's error model.
+    /// Handles, on the main actor, a `status` failure whose body decodes as the API's error model, or a failure that
+    /// `mapError` has made one.
     ///
     /// Other failures pass it by, so follow it with a plain ``responseError(_:)``, which sees them all.
     @discardableResult
     public func responseError<Model: Decodable & SendableMetatype>(
         _ type: Model.Type, _ handler: @escaping @MainActor (Model) throws -> Void
     ) -> Self {
-        onFailure(.main(handler)) { $0.responseBody(as: type) }
+        onFailure(.main(handler)) { Self.model(type, of: $0) }
     }
 
     /// Handles, on a queue, a `status` failure whose body decodes as the API's error model.
@@ -119,7 +120,7 @@ extension ServiceTask {
     public func responseError<Model: Decodable & SendableMetatype>(
         _ type: Model.Type, queue: DispatchQueue, _ handler: @escaping @Sendable (Model) throws -> Void
     ) -> Self {
-        onFailure(.queue(queue, handler)) { $0.responseBody(as: type) }
+        onFailure(.queue(queue, handler)) { Self.model(type, of: $0) }
     }
 
     func onSuccess<Value>(_ handler: Handler<Value>, read: @escaping @Sendable (Response, inout JSON?) throws -> Value)
@@ -128,18 +129,26 @@ extension ServiceTask {
         enqueue { [self] state in
             guard case .success(let response) = state.outcome else { return }
             try checkCancellation()
-            do {
-                try await handler.call(read(response, &state.json)) { try self.checkCancellation() }
-            } catch let error as ServiceError {
-                // A handler may have thrown while decoding a `JSON`, and such an error has no request whose secrets to
-                // mask.
-                throw error.hidingSecrets(of: response.request)
+            let value: Value
+            do { value = try read(response, &state.json) } catch {
+                throw error.annotated(decoding: response).mapped(by: mapError)
+            }
+            do { try await handler.call(value) { try self.checkCancellation() } } catch let error as ServiceError {
+                // A handler may have thrown while decoding a `JSON`, and such an error has no response, and no request
+                // whose secrets to mask.
+                throw error.kind == .decoding
+                    ? error.annotated(decoding: response) : error.hidingSecrets(of: response.request)
             }
         }
     }
 
     private func onFailure<Value>(_ handler: Handler<Value>, read: @escaping @Sendable (any Error) -> Value?) -> Self {
         enqueue(onFailure: { failure in if let value = failure.receive(by: read) { try await handler.call(value) } })
+    }
+
+    /// A `decoding` error is left out, since a loose error model would fit a good body and hide the fault.
+    private static func model<Model: Decodable>(_ type: Model.Type, of error: any Error) -> Model? {
+        (error as? ServiceError)?.kind == .decoding ? nil : error.responseBody(as: type)
     }
 
     @Sendable

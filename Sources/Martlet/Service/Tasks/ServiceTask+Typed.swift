@@ -68,7 +68,7 @@ extension ServiceTask {
         guard !Task.isCancelled || response.fileURL != nil else {
             throw ServiceError.cancelled.annotated(with: response.request)
         }
-        return try outcome.mapError { $0.annotated(with: response.request) }.get()
+        return try outcome.mapError { $0.annotated(decoding: response).mapped(by: mapError) }.get()
     }
 
     private func onOutcome(_ handler: Handler<Result<Response, any Error>>) -> Self {

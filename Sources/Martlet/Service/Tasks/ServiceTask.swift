@@ -33,21 +33,28 @@ public final class ServiceTask: Sendable {
     /// There is no way to know which handler is the last, so a chain ends when no handler has been added for this long.
     private static let chainEndDelay = Duration.milliseconds(100)
 
-    private let outcome = Promise<Response>()
+    let mapError: ErrorMap?
+
+    /// How the request ended.
+    private let ending = Promise<Response>()
+    /// The same, once `mapError` has seen a failure.
+    private let outcome: Promise<Response>
     private let progress = ProgressRelay()
     private let download: Download?
     private let state = Locked(State())
 
-    init(_ makeRequest: () throws -> Request, pipeline: (Request) -> Pipeline) {
+    init(_ makeRequest: () throws -> Request, pipeline: (Request) -> Pipeline, mapError: ErrorMap?) {
+        self.mapError = mapError
+        outcome = mapError.map(ending.mappingFailure) ?? ending
         let request: Request
         do { request = try makeRequest() } catch {
             download = nil
-            outcome.settle(.failure(Failure(error.markedUnsent())))
+            ending.settle(.failure(Failure(error.markedUnsent())))
             return
         }
         let pipeline = pipeline(request)
         download = pipeline.download
-        let running = RunningRequest(consume request, pipeline: pipeline, outcome: outcome, progress: progress)
+        let running = RunningRequest(consume request, pipeline: pipeline, outcome: ending, progress: progress)
         if Task.isCancelled { state.withLock { $0.deferredStart = DeferredStart(running) } } else { running.begin() }
     }
 
@@ -77,7 +84,7 @@ public final class ServiceTask: Sendable {
     public func cancel() {
         guard download?.stop() != false else { return }
         state.withLock { $0.isCancelled = true }
-        outcome.settle(.failure(ServiceError.cancelled))
+        ending.settle(.failure(ServiceError.cancelled))
     }
 
     /// Fails the chain from inside a handler, as a `throw` does.
@@ -108,7 +115,7 @@ public final class ServiceTask: Sendable {
     }
 
     func onProgress(_ direction: ProgressRelay.Direction, _ handler: Handler<TransferProgress>) -> Self {
-        progress.listen(direction, handler, until: outcome)
+        progress.listen(direction, handler, until: ending)
         return self
     }
 
