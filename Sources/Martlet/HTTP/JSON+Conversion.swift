@@ -35,7 +35,8 @@ extension JSONCoding {
     public func encode(_ model: any Encodable) throws -> Data { try encode(model, at: []) }
 
     /// `path` is the model's position within the parameters, for error messages.
-    func encode(_ model: any Encodable, at path: @autoclosure () -> [PathStep]) throws -> Data {
-        try withServiceErrors { try write(model, at: path) }
+    func encode(_ model: any Encodable, at path: @autoclosure () -> [PathStep], isForForm: Bool = false) throws -> Data
+    {
+        try withServiceErrors { try write(model, at: path, isForForm: isForForm) }
     }
 }

@@ -39,11 +39,15 @@ extension JSONCoding {
     }
 
     /// Returns compact text. `path` gives the model's position in the parameters, for an error's message.
-    func write(_ model: some Encodable, at path: () -> [PathStep]) throws -> Data {
+    func write(_ model: some Encodable, at path: () -> [PathStep], isForForm: Bool) throws -> Data {
         do {
-            if let rules = fixedEncodingRules { return try EncodingTree(rules: rules).encode(model) }
+            if let rules = fixedEncodingRules {
+                return try EncodingTree(rules: rules, isForForm: isForForm).encode(model)
+            }
             let foundation = makeEncoder()
-            if let rules = EncodingRules(foundation) { return try EncodingTree(rules: rules).encode(model) }
+            if let rules = EncodingRules(foundation) {
+                return try EncodingTree(rules: rules, isForForm: isForForm).encode(model)
+            }
             return try JSONWriter.write(JSON.parse(foundation.encode(model)), pretty: false, strict: true)
         } catch {
             var steps: [PathStep] = path()

@@ -5,18 +5,9 @@ struct FormEncoder {
     /// A stack of the values still to write, with their escaped names.
     private var pending: [(name: String, value: JSON)] = []
 
-    /// The members of parameters, which must be an object.
-    static func members(of json: JSON) throws -> [JSONObject.Member] {
-        if json.isNull { return [] }
-        guard let members = json.objectMembers else {
-            throw ServiceError.invalid("A query or form needs named values: pass a dictionary or a model with keys")
-        }
-        return members
-    }
-
-    static func encode(_ members: [JSONObject.Member], arrays: Request.ArrayEncoding) -> [UInt8] {
+    static func encode(_ fields: FormFields, arrays: Request.ArrayEncoding) -> [UInt8] {
         var encoder = FormEncoder(arrays: arrays)
-        for (key, value) in sorted(members) {
+        for (key, value) in sorted(fields.members) {
             if case .string(let text) = value.storage {
                 // Most values are strings, which are escaped straight into the output with no `String` made.
                 encoder.separateFields()
@@ -27,6 +18,13 @@ struct FormEncoder {
             }
             encoder.write(value, name: key.percentEncoded)
             while let (name, value) = encoder.pending.popLast() { encoder.write(value, name: name) }
+        }
+        for item in fields.items {
+            encoder.separateFields()
+            encoder.output.appendEscaped(item.name)
+            guard let value = item.value else { continue }
+            encoder.output.append(UInt8(ascii: "="))
+            encoder.output.appendEscaped(value)
         }
         return encoder.output
     }

@@ -3,6 +3,7 @@ extension Request.Option: CustomStringConvertible {
     public var description: String {
         switch self {
         case .Header(let name, _): "Header(\(name.printable))"
+        case .Headers(let fields): "Headers(\(fields.map(\.name.printable).joined(separator: ", ")))"
         case .ParameterEncoding: "ParameterEncoding"
         case .ArrayEncoding: "ArrayEncoding"
         case .Query: "Query"

@@ -13,7 +13,9 @@ extension Request {
         case ArrayEncoding(Request.ArrayEncoding)
         /// A header's name and value.
         case Header(String, String)
-        /// Query parameters, on any verb: a dictionary or an `Encodable` model.
+        /// Several headers, each as if it had a `.Header` of its own. A name may be repeated.
+        case Headers(Request.Headers)
+        /// Query parameters, on any verb: a dictionary, an `Encodable` model or `[URLQueryItem]`.
         case Query(Payload)
         /// The rules for this request's models and its response's, in place of the service's ``WebService/coding``.
         case Coding(JSONCoding)
@@ -66,6 +68,13 @@ extension Request {
         case MaxDownloadSize(Int)
         /// How many bytes a WebSocket's message may have, after decompression; 16 MiB by default.
         case MaxMessageSize(Int)
+
+        /// Several headers from a dictionary.
+        @_disfavoredOverload  // A literal may repeat a name, and a dictionary would trap.
+        public static func Headers(_ fields: [String: String]) -> Option { .Headers(Request.Headers(fields)) }
+
+        /// Query parameters in this order, after any others. An item with no value is sent as its name alone.
+        public static func Query(_ items: [URLQueryItem]) -> Option { .Query(Payload(value: items)) }
 
         /// Query parameters from a dictionary. A nil value leaves its name out, the service's default included.
         public static func Query(_ parameters: [String: Any?]) -> Option { .Query(Payload(value: parameters)) }

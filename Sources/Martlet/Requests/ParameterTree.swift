@@ -30,10 +30,11 @@ struct ParameterTree {
     }
 
     private let coding: JSONCoding
+    private let isForForm: Bool
     private var open: [Container] = []
 
-    static func json(from value: Any, coding: JSONCoding) throws -> JSON {
-        var tree = ParameterTree(coding: coding)
+    static func json(from value: Any, coding: JSONCoding, isForForm: Bool = false) throws -> JSON {
+        var tree = ParameterTree(coding: coding, isForForm: isForForm)
         var finished: JSON? = try tree.visit(value)
         while let top = tree.open.indices.last {
             if let finished { tree.open[top].values[tree.open[top].current] = finished }
@@ -113,7 +114,9 @@ struct ParameterTree {
             // The rules may choose a date's format by its key.
             return try parse(coding.encode([key: date], at: Array(path.dropLast()))).members.first?.value ?? JSON.null
         }
-        if let model = value as? any Encodable { return try parse(coding.encode(model, at: path)) }
+        if let model = value as? any Encodable {
+            return try parse(coding.encode(model, at: path, isForForm: isForForm))
+        }
         if let text = value as? any StringProtocol { return JSON(String(text)) }
         if let text = value as? String { return JSON(text) }
         if let named = value as? any RawRepresentable { return try visit(named.rawValue) }

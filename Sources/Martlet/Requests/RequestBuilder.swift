@@ -11,8 +11,8 @@ struct RequestBuilder {
     private var headers = Request.Headers()
     private var encoding: Request.ParameterEncoding = .Percent
     private var arrays: Request.ArrayEncoding = .Repeated
-    private var defaultQuery: [JSONObject.Member] = []
-    private var query: [JSONObject.Member] = []
+    private var defaultQuery = FormFields()
+    private var query = FormFields()
     private var bodyOption: Request.Option?
     private var hasOwnContentType = false
     private var hasOwnEncoding = false
@@ -72,7 +72,7 @@ struct RequestBuilder {
         if body == nil, let option = bodyOption ?? defaultBody { body = try optionBody(option) }
         if let body, headers[Request.Headers.contentType] == nil { headers[Request.Headers.contentType] = body.type }
 
-        if method == .DELETE { try Self.checkFilters(query) }
+        if method == .DELETE { try query.checkFilters() }
         writeQuery()
         var request = try Request(method, address: address, headers: headers, body: body?.body)
         request.serviceOrigin = base.origin
@@ -103,13 +103,15 @@ struct RequestBuilder {
         case .Header(let name, let value):
             headers[name] = value
             if !isDefault, name.equalsIgnoringCase(Request.Headers.contentType) { hasOwnContentType = true }
+        case .Headers(let fields):
+            headers.replace(with: fields)
+            if !isDefault, fields[Request.Headers.contentType] != nil { hasOwnContentType = true }
         case .Query(let payload):
-            let tree = try ParameterTree.json(from: payload.value, coding: coding)
-            let members = try FormEncoder.members(of: tree)
+            let fields = try FormFields(payload.value, coding: coding)
             if isDefault {
-                defaultQuery = Self.merge(defaultQuery, overriddenBy: members)
+                defaultQuery = defaultQuery.overridden(by: fields)
             } else {
-                query = Self.merge(query, overriddenBy: members)
+                query = query.overridden(by: fields)
             }
         case _ where option.isBody: bodyOption = option
         default: break
@@ -124,36 +126,26 @@ struct RequestBuilder {
         let isDeleteWithQuery = method == .DELETE && !hasOwnEncoding
         let isForQuery = method == .GET || method == .HEAD || isDeleteWithQuery
         if !isForQuery, bodyOption == nil, encoding == .JSON {
+            guard FormFields.items(in: parameters) == nil else {
+                throw ServiceError.invalid(
+                    "[URLQueryItem] cannot be sent as JSON; pass it as .Query, or add .ParameterEncoding(.Percent)")
+            }
             let data = try ParameterTree.data(from: parameters, coding: coding)
             return data.elementsEqual("null".utf8) ? nil : (Request.Body(data), Request.ContentType.json)
         }
-        let tree = try ParameterTree.json(from: parameters, coding: coding)
+        let fields = try FormFields(parameters, coding: coding)
         if isForQuery {
-            query = Self.merge(try FormEncoder.members(of: tree), overriddenBy: query)
+            query = fields.overridden(by: query)
             return nil
         }
-        if bodyOption != nil {
-            guard !tree.isNull, tree.objectMembers?.isEmpty != true else { return nil }
+        if bodyOption != nil, !fields.isEmpty {
             throw ServiceError.invalid(
-                "Both the parameters and a body option are bound for the body; pass the parameters as .Query")
+                "Both the parameters and a body option are bound for the body; "
+                    + "pass the parameters as .Query, or in an Endpoint name them query")
         }
-        let members = try FormEncoder.members(of: tree)
-        if method == .DELETE { try Self.checkFilters(members) }
-        let form: [UInt8] = FormEncoder.encode(members, arrays: arrays)
+        if method == .DELETE { try fields.checkFilters() }
+        let form: [UInt8] = FormEncoder.encode(fields, arrays: arrays)
         return form.isEmpty ? nil : (Request.Body(Data(form)), Request.ContentType.formEncoded)
-    }
-
-    /// Refuses an empty array or object. A query or a form would omit it, and a DELETE with no filter may delete
-    /// everything.
-    private static func checkFilters(_ members: [JSONObject.Member]) throws {
-        var unread = members
-        while let (key, value) = unread.popLast() {
-            guard value.array?.allSatisfy(\.isNull) != true, value.objectMembers?.isEmpty != true else {
-                throw ServiceError.invalid(
-                    "The parameter \(key.printable) is empty, so the DELETE would go out without it")
-            }
-            unread += value.objectMembers ?? []
-        }
     }
 
     private mutating func optionBody(_ option: Request.Option) throws -> (body: Request.Body, type: String)? {
@@ -197,25 +189,17 @@ struct RequestBuilder {
         var parts = address.query.map { [$0] } ?? []
         if isOwnOrigin, base.query != nil || !defaultQuery.isEmpty {
             var taken = Set<String>((address.query ?? "").pieces(separatedBy: "&").map { list(name($0)) })
+            taken.formUnion(query.items.map { list($0.name) })
             // A default that is an object is dropped entirely if the path's query sets any of its members.
             let stems = Set<String>(taken.map { $0.cut(at: "[").head })
-            let kept = defaultQuery.filter {
-                !($0.value.objectMembers == nil ? taken : stems).contains(list($0.key))
-            }
-            query = Self.merge(kept, overriddenBy: query)
-            taken.formUnion(query.map { list($0.key) })
+            let kept = defaultQuery.filter { name, isObject in !(isObject ? stems : taken).contains(list(name)) }
+            query = kept.overridden(by: query)
+            taken.formUnion(query.names.map(list))
             let fields = base.query?.pieces(separatedBy: "&") ?? []
             parts = fields.filter { taken.isDisjoint(with: [list(name($0)), name($0).cut(at: "[").head]) } + parts
         }
         if !query.isEmpty { parts.append(String(utf8: FormEncoder.encode(query, arrays: arrays))) }
         parts.removeAll(where: \.isEmpty)
         address.query = parts.isEmpty ? nil : parts.joined(separator: "&")
-    }
-
-    private static func merge(_ old: [JSONObject.Member], overriddenBy new: [JSONObject.Member]) -> [JSONObject.Member]
-    {
-        if old.isEmpty || new.isEmpty { return old.isEmpty ? new : old }
-        let names = Set<String>(new.map(\.key))
-        return old.filter { !names.contains($0.key) } + new
     }
 }

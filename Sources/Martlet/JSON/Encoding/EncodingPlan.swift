@@ -9,6 +9,7 @@ enum EncodingPlan {
     case data
     case url
     case decimal
+    case duration
     case strings
     case ints
     case doubles
@@ -19,6 +20,7 @@ enum EncodingPlan {
         (ObjectIdentifier(Data.self), .data), (ObjectIdentifier(URL.self), .url),
         (ObjectIdentifier(Decimal.self), .decimal), (ObjectIdentifier([String].self), .strings),
         (ObjectIdentifier([Int].self), .ints), (ObjectIdentifier([Double].self), .doubles),
+        (ObjectIdentifier(Duration.self), .duration),
     ]
 
     init(for type: Any.Type) {

@@ -35,6 +35,8 @@ final class EncodingTree {
     }
 
     let rules: EncodingRules
+    /// Whether the JSON is on its way to a query or a form.
+    let isForForm: Bool
     let convertsKeys: Bool
     private let usesSnakeCase: Bool
     @exclusivity(unchecked) var nodes: [Node] = []
@@ -49,8 +51,9 @@ final class EncodingTree {
     /// For each object that has been searched, its members by name and the last child that has been indexed.
     private var indexes: [Int: (members: [String: Int], last: Int)] = [:]
 
-    init(rules: EncodingRules) {
+    init(rules: EncodingRules, isForForm: Bool) {
         self.rules = rules
+        self.isForForm = isForForm
         convertsKeys = if case .useDefaultKeys = rules.keys { false } else { true }
         usesSnakeCase = if case .convertToSnakeCase = rules.keys { true } else { false }
         nodes.reserveCapacity(64)

@@ -54,6 +54,13 @@ extension ModelEncoder {
         setText { $0.appendPlain(decimal.description) }
     }
 
+    /// A `Duration` encodes itself as the two halves of a 128-bit number, which in a query would pass for two values.
+    func write(duration: Duration) throws {
+        guard tree.isForForm else { return try duration.encode(to: self) }
+        let cause = "a Duration has no unit in a query or a form; pass a number, such as duration / .seconds(1)"
+        throw EncodingError.invalid(duration, cause, at: codingPath)
+    }
+
     private func writeNonFinite(_ value: Double) throws {
         guard case .convertToString(let positive, let negative, let nan) = tree.rules.nonConformingFloats else {
             let advice = "a JSONCoding can write it as a string, by nonConformingFloatEncodingStrategy"

@@ -94,6 +94,7 @@ struct ModelEncoder: Encoder {
         case .data: try write(data: forceCast(model))
         case .url: encode((forceCast(model) as URL).absoluteString)
         case .decimal: try write(decimal: forceCast(model))
+        case .duration: try write(duration: forceCast(model))
         case .strings: writeScalarArray(forceCast(model) as [String]) { $1.appendQuoted($0) }
         case .ints: writeScalarArray(forceCast(model) as [Int]) { $1.appendNumber(Int64($0)) }
         case .doubles:
