@@ -23,6 +23,15 @@ extension WebService {
     @discardableResult @_disfavoredOverload
     public func request(_ request: Request) -> ServiceTask { start { try adopt(request) } }
 
+    /// Starts a `URLRequest`, with this service's defaults for what it leaves unset.
+    @discardableResult
+    public func request(_ urlRequest: URLRequest) -> ServiceTask { request(Request(urlRequest)) }
+
+    /// Starts a `URLRequest` as a stream.
+    public func stream(_ urlRequest: URLRequest) async throws -> ResponseStream {
+        try await stream(Request(urlRequest))
+    }
+
     /// Starts a request that is ready, as a stream.
     @_disfavoredOverload
     public func stream(_ request: Request) async throws -> ResponseStream { try await open { try adopt(request) } }

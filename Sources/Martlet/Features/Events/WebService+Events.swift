@@ -1,3 +1,5 @@
+import Foundation
+
 extension WebService {
     /// Server-sent events from a GET that reconnects by itself, with `Last-Event-ID`.
     ///
@@ -10,6 +12,15 @@ extension WebService {
     ) -> ServiceSequence<ServerSentEvent> {
         // Resolve the request now, since a model from a main-actor module is `Encodable` only on the caller's actor.
         let request = Result { try makeRequest(.GET, path, parameters: parameters, options: options) }
+        return events(clock: clock) { try request.get() }
+    }
+
+    /// Server-sent events from a GET of a URL, which reconnects by itself.
+    @_disfavoredOverload
+    public func events(_ url: URL, options: [Request.Option] = [], clock: any Clock<Duration> = ContinuousClock())
+        -> ServiceSequence<ServerSentEvent>
+    {
+        let request = Result { try makeRequest(.GET, url, options: options) }
         return events(clock: clock) { try request.get() }
     }
 

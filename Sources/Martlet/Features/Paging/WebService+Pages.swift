@@ -19,6 +19,15 @@ extension WebService {
         pages(path, options: [.Query(parameters)] + options, by: paging)
     }
 
+    /// The pages that start at a URL.
+    @_disfavoredOverload
+    public func pages(_ url: URL, options: [Request.Option] = [], by paging: Paging = .link) -> ServiceSequence<
+        Response
+    > {
+        let request = Result { try makeRequest(.GET, url, options: options) }
+        return pages(by: paging) { try request.get() }
+    }
+
     /// The pages that start at an endpoint.
     public func pages(_ endpoint: some Endpoint, options: [Request.Option] = [], by paging: Paging = .link)
         -> ServiceSequence<Response>

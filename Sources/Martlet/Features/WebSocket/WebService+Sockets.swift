@@ -20,6 +20,14 @@ extension WebService {
         try await socket(of: request(.GET, path, parameters: parameters, options: options + [.handshake(protocols)]))
     }
 
+    /// Opens a WebSocket at a URL.
+    @_disfavoredOverload
+    public nonisolated(nonsending) func webSocket(_ url: URL, protocols: [String] = [], options: [Request.Option] = [])
+        async throws -> ServiceSocket
+    {
+        try await socket(of: request(.GET, url, options: options + [.handshake(protocols)]))
+    }
+
     /// Opens a WebSocket at an endpoint.
     public nonisolated(nonsending) func webSocket(
         _ endpoint: some Endpoint, protocols: [String] = [], options: [Request.Option] = []
@@ -42,6 +50,16 @@ extension WebService {
         let request = Result {
             try makeRequest(.GET, path, parameters: parameters, options: options + [.handshake(protocols)])
         }
+        return reconnecting(clock: clock) { try request.get() }
+    }
+
+    /// One WebSocket after another at a URL.
+    @_disfavoredOverload
+    public func webSockets(
+        _ url: URL, protocols: [String] = [], options: [Request.Option] = [],
+        clock: any Clock<Duration> = ContinuousClock()
+    ) -> ServiceSequence<ServiceSocket> {
+        let request = Result { try makeRequest(.GET, url, options: options + [.handshake(protocols)]) }
         return reconnecting(clock: clock) { try request.get() }
     }
 
