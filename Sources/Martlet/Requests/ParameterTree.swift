@@ -167,12 +167,3 @@ struct ParameterTree {
         }
     }
 }
-
-/// Finds an optional that has been put into `Any`.
-private protocol OptionalValue {
-    var wrapped: Any? { get }
-}
-
-extension Optional: OptionalValue {
-    fileprivate var wrapped: Any? { map { $0 } }
-}

@@ -96,8 +96,7 @@ extension Billing {
         struct Payment: Endpoint { let path = "/a", method = "card" }
         await expectFailure(.invalidRequest, "Verb.method") { try await service.send(Verb()).value }
         await expectFailure(.invalidRequest, "Fields.headers") { try await service.send(Fields()).value }
-        await service.request(Payment(), options: [.Query(["extra": 1])]).finished()
-        #expect(stub.requests.map(\.query) == [["extra": "1"]])
+        await expectFailure(.invalidRequest, "Payment.method") { try await service.send(Payment()).value }
         await expectFailure(.invalidRequest, "Slip.apiVersion as String?") { try await service.send(Slip()).value }
     }
 

@@ -2,8 +2,9 @@ import Foundation
 
 /// A request and its result, as a type. Only ``path`` has no default.
 ///
-/// Declare each member with the type that is shown here, as in `var apiVersion: String? { "v2" }`.
-public protocol Endpoint: Sendable, WebService._NearMembers, WebService._OtherNearMembers {
+/// A member with one of these names is sent, or the request is refused with an error that says what to write. Declare
+/// each with the type that is shown here, as in `var apiVersion: String? { "v2" }`, unless its comment names others.
+public protocol Endpoint: Sendable, WebService._EndpointMembers {
     /// The result. A `Decodable` model, ``JSON``, `String`, `Data`, `Void`, ``Response``, ``ResponseImage`` and a
     /// download's `URL` need no ``decode(_:)``.
     associatedtype Output: Sendable = JSON
@@ -12,7 +13,8 @@ public protocol Endpoint: Sendable, WebService._NearMembers, WebService._OtherNe
     var path: String { get }
     /// GET by default.
     var method: Request.Method { get }
-    /// Sent in the query for GET, HEAD and DELETE, and in the body for every other verb.
+    /// Sent in the query for GET, HEAD and DELETE, and in the body for every other verb. It may also be any other
+    /// dictionary, an `Encodable` model or `[URLQueryItem]`.
     var parameters: [String: Any]? { get }
     /// Headers. They stand apart from ``options`` so that a refining protocol can give one and an endpoint the other.
     var headers: [String: String] { get }
@@ -35,21 +37,17 @@ extension Endpoint {
     public var apiVersion: String? { nil }
     public var baseURL: URL? { nil }
 
-    /// Decodes a model from the JSON body. `Data` is the body itself, `String` its text, and `URL` a download's file.
-    public func decode(_ response: Response) throws -> Output where Output: Decodable {
-        if let output = try _decodeByLabel(response) { return output }
-        return try response.output(Output.self)
-    }
+    /// None by default. Declare your own to send a query on any verb: a dictionary, an `Encodable` model or
+    /// `[URLQueryItem]`.
+    ///
+    /// One that is text, a number or a Bool is your endpoint's own data, and is not sent.
+    public var query: Void { () }
 
-    /// Ignores the body.
-    public func decode(_ response: Response) throws -> Output where Output == Void {
-        try _decodeByLabel(response) ?? ()
-    }
-
-    /// Returns the response itself.
-    public func decode(_ response: Response) throws -> Output where Output == Response {
-        try _decodeByLabel(response) ?? response
-    }
+    /// None by default. Declare your own to send `Data` as it is, or as JSON an `Encodable` model, a dictionary, an
+    /// array or a ``JSON`` value. A body in ``options`` wins over it.
+    ///
+    /// One that is text, a number or a Bool is your endpoint's own data, and is not sent.
+    public var body: Void { () }
 }
 
 extension ValueTask {
@@ -75,11 +73,9 @@ extension WebService {
         return ValueTask(task, decodingFor: endpoint)
     }
 
-    func resolve(
-        _ endpoint: some Endpoint, _ options: [Request.Option]
-    ) throws -> Request {
+    func resolve(_ target: some Endpoint, _ options: [Request.Option]) throws -> Request {
         func rewrite(_ url: String) -> String { options.opensSocket ? Address.handshakeURL(url) : url }
-        try endpoint.checkTypes()
+        let endpoint: EndpointParts = try target.parts(adding: options)
         var path = rewrite(endpoint.path)
         if endpoint.baseURL != nil || endpoint.apiVersion != nil, !RequestBuilder.isWholeURL(path) {
             guard
@@ -97,9 +93,6 @@ extension WebService {
             }
             path = address.text(withUserInfo: true)
         }
-        let headers: [Request.Option] = endpoint.givenHeaders.sorted { $0.key < $1.key }.map {
-            .Header($0.key, $0.value)
-        }
-        return try resolve(endpoint.method, path, endpoint.givenParameters, headers + endpoint.givenOptions + options)
+        return try resolve(endpoint.method, path, endpoint.parameters, endpoint.options)
     }
 }
