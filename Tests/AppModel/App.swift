@@ -66,12 +66,20 @@ struct App {
         var parameters: [String: Any] { ["q": "ale"] }
     }
 
+    struct FilteredSearch: Endpoint {
+        typealias Output = [Beer]
+        let path = "/beers"
+        let query: Filter
+    }
+
     static func sendPlainModels() async throws {
         // A request that an earlier step gave up may still be on its way to the other server.
         let server = try Brewery.server()
         let service = WebService(baseURL: server.url)
         _ = try await service.GET("/beers", parameters: Filter()).value
         _ = try await service.send(Search()).value
+        _ = try await service.send(FilteredSearch(query: Filter())).value
+        _ = try await service.stream(FilteredSearch(query: Filter())).data()
         _ = try await service.stream(.GET, "/beers", parameters: Filter()).data()
         _ = try await service.stream(.GET, "/beers", options: [.Query(Filter())]).data()
         for try await _ in service.pages("/beers", parameters: Filter()) {}
@@ -79,7 +87,7 @@ struct App {
         try await socket.send(json: Filter())
         for try await _ in socket.messages { await socket.close() }
         let queries = server.requests.map(\.query)
-        check("a plain model is sent", queries == Array(repeating: ["q": "ale"], count: 6))
+        check("a plain model is sent", queries == Array(repeating: ["q": "ale"], count: 8))
 
         // An endpoint's pages are resolved later, off the main actor.
         do {

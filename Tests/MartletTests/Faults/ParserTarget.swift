@@ -15,7 +15,7 @@ enum ParserTarget: String, CaseIterable {
             case .json:
                 [
                     #"{"name":"a\u00e9\ud83d\ude00","n":[-1.5e10,0,true,null,{"k":12345678901234567890}]}"#,
-                    "\u{FEFF}[\"é\"]",
+                    "\u{FEFF}[\"é\"]", #"["12e-1",{"1":"-0.50","b":[]},"1e2"]"#, #"{"a":["0.10000000000000001",2]}"#,
                 ]
             case .model:
                 [
@@ -99,6 +99,13 @@ enum ParserTarget: String, CaseIterable {
                 try? response.decode([String: Decimal].self)
             )
             let json = try JSON(data: data)
+            func checkLenient<Value: Decodable & Equatable>(_ type: Value.Type) throws {
+                let lenient = try? json.decode(type, coding: .snakeCase.lenient { _ in })
+                if let strict = try? json.decode(type, coding: .snakeCase) { try check(lenient == strict) }
+            }
+            try checkLenient([Int8?].self)
+            try checkLenient([String: [Double]].self)
+            try checkLenient([[Int: Decimal?]].self)
             _ = (json.int, json.double, json.decimal, try? JSONEncoder().encode(json))
             let again = try? JSON(data: json.data(pretty: true))
             try check(again == .some(json) && again?.hashValue == json.hashValue)
