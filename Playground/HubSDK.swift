@@ -7,7 +7,7 @@ struct Repo: Decodable {
     let fullName: String
 }
 
-struct HubProblem: Decodable {
+struct HubProblem: Error, Decodable {
     let message: String
 }
 
@@ -26,6 +26,7 @@ struct Hub {
         tokens = TokenSource(client, token: token)
         service = WebService(baseURL: baseURL)
         service.coding = .snakeCase
+        service.mapError = { error in error.responseBody(as: HubProblem.self) ?? error }
         service.middleware = [.retry(), .bearer(tokens)]
         service.networkMiddleware = [.rateLimit(50, per: .seconds(1))]
     }

@@ -51,7 +51,7 @@ func sdkTour() async throws {
     try await stop("Promises, and the API's own error model") {
         _ = try? await hub.repo(999)
             .then { repo in print(repo.fullName) }
-            .catch { error in print(error.responseBody(as: HubProblem.self)?.message ?? "\(error)") }
+            .catch { error in print((error as? HubProblem)?.message ?? "\(error)") }
             .finally { print("Done either way") }
             .value
     }

@@ -59,6 +59,6 @@ private func filesAndStreams(service: WebService) {
 private func requests(service: WebService, statusURL: URL) throws {
     let request = try service.makeRequest(.GET, "/brewers", parameters: ["state": "NY"])
     service.request(request)
-    service.request(Request(URLRequest(url: statusURL)))
-    WebService().GET("https://brew.example/status")
+    service.request(URLRequest(url: statusURL))
+    WebService().GET(statusURL)
 }

@@ -51,9 +51,18 @@ private func editing(service: WebService) async throws {
 
 private func coding(service: inout WebService) {
     service.coding = .snakeCase
-    service.coding = .snakeCase.readingDates(.localTime(in: .gmt)).writingDates(
-        .day(in: .current), forKeys: ["birthday"])
+    service.coding = .standard.readingDates(.rfc3339, .secondsSince1970).writingDates(.rfc3339(fractionDigits: 6))
+    service.coding = .snakeCase.readingDates(.day(in: .current)).writingDates(.day(in: .current), forKeys: ["birthday"])
     service.coding = JSONCoding(decoder: { $0.dateDecodingStrategy = .secondsSince1970 })
+    service.GET("/legacy", options: [.Coding(.standard)])
+
+    service.coding = .snakeCase.lenient { loss in print(loss.path, loss.message) }
+}
+
+private func envelope(service: WebService) async throws {
+    let brewers = try await service.GET("/brewers").decoded([Brewer].self, at: "ocs", "data")
+    service.GET("/brewers").responseJSON(at: "ocs", "data") { (brewers: [Brewer]) in print(brewers) }
+    print(brewers)
 }
 
 private struct Table { init(csv: String) throws {} }

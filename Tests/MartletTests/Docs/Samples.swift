@@ -29,10 +29,10 @@ struct Login: Endpoint {
 
 struct AddBrewer: Endpoint {
     typealias Output = Void
-    let brewer: Brewer
+    let body: Brewer
     let path = "/brewers"
     let method = Request.Method.POST
-    var options: [Request.Option] { [.BodyJSON(brewer)] }
+    let query = ["notify": true]
 }
 
 enum Charts: Endpoint {
@@ -116,16 +116,21 @@ struct Signer: Middleware {
     }
 
     func buildingAnAPIClient8() async throws {
-        let service = base
-        struct Problem: Decodable { let message: String }
+        var service = base
+        struct APIError: Error, Decodable { let message: String }
 
-        service.GET("/brewers").responseError(Problem.self) { problem in print(problem.message) }
+        service.mapError = { error in error.responseBody(as: APIError.self) ?? error }
 
         do {
-            _ = try await service.GET("/brewers").value
-        } catch {
-            print(error.responseBody(as: Problem.self)?.message ?? "\(error)")
+            print(try await service.GET("/brewers").decoded([Brewer].self))
+        } catch let error as APIError {
+            print(error.message)
         }
+
+        service.GET("/brewers").responseError(APIError.self) { error in print(error.message) }
+
+        let task = service.send(AddBrewer(body: Brewer(name: "Heron"))).uploadProgress { progress in print(progress) }
+        print(try await task.response.headers["Location"] ?? "")
     }
 
     func cacheAndCookies1() async throws {
@@ -324,8 +329,9 @@ struct Signer: Middleware {
             .retry(maxAttempts: 3),
             .bearer(token: savedToken) { expired in try await fetchToken(replacing: expired) },
             .prepare { request in request.headers["X-Request-ID"] = UUID().uuidString },
-            .process { response in if response.statusCode == 418 { throw Teapot() } },
+            .process { response in if let date = response.headers["Sunset"] { print("This API ends on", date) } },
             .log(),
         ]
+        service.mapError = { error in error.statusCode == 418 ? Teapot() : error }
     }
 }
