@@ -51,13 +51,16 @@ struct DecodingRules: Sendable {
         case .iso8601: readISO8601
         case .custom(let read): read
         #if canImport(Darwin)
-            case .formatted(let formatter):
-                { decoder in
-                    if let date = formatter.date(from: try String(from: decoder)) { return date }
-                    throw DecodingError.corrupt("expected a date in the formatter's format", at: decoder.codingPath)
-                }
+            case .formatted(let formatter): reader(using: formatter)
         #endif
         @unknown default: nil
+        }
+    }
+
+    private static func reader(using formatter: DateFormatter) -> Reader<Date> {
+        { decoder in
+            if let date = formatter.date(from: try String(from: decoder)) { return date }
+            throw DecodingError.corrupt("expected a date in the formatter's format", at: decoder.codingPath)
         }
     }
 
