@@ -33,8 +33,11 @@ extension JSONCoding {
         -> Model
     {
         guard let reporter = lossReporter else { return try document.decode(at: keys) { try $0.value(type) } }
-        let (model, losses) = try document.decode(at: keys) { try LenientDecoder.decode(type, from: $0) }
-        if !losses.isEmpty { reporter.mask(losses).forEach(reporter.report) }
+        // Each level takes about twice the stack.
+        let (model, losses) = try document.decode(at: keys, safeDepth: DeepStack.safeDepth / 2) {
+            try LenientValue.decode(type, from: $0)
+        }
+        reporter.report(all: losses)
         return model
     }
 

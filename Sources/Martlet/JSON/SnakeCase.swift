@@ -67,12 +67,14 @@ enum SnakeCase {
 
     /// Whether a name has only letters, and each capital follows a small one. It then reads back as it is.
     static func isPlainCamelCase(_ name: String) -> Bool {
-        var followsLowercase = false
-        for byte in name.utf8 {
-            guard byte.isLowercase || followsLowercase && byte.isLetter else { return false }
-            followsLowercase = byte.isLowercase
+        name.withBytes { bytes in
+            var followsLowercase = false
+            for byte in bytes {
+                guard byte.isLowercase || followsLowercase && byte.isLetter else { return false }
+                followsLowercase = byte.isLowercase
+            }
+            return true
         }
-        return true
     }
 
     /// The names that may have been written as this converted key: for `openUrl`, `open_url` and `openURL`.

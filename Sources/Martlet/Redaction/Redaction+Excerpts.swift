@@ -30,6 +30,14 @@ extension Redaction {
         }
     }
 
+    /// Masks many texts. A request may have hundreds of secrets, so only those that occur at all are searched for in each.
+    static func masking(_ secrets: [String], inEach texts: [String]) -> [String] {
+        let all = Data(texts.joined(separator: " ").utf8)
+        let forms: [String] = escapedForms(of: secrets.filter { $0.utf8.count >= minSecretLength })
+            .filter { all.range(of: Data($0.utf8)) != nil }
+        return texts.map { text in forms.reduce(maskingJWTs(in: text)) { $0.replacingOccurrences(of: $1, with: mask) } }
+    }
+
     /// Each secret, plain and as escaped in a URL, JSON or HTML. The longest come first, since one may contain another.
     package static func escapedForms(of secrets: [String]) -> [String] {
         let all: [String] = Set(secrets).flatMap { secret -> [String] in

@@ -133,7 +133,70 @@ private struct Lenient {
         #expect(try lenient.decode(#"[1,"2"]"#, as: Holder.self).json.description == #"[1,"2"]"#)
     }
 
+    @Test func aReadThatTheModelCatchesStaysStrict() throws {
+        struct Row: Decodable {
+            let id: String
+            let count: Int
+            let kind: Kind?
+
+            init(from decoder: any Decoder) throws {
+                let object = try decoder.container(keyedBy: AnyKey.self)
+                let key = AnyKey(stringValue: "id")
+                id =
+                    try (try? object.decode(String.self, forKey: key))
+                    ?? "number \(object.decode(Int.self, forKey: key))"
+                count = (try? object.decode(Int.self, forKey: AnyKey(stringValue: "count"))) ?? -1
+                _ = try object.decode(Bool.self, forKey: AnyKey(stringValue: "flag"))
+                kind = try object.decodeIfPresent(Kind.self, forKey: AnyKey(stringValue: "kind"))
+            }
+        }
+        let rows: [Row] = try lenient.decode(
+            #"[{"id":5,"count":"5"},{"id":5,"count":"5","flag":1,"kind":"smell"},{"id":5,"count":"5","flag":true}]"#)
+        #expect(rows.map(\.id) == ["number 5", "number 5"])
+        #expect(rows.map(\.count) == [-1, -1])
+        #expect(lenient.paths == ["[0]", "[1].kind"])
+    }
+
+    @Test func aChoiceOfListsDoesNotTakeAnEmptyOne() throws {
+        enum Parts: Decodable, Equatable {
+            case posts([Post])
+            case media([Attachment])
+
+            init(from decoder: any Decoder) throws {
+                let value = try decoder.singleValueContainer()
+                self = try (try? value.decode([Post].self)).map(Parts.posts) ?? .media(value.decode([Attachment].self))
+            }
+        }
+        let parts: [Parts] = try lenient.decode(#"[[{"kind":"image"},{"kind":"smell"}],[{"id":1,"media":[]},{}]]"#)
+        #expect(parts == [.media([Attachment(kind: .image)])])
+        #expect(lenient.paths == ["[0][1]", "[1]"])
+    }
+
+    @Test func aModelThatLoopsOverKeysIsNotRunForEach() throws {
+        struct Totals: Decodable {
+            let sum: Int
+
+            init(from decoder: any Decoder) throws {
+                (decoder.userInfo[DeepNode.reads] as? Log<Bool>)?.add(true)
+                let object = try decoder.container(keyedBy: AnyKey.self)
+                sum = try object.allKeys.reduce(0) { try $0 + object.decode(Int.self, forKey: $1) }
+            }
+        }
+        let runs = Log<Bool>()
+        let text = "{" + (0..<1000).map { "\"k\($0)\":\"1\"" }.joined(separator: ",") + "}"
+        let counting = Lenient(base: JSONCoding(decoder: { $0.userInfo[DeepNode.reads] = runs }))
+        #expect(try counting.decode(text, as: Totals.self).sum == 1000)
+        #expect(runs.all.count == 66)
+    }
+
     // MARK: Losses
+
+    @Test func aPathHasThePropertysOwnName() throws {
+        struct Account: Decodable { let avatarURL: URL? }
+        let lenient = Lenient(base: .snakeCase)
+        _ = try lenient.decode(#"{"avatar_url":""}"#, as: Account.self)
+        #expect(lenient.paths == ["avatarURL"])
+    }
 
     @Test func onlyTheInnermostPlaceGivesWay() throws {
         let posts: [Post] = try lenient.decode(
@@ -221,8 +284,11 @@ private struct Lenient {
     @Test func lossesHaveALimit() async {
         struct Careless: Decodable {
             init(from decoder: any Decoder) throws {
-                _ = try? decoder.singleValueContainer().decode([Bool].self)
-                _ = try String(from: decoder.unkeyedContainer().firstElement())
+                do { _ = try decoder.singleValueContainer().decode([Bool].self) } catch let error
+                    where error is DecodingError
+                {
+                    throw error
+                } catch {}
             }
         }
         let text = "[" + String(repeating: "2,", count: 100_001) + "1]"
@@ -230,14 +296,15 @@ private struct Lenient {
         #expect(lenient.paths.isEmpty)
     }
 
-    @Test(arguments: [DeepNode.safeDepth, 511]) func aDeepFaultDoesNotMultiplyTheWork(depth: Int) async throws {
+    @Test(arguments: [32, 33, 64, 511]) func aDeepFaultDoesNotMultiplyTheWork(depth: Int) async throws {
         let text =
             String(repeating: #"{"next":"#, count: depth - 1) + #"{"id":"1"}"#
             + String(repeating: "}", count: depth - 1)
         let reads = Log<Bool>()
         let base = JSONCoding(decoder: { $0.userInfo[DeepNode.reads] = reads })
         try await onSmallStack { _ = try Lenient(base: base).decode(text, as: DeepNode.self) }
-        #expect(reads.all.count == 2 * depth)
+        // Once strictly, once to find the read that fails, and once leniently; the leaf has a failing read of its own.
+        #expect(reads.all.count == 3 * depth + 1)
     }
 
     // MARK: With a service
@@ -277,7 +344,6 @@ private struct Lenient {
 }
 
 private final class DeepNode: Decodable {
-    static let safeDepth = 64
     static let reads = CodingUserInfoKey(rawValue: "reads")!
 
     init(from decoder: any Decoder) throws {
@@ -285,12 +351,5 @@ private final class DeepNode: Decodable {
         let object = try decoder.container(keyedBy: AnyKey.self)
         _ = try object.decodeIfPresent(DeepNode.self, forKey: AnyKey(stringValue: "next"))
         _ = try object.decodeIfPresent(Int.self, forKey: AnyKey(stringValue: "id"))
-    }
-}
-
-extension UnkeyedDecodingContainer {
-    fileprivate func firstElement() throws -> any Decoder {
-        var list = self
-        return try list.superDecoder()
     }
 }

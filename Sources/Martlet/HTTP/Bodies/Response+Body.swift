@@ -40,10 +40,7 @@ extension Response {
     @inline(never)
     private mutating func maskLosses() {
         let request: Request? = request?.keptForMasking
-        coding.lossReporter?.mask = { losses in
-            let secrets: [String] = request?.valuesToMaskInErrors ?? []
-            return losses.map { $0.mappingText { Redaction.masking(secrets, in: $0) } }
-        }
+        coding.lossReporter?.mask = { Redaction.masking(request?.valuesToMaskInErrors ?? [], inEach: $0) }
     }
 }
 

@@ -40,16 +40,7 @@ struct ObjectReader {
         }
     }
 
-    func keys<Key: CodingKey>() -> [Key] {
-        names.compactMap { name in
-            if let key = Key(stringValue: name) { return key }
-            guard decoder.document.rules.readsKeysAsWritten else { return nil }
-            // An enum finds its case here, and a `CodingKey` cannot list its names.
-            return SnakeCase.spellings(of: name).lazy.compactMap(Key.init(stringValue:)).first {
-                member($0.stringValue)?.token == member(name)?.token
-            }
-        }
-    }
+    func keys<Key: CodingKey>() -> [Key] { names.compactMap { decoder.document.key(Key.self, named: $0) } }
 
     /// A missing member reads as `null`.
     func superDecoder(for key: any CodingKey) -> ModelDecoder {

@@ -32,9 +32,11 @@ final class ModelDocument {
     }
 
     /// Runs `read` on the value under these keys, on a stack that is large enough for the document.
-    func decode<Value>(at keys: [String], by read: @escaping (ModelDecoder) throws -> Value) throws -> Value {
+    func decode<Value>(
+        at keys: [String], safeDepth: Int = DeepStack.safeDepth, by read: @escaping (ModelDecoder) throws -> Value
+    ) throws -> Value {
         let root: ModelDecoder = try keys.reduce(ModelDecoder(document: self, token: 0)) { try member($1, of: $0) }
-        guard tape.depth > DeepStack.safeDepth else { return try read(root) }
+        guard tape.depth > safeDepth else { return try read(root) }
         return try DeepStack.run { try read(root) }
     }
 
@@ -82,6 +84,15 @@ final class ModelDocument {
     @inline(__always)
     func alias(of name: String) -> String? {
         rules.readsKeysAsWritten && !SnakeCase.isPlainCamelCase(name) ? cachedAlias(of: name) : nil
+    }
+
+    /// The model's own key for a member, such as `openURL` for `openUrl`. A `CodingKey` cannot list its names.
+    func key<Key: CodingKey>(_ type: Key.Type, named name: String) -> Key? {
+        if let key = Key(stringValue: name) { return key }
+        guard rules.readsKeysAsWritten else { return nil }
+        return SnakeCase.spellings(of: name).lazy.compactMap(Key.init(stringValue:)).first {
+            alias(of: $0.stringValue) == name
+        }
     }
 
     private func cachedAlias(of name: String) -> String {

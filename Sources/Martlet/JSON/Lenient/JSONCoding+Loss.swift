@@ -7,14 +7,19 @@ extension JSONCoding {
         public let message: String
 
         public var description: String { "Lost \(path): \(message)" }
-
-        func mappingText(_ change: (String) -> String) -> Loss { Loss(path: change(path), message: change(message)) }
     }
 
     /// Where the losses of one decode go.
     struct LossReporter: Sendable {
         let report: @Sendable (Loss) -> Void
         /// Masks the secrets of the request whose response is decoded.
-        var mask: @Sendable ([Loss]) -> [Loss] = { $0 }
+        var mask: @Sendable ([String]) -> [String] = { $0 }
+
+        func report(all losses: [Loss]) {
+            guard !losses.isEmpty else { return }
+            for (path, message) in zip(mask(losses.map(\.path)), mask(losses.map(\.message))) {
+                report(Loss(path: path, message: message))
+            }
+        }
     }
 }

@@ -1,14 +1,16 @@
 /// Decodes the members of an object that has failed to decode strictly.
 struct LenientKeyedReader<Key: CodingKey>: KeyedDecodingContainerProtocol {
     let object: ObjectReader
-    let log: LossLog
+    let attempt: LenientAttempt
 
     var codingPath: [any CodingKey] { object.decoder.codingPath }
     var allKeys: [Key] { object.keys() }
 
     func contains(_ key: Key) -> Bool { object.member(key.stringValue) != nil }
     func decodeNil(forKey key: Key) throws -> Bool { try member(key).decodeNil() }
-    func decode<Model: Decodable>(_ type: Model.Type, forKey key: Key) throws -> Model { try member(key).decode(type) }
+    func decode<Model: Decodable>(_ type: Model.Type, forKey key: Key) throws -> Model {
+        try attempt.decode(type, from: object.member(key), key: key.stringValue)
+    }
 
     func decodeIfPresent<Model: Decodable>(_ type: Model.Type, forKey key: Key) throws -> Model? { try optional(key) }
 
@@ -48,9 +50,9 @@ struct LenientKeyedReader<Key: CodingKey>: KeyedDecodingContainerProtocol {
     func superDecoder(forKey key: Key) -> any Decoder { lenient(object.superDecoder(for: key)) }
 
     private func optional<Model: Decodable>(_ key: Key) throws -> Model? {
-        try object.member(key.stringValue).flatMap { try lenient($0).optional(Model.self) }
+        try object.member(key.stringValue).flatMap { try attempt.optional(Model.self, from: $0, key: key.stringValue) }
     }
 
     private func member(_ key: Key) throws -> LenientDecoder { lenient(try object.member(key)) }
-    private func lenient(_ strict: ModelDecoder) -> LenientDecoder { LenientDecoder(strict: strict, log: log) }
+    private func lenient(_ strict: ModelDecoder) -> LenientDecoder { LenientDecoder(strict: strict, attempt: attempt) }
 }

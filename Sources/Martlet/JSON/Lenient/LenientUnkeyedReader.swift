@@ -1,7 +1,7 @@
 /// It leaves out no element, since a model that reads an array by itself may give each position a meaning.
 struct LenientUnkeyedReader: UnkeyedDecodingContainer {
     var elements: UnkeyedReader
-    let log: LossLog
+    let attempt: LenientAttempt
 
     var codingPath: [any CodingKey] { elements.codingPath }
     var count: Int? { elements.count }
@@ -47,10 +47,10 @@ struct LenientUnkeyedReader: UnkeyedDecodingContainer {
     mutating func superDecoder() throws -> any Decoder { try take { $0 } }
 
     private mutating func optional<Model: Decodable>(_ type: Model.Type) throws -> Model? {
-        isAtEnd ? nil : try take { try $0.optional(type) }
+        isAtEnd ? nil : try take { try $0.attempt.optional(type, from: $0.strict) }
     }
 
     private mutating func take<Value>(_ read: (LenientDecoder) throws -> Value) throws -> Value {
-        try elements.take(Value.self) { [log] in try read(LenientDecoder(strict: $0, log: log)) }
+        try elements.take(Value.self) { [attempt] in try read(LenientDecoder(strict: $0, attempt: attempt)) }
     }
 }
