@@ -18,7 +18,8 @@ struct FormFields {
         guard let members = json.isNull ? [] : json.objectMembers else {
             throw ServiceError.invalid(
                 "A query or form needs named values, and this \(type(of: value)) has none: "
-                    + "pass a dictionary, a model with keys or [URLQueryItem]")
+                    + "pass a dictionary with String keys, a model with keys or [URLQueryItem]; "
+                    + "in an Endpoint, rename a query that means something else")
         }
         self.members = members
     }

@@ -140,7 +140,7 @@ struct RequestBuilder {
         }
         if bodyOption != nil, !fields.isEmpty {
             throw ServiceError.invalid(
-                "Both the parameters and a body option are bound for the body; "
+                "Both the parameters and a body option, or an Endpoint's body, are bound for the body; "
                     + "pass the parameters as .Query, or in an Endpoint name them query")
         }
         if method == .DELETE { try fields.checkFilters() }

@@ -117,17 +117,17 @@ struct Signer: Middleware {
 
     func buildingAnAPIClient8() async throws {
         var service = base
-        struct APIError: Error, Decodable { let message: String }
+        struct APIError: Error, Decodable { let errorMessage: String }
 
         service.mapError = { error in error.responseBody(as: APIError.self) ?? error }
 
         do {
             print(try await service.GET("/brewers").decoded([Brewer].self))
         } catch let error as APIError {
-            print(error.message)
+            print(error.errorMessage)
         }
 
-        service.GET("/brewers").responseError(APIError.self) { error in print(error.message) }
+        service.GET("/brewers").responseError(APIError.self) { error in print(error.errorMessage) }
 
         let task = service.send(AddBrewer(body: Brewer(name: "Heron"))).uploadProgress { progress in print(progress) }
         print(try await task.response.headers["Location"] ?? "")

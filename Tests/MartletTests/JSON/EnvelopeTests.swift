@@ -70,6 +70,15 @@ private struct Status: Codable, Equatable {
         #expect(areDogs == [true, true])
     }
 
+    @Test func aPagesErrorMasksItsSecrets() async {
+        enum Cursor: String, Decodable { case end }
+        let pages = service(#"["s3cret-t0ken-value"]"#).pages(
+            options: [.Header("X-Key", "s3cret-t0ken-value")],
+            by: .cursor("a") { try $0.json()[0].decode(Cursor.self).rawValue })
+        let error = await expectFailure(.decoding, "GET https://h.test") { for try await _ in pages {} }
+        #expect(error?.description.contains("s3cret") == false)
+    }
+
     @Test(arguments: [1, 300]) func aPartOfAResponseKeepsTheServicesRules(count: Int) async throws {
         struct Wrapper: Decodable { let list: JSON }
         let list = Array(repeating: #"{"user_name":"ada"}"#, count: count).joined(separator: ",")

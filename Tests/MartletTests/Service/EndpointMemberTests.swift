@@ -95,6 +95,20 @@ private struct Filter: Encodable {
         #expect(try await sent(defaults: [.BodyText("default")]) { $0.request(Stored(body: [1])) }.bodyText == "[1]")
     }
 
+    @Test func genericCodeGetsAnEndpointsOwnBody() async throws {
+        struct Stored: Post { let body = Filter() }
+        struct Wrapper<Base: Endpoint>: Post {
+            let base: Base
+            var body: some Any {
+                get throws {
+                    var base = base
+                    return try base.body
+                }
+            }
+        }
+        #expect(try await sent { $0.request(Wrapper(base: Stored())) }.bodyText == #"{"state":"NY"}"#)
+    }
+
     @Test func aBodyInOptionsWins() async throws {
         struct Wrapped: Post {
             let body = Filter()
@@ -206,6 +220,7 @@ private struct Filter: Encodable {
         struct Given<Parameters: Sendable>: Post { let parameters: Parameters }
         struct Queried<Query: Sendable>: Get { let query: Query }
         struct Sent<Body: Sendable>: Post { let body: Body }
+        struct Form: Post { let body = Filter(), options: [Request.Option] = [.ParameterEncoding(.Percent)] }
         struct Beside: Team { let parameters = Filter() }
         let (stub, service) = stubbed()
         let cases: [(any Endpoint, String)] = [
@@ -219,6 +234,7 @@ private struct Filter: Encodable {
             (Queried(query: Oops()), "query as a dictionary"), (Queried(query: Verbs.get), "this Verbs has none"),
             (Queried(query: ["a"]), "needs named values"), (Sent(body: MultipartForm()), ".Multipart"),
             (Sent(body: URL(fileURLWithPath: "/a")), ".BodyFile"), (Beside(), "beside its protocol's"),
+            (Form(), "body as parameters"),
         ]
         for (endpoint, advice) in cases {
             await expectFailure(.invalidRequest, advice) { try await service.request(endpoint).value }

@@ -87,6 +87,11 @@ extension AsyncSequence {
         await expectOnce(refusal) { _ = try await service.send(GetBrewer(path: "/inside")).value }
         await expectOnce(refusal) { try await service.pages("/inside").items(Brewer.self, at: "data").drain() }
         await expectOnce(refusal) { try await service.stream(.GET, "/inside").jsonLines(Brewer.self).drain() }
+        await expectOnce(refusal) { try await service.stream(.GET, "/inside").events.drain() }
+        await expectOnce(refusal) { try await service.events("/inside").drain() }
+        await expectOnce(refusal) {
+            try await service.pages("/inside", by: .cursor("a") { try $0.json()["next"].decode(String.self) }).drain()
+        }
     }
 
     @MainActor @Test func allHandlersShareOneMappedError() async {

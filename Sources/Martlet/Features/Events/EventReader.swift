@@ -7,7 +7,11 @@ final class EventReader {
     /// A larger buffer is freed after its event, so that one large event does not hold memory for a whole stream.
     private static let reusedBufferLimit = 4096
 
+    /// How much of a body that is not events is kept for the error.
+    static let maxStartLength = 64 << 10
+
     private let lines: LineReader
+    private let keptStart = Locked(Data())
     private let response: Response
     private var ahead = ReadAhead<ServerSentEvent>()
     private var data: [UInt8] = []
@@ -20,11 +24,19 @@ final class EventReader {
 
     init(_ stream: ResponseStream, lastID: String = "") {
         var pieces = stream.bytes.mappingErrors(by: nil).makeAsyncIterator()
-        lines = LineReader { try await pieces.next() }
+        let isSuspect = stream.response.headers.mediaType != "text/event-stream"
+        lines = LineReader { [keptStart] in
+            let piece: Data? = try await pieces.next()
+            if isSuspect, let piece { keptStart.withLock { $0 += piece.prefix(Self.maxStartLength - $0.count) } }
+            return piece
+        }
         response = stream.response
         self.lastID = lastID
         pendingID = lastID
     }
+
+    /// The start of a body that has another content type.
+    var start: Data { keptStart.current }
 
     func ready() -> ServerSentEvent? { ahead.ready() }
 

@@ -70,7 +70,12 @@ final class EventSource {
         if let lastID { request.headers["Last-Event-ID"] = lastID.isEmpty ? nil : lastID.printable }
         let stream = try await service.stream(request, continuingFrom: start)
         guard stream.response.statusCode != 204 else { return nil }
-        guard stream.response.headers.mediaType == "text/event-stream" else { throw stream.notEvents }
+        guard stream.response.headers.mediaType == "text/event-stream" else {
+            // A body of unknown length may never end.
+            let length: Int? = stream.response.headers[Request.Headers.contentLength].flatMap { Int($0) }
+            let isShort = (length ?? .max) <= EventReader.maxStartLength
+            throw stream.notEvents(body: isShort ? (try? await stream.data()) ?? Data() : Data())
+        }
         hasBeenAnswered = true
         backoff.reset()
         reader = EventReader(stream, lastID: request.headers["Last-Event-ID"] ?? "")

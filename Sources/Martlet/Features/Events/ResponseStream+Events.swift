@@ -1,3 +1,5 @@
+import Foundation
+
 extension ResponseStream {
     /// What the events so far say about reconnecting.
     private struct Position: Equatable, Sendable {
@@ -23,7 +25,7 @@ extension ResponseStream {
                 // A server may send `retry` or `id` after its last event.
                 remember(Position(retry: reader.reconnectionDelay, lastID: reader.lastID))
                 _ = try outcome.get()
-                guard isKnownGood else { throw notEvents }
+                guard isKnownGood else { throw notEvents(body: reader.start) }
                 return nil
             }
             return (ready: { reader.ready().map(deliver) }, next: next)
@@ -36,7 +38,10 @@ extension ResponseStream {
     /// What to send as `Last-Event-ID` when you reconnect: the last `id` that ``events`` has read.
     public var lastEventID: String? { context[Position.self].flatMap { $0.lastID.isEmpty ? nil : $0.lastID } }
 
-    var notEvents: ServiceError {
+    /// The error has the body, which is often the server's reason in JSON.
+    func notEvents(body: Data) -> ServiceError {
+        var response = response
+        response.data = body
         let type = response.headers.mediaType?.printable.prefix(80) ?? "no content type"
         let error = ServiceError(.decoding, "Expected text/event-stream, got \(type)", response: response)
         return error.about(response.request)

@@ -27,11 +27,11 @@ final class Pager {
         case .counted(let counter): return try await nextPage(by: counter)
         case .link(let read):
             guard let last else { return try await fetch(first()) }
-            guard let link = try read(last) else { return nil }
+            guard let link = try last.reading(by: read) else { return nil }
             return try await fetch(request(for: link, in: last))
         case .cursor(let name, let read):
             guard let last else { return try await fetch(first()) }
-            guard let cursor = try read(last), !cursor.isEmpty else { return nil }
+            guard let cursor = try last.reading(by: read), !cursor.isEmpty else { return nil }
             return try await fetch(first().settingQuery(name, to: cursor))
         }
     }
@@ -49,7 +49,7 @@ final class Pager {
             guard previous != nil, !counter.isOffset else { throw error }
             return nil
         }
-        let count = try counter.count(page)
+        let count = try page.reading(by: counter.count)
         let (next, overflows) = number.addingReportingOverflow(counter.isOffset ? count : 1)
         position = count > 0 && !overflows ? next : nil
         guard count > 0 || previous == nil else { return nil }
@@ -104,5 +104,16 @@ extension Request {
         var request = self
         request.url = url
         return request
+    }
+}
+
+extension Response {
+    /// What `read` finds in this page. An error names the page's request, and masks its secrets.
+    func reading<Value>(by read: (Response) throws -> Value) throws -> Value {
+        do { return try read(self) } catch let error as ServiceError {
+            guard error.kind == .decoding, error.response == nil else { throw error.about(request) }
+            throw ServiceError(.decoding, error.message, response: self, underlyingError: error.underlyingError).about(
+                request)
+        }
     }
 }

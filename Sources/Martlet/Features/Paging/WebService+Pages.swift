@@ -73,7 +73,7 @@ extension ServiceSequence where Element == Response {
             func next() async throws -> Item? {
                 while items.isEmpty {
                     guard let page = try await pages.next() else { return nil }
-                    items = try expand(page)[...]
+                    items = try page.reading(by: expand)[...]
                 }
                 return items.popFirst()
             }

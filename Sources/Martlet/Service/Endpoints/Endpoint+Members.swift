@@ -7,8 +7,8 @@ extension WebService {
         associatedtype _Path
         associatedtype _Method
         associatedtype _Parameters
-        associatedtype _Query
-        associatedtype _Body
+        associatedtype _Query = Void
+        associatedtype _Body = Void
         associatedtype _Headers
         associatedtype _Options
         associatedtype _APIVersion
@@ -30,6 +30,15 @@ extension WebService {
         func decode(_ response: Response) throws -> _Decoded
         func decode(response: Response) throws -> _LabelledOutput
     }
+}
+
+// In an extension of `Endpoint`, these defaults would hide an endpoint's own member from generic code.
+extension WebService._EndpointMembers where _Query == Void {
+    public var query: Void { () }
+}
+
+extension WebService._EndpointMembers where _Body == Void {
+    public var body: Void { () }
 }
 
 extension WebService._EndpointMembers where _LabelledOutput == Never {

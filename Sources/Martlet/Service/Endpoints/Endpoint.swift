@@ -4,6 +4,12 @@ import Foundation
 ///
 /// A member with one of these names is sent, or the request is refused with an error that says what to write. Declare
 /// each with the type that is shown here, as in `var apiVersion: String? { "v2" }`, unless its comment names others.
+///
+/// You may also declare these two. One that is text, a number or a Bool is your endpoint's own data, and is not sent.
+///
+/// - `query`, which is sent on any verb: a dictionary, an `Encodable` model or `[URLQueryItem]`.
+/// - `body`: `Data`, or as JSON an `Encodable` model, a dictionary, an array or a ``JSON`` value. A body in ``options``
+///   wins over it.
 public protocol Endpoint: Sendable, WebService._EndpointMembers {
     /// The result. A `Decodable` model, ``JSON``, `String`, `Data`, `Void`, ``Response``, ``ResponseImage`` and a
     /// download's `URL` need no ``decode(_:)``.
@@ -36,18 +42,6 @@ extension Endpoint {
     public var options: [Request.Option] { [] }
     public var apiVersion: String? { nil }
     public var baseURL: URL? { nil }
-
-    /// None by default. Declare your own to send a query on any verb: a dictionary, an `Encodable` model or
-    /// `[URLQueryItem]`.
-    ///
-    /// One that is text, a number or a Bool is your endpoint's own data, and is not sent.
-    public var query: Void { () }
-
-    /// None by default. Declare your own to send `Data` as it is, or as JSON an `Encodable` model, a dictionary, an
-    /// array or a ``JSON`` value. A body in ``options`` wins over it.
-    ///
-    /// One that is text, a number or a Bool is your endpoint's own data, and is not sent.
-    public var body: Void { () }
 }
 
 extension ValueTask {

@@ -43,6 +43,9 @@ extension WebService._EndpointMembers {
             all.append(.Query(Request.Payload(value: query)))
         }
         if !isPlain(_Body.self), !explicit.contains(where: \.isBody), let body = try Self.bodyOption(body) {
+            if case .BodyJSON = body, explicit.asksForForm {
+                throw Self.misdeclared("body", as: "parameters to send a form, since a body is sent as JSON")
+            }
             all.append(body)
         }
         return try EndpointParts(
@@ -98,4 +101,11 @@ private func isEncodable(_ value: Any) -> Bool { value is any Encodable || value
 
 private func advice(for value: Any) -> String {
     isEncodable(value) ? "" : " (a model whose target's default isolation is the main actor needs nonisolated)"
+}
+
+extension [Request.Option] {
+    fileprivate var asksForForm: Bool {
+        for case .ParameterEncoding(let encoding) in reversed() { return encoding == .Percent }
+        return false
+    }
 }
