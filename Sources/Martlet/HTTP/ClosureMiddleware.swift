@@ -31,8 +31,8 @@ extension Middleware where Self == ClosureMiddleware {
 
     /// Checks or changes each response, of any status, before the status check.
     ///
-    /// To throw your own error for a status, use the service's `mapError`. One that is thrown here hides the status from
-    /// `.retry` and `.bearer`.
+    /// To throw your own error for a status, use the service's `mapError`. One that is thrown here hides the status
+    /// from `.retry` and `.bearer`.
     public static func process(_ change: @escaping @Sendable (inout Response) async throws -> Void) -> Self {
         ClosureMiddleware { request, next in
             var response = try await next.send(request)

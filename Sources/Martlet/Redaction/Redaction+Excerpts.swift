@@ -30,7 +30,7 @@ extension Redaction {
         }
     }
 
-    /// Masks many texts. A request may have hundreds of secrets, so only those that occur at all are searched for in each.
+    /// Masks many texts. A request may have hundreds of secrets, so each text is searched only for those that occur.
     static func masking(_ secrets: [String], inEach texts: [String]) -> [String] {
         let all = Data(texts.joined(separator: " ").utf8)
         let forms: [String] = escapedForms(of: secrets.filter { $0.utf8.count >= minSecretLength })

@@ -1,8 +1,8 @@
 extension WebService {
     /// Lets ``Endpoint`` see each member with the type that it was written with. Do not use it yourself.
     ///
-    /// To Swift, `let parameters: Filter` is not the `parameters` that `Endpoint` asks for, and it would use the default
-    /// with no warning. These requirements have the same names, and take any type.
+    /// To Swift, `let parameters: Filter` is not the `parameters` that `Endpoint` asks for, and it would use the
+    /// default with no warning. These requirements have the same names, and take any type.
     public protocol _EndpointMembers {
         associatedtype _Path
         associatedtype _Method
