@@ -67,8 +67,12 @@ import Testing
 
     /// Only Apple's session waits for connectivity, so the test makes its call.
     @Test func aWaitForConnectivityIsNotSilence() async throws {
-        let drip = Drip()
-        server.on(.GET, "/", reply: .chunks(drip, headers: ["Content-Type": "text/event-stream"]).stalled(after: 1))
+        let (drip, gate) = (Drip(), Gate())
+        // The head is held back too, since it would end the wait.
+        server.on(.GET, "/") { _ in
+            try await gate.wait()
+            return .chunks(drip, headers: ["Content-Type": "text/event-stream"]).stalled(after: 1)
+        }
         let reason = Request.WaitReason()
         let outcome = try start {
             $0.wantsStream = true
@@ -86,6 +90,7 @@ import Testing
         }
         for _ in 0..<3 { clock.advance(by: .seconds(600)) }
         #expect(reason.timeoutError.message.contains("waiting for a network"))
+        gate.open()
         drip.semaphore.signal()
         var pieces = try #require(try await outcome.outcome.get().stream).makeAsyncIterator()
         #expect(try await pieces.next() == "x".data)

@@ -100,9 +100,11 @@ final class SessionTransfer: @unchecked Sendable {
 
     /// When the idle timeout ends; nil if it has ended.
     func idleDeadline() -> ContinuousClock.Instant? {
-        if isWaitingForCaller || isWaitingForNetwork { lastActivity = clock.now }
+        // Read once, since the process may be suspended between two readings.
+        let now = clock.now
+        if isWaitingForCaller || isWaitingForNetwork { lastActivity = now }
         let deadline = lastActivity + request.idleTimeout
-        return deadline > clock.now ? deadline : nil
+        return deadline > now ? deadline : nil
     }
 
     /// Starts to read the body. Foundation asks again when it resends the request.
