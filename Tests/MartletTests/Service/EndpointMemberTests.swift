@@ -162,6 +162,17 @@ private struct Filter: Encodable {
             ])
     }
 
+    @Test func aMemberThatIsNilSendsNothing() async throws {
+        struct Empty: Post {
+            var headers: [String: String]?, options: [Request.Option]?
+            var parameters: Filter?, query: [URLQueryItem]?, body: Data?
+        }
+        let request = try await sent { $0.request(Empty()) }
+        #expect(request.url.absoluteString == "https://h.test/a")
+        #expect(request.headers.isEmpty)
+        #expect(request.body == nil)
+    }
+
     @Test func aMembersOwnErrorFailsTheRequest() async {
         struct Unsigned: Get { var headers: [String: String] { get throws { throw Oops() } } }
         await #expect(throws: Oops()) { try await sent { $0.request(Unsigned()) } }

@@ -61,7 +61,8 @@ extension WebService._EndpointMembers {
     }
 
     private static func optional<Own, Wanted>(_ member: Own, _ name: String, _ wanted: String) throws -> Wanted? {
-        Own.self == Wanted?.self ? forceCast(member) : .some(try exactly(member, name, wanted))
+        guard Own.self == Wanted.self || Own.self == Wanted?.self else { throw misdeclared(name, as: wanted) }
+        return member as? Wanted
     }
 
     private static func namedValues(_ member: Any, _ name: String) throws -> Any? {
