@@ -172,7 +172,9 @@ private struct Counted: Sequence, IteratorProtocol, Sendable {
 
         @Test func aTransportThatCannotPauseFailsAndDropsNothing() async throws {
             let (server, service) = try Wire.session.connect()
-            server.on(.GET, "/", reply: .chunks(Counted(taken: Log(), left: 200), headers: ["Connection": "close"]))
+            // The server never ends the body, so the connection closes only once the client has given up. Foundation
+            // may read far ahead of its delegate.
+            server.on(.GET, "/", reply: .chunks(Counted(taken: Log(), left: 101)).stalled(after: 100 << 20))
             let stream = try await service.stream()
             try await eventually { server.openConnectionCount == 0 }
             await expectFailure(.tooLarge, "cannot pause") { try await stream.bytes.reduce(0) { $0 + $1.count } }
