@@ -293,6 +293,22 @@ private struct Filter: Encodable {
         #expect(try await service.send(Both()).value == 2)
     }
 
+    @Test func aRequestFromALabelledDecodeUsesItToo() async throws {
+        struct Follow: Get {
+            typealias Output = Int
+            var next: @Sendable () -> Void = {}
+
+            func decode(response: Response) throws -> Int {
+                next()
+                return 42
+            }
+        }
+        let service = stubbed(reply: .json(1)).1
+        let inner = Log<ValueTask<Int>>()
+        #expect(try await service.send(Follow { inner.add(service.send(Follow())) }).value == 42)
+        #expect(try await inner.all.first?.value == 42)
+    }
+
     @Test func aDecodeThatWouldNeverBeCalledIsRefused() async {
         struct Optional: Get {
             typealias Output = Brewer

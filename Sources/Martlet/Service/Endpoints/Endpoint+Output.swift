@@ -29,6 +29,13 @@ extension Endpoint {
         return try LabelledDecoding.$running.withValue(type) { try decode(response: response) } as? Output
     }
 
+    /// The endpoint's result. A task that was started inside a `decode(response:)` has inherited its mark, and is no
+    /// recursion.
+    func output(of response: Response) throws -> Output {
+        guard LabelledDecoding.running != nil else { return try decode(response) }
+        return try LabelledDecoding.$running.withValue(nil) { try decode(response) }
+    }
+
     /// Refuses a `decode` that would never be called, since it does not return the `Output`.
     func checkOutput() throws {
         guard _Decoded.self == Output.self else { throw Self.misdeclared("decode(_:)", as: "returning \(Output.self)") }

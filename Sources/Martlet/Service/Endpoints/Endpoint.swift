@@ -46,7 +46,7 @@ extension Endpoint {
 
 extension ValueTask {
     convenience init<Target: Endpoint>(_ task: ServiceTask, decodingFor endpoint: Target) where Target.Output == Value {
-        self.init(task) { try endpoint.decode($0) }
+        self.init(task) { try endpoint.output(of: $0) }
     }
 }
 
