@@ -65,6 +65,9 @@ enum SnakeCase {
         return String(result).lowercased()
     }
 
+    /// What a name becomes once it has been written and read: `userId` for `userID`.
+    static func roundTrip(_ name: String) -> String { decode(encode(name)) }
+
     /// Whether a name has only letters, and each capital follows a small one. It then reads back as it is.
     static func isPlainCamelCase(_ name: String) -> Bool {
         name.withBytes { bytes in

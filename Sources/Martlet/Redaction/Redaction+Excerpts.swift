@@ -25,17 +25,22 @@ extension Redaction {
 
     /// The text with these secrets masked, escaped or not, and any JWT.
     static func masking(_ secrets: [String], in text: String) -> String {
-        escapedForms(of: secrets.filter { $0.utf8.count >= minSecretLength }).reduce(maskingJWTs(in: text)) {
-            $0.replacingOccurrences(of: $1, with: mask)
-        }
+        replacing(maskedForms(of: secrets), in: text)
     }
 
     /// Masks many texts. A request may have hundreds of secrets, so each text is searched only for those that occur.
     static func masking(_ secrets: [String], inEach texts: [String]) -> [String] {
         let all = Data(texts.joined(separator: " ").utf8)
-        let forms: [String] = escapedForms(of: secrets.filter { $0.utf8.count >= minSecretLength })
-            .filter { all.range(of: Data($0.utf8)) != nil }
-        return texts.map { text in forms.reduce(maskingJWTs(in: text)) { $0.replacingOccurrences(of: $1, with: mask) } }
+        let forms: [String] = maskedForms(of: secrets).filter { all.range(of: Data($0.utf8)) != nil }
+        return texts.map { replacing(forms, in: $0) }
+    }
+
+    private static func maskedForms(of secrets: [String]) -> [String] {
+        escapedForms(of: secrets.filter { $0.utf8.count >= minSecretLength })
+    }
+
+    private static func replacing(_ forms: [String], in text: String) -> String {
+        forms.reduce(maskingJWTs(in: text)) { $0.replacingOccurrences(of: $1, with: mask) }
     }
 
     /// Each secret, plain and as escaped in a URL, JSON or HTML. The longest come first, since one may contain another.

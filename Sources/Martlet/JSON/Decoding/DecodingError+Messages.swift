@@ -27,7 +27,7 @@ extension DecodingError {
     /// Advice for a key such as `userID`, which Foundation's snake-case strategy never finds.
     func hint(forKeys strategy: JSONDecoder.KeyDecodingStrategy?) -> String {
         guard case .keyNotFound(let key, _) = self, case .convertFromSnakeCase = strategy, !(key is PathKey),
-            SnakeCase.decode(SnakeCase.encode(key.stringValue)) != key.stringValue
+            SnakeCase.roundTrip(key.stringValue) != key.stringValue
         else { return "" }
         return "; snake_case keys are converted first, so name user_id userId, or use JSONCoding.snakeCase"
     }

@@ -46,10 +46,8 @@ extension ModelDocument {
         }
         if let known = paths.memberKeys[value] { return known }
         let name: String = name(ofMember: value, in: object)
-        let own: (any CodingKey)? = keyTypes.reversed().lazy.compactMap { type -> (any CodingKey)? in
-            guard let type else { return nil }
-            return self.key(type, named: name)
-        }.first
+        var own: (any CodingKey)?
+        for case let type? in keyTypes.reversed() where own == nil { own = key(type, named: name) }
         // A custom strategy is given the path to each key, so without this cache its cost would double with each level.
         if case .custom = rules.keys { paths.memberKeys[value] = own ?? PathKey(stringValue: name) }
         return own ?? PathKey(stringValue: name)

@@ -32,6 +32,11 @@ struct ModelDecoder: Decoder {
         return ObjectReader(decoder: self, isIndexed: document.indexIfNeeded(token))
     }
 
+    @inline(__always)
+    func expectArray() throws {
+        guard kind == .array else { throw mismatch([Any].self) }
+    }
+
     func expectObject() throws {
         guard kind.isObject else { throw mismatch([String: Any].self) }
     }
@@ -46,7 +51,7 @@ struct ModelDecoder: Decoder {
             // `type` may be a subclass of `Model`.
             case .model: return try type.init(from: self)
             case .collection(let collection): return try collection.read(from: self)
-            default: return try leaf(type, by: plan)
+            default: return try leaf(by: plan)
             }
         } catch {
             recordMisfit(for: type)
@@ -65,7 +70,7 @@ struct ModelDecoder: Decoder {
 
     /// Not inlined, so that the stack frames of a nested model stay small.
     @inline(never)
-    private func leaf<Model: Decodable>(_ type: Model.Type, by plan: DecodingPlan) throws -> Model {
+    private func leaf<Model: Decodable>(by plan: DecodingPlan) throws -> Model {
         switch plan {
         case .string: forceCast(try decode(String.self))
         case .int: forceCast(try decode(Int.self))
@@ -78,7 +83,7 @@ struct ModelDecoder: Decoder {
         case .strings: forceCast(try array { try $0.decode(String.self) })
         case .ints: forceCast(try array { try $0.decode(Int.self) })
         case .doubles: forceCast(try array { try $0.decode(Double.self) })
-        case .model, .collection: try type.init(from: self)
+        case .model, .collection: try Model(from: self)
         }
     }
 
@@ -87,7 +92,7 @@ struct ModelDecoder: Decoder {
 
     @inline(__always)
     func array<Element>(reading read: (ModelDecoder) throws -> Element) throws -> [Element] {
-        guard kind == .array else { throw mismatch([Any].self) }
+        try expectArray()
         var elements: [Element] = []
         elements.reserveCapacity(document.tape.tokens[token].childCount)
         for child in document.tape.children(of: token) { elements.append(try read(moved(to: child))) }

@@ -97,7 +97,7 @@ final class ModelDocument {
 
     private func cachedAlias(of name: String) -> String {
         if let known = aliases[name] { return known }
-        let alias = SnakeCase.decode(SnakeCase.encode(name))
+        let alias = SnakeCase.roundTrip(name)
         aliases[name] = alias
         return alias
     }

@@ -7,7 +7,7 @@ struct UnkeyedReader: UnkeyedDecodingContainer {
     private var position: Int32 = 0
 
     init(_ decoder: ModelDecoder) throws {
-        guard decoder.kind == .array else { throw decoder.mismatch([Any].self) }
+        try decoder.expectArray()
         self.decoder = decoder
         next = Int32(truncatingIfNeeded: decoder.token + 1)
     }

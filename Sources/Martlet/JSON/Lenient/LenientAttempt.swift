@@ -23,7 +23,7 @@ final class LenientAttempt {
 
     /// Makes a read lenient from now on, if its error is the one that has failed the model. Returns whether it did.
     func relaxRead(thatThrew error: any Error) -> Bool {
-        // Errors have no identity, but no other has the same path and the same cause.
+        // Errors have no identity, so they are compared by their words. A `DecodingError`'s include its path.
         guard let lastFailure, LenientState.explain(lastFailure.error) == LenientState.explain(error) else {
             return false
         }

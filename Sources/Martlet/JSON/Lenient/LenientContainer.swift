@@ -9,7 +9,7 @@ extension Optional: LenientContainer where Wrapped: Decodable {
 
 extension Array: LenientContainer where Element: Decodable {
     init(leniently value: LenientValue) throws {
-        guard value.strict.kind == .array else { throw value.strict.mismatch([Any].self) }
+        try value.strict.expectArray()
         // A number's position is its meaning, as in a vector or a pair of coordinates.
         if Element.self is any Numeric.Type {
             self = try value.children.map { try $0.decode(Element.self) }
