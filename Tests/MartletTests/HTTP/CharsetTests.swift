@@ -6,7 +6,9 @@ import Testing
     /// The bytes are those of Python's codecs.
     static let samples: [(label: String, bytes: [UInt8], text: String)] = [
         ("GBK", [0xC4, 0xA3, 0xCA, 0xBD], "模式"),
-        ("gb2312", [0xE9, 0x46, 0xA2, 0xE3], "镕€"),
+        ("gb2312", [0xE9, 0x46, 0x80], "镕€"), ("gbk", [0x80], "€"), ("gb18030", [0xA2, 0xE3], "€"),
+        ("big5", [0xA3, 0xE1, 0xA1, 0xFE], "€／"), ("Big5-HKSCS", [0x88, 0x40, 0xC6, 0xA1], "㇀①"),
+        ("us-ascii", [0x63, 0xE9, 0x80], "cé€"), ("EUC-JP", [0xAD, 0xA1], "①"),
         ("gb18030", [0x94, 0x39, 0xFC, 0x36], "😀"),
         ("macintosh", [0x63, 0x61, 0x66, 0x8E], "café"),
         ("x-mac-cyrillic", [0x8F, 0xF0], "Пр"),
@@ -51,6 +53,13 @@ import Testing
         #expect(try response(long, "text/plain; charset=GBK").text() == String(repeating: "模", count: 50_000))
         await expectFailure(.decoding, "GBK") { try response(long.dropLast(), "text/plain; charset=GBK").text() }
     }
+
+    #if os(Linux)
+        @Test(arguments: [("EUC-JP", [0xFC, 0xE2]), ("Big5", [0xC6, 0xA1])] as [(String, [UInt8])])
+        func aCodeThatWouldBeMisreadIsRefused(label: String, bytes: [UInt8]) async {
+            await expectFailure(.decoding, label) { try response(Data(bytes), "text/plain; charset=\(label)").text() }
+        }
+    #endif
 
     @Test func theCallerMayNameTheCharset() async throws {
         let mislabelled = response(Data([0xCF, 0xF0]), "text/plain; charset=utf-8")

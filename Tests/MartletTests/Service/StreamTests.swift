@@ -60,7 +60,31 @@ private struct Counted: Sequence, IteratorProtocol, Sendable {
                 "é"
             ])
         await expectFailure(.decoding, "UTF-8") { try await stream([Data([0xE9])]).lines.collected() }
-        await expectFailure(.decoding, "UTF-16") { try await stream([Data([0xFF, 0xFE, 0x61, 0])]).lines.collected() }
+    }
+
+    @Test(arguments: [String.Encoding.utf16LittleEndian, .utf16BigEndian, .utf32LittleEndian, .utf32BigEndian])
+    func wideLinesAreReadWhereverTheyAreCut(encoding: String.Encoding) async throws {
+        // U+0A0D holds the bytes of CR and LF.
+        let lines = [#"{"name":"\#u{0A0D}😀"}"#, "", #"{"name":"é"}"#]
+        let data = try #require(("\u{FEFF}" + lines.joined(separator: "\r\n")).data(using: encoding))
+        let type: Request.Headers = ["Content-Type": "text/plain; charset=latin1"]
+        let cuts = (1..<data.count).map { [data.prefix($0), data.dropFirst($0)] }
+        for pieces in cuts + [data.map { Data([$0]) }] {
+            #expect(try await stream(pieces, headers: type).lines.collected() == lines)
+            #expect(try await stream(pieces).jsonLines(Brewer.self).collected().map(\.name) == ["\u{0A0D}😀", "é"])
+        }
+        await expectFailure(.decoding, "UTF-") { try await stream([data.dropLast()]).lines.collected() }
+        #expect(try await stream([try #require("\u{FEFF}".data(using: encoding))]).lines.collected() == [])
+    }
+
+    @Test func wideTextIsRefusedWithoutAMarkOrAsEvents() async throws {
+        let type: Request.Headers = ["Content-Type": "text/plain; charset=utf-16le"]
+        await expectFailure(.decoding, "byte-order mark") {
+            try await stream([Data([0x61, 0])], headers: type).lines.collected()
+        }
+        await expectFailure(.decoding, "UTF-16") {
+            try await stream([Data([0xFF, 0xFE, 0x0A, 0])]).events.collected()
+        }
     }
 
     static let diagnosis =

@@ -50,7 +50,9 @@ public struct ResponseStream: Sendable {
     public var lines: ServiceSequence<String> {
         let isJSON = response.headers.describesJSON
         return mappingLines { line, charset in
-            guard !Charset.isWide(charset) else { throw LineReader.wideEncodingError }
+            guard !Charset.isWide(charset) else {
+                throw Problem(.undecodable, "UTF-16 and UTF-32 can be read by lines only after a byte-order mark")
+            }
             return try Charset.decode(part: line, label: isJSON ? Charset.label(charset, forJSON: line) : charset)
         }
     }
@@ -98,7 +100,7 @@ public struct ResponseStream: Sendable {
         >
     {
         ServiceSequence.buffered {
-            let lines = LineReader(open())
+            let lines = LineReader(WideTextReader(open()).next)
             let declared: String? = response.headers.charset
             var ahead = ReadAhead<Element>()
             func convert(_ line: ArraySlice<UInt8>) throws -> Element? {

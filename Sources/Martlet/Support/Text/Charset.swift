@@ -3,8 +3,13 @@ import Foundation
 /// Turns bytes into text. Invalid bytes are an error, never a replacement character.
 enum Charset {
     private static let utf8 = "UTF-8"
+    private static let ascii = "US-ASCII"
+    private static let big5 = "CP950"
 
-    private static let byteOrderMarks: [(bytes: [UInt8], name: String)] = [
+    /// Their converters give private-use characters for codes that have another meaning on the web.
+    private static let misreadAsPrivateUse = [big5, SystemCharset.japaneseEUC]
+
+    static let byteOrderMarks: [(bytes: [UInt8], name: String)] = [
         ([0xEF, 0xBB, 0xBF], utf8), ([0xFF, 0xFE, 0, 0], "UTF-32LE"), ([0, 0, 0xFE, 0xFF], "UTF-32BE"),
         ([0xFF, 0xFE], "UTF-16LE"), ([0xFE, 0xFF], "UTF-16BE"),
     ]
@@ -12,14 +17,15 @@ enum Charset {
     /// The charsets that the web means by these labels, which are often wider than their names (WHATWG Encoding §4.2).
     private static let labelsByName: [String: [String]] = [
         // The web has banned UTF-7, in which markup can hide.
-        utf8: ["utf8", "usascii", "ascii", "ansix341968", "utf7"],
+        utf8: ["utf8", "utf7"],
+        ascii: ["usascii", "ascii", "ansix341968"],
         "windows-1252": ["iso88591", "latin1", "l1", "cp819", "ibm819", "csisolatin1", "isoir100"],
         "ISO-8859-2": ["latin2"],
         "windows-1254": ["iso88599", "latin5", "l5", "csisolatin5", "isoir148"],
         "windows-874": ["iso885911", "tis620", "dos874"],
         "ISO-8859-8": ["iso88598i", "iso88598e"],
-        "GB18030": ["gb2312", "gbk", "xgbk", "euccn", "csgb2312", "gb231280", "chinese"],
-        "Big5-HKSCS": ["big5", "xxbig5", "csbig5", "cnbig5"],
+        "CP936": ["gb2312", "gbk", "xgbk", "euccn", "csgb2312", "gb231280", "chinese"],
+        big5: ["big5", "xxbig5", "csbig5", "cnbig5"],
         "windows-31j": ["shiftjis", "sjis", "xsjis", "mskanji", "windows31j", "csshiftjis"],
         "CP949": ["euckr", "ksc56011987", "ksc56011989", "ksc5601", "windows949", "cseuckr", "korean"],
         "ISO-2022-JP-2": ["iso2022jp", "csiso2022jp"],
@@ -72,10 +78,13 @@ enum Charset {
     /// JSON.
     static func label(_ label: String?, forJSON data: Data) -> String? {
         guard let label, names[key(label)] != utf8 else { return nil }
-        var check = UTF8Validator()
-        let isUTF8 = data.withUnsafeBytes { check.take($0) } && check.isWhole
         // ISO-2022's escapes and UTF-16's zeros are valid in UTF-8, but not in JSON.
-        return isUTF8 && !data.contains(0x1B) && !data.contains(0) ? nil : label
+        return isUTF8(data) && !data.contains(0x1B) && !data.contains(0) ? nil : label
+    }
+
+    private static func isUTF8(_ data: Data) -> Bool {
+        var check = UTF8Validator()
+        return data.withUnsafeBytes { check.take($0) } && check.isWhole
     }
 
     /// JSON starts with ASCII, so the zero bytes at its start tell UTF-16 and UTF-32 (RFC 4627 §3).
@@ -95,7 +104,8 @@ enum Charset {
     private static func name(for label: String, of data: Data) -> String {
         let key: String = key(label)
         if key == "utf16" { return wideEncoding(of: data) == "utf16le" ? "UTF-16LE" : "UTF-16BE" }
-        if let name = names[key] { return name }
+        // Both of these extend ASCII, and reading UTF-8 as Windows-1252 would garble it with no error.
+        if let name = names[key] { return name != ascii ? name : isUTF8(data) ? utf8 : "windows-1252" }
         if let family = families.first(where: { key.begins(with: $0.label) }),
             let number = Int(key.dropFirst(family.label.count)),
             SystemCharset.decode(Data(), from: family.name + String(number)) != nil
@@ -109,7 +119,12 @@ enum Charset {
     }
 
     private static func decode(_ data: Data, as name: String) -> String? {
-        if let text = SystemCharset.decode(data, from: name) { return text }
+        if let text = SystemCharset.decode(data, from: name) {
+            let isMisread =
+                misreadAsPrivateUse.contains(name)
+                && text.unicodeScalars.contains { $0.properties.generalCategory == .privateUse }
+            return isMisread ? nil : text
+        }
         guard name == "windows-1252" else { return nil }
         // Latin-1 has control characters at five bytes that Windows leaves out.
         let characters: [String] = (UInt8.min...UInt8.max).map {

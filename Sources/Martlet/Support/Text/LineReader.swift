@@ -5,9 +5,6 @@ package final class LineReader {
     /// The most bytes that a line may hold.
     package static let limit = 16 * 1024 * 1024
 
-    static let wideEncodingError = Problem(
-        .undecodable, "The stream is in UTF-16 or UTF-32, which cannot be read by lines")
-
     private static let lineFeed = UInt8(ascii: "\n")
     private static let carriageReturn = UInt8(ascii: "\r")
     private static let utf8BOM: [UInt8] = [0xEF, 0xBB, 0xBF]
@@ -61,7 +58,11 @@ package final class LineReader {
     }
 
     /// The last line if nothing ends it, once `fill` has returned false.
-    func unendedLine() throws -> ArraySlice<UInt8>? { partial.isEmpty ? nil : try counted(takePartial(adding: [])) }
+    func unendedLine() throws -> ArraySlice<UInt8>? {
+        guard !partial.isEmpty else { return nil }
+        let line = try counted(takePartial(adding: []))
+        return line.isEmpty ? nil : line
+    }
 
     /// A plain loop, since in a debug build `firstIndex` allocates for every byte.
     private func endOfLine() -> Int {
@@ -84,7 +85,9 @@ package final class LineReader {
     private func counted(_ line: ArraySlice<UInt8>) throws -> ArraySlice<UInt8> {
         count += 1
         guard count == 1 else { return line }
-        guard !Self.utf16BOMs.contains(where: { line.starts(with: $0) }) else { throw Self.wideEncodingError }
+        guard !Self.utf16BOMs.contains(where: { line.starts(with: $0) }) else {
+            throw Problem(.undecodable, "The stream is in UTF-16 or UTF-32, and must be in UTF-8")
+        }
         hadBOM = line.starts(with: Self.utf8BOM)
         return hadBOM ? line.dropFirst(Self.utf8BOM.count) : line
     }
