@@ -47,12 +47,13 @@ extension Request {
             if headers[Headers.authorization] == nil { request.headers[Headers.authorization] = address.authorization }
         }
         try checkSettings()
+        request.adoptStatedLength()
         for (name, value) in headers {
             try Self.checkHeader(name, value)
             guard name.equalsIgnoringCase(Headers.contentLength) || name.equalsIgnoringCase("Transfer-Encoding") else {
                 continue
             }
-            guard framingMatches(name, value) else {
+            guard request.framingMatches(name, value) else {
                 throw ServiceError.invalid("The header \(name) does not match the body; leave it to the transport")
             }
             request.headers[name] = nil
@@ -78,6 +79,13 @@ extension Request {
         let name = "Proxy-Authorization"
         guard headers[name] != nil else { return }
         if origin.begins(with: "https:") || headers["Upgrade"] != nil { headers[name] = nil }
+    }
+
+    /// Gives a stream of unknown length the one that `Content-Length` states, which the stream must then have.
+    mutating func adoptStatedLength() {
+        guard body != nil, body?.knownLength == nil else { return }
+        let stated: Int64? = headers[Headers.contentLength]?.wholeNumber
+        body?.knownLength = stated == .max ? nil : stated
     }
 
     /// Whether the response's body may stay unread indefinitely. A download does not count, since its body is read as

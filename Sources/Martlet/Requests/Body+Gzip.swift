@@ -2,6 +2,7 @@ import Foundation
 
 extension Request {
     mutating func compressBody() throws {
+        adoptStatedLength()
         // A negative length is skipped here, so that the request's validation reports it.
         guard let plain = body, (plain.knownLength ?? 1) > 0, headers["Content-Encoding"] == nil else { return }
         context.insert(PackedFields { [kept = keptForMasking] in kept.bodyFields })

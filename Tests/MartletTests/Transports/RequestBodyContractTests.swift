@@ -28,6 +28,24 @@ import Testing
         #expect(routes.requests.map { $0.headers["Content-Length"] } == [nil, "6", nil, "0"])
     }
 
+    @Test(arguments: Carrier.allCases) func aHeaderMayStateAStreamsLength(carrier: Carrier) async throws {
+        let (routes, service) = try connect(carrier)
+        func put(_ length: String, _ options: Request.Option...) async throws -> Response {
+            try await service.PUT(options: [.BodyStream(pieces("ab")), .Header("Content-Length", length)] + options)
+                .value
+        }
+        #expect(try await put("2").text() == "ab")
+        if carrier != .stub { #expect(routes.requests[0].headers["Content-Length"] == "2") }
+        await expectFailure(.invalidRequest, "2 of the 3") { try await put("3") }
+        await expectFailure(.invalidRequest, "2 of the 3") { try await put("3", .CompressBody(true)) }
+        for length in ["two", "-2", "2, 2", "99999999999999999999"] {
+            await expectFailure(.invalidRequest, "does not match") { try await put(length) }
+        }
+        await expectFailure(.invalidRequest, "Transfer-Encoding") {
+            try await put("2", .Header("Transfer-Encoding", "chunked"))
+        }
+    }
+
     @Test(arguments: Carrier.allCases) func piecesOfEverySizeArriveInOrder(carrier: Carrier) async throws {
         let (routes, service) = try connect(carrier)
         var random = Seeded(state: 3)

@@ -23,7 +23,7 @@ extension Request {
         }
 
         /// The size in bytes; nil for a stream that has not stated one.
-        public let knownLength: Int64?
+        public internal(set) var knownLength: Int64?
         private let content: Content
 
         /// A body held in memory.
