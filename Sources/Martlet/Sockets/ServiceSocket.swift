@@ -42,6 +42,9 @@ public final class ServiceSocket: Sendable {
     /// Whether you have closed it, or the server has closed it normally, so that there is no reason to reconnect.
     public var isClosedForGood: Bool { channel.ending?.isFinal == true }
 
+    /// Whether the server sent the first close frame, so that ``closeCode`` is its own.
+    public var isClosedByServer: Bool { if case .closedByPeer = channel.ending?.cause { true } else { false } }
+
     /// The one of the offered protocols that the server chose, if any.
     public var subprotocol: String? { response.headers[Handshake.protocolHeader].flatMap { $0.isEmpty ? nil : $0 } }
 

@@ -54,6 +54,35 @@ import Testing
         #expect(clock.sleeps == [.seconds(30)])
     }
 
+    @Test func pastTheLongestWaitRequestsFailAndSayUntilWhen() async throws {
+        let clock = InstantClock()
+        var (stub, service) = stubbed()
+        let end = Int(Date().timeIntervalSince1970) + 7200
+        stub.on(.GET, "/", reply: .text("for ada", status: 429, headers: ["Retry-After": "\(end)"]), .status(200))
+        service.middleware = [.retry(clock: clock)]
+        service.networkMiddleware = [.rateLimit(100, per: .seconds(1), clock: clock)]
+        await expectFailure(.status, "for ada") { try await service.GET().value }
+
+        let error = try #require(await expectFailure(.status, "maxDelay of 60 s") { try await service.GET().value })
+        let stamp = try #require(error.message.split(separator: " ").first { $0.hasSuffix("Z,") }).dropLast()
+        let until = try #require(ISO8601DateFormatter().date(from: String(stamp)))
+        #expect(abs(until.timeIntervalSince1970 - Double(end)) < 300)
+        #expect(error.statusCode == 429)
+        #expect(error.response?.data == Data())
+        #expect(stub.requests.count == 1)
+        #expect(clock.sleeps == [])
+
+        try await clock.sleep(for: .seconds(7140))
+        #expect(try await service.GET().value.statusCode == 200)
+    }
+
+    @Test func thoseThatAreQueuedFailToo() async throws {
+        var (stub, service) = stubbed(reply: .status(429, headers: ["Retry-After": "86400"]))
+        service.networkMiddleware = [.rateLimit(1, per: .milliseconds(200), maxDelay: .seconds(3600))]
+        for task in (0..<1000).map({ _ in service.GET() }) { await expectFailure(.status) { try await task.value } }
+        #expect(stub.requests.count < 1000)
+    }
+
     @Test func aWaitEndsWithACancelOrADeadline() async throws {
         var (stub, service) = stubbed()
         service.networkMiddleware = [.rateLimit(1, per: .seconds(1000))]

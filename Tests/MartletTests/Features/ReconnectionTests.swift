@@ -80,6 +80,31 @@ import Testing
         }
     }
 
+    @Test(arguments: Carrier.withSockets, [1002, 1003, 1008, 1009, 3000])
+    func aCloseThatObjectsToTheClientThrows(carrier: Carrier, code: Int) async throws {
+        let (server, service) = try carrier.connect()
+        server.onWebSocket("/") { await $0.close(code: code, reason: "bad key\nsecret-value-1234") }
+        let sockets = service.webSockets(options: [.Header("X-Key", "secret-value-1234")], clock: InstantClock())
+        await expectFailure(.status, "code \(code): bad key REDACTED") {
+            for try await socket in sockets { _ = try await socket.texts() }
+        }
+        #expect(server.requests.count == 1)
+    }
+
+    @Test func aCodeOfOursOrOfTheApplicationsReconnects() async throws {
+        var (stub, service) = stubbed()
+        stub.on(.GET, "/", reply: Self.saying("a", closingWith: 4000), Self.saying("b", closingWith: 1000))
+        #expect(try await read(service.webSockets(clock: InstantClock())) == ["a", "b"])
+
+        service.transport = ScriptedPeer(pieces: [frame(0x83, [])])
+        var codes: [Int?] = []
+        for try await socket in service.webSockets(clock: InstantClock()).prefix(2) {
+            await expectFailure(.connection) { try await socket.texts() }
+            codes.append(socket.closeCode)
+        }
+        #expect(codes == [1002, 1002])
+    }
+
     @Test func aWrongHandshakeIsNotTriedAgain() async throws {
         var service = WebService(baseURLString: "https://h.test")
         service.transport = ScriptedPeer(extensions: "x-other")

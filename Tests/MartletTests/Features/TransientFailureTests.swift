@@ -38,6 +38,61 @@ import Testing
         #expect(await waits(of: feature, after: .status(status, headers: ["Retry-After": "7"])).isEmpty)
     }
 
+    /// The server's clock stands at 1,700,000,000 in Unix time.
+    static let date = "Tue, 14 Nov 2023 22:13:20 GMT"
+
+    static let halfAMinute: [Request.Headers] = [
+        ["Retry-After": "1700000030"], ["Retry-After": "1700000030000"], ["Retry-After": "2023-11-14T22:13:50Z"],
+        ["Retry-After": "Tue, 14 Nov 2023 22:13:50 GMT"], ["Retry-After": "30s"],
+        ["retry-after-ms": "30000", "Retry-After": "31"], ["x-ms-retry-after-ms": "30000"],
+        ["retry-after-ms": "soon", "Retry-After": "30", "RateLimit": "remaining=0, reset=50"],
+        ["RateLimit": #""default";r=0;t=30"#], ["RateLimit": "limit=100, remaining=0, reset=30"],
+        ["RateLimit": #""day";r=9;t=9000, "a,b";r=0;t=5"#, "RateLimit": #""minute"; r=0; t=30; pk=:YQ==:"#],
+        ["x-ratelimit-reset-requests": "30s"], ["X-RateLimit-Reset": "2023-11-14T23:13:50.000+01:00"],
+        ["X-RateLimit-Reset": "Tue, 14 Nov 2023 22:13:50 GMT"],
+        ["X-RateLimit-Reset-Ms": "30000", "X-RateLimit-Remaining": "0.0"],
+        ["X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "1700000045", "X-RateLimit-Reset-After": "30"],
+        [
+            "x-ratelimit-remaining-requests": "59", "x-ratelimit-reset-requests": "6m0s",
+            "x-ratelimit-remaining-tokens": "0", "x-ratelimit-reset-tokens": "0h0m29.5s500ms",
+        ],
+        [
+            "acme-ratelimit-requests-remaining": "0", "acme-ratelimit-requests-reset": "2023-11-14T22:13:50Z",
+            "acme-ratelimit-week-reset": "1700500000",
+        ],
+    ]
+
+    @Test(arguments: Feature.allCases, halfAMinute) func eachReadsEveryWayToSayIt(
+        feature: Feature, said: Request.Headers
+    ) async {
+        var headers = said
+        headers["Date"] = Self.date
+        #expect(await waits(of: feature, after: .status(429, headers: headers)) == [.seconds(30)])
+    }
+
+    @Test(arguments: Feature.allCases) func aSpentQuotaMakesA403Transient(feature: Feature) async {
+        var headers: Request.Headers = ["Date": Self.date, "x-ratelimit-reset": "1700000030"]
+        #expect(await waits(of: feature, after: .status(403, headers: headers)).isEmpty)
+        headers["x-ratelimit-remaining"] = "4"
+        #expect(await waits(of: feature, after: .status(403, headers: headers)).isEmpty)
+        headers["x-ratelimit-remaining"] = "0"
+        #expect(await waits(of: feature, after: .status(403, headers: headers)) == [.seconds(30)])
+    }
+
+    @Test(arguments: ["1700000000", "1600000000", "nan", "-5", "1e9", "30 s", "s", "30x", ""])
+    func theBackoffIsTheFloor(reset: String) async throws {
+        let reply = Reply.status(429, headers: ["Date": Self.date, "X-RateLimit-Reset": reset])
+        let wait = try #require(await waits(of: .retry, after: reply).first)
+        #expect((Duration.milliseconds(250) ... .milliseconds(500)).contains(wait))
+    }
+
+    @Test(arguments: ["3601", String(repeating: "9", count: 400)]) func aFeedDoesNotSitOutALongWait(wait: String) async
+    {
+        let service = stubbed(reply: .status(503, headers: ["Retry-After": wait])).1
+        await expectFailure(.status, "no requests until 20") { try await service.events().collected() }
+        await expectFailure(.status, "no requests until 20") { try await service.webSockets().collected() }
+    }
+
     @Test func aFailureThatIsThrownCountsAsOneThatIsReturned() async {
         let response = Response(statusCode: 429, headers: ["Retry-After": "7"], url: URL(fileURLWithPath: "/"))
         #expect(

@@ -36,7 +36,7 @@ final class EventSource {
                 // If no server has ever answered, the URL is likely to be wrong, and waiting would hide that.
                 guard hasBeenAnswered, error.isTransient, request.isSafeToRepeat else { throw error.about(request) }
                 refusal = error.response
-                if reader == nil { wait = backoff.nextWait(after: refusal) }
+                if reader == nil { wait = try backoff.nextWaitToReconnect(after: refusal) }
             }
             if let ended = reader.taken() {
                 lastID = ended.lastID

@@ -2,7 +2,8 @@ extension Middleware where Self == ClosureMiddleware {
     /// Starts no more than `count` requests to one origin in any stretch of `window`. The rest wait their turn, in
     /// order.
     ///
-    /// If a 429 or another transient failure says when to try again, no request starts until then.
+    /// If a 429 or another transient failure says when to try again, no request starts until then. While that is
+    /// more than `maxDelay` away, requests fail at once, as if with status 429.
     ///
     /// In ``WebService/networkMiddleware`` it counts each retry and redirect, and does not count cache hits. Services
     /// that are given the same value share its count.
@@ -10,24 +11,16 @@ extension Middleware where Self == ClosureMiddleware {
     /// - Parameters:
     ///   - count: How many requests a window may hold.
     ///   - window: Its length.
+    ///   - maxDelay: The longest wait for a time that the server has named.
     ///   - clock: What tells the time and waits. Tests pass one that does not sleep.
-    public static func rateLimit(_ count: Int, per window: Duration, clock: any Clock<Duration> = ContinuousClock())
+    public static func rateLimit(
+        _ count: Int, per window: Duration, maxDelay: Duration = .seconds(60),
+        clock: any Clock<Duration> = ContinuousClock()
+    )
         -> Self
     {
-        let limit = RateLimit(count: count, window: window.clamped, clock: Stopwatch(clock))
+        let limit = RateLimit(count: count, window: window.clamped, maxDelay: maxDelay.clamped, clock: Stopwatch(clock))
         return ClosureMiddleware(canStartInline: true, limit.send)
-    }
-}
-
-/// Wraps any clock, and gives its instants as durations since the stopwatch was made.
-private struct Stopwatch: Sendable {
-    let now: @Sendable () -> Duration
-    let sleepUntil: @Sendable (Duration) async throws -> Void
-
-    init<Source: Clock<Duration>>(_ clock: Source) {
-        let start = clock.now
-        now = { start.duration(to: clock.now) }
-        sleepUntil = { try await clock.sleep(until: start.advanced(by: $0), tolerance: nil) }
     }
 }
 
@@ -47,6 +40,7 @@ private final class RateLimit: Sendable {
 
     private let count: Int
     private let window: Duration
+    private let maxDelay: Duration
     private let clock: Stopwatch
     private let state = Locked(State())
     /// Requests that may be fetching a token have their own queue. Otherwise they could deadlock behind a request that
@@ -54,9 +48,10 @@ private final class RateLimit: Sendable {
     private let signed = AsyncQueue()
     private let unsigned = AsyncQueue()
 
-    init(count: Int, window: Duration, clock: Stopwatch) {
+    init(count: Int, window: Duration, maxDelay: Duration, clock: Stopwatch) {
         self.count = count
         self.window = window
+        self.maxDelay = maxDelay
         self.clock = clock
     }
 
@@ -86,6 +81,7 @@ private final class RateLimit: Sendable {
     private func waitForTurn(of original: Request, in queue: AsyncQueue) async throws -> Request {
         var request = original
         let origin = request.origin
+        try checkWait(of: request)
         request.beginWait(for: "its turn under .rateLimit")
         defer { original.endWait() }
         try await queue.enter(origin, orIfCancelled: ServiceError.cancelled)
@@ -94,9 +90,22 @@ private final class RateLimit: Sendable {
             // Its token may have expired in the queue, or its user signed out.
             try await request.renewCredential()
             guard let later = start(at: origin) else { return request }
+            try checkWait(of: request)
             do { try await clock.sleepUntil(later) } catch is CancellationError {}
         }
         throw ServiceError.cancelled
+    }
+
+    /// Throws if the server has asked for a longer wait than `maxDelay`.
+    @inline(never)
+    private func checkWait(of request: Request) throws {
+        let wait = state.withLock { $0.origins[request.origin]?.blockedUntil ?? .zero } - clock.now()
+        guard wait > maxDelay else { return }
+        // The server's own response may have been another user's. This one tells `.retry` and feeds what is left.
+        var refusal = Response(statusCode: 429, url: request.url)
+        refusal.headers["Retry-After"] = String(Int(wait.timeInterval.rounded(.up)))
+        refusal.request = request
+        throw ServiceError.waitTooLong(wait, limit: ".rateLimit's maxDelay of \(maxDelay.text)", response: refusal)
     }
 
     /// Counts a request and returns nil, or else says when to try again.

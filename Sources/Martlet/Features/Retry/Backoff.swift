@@ -17,5 +17,13 @@ struct Backoff: Sendable {
         return max(ceiling * Double.random(in: 0.5...1), response?.requestedWait ?? .zero)
     }
 
+    /// The same for a feed, which has no `maxDelay`. It throws if the server asks for more than an hour.
+    mutating func nextWaitToReconnect(after response: Response?) throws -> Duration {
+        let wait = nextWait(after: response)
+        guard wait > .seconds(3600) else { return wait }
+        throw ServiceError.waitTooLong(wait, limit: "the hour that a feed waits", response: response)
+            .about(response?.request)
+    }
+
     mutating func reset() { ceiling = base }
 }

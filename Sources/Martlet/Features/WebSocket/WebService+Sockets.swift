@@ -41,7 +41,8 @@ extension WebService {
     ///
     /// A lost connection ends a socket's ``ServiceSocket/messages`` without an error, but its `send` throws; catch
     /// that to get the next socket. The sequence itself ends when you close a socket, or the server closes one
-    /// normally. It throws when it is cancelled, and on a refusal or a failure that `.retry` would not try again.
+    /// normally. It throws when it is cancelled, on a refusal or a failure that `.retry` would not try again, and after
+    /// a close code that objects to the client, such as 1008.
     public func webSockets(
         _ path: String = "", parameters: [String: Any?]? = nil, protocols: [String] = [],
         options: [Request.Option] = [],

@@ -17,7 +17,7 @@ struct QuoteTracker {
 
 extension String {
     /// The trimmed, non-empty pieces between separators that stand outside quoted strings.
-    func listItems(separatedBy separator: Unicode.Scalar = ",") -> [String] {
+    package func listItems(separatedBy separator: Unicode.Scalar = ",") -> [String] {
         var quotes = QuoteTracker()
         let items: [Substring.UTF8View] = utf8.split { !quotes.isInQuotes(after: $0) && $0 == UInt8(ascii: separator) }
         return items.map { String(utf8: $0).trimmed }.filter { !$0.isEmpty }

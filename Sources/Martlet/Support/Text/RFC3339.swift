@@ -5,7 +5,7 @@ extension Date {
     ///
     /// With a `zone`, a day or a time that has no offset is local time in that zone. With no `zone`, a day is in UTC
     /// and a time must have an offset.
-    init?(rfc3339 text: String, zone: TimeZone? = nil) {
+    package init?(rfc3339 text: String, zone: TimeZone? = nil) {
         guard let date = text.withBytes({ Date(rfc3339: UnsafeRawBufferPointer($0), zone: zone) }) else { return nil }
         self = date
     }
