@@ -32,33 +32,39 @@ extension WebService {
     public func pages(_ endpoint: some Endpoint, options: [Request.Option] = [], by paging: Paging = .link)
         -> ServiceSequence<Response>
     {
-        pages(by: paging) { try makeRequest(endpoint, options: options) }
+        pages(by: paging) { try makeRequest(endpoint, options: paging.options(adding: options)) }
     }
 
     /// `first` gives the first page's request, from which each later one is made.
     private func pages(by paging: Paging, first: @escaping @Sendable () throws -> Request)
         -> ServiceSequence<Response>
     {
-        sequence { service in ServiceSequence { Pager(service: service, paging: paging, first: first).next } }
+        sequence { service in
+            ServiceSequence {
+                let fetcher = PageFetcher(service: service, firstRequest: first)
+                return switch paging.kind {
+                case .link(let read): LinkedPager(fetcher, readLink: read).next
+                case .cursor(let parameter, let read): LinkedPager(fetcher, parameter: parameter, readCursor: read).next
+                case .counted(let counter): CountedPager(fetcher, counter: counter).next
+                }
+            }
+        }
     }
 }
 
 extension ServiceSequence where Element == Response {
     /// The items of every page, where each page is a JSON array, or holds one under the given keys.
+    ///
+    /// A page may leave its array out if it has no other array. Otherwise a missing key is an error.
     public func items<Item: Decodable & SendableMetatype>(_ type: Item.Type = Item.self, at keys: String...)
         -> ServiceSequence<Item>
     {
         expanding { page in
-            if keys.isEmpty, page.data.first(where: { !$0.isWhitespace }) == UInt8(ascii: "{") {
-                throw ServiceError(
-                    .decoding, "The page is a JSON object; name its array with items(at:)", response: page)
-            }
-            if !keys.isEmpty, try keys.reduce(page.json(), { $0[$1] }).array == nil {
-                throw ServiceError(.decoding, "The page has no array at \(keys.joined(separator: "."))", response: page)
-            }
+            page.context[PageFetcher.ItemKeys.self]?.keys.withLock { $0 = keys }
+            guard try page.hasArray(at: keys) else { return [] }
             // `type` may be a subclass of `Item`, and opening it as an existential gives an array of that.
             func list<Exact: Decodable>(of _: Exact.Type) throws -> [Item] {
-                try page.decode([Exact]?.self, at: keys) as? [Item] ?? []
+                try page.decode([Exact].self, at: keys) as? [Item] ?? []
             }
             let exact: any Decodable.Type = type
             return try list(of: exact)

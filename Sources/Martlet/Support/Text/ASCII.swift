@@ -78,7 +78,7 @@ extension String {
         return text.withUTF8(read)
     }
 
-    var isToken: Bool { !isEmpty && withBytes { $0.allSatisfy(\.isTokenByte) } }
+    package var isToken: Bool { !isEmpty && withBytes { $0.allSatisfy(\.isTokenByte) } }
 
     /// Without ASCII white space at either end.
     package var trimmed: String {
