@@ -111,7 +111,7 @@ struct Signer: Middleware {
             print(brewer.name)
         }
 
-        let pages = service.pages("/search", by: .cursor("after") { try $0.json()["next"].string })
+        let pages = service.pages("/search", by: .cursor("after", at: "meta", "next"))
         for try await brewer in pages.items(Brewer.self, at: "data", "brewers") { print(brewer.name) }
     }
 
