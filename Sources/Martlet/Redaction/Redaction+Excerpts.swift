@@ -24,7 +24,7 @@ extension Redaction {
     }
 
     /// The text with these secrets masked, escaped or not, and any JWT.
-    static func masking(_ secrets: [String], in text: String) -> String {
+    package static func masking(_ secrets: [String], in text: String) -> String {
         replacing(maskedForms(of: secrets), in: text)
     }
 

@@ -21,9 +21,9 @@ extension Middleware where Self == ClosureMiddleware {
     public static func bearer(token: String, refresh: (@Sendable (_ expired: String) async throws -> String)? = nil)
         -> Self
     {
-        var fetch: TokenSource.Fetch?
-        if let refresh { fetch = { old in TokenSource.Token(value: try await refresh(old?.value ?? token)) } }
-        return bearer(TokenSource(token: .init(value: token), isSignedOut: false, onChange: { _ in }, fetch: fetch))
+        let first = TokenSource.Token(value: token)
+        guard let refresh else { return bearer(TokenSource(token: first)) }
+        return bearer(TokenSource(token: first) { TokenSource.Token(value: try await refresh($0?.value ?? token)) })
     }
 
     /// Sends a source's token with each request to the service's own origin that has no `Authorization`.

@@ -59,13 +59,27 @@ public final class TokenSource: Sendable, CustomReflectable {
     /// - Parameters:
     ///   - token: The one that you have saved, if any.
     ///   - onChange: Gets each new token in order, and nil at a sign-out. It may be called on any thread.
-    ///   - refresh: Gets the old token, or nil if there is none yet. If the token that it returns has no refresh token
-    ///   or no account, it keeps the old one's. Requests that the closure makes through the service carry no token.
+    ///   - refresh: Gets the old token, or nil if there is none yet. What the new token leaves out is kept from the
+    ///   old, if both are one user's. Requests that the closure makes through the service carry no token.
     public convenience init(
         token: Token? = nil, onChange: @escaping @Sendable (Token?) -> Void = { _ in },
         refresh: @escaping @Sendable (_ old: Token?) async throws -> Token
     ) {
         self.init(token: token, isSignedOut: false, onChange: onChange, fetch: refresh)
+    }
+
+    /// A source whose `refresh` does not await. Without this form, Swift would take such a trailing closure for the
+    /// `onChange` of a source that never refreshes.
+    public convenience init(token: Token?, refresh: @escaping @Sendable (_ old: Token?) throws -> Token) {
+        self.init(token: token, isSignedOut: false, onChange: { _ in }, fetch: refresh)
+    }
+
+    /// A source that never refreshes. With no token it starts signed out, and requests go out with no credentials.
+    ///
+    /// A token is sent even after it has expired, and a 401 is the request's response.
+    @_disfavoredOverload
+    public convenience init(token: Token?, onChange: @escaping @Sendable (Token?) -> Void = { _ in }) {
+        self.init(token: token, isSignedOut: token == nil, onChange: onChange, fetch: nil)
     }
 
     init(
@@ -76,7 +90,8 @@ public final class TokenSource: Sendable, CustomReflectable {
         state = Locked(
             State(
                 current: CurrentToken(
-                    token: token, refreshesAt: token.flatMap(Self.refreshTime), isSignedOut: isSignedOut)))
+                    token: token, refreshesAt: fetch == nil ? nil : token.flatMap(Self.refreshTime),
+                    isSignedOut: isSignedOut)))
     }
 
     /// The token as it is now, which may have expired.
@@ -92,7 +107,7 @@ public final class TokenSource: Sendable, CustomReflectable {
             let isKnown = token.account?.isEmpty == false || old.refresh?.isOwnTask == true
             let isSameUser = isKnown && token.account == old.token?.account
             return CurrentToken(
-                token: token, refreshesAt: Self.refreshTime(of: token),
+                token: token, refreshesAt: canRefresh ? Self.refreshTime(of: token) : nil,
                 lastUserChange: isSameUser ? old.lastUserChange : .now)
         }
     }
@@ -136,12 +151,10 @@ public final class TokenSource: Sendable, CustomReflectable {
         -> CurrentToken
     {
         do {
-            var token = try outcome.get()
+            var token = try outcome.get().renewing(old.token)
             guard !token.value.isEmpty else {
                 throw ServiceError(.invalidRequest, "The refresh returned an empty token")
             }
-            token.refreshToken = token.refreshToken ?? old.token?.refreshToken
-            token.account = token.account ?? old.token?.account
             token.issued = fetchedAt
             // If a new token seems to have expired, the clock is wrong. Trusting it would refresh for every request.
             let hasExpired = token.expires.map { $0 <= fetchedAt } ?? false

@@ -3,14 +3,14 @@ import Foundation
 extension OAuth2Client {
     /// One sign-in by the authorization code grant (RFC 6749 §4.1), with PKCE (RFC 7636).
     public struct Authorization: Sendable, CustomStringConvertible, CustomReflectable {
-        /// The page to open in the user's browser.
-        public let url: URL
-        /// The random value that the callback must bring back.
-        public let state: String
-
+        /// All that is needed to finish it, for ``OAuth2Client/authorization(resuming:)`` in another process.
+        public let saved: SavedAuthorization
         fileprivate let client: OAuth2Client
-        fileprivate let redirectURL: URL
-        fileprivate let verifier: String
+
+        /// The page to open in the user's browser.
+        public var url: URL { saved.url }
+        /// The random value that the callback must bring back.
+        public var state: String { saved.state }
 
         /// Checks the URL that the browser was sent back to, and exchanges its code for a token.
         ///
@@ -25,16 +25,21 @@ extension OAuth2Client {
             guard values("state") == [state] else {
                 throw ServiceError(.authentication, "The callback's state is missing, or belongs to another sign-in")
             }
+            if let provider = client.provider, provider.sendsIssuer || !values("iss").isEmpty {
+                guard values("iss") == [provider.issuer] else {
+                    throw ServiceError(.authentication, "The callback's iss is missing, or names another provider")
+                }
+            }
             if let error = values("error").first {
-                let reason = TokenResponse.refusal(error: error, description: values("error_description").first)
+                let reason = OAuthResponse.refusal(error: error, description: values("error_description").first)
                 throw ServiceError(.authentication, "The sign-in was refused: \(reason)")
             }
             guard let code = values("code").first, !code.isEmpty else {
                 throw ServiceError(.authentication, "The callback has no code")
             }
             var token = try await client.fetch([
-                "grant_type": "authorization_code", "code": code, "redirect_uri": redirectURL.absoluteString,
-                "code_verifier": verifier,
+                "grant_type": "authorization_code", "code": code, "redirect_uri": saved.redirectURI,
+                "code_verifier": saved.verifier,
             ])
             token.account = account
             return token
@@ -46,6 +51,27 @@ extension OAuth2Client {
 
     private static let randomSize = 32
 
+    /// Begins a sign-in at the endpoint that discovery has found.
+    ///
+    /// - Parameters:
+    ///   - redirectURL: Where the server sends the browser back to.
+    ///   - parameters: Further query parameters, such as `prompt`.
+    public func authorization(redirectURL: URL, parameters: [String: String] = [:]) throws -> Authorization {
+        let endpoint = try discovered(\.authorizationURL, orElse: "authorization(at:redirectURL:)")
+        return authorization(at: endpoint, redirectURL: redirectURL, parameters: parameters)
+    }
+
+    /// Goes on with a sign-in that was saved, so that you can finish it.
+    ///
+    /// - Throws: A ``ServiceError`` of kind `invalidRequest` if another client began it, since its code must go to no
+    ///   other server.
+    public func authorization(resuming saved: SavedAuthorization) throws -> Authorization {
+        guard saved.clientID == clientID, saved.tokenEndpoint == tokenURL.absoluteString else {
+            throw ServiceError(.invalidRequest, "The sign-in was begun with another client ID or token endpoint")
+        }
+        return Authorization(saved: saved, client: self)
+    }
+
     /// Begins a sign-in. Keep the result until the browser comes back, and use it once.
     ///
     /// - Parameters:
@@ -54,15 +80,17 @@ extension OAuth2Client {
     ///   - parameters: Further query parameters, such as `prompt`.
     public func authorization(at endpoint: URL, redirectURL: URL, parameters: [String: String] = [:]) -> Authorization {
         let state = Self.randomText()
-        let verifier = Self.randomText()
+        let verifier: String? = usesPKCE ? Self.randomText() : nil
         var fields = parameters
         fields["response_type"] = "code"
         fields["client_id"] = clientID
         fields["redirect_uri"] = redirectURL.absoluteString
         fields["scope"] = scope ?? fields["scope"]
         fields["state"] = state
-        fields["code_challenge"] = Self.base64URL(SHA256.digest(of: verifier.utf8))
-        fields["code_challenge_method"] = "S256"
+        if let verifier {
+            fields["code_challenge"] = Self.base64URL(SHA256.digest(of: verifier.utf8))
+            fields["code_challenge_method"] = "S256"
+        }
 
         let (page, given) = endpoint.absoluteString.cut(at: "#").head.cut(at: "?")
         let kept = (given ?? "").pieces(separatedBy: "&").filter { field in
@@ -70,7 +98,10 @@ extension OAuth2Client {
         }
         let added = fields.map { "\($0.key.percentEncoded)=\($0.value.percentEncoded)" }.sorted()
         let url = URL(string: page + "?" + (kept + added).joined(separator: "&")) ?? endpoint
-        return Authorization(url: url, state: state, client: self, redirectURL: redirectURL, verifier: verifier)
+        let saved = SavedAuthorization(
+            url: url, state: state, verifier: verifier, redirectURI: redirectURL.absoluteString, clientID: clientID,
+            tokenEndpoint: tokenURL.absoluteString)
+        return Authorization(saved: saved, client: self)
     }
 
     /// From the system's secure generator.

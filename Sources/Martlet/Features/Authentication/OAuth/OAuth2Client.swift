@@ -22,9 +22,17 @@ public struct OAuth2Client: Sendable, CustomStringConvertible, CustomReflectable
         set { service.transport = newValue }
     }
 
+    /// Whether a refresh names the client's scopes again, as a few servers require.
+    public var sendsScopeOnRefresh = false
+
+    /// Whether a sign-in is protected by PKCE. Turn it off only for a server that refuses it.
+    public var usesPKCE = true
+
     let clientID: String
     let scopes: [String]
-    private let tokenURL: URL
+    let tokenURL: URL
+    /// Nil unless the client was made by discovery.
+    var provider: OpenIDProvider?
     private let clientSecret: String?
     private let authentication: Authentication
     private let parameters: [String: String]
@@ -63,10 +71,9 @@ public struct OAuth2Client: Sendable, CustomStringConvertible, CustomReflectable
         guard let refreshToken = old.refreshToken else {
             throw ServiceError(.authentication, "The token no longer works, and has no refresh token; sign in again")
         }
-        var token = try await fetch(["grant_type": "refresh_token", "refresh_token": refreshToken])
-        token.refreshToken = token.refreshToken ?? refreshToken
-        token.account = old.account
-        return token
+        return try await fetch([
+            "grant_type": "refresh_token", "refresh_token": refreshToken, "scope": sendsScopeOnRefresh ? scope : nil,
+        ]).renewing(old)
     }
 
     public var description: String { "OAuth2Client(\(Redaction.url(tokenURL.absoluteString)))" }
@@ -75,7 +82,12 @@ public struct OAuth2Client: Sendable, CustomStringConvertible, CustomReflectable
     var scope: String? { scopes.isEmpty ? nil : scopes.joined(separator: " ") }
 
     func fetch(_ grant: [String: String?]) async throws -> TokenSource.Token {
-        var form = parameters.merging(grant.compactMapValues { $0 }) { _, own in own }
+        try await post(grant, to: tokenURL).token()
+    }
+
+    /// Sends a form with the client's credentials, and returns a response of any status.
+    func post(_ fields: [String: String?], to endpoint: URL) async throws -> OAuthResponse {
+        var form = parameters.merging(fields.compactMapValues { $0 }) { _, own in own }
         // A redirect would carry the form, and its secrets, to wherever it leads.
         var options: [Request.Option] = [
             .Header(Request.Headers.accept, Request.ContentType.json), .FollowRedirects(false), .AcceptStatus(100...),
@@ -87,14 +99,9 @@ public struct OAuth2Client: Sendable, CustomStringConvertible, CustomReflectable
             form["client_id"] = clientID
             form["client_secret"] = clientSecret
         }
-        let issued = Date()
-        let response = try await service.POST(tokenURL.absoluteString, parameters: form, options: options)
-            .value
-        do {
-            let secrets: [String?] = [clientSecret, form["refresh_token"], form["code"], form["code_verifier"]]
-            return try TokenResponse(response, secrets: secrets.compactMap { $0 }).token(issued: issued)
-        } catch let error as ServiceError {
-            throw error.about(response.request)
-        }
+        let requested = Date()
+        let response = try await service.POST(endpoint.absoluteString, parameters: form, options: options).value
+        let secrets = [clientSecret] + ["refresh_token", "code", "code_verifier", "device_code"].map { form[$0] }
+        return OAuthResponse(response, requested: requested, secrets: secrets.compactMap { $0 })
     }
 }
