@@ -67,6 +67,84 @@ import Testing
         }
     }
 
+    @Test(arguments: ["bot", "BearerToken", "", "user", nil] as [JSON]) func mostTypesMeanBearer(type: JSON)
+        async throws
+    {
+        let reply = Reply.json(["access_token": "t", "token_type": type, "refresh_token": "rotated"])
+        #expect(try await client(answering: reply).refresh(saved).refreshToken == "rotated")
+    }
+
+    @Test func aTokenThatNeedsAProofIsRefused() async {
+        await expectFailure(.decoding, "DPoP") {
+            try await client(answering: .json(["access_token": "t", "token_type": "DPoP"])).clientCredentials()
+        }
+    }
+
+    @Test(arguments: ["application/x-www-form-urlencoded", "text/plain", "text/html"])
+    func aFormIsRead(type: String) async throws {
+        func answer(_ form: String) async throws -> TokenSource.Token {
+            try await client(answering: .text(form, headers: ["Content-Type": type])).clientCredentials()
+        }
+        let token = try await answer("scope=repo%2Cgist+user&expires_in=3600&token_type=bearer&access_token=t\n")
+        #expect(token.value == "t")
+        #expect(token.fields == ["scope": "repo,gist user"])
+        #expect(token.expires != nil)
+        await expectFailure(.authentication, "bad_verification_code") {
+            try await answer("error=bad_verification_code")
+        }
+        await expectFailure(.decoding, "access_token") { try await answer("<a href='/?a&error=invalid_grant&b'>") }
+    }
+
+    @Test(arguments: [
+        Reply.text("<html>Bad Request</html>", status: 400), .text("<html>Proxy</html>", status: 401),
+        .json(["message": "Forbidden"], status: 403), .json(["error": "service_unavailable"], status: 400),
+        .json(["ok": false, "error": "internal_error"]), .json(["error": "bad_gateway"], status: 400),
+        .json(["error": "invalid_grant"], status: 503),
+    ])
+    func onlyAKnownRefusalSignsTheUserOut(reply: Reply) async {
+        await expectFailure(.status) { try await client(answering: reply).refresh(saved) }
+    }
+
+    @Test func aRefreshMayNameItsScopes() async throws {
+        var app = client(answering: .json(["access_token": "t"]))
+        _ = try await app.refresh(saved)
+        app.sendsScopeOnRefresh = true
+        _ = try await app.refresh(saved)
+        #expect(stub.requests.map { $0.bodyForm["scope"] } == [nil, "read write"])
+    }
+
+    @Test func aSignInIsFinishedElsewhere() async throws {
+        let reply = Reply.json(["access_token": "t"])
+        let login = client(answering: reply).authorization(
+            at: URL(string: "https://id.test/auth")!, redirectURL: URL(string: "brew://done")!)
+        let callback = URL(string: "brew://done?code=c&state=\(login.state)")!
+        let stored = try JSONCoding.snakeCase.encode(login.saved)
+        #expect(
+            try JSON(data: stored).members.map(\.key).sorted() == [
+                "client", "endpoint", "redirect", "state", "url", "verifier", "version",
+            ])
+        let saved = try JSONDecoder().decode(OAuth2Client.SavedAuthorization.self, from: stored)
+        _ = try await client(answering: reply).authorization(resuming: saved).finish(with: callback)
+        _ = try await login.finish(with: callback)
+        #expect(stub.requests[0].bodyForm == stub.requests[1].bodyForm)
+
+        var shown = "\(saved)"
+        dump((saved, login), to: &shown)
+        #expect(!shown.contains(try #require(stub.requests[0].bodyForm["code_verifier"])))
+        let other = OAuth2Client(tokenURL: URL(string: "https://other.test/token")!, clientID: "my app")
+        await expectFailure(.invalidRequest, "another client") { try other.authorization(resuming: saved) }
+    }
+
+    @Test func pkceCanBeLeftOut() async throws {
+        var app = client(answering: .json(["access_token": "t"]))
+        app.usesPKCE = false
+        let login = app.authorization(
+            at: URL(string: "https://id.test/auth")!, redirectURL: URL(string: "brew://done")!)
+        #expect(!login.url.absoluteString.contains("code_challenge"))
+        _ = try await login.finish(with: URL(string: "brew://done?code=c&state=\(login.state)")!)
+        #expect(stub.requests[0].bodyForm["code_verifier"] == nil)
+    }
+
     @Test func aSignInChecksItsState() async throws {
         let app = client(answering: .json(["access_token": "t"]), secret: nil)
         let login = app.authorization(
