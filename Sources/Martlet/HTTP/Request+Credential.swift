@@ -1,11 +1,13 @@
 extension Request {
     /// An `Authorization` header, and what the stages beneath a middleware should know of it.
     public struct Credential: Sendable, CustomStringConvertible, CustomReflectable {
-        let authorization: String
+        /// Nil until `sign` has made it.
+        fileprivate var authorization: String?
         let account: String?
         let isWithdrawn: @Sendable () -> Bool
         fileprivate let isStale: @Sendable () -> Bool
         fileprivate let renew: @Sendable () async throws -> Credential?
+        fileprivate var sign: (@Sendable (inout Request) throws -> Void)?
 
         /// A credential for ``Request/authorize(with:)``.
         ///
@@ -29,11 +31,23 @@ extension Request {
             self.isStale = isStale
         }
 
+        /// A credential whose header differs for each exchange, such as Digest's.
+        ///
+        /// - Parameters:
+        ///   - account: Whose it is. The cache, shared transfers and resumed downloads go by this.
+        ///   - sign: Sets `Authorization` just before the transport gets the request. It is called for each retry and
+        ///     redirect until one leaves the origin, and not for a hit in the cache.
+        public init(account: String, sign: @escaping @Sendable (inout Request) throws -> Void) {
+            self.init(authorization: "", account: account)
+            authorization = nil
+            self.sign = sign
+        }
+
         public var description: String { "Credential(\(Redaction.mask))" }
         public var customMirror: Mirror { Mirror(self, children: [:]) }
     }
 
-    /// Sets the `Authorization` header.
+    /// Sets the `Authorization` header, or leaves it to be set for each exchange.
     public mutating func authorize(with credential: Credential) {
         headers[Headers.authorization] = credential.authorization
         context[Credential.self] = credential
@@ -55,6 +69,15 @@ extension Request {
         guard let credential else { return }
         if credential.isWithdrawn() { throw ServiceError.signedOut }
         if afterWaiting, credential.isStale() { throw StaleCredential() }
+    }
+
+    /// Lets a credential that signs each exchange sign this one.
+    mutating func signExchange() throws {
+        guard var credential, let sign = credential.sign else { return }
+        try sign(&self)
+        self = try validated()
+        credential.authorization = headers[Headers.authorization]
+        context[Credential.self] = credential
     }
 
     struct StaleCredential: Error {}

@@ -39,6 +39,7 @@ extension Request {
             request.body = Body(try await body.pieces.data(limit: .max))
         }
         try checkCredential()
+        try request.signExchange()
         dryRun.prepared.settle(.success(request))
         // Else a middleware that catches the error could send a request to a fallback before the cancel.
         _ = await dryRun.stopped.outcome

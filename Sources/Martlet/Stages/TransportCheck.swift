@@ -51,6 +51,7 @@ struct TransportCheck: Transport {
         do {
             try request.checkCredential()
             if let handshake = request.handshake { request = try handshake.offer(request) }
+            try request.signExchange()
         } catch {
             throw error.markedUnsent(in: request.record)
         }

@@ -17,8 +17,8 @@ struct StoredResponse: Sendable {
 
     /// RFC 9110 §15.1, less 206: only whole bodies are stored.
     private static let storableByDefault: Set<Int> = [200, 203, 204, 300, 301, 308, 404, 405, 410, 414, 501]
-    /// Answers to one request's conditions, and those that RFC 6585 forbids storing.
-    private static let neverStored: Set<Int> = [206, 304, 412, 416, 428, 429, 431, 511]
+    /// Answers to one request's conditions or credentials, and those that RFC 6585 forbids storing.
+    private static let neverStored: Set<Int> = [206, 304, 401, 407, 412, 416, 428, 429, 431, 511]
     private static let hopByHop: Set<String> = [
         "connection", "keep-alive", "proxy-authenticate", "proxy-authentication-info", "proxy-authorization",
         "proxy-connection", "te", "transfer-encoding", "upgrade",

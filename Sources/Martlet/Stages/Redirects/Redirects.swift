@@ -110,7 +110,10 @@ extension Request {
     @discardableResult
     fileprivate mutating func move(to target: Address) throws -> Bool {
         let leavesOrigin = !Address.origin(origin, covers: target.origin)
-        if leavesOrigin { headers.removeAll { !HarmlessHeaders.acrossOrigins.contains($0) } }
+        if leavesOrigin {
+            headers.removeAll { !HarmlessHeaders.acrossOrigins.contains($0) }
+            context[Credential.self] = nil
+        }
         try setURL(target)
         return leavesOrigin
     }

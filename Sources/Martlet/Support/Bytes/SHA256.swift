@@ -23,8 +23,7 @@ package enum SHA256 {
 
     /// The digest in lower-case hexadecimal.
     package static func hex(of message: some Collection<UInt8>) -> String {
-        let digits: [UInt8] = digest(of: message).flatMap { [($0 >> 4).hexDigit, $0.hexDigit] }
-        return String(utf8: digits.map(\.lowercased))
+        HashBlocks.hex(digest(of: message))
     }
 
     /// §6.2.2. The working variables have the standard's names.

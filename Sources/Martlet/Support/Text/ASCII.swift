@@ -66,7 +66,7 @@ extension String {
     package init(latin1 bytes: some Collection<UInt8>) { self.init(UnicodeScalarView(bytes.map(Unicode.Scalar.init))) }
 
     /// Undoes `init(latin1:)`. Text that has other characters stays UTF-8.
-    var latin1: [UInt8] {
+    package var latin1: [UInt8] {
         let bytes: [UInt8] = unicodeScalars.compactMap { UInt8(exactly: $0.value) }
         return bytes.count == unicodeScalars.count ? bytes : Array(utf8)
     }
