@@ -34,7 +34,7 @@ final class PageFetcher {
         visited.insert(try checkIsNew(step))
         var response = try await service.request(step.request, continuingFrom: startedAt).value
         if last?.isJSON == true { try response.reading { try $0.checkIsJSON() } }
-        response.context.insert(itemKeys)
+        response.context[ItemKeys.self] = itemKeys
         let page = Page(response)
         first = first ?? page
         last = page
