@@ -2,7 +2,7 @@
 
 Usage: oauth-server.py PORT
 
-/o/authorize/, /o/token/   the authorization server; every visitor is signed in as ada
+/o                         the issuer, with OpenID Connect and the device grant; every visitor is signed in as ada
 /me                        the token's user
 /expire                    POST: makes the token that signs it expire now
 /numbered, /offset, /cursor   the numbers 1 to 25, under each of the framework's three paginators
@@ -12,6 +12,7 @@ import sys
 
 import django
 from django.conf import settings
+from jwcrypto.jwk import JWK
 
 settings.configure(
     SECRET_KEY="for tests", ALLOWED_HOSTS=["127.0.0.1"], ROOT_URLCONF=__name__, USE_TZ=True,
@@ -20,6 +21,12 @@ settings.configure(
     INSTALLED_APPS=["django.contrib.auth", "django.contrib.contenttypes", "oauth2_provider", "rest_framework"],
     MIDDLEWARE=[__name__ + ".signed_in"],
     PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"],
+    OAUTH2_PROVIDER={
+        "OIDC_ENABLED": True,
+        "OIDC_RSA_PRIVATE_KEY": JWK.generate(kty="RSA", size=2048).export_to_pem(True, None).decode(),
+        "SCOPES": {"read": "Read", "openid": "Sign in"},
+        "OAUTH_DEVICE_VERIFICATION_URI": f"http://127.0.0.1:{sys.argv[1]}/o/device/",
+    },
     REST_FRAMEWORK={
         "DEFAULT_AUTHENTICATION_CLASSES": ["oauth2_provider.contrib.rest_framework.OAuth2Authentication"],
         "DEFAULT_PERMISSION_CLASSES": ["oauth2_provider.contrib.rest_framework.TokenHasScope"],
@@ -41,7 +48,7 @@ from rest_framework.response import Response
 
 def signed_in(next_step):
     def step(request):
-        if request.path == "/o/authorize/":
+        if request.path.startswith(("/o/authorize/", "/o/device/", "/o/device-confirm/")):
             request.user = User.objects.get(username="ada")
         return next_step(request)
 
@@ -91,6 +98,10 @@ Application.objects.create(
     authorization_grant_type="client-credentials")
 Application.objects.create(
     client_id="app", client_type="public", authorization_grant_type="authorization-code",
-    redirect_uris="http://127.0.0.1/callback", skip_authorization=True)
+    redirect_uris="http://127.0.0.1/callback", skip_authorization=True, algorithm="RS256")
+DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
+Application.objects.create(client_id="cli", client_type="public", authorization_grant_type=DEVICE_GRANT)
+Application.objects.create(
+    client_id="tv", client_secret="sesame", client_type="confidential", authorization_grant_type=DEVICE_GRANT)
 WSGIServer.request_queue_size = 128
 run("127.0.0.1", int(sys.argv[1]), get_wsgi_application(), threading=True)

@@ -4,13 +4,15 @@ usage: run.py COMMAND...
 
 with-servers calls it, and provides the certificates and the folder. The web servers are nginx, Node, Caddy, Apache and
 HAProxy, with their default limits. Each speaks HTTP/2 on a TLS port and HTTP/1.1 on a plain one, serves www/sized, and
-passes /post to the backend in node.js. MARTLET_WEB_SERVERS names a server that controls them:
+passes /post to the backend in node.js. Apache has both under /digest too, behind Digest authentication.
+MARTLET_WEB_SERVERS names a server that controls them:
 
     GET /NAME     the two addresses, as JSON
     POST /NAME    reloads the server gracefully, and answers when the reload has taken effect
 """
 
 import contextlib
+import hashlib
 import http.client
 import http.server
 import json
@@ -55,12 +57,14 @@ def write_files():
     for size in SIZES:
         (WORK / f"www/sized/{size}").write_bytes(random.Random(size).randbytes(size))
     (FOLDER / "haproxy.pem").write_text((WORK / "server.pem").read_text() + (WORK / "server.key").read_text())
+    user = "adä:Café, upstairs"
+    (FOLDER / "digest-users").write_bytes(f"{user}:{hashlib.md5(f'{user}:love:l@ce'.encode()).hexdigest()}\n".encode())
     (FOLDER / "ports.json").write_text(json.dumps(ports))
     for template in ["nginx.conf", "Caddyfile", "apache.conf", "haproxy.cfg"]:
-        text = (HERE / template).read_text()
+        text = (HERE / template).read_text("utf-8")
         for name, value in {**ports, "work": WORK, "folder": FOLDER}.items():
             text = text.replace(f"@{name.upper()}@", str(value))
-        (FOLDER / template).write_text(text)
+        (FOLDER / template).write_text(text, "utf-8")
 
 
 def start(name, command, **options):

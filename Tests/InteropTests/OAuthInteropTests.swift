@@ -1,4 +1,5 @@
 import Martlet
+import MartletTesting
 import Testing
 
 /// Against Django OAuth Toolkit and Django REST Framework.
@@ -84,6 +85,73 @@ struct OAuthInteropTests {
             of: other.state, with: mine.state)
         let error = await #expect(throws: ServiceError.self) { try await mine.finish(with: URL(string: stolen)!) }
         #expect(error?.message.contains("invalid_grant") == true)
+    }
+
+    private func discover(
+        _ id: String, secret: String? = nil, scopes: [String], transport: any Transport = transports[0]
+    ) async throws -> OAuth2Client {
+        try await OAuth2Client(
+            issuer: URL(string: Server.oauth.address + "/o")!, clientID: id, clientSecret: secret, scopes: scopes,
+            transport: transport)
+    }
+
+    @Test func aDiscoveredSignInIsSavedAndFinished() async throws {
+        let scopes = ["openid", "read"]
+        let login = try await discover("app", scopes: scopes).authorization(
+            redirectURL: URL(string: "http://127.0.0.1/callback")!)
+        let saved = try JSONDecoder().decode(
+            OAuth2Client.SavedAuthorization.self, from: JSONEncoder().encode(login.saved))
+        var client = try await discover("app", scopes: scopes)
+        let token = try await client.authorization(resuming: saved).finish(with: callback(for: login))
+        #expect(token.idToken?.split(separator: ".").count == 3)
+        #expect(token.fields["scope"] == "openid read")
+
+        client.sendsScopeOnRefresh = true
+        let renewed = try await client.refresh(token)
+        #expect(renewed.idToken != nil)
+        #expect(try await service(TokenSource(token: renewed)).GET("/me").value.json()["user"] == "ada")
+    }
+
+    /// Plays the user, who decides in a browser once the device has been told to wait.
+    private struct DecidingUser: Transport {
+        let action: String
+        let device: @Sendable () -> OAuth2Client.DeviceAuthorization?
+
+        func send(_ request: Request) async throws -> Response {
+            let response = try await transports[0].send(request)
+            guard try response.json()["error"] == "authorization_pending", let device = device() else {
+                return response
+            }
+            var browser = Server.oauth.service(transports[0])
+            browser.options.append(.FollowRedirects(false))
+            let entered = try await browser.POST(device.url.absoluteString, parameters: ["user_code": device.userCode])
+                .value
+            _ = try await browser.POST(try #require(entered.headers["Location"]), parameters: ["action": action]).value
+            return response
+        }
+    }
+
+    private func signInOnADevice(_ id: String, secret: String? = nil, action: String) async throws -> TokenSource.Token
+    {
+        nonisolated(unsafe) var device: OAuth2Client.DeviceAuthorization?
+        let client = try await discover(
+            id, secret: secret, scopes: ["read"], transport: DecidingUser(action: action) { device })
+        // The toolkit's metadata does not list this endpoint.
+        device = try await client.deviceAuthorization(
+            at: URL(string: Server.oauth.address + "/o/device-authorization/")!)
+        let clock = InstantClock()
+        defer { #expect(clock.sleeps == [.seconds(5), .seconds(5)]) }
+        return try await #require(device).finish(clock: clock)
+    }
+
+    @Test(arguments: [("cli", nil), ("tv", "sesame")]) func theDeviceGrant(id: String, secret: String?) async throws {
+        let token = try await signInOnADevice(id, secret: secret, action: "accept")
+        #expect(try await service(TokenSource(token: token)).GET("/me").value.json()["user"] == "ada")
+        let error = await #expect(throws: ServiceError.self) {
+            try await signInOnADevice(id, secret: secret, action: "deny")
+        }
+        #expect(error?.kind == .authentication)
+        #expect(error?.message.contains("access_denied") == true)
     }
 
     @Test func allThreePaginators() async throws {
