@@ -32,6 +32,29 @@ private func oauth(service: inout WebService, tokenURL: URL, authorizeURL: URL, 
     service.middleware = [.retry(), .bearer(user)]
 }
 
+private func openID(issuer: URL, redirectURL: URL, callback: URL) async throws {
+    let client = try await OAuth2Client(issuer: issuer, clientID: "brew", scopes: ["openid"])
+    let login = try client.authorization(redirectURL: redirectURL)
+
+    let stored = try JSONEncoder().encode(login.saved)
+
+    let saved = try JSONDecoder().decode(OAuth2Client.SavedAuthorization.self, from: stored)
+    let token = try await client.authorization(resuming: saved).finish(with: callback)
+
+    print(token.idToken ?? "none", token.fields["instance_url"].string ?? "none")
+}
+
+private func terminal(issuer: URL) async throws {
+    let device = try await OAuth2Client(issuer: issuer, clientID: "cli").deviceAuthorization()
+    print("Open", device.url, "and enter", device.userCode)
+    let token = try await device.finish()
+    keychain.save(token)
+}
+
+private func digest(service: inout WebService, name: String, password: String) {
+    service.middleware = [.digest(user: name, password: password)]
+}
+
 private func workloads(service: inout WebService, names: [String]) async throws {
     struct Login: Endpoint {
         let name: String
