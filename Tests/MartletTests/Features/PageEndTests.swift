@@ -57,7 +57,8 @@ import Testing
     }
 
     @Test(arguments: [
-        Reply.status(200), .text(" \n"), .text("<html>Wi-Fi</html>"), .text("<html>nginx</html>", status: 404),
+        Reply.status(200), .text(" \n"), .text("\u{FEFF}"), .text("<html>Wi-Fi</html>"),
+        .text("<html>nginx</html>", status: 404),
         .text("404 page not found", status: 404), .json(["ok": false, "error": "ratelimited"]),
     ])
     func whatIsNoPageIsAnError(stranger: Reply) async {
@@ -83,7 +84,8 @@ import Testing
 
     @Test(arguments: [
         "/2; rel=\"next\"", "</2; rel=\"next\"", "</2>; rel='next'", "</2>; rel=\"next", "</2>, rel=next",
-        "</2; rel=next, </9>; rel=last", "</0>; rel=prev </2>; rel=next", "https://h.test/?p=2 REL=NEXT",
+        "</2; rel=next, </9>; rel=last", "<?p=0; rel=prev, <?p=2>; rel=next", "</0>; rel=prev </2>; rel=next",
+        "https://h.test/?p=2 REL=NEXT",
     ])
     func aNextLinkThatCannotBeParsedIsAnError(link: String) async {
         let result = await read(page(1, link: link))

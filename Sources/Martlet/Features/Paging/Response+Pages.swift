@@ -13,13 +13,13 @@ extension Response {
         }
     }
 
-    var isBlank: Bool { data.allSatisfy(\.isWhitespace) }
+    var isBlank: Bool { (try? text())?.trimmed.isEmpty == true }
 
     /// A body that starts as an array or an object does is not parsed to find out.
     var looksLikeJSON: Bool {
         let start: UInt8? = data.first { !$0.isWhitespace }
-        guard let start else { return false }
-        return start == UInt8(ascii: "{") || start == UInt8(ascii: "[") || (try? json()) != nil
+        if start == UInt8(ascii: "{") || start == UInt8(ascii: "[") { return true }
+        return !isBlank && (try? json()) != nil
     }
 
     /// Throws unless the page is JSON, or says by its status that it has nothing.
@@ -69,8 +69,10 @@ extension Response {
     }
 
     func nextLink() throws -> String? {
-        if let link = headers.link("next") { return link }
-        guard headers.values(for: "Link").contains(where: Self.mentionsNext) else { return nil }
+        let link: String? = headers.link("next")
+        // A second "<" shows that an earlier link was not closed.
+        if let link, !link.contains("<") { return link }
+        guard link != nil || headers.values(for: "Link").contains(where: Self.mentionsNext) else { return nil }
         throw ServiceError(.decoding, "The Link header names a next page, but is not written as <URL>; rel=\"next\"")
     }
 

@@ -51,7 +51,7 @@ private final class Digest: Sendable {
             guard let new = try Self.challenge(in: response, to: request) else { return response }
             let isRefused = answeredPaths.last == response.url.path && !new.isStale
             guard !isRefused, answeredPaths.count < Self.maxAnswers, request.body?.isSpent != true else {
-                // A body stream's next try needs the new nonce. A wrong password should not be tried twice in each call.
+                // A body stream's next try needs the new nonce. A wrong password must not be tried twice a call.
                 state.withLock { $0.accepted[new.origin] = isRefused ? nil : new }
                 return response
             }

@@ -2,7 +2,7 @@ import Foundation
 
 /// A Digest challenge that can be answered (RFC 7616 §3.3).
 ///
-/// Its strings hold one character for each byte, since a realm must be hashed and returned in the bytes that it came in.
+/// Its strings hold one character for each byte, since a realm must be hashed and returned in the server's own bytes.
 struct DigestChallenge: Sendable {
     /// What the client keeps for one nonce. A `-sess` algorithm needs the same `cnonce` each time.
     struct Use: Sendable {
