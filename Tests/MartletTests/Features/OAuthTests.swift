@@ -92,7 +92,7 @@ import Testing
         await expectFailure(.authentication, "bad_verification_code") {
             try await answer("error=bad_verification_code")
         }
-        await expectFailure(.decoding, "access_token") { try await answer("<a href='/?a&error=invalid_grant&b'>") }
+        await expectFailure(.decoding, "nor a form") { try await answer("<a href='/?a&error=invalid_grant&b'>") }
     }
 
     @Test(arguments: [

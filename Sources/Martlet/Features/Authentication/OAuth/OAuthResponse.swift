@@ -63,7 +63,8 @@ struct OAuthResponse {
     func required(_ name: String) throws -> String {
         if response.isSuccess, let value = fields[name].nonEmptyString { return value }
         guard response.isSuccess, errorCode == nil else { throw failure.about(response.request) }
-        throw unusable("The authorization server's response has no \(name)")
+        let cause = fields.isNull ? ": it is neither valid JSON nor a form" : ""
+        throw unusable("The authorization server's response has no \(name)\(cause)")
     }
 
     /// The body is left out, since it may hold a token under a name that we do not know.
