@@ -22,7 +22,9 @@ public final class RecordingTransport: Transport {
         keeping openNames: [String] = []
     ) {
         self.transport = transport ?? WebService().transport
-        scrubber = Scrubber(secretNames: secretNames, openNames: openNames)
+        scrubber = Scrubber(
+            secretNames: secretNames + Redaction.secretNames.filter { !openNames.contains($0) },
+            openNames: openNames + Redaction.openNames)
         writer = Locked(RecordingWriter(file: file, rules: scrubber))
     }
 

@@ -21,7 +21,7 @@ struct Scrubber: Codable, Sendable {
         "passcode", "password", "pwd", "secret", "token", "apikey", "accesskey", "authcode", "sessionid",
     ]
 
-    private func isSecret(_ name: String) -> Bool { isSecret(name, byDefault: Redaction.isSecret(name)) }
+    private func isSecret(_ name: String) -> Bool { isSecret(name, byDefault: Redaction.looksSecret(name)) }
 
     private func isSecret(_ name: String, byDefault: Bool) -> Bool {
         if secretNames.contains(where: name.equalsIgnoringCase) { return true }

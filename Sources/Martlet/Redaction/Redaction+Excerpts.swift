@@ -24,7 +24,7 @@ extension Redaction {
     }
 
     /// The text with these secrets masked, escaped or not, and any JWT.
-    package static func masking(_ secrets: [String], in text: String) -> String {
+    static func masking(_ secrets: [String], in text: String) -> String {
         replacing(maskedForms(of: secrets), in: text)
     }
 

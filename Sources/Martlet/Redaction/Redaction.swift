@@ -21,8 +21,20 @@ package enum Redaction {
         "resettokens", "maxtokens", "tokenexpiration",
     ]
 
+    /// OAuth's names that `looksSecret` gets wrong. A recording stores these lists, so they may grow without changing
+    /// how an older one is matched.
+    package static let secretNames = ["device_code"]
+    package static let openNames = [
+        "authorization_endpoint", "device_authorization_endpoint", "token_endpoint",
+        "token_endpoint_auth_methods_supported",
+    ]
+
     /// Whether a header or field with this name probably holds a credential.
     package static func isSecret(_ name: String) -> Bool {
+        looksSecret(name) ? !openNames.contains(name) : secretNames.contains(name)
+    }
+
+    package static func looksSecret(_ name: String) -> Bool {
         let normalised: [UInt8] = name.utf8.filter { $0.isLetter || $0.isDigit }.map(\.lowercased)
         func has(_ substring: [UInt8]) -> Bool {
             normalised.indices.contains { normalised[$0] == substring[0] && normalised[$0...].starts(with: substring) }

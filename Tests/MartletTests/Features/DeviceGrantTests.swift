@@ -87,7 +87,7 @@ import Testing
         #expect(device.userCode == "A B")
         stub.on(.POST, "/token", reply: .json(["error": "odd", "message": "no device-code-1234"], status: 400))
         let error = await expectFailure(.status, "no REDACTED") { try await device.finish(clock: clock) }
-        var shown = "\(device)"
+        var shown = "\(device) " + stub.requests[1].curlCommand()
         dump((device, error), to: &shown)
         #expect(!shown.contains("device-code-1234"))
     }

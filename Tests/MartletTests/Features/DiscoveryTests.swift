@@ -56,6 +56,21 @@ import Testing
         }
     }
 
+    @Test func aSignInIsRecordedWithoutItsCodeAndReplayed() async throws {
+        func signIn(_ transport: any Transport) async throws -> TokenSource.Token {
+            try await OAuth2Client(
+                issuer: URL(string: "https://id.test/tenant")!, clientID: "cli", transport: transport
+            )
+            .deviceAuthorization().finish(clock: InstantClock())
+        }
+        let scratch = try Scratch()
+        _ = try await discover()
+        stub.on(.POST, "/device", reply: .json(DeviceGrantTests.grant))
+        _ = try await signIn(RecordingTransport(to: scratch["r"], transport: stub))
+        #expect(scratch["r"].contents?.contains("device-code-1234") == false)
+        #expect(try await signIn(ReplayTransport(from: scratch["r"])).value == "REDACTED")
+    }
+
     @Test func theSecretGoesAsTheProviderLists() async throws {
         for methods in [["client_secret_post"], ["client_secret_post", "client_secret_basic"], nil] as [JSON] {
             _ = try await discover(changing: ["token_endpoint_auth_methods_supported": methods]).clientCredentials()

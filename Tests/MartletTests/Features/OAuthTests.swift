@@ -47,6 +47,9 @@ import Testing
             }
             #expect(error?.statusCode == status)
         }
+        await expectFailure(.authentication, "INVALID_GRANT") {
+            try await client(answering: .json(["error": "INVALID_GRANT"], status: 400)).refresh(saved)
+        }
         await expectFailure(.status, "busy") {
             try await client(answering: .json(["error": "busy"], status: 503)).refresh(saved)
         }
@@ -162,6 +165,9 @@ import Testing
         }
         await expectFailure(.authentication, "access_denied: No thanks") {
             try await finish("error=access_denied&error_description=No+thanks&state=\(login.state)")
+        }
+        await expectFailure(.connection, "temporarily_unavailable") {
+            try await finish("error=temporarily_unavailable&state=\(login.state)")
         }
         #expect(stub.requests.isEmpty)
         #expect(try await finish("code=c%2Fd&state=\(login.state)#_=_").account == "ada")

@@ -32,6 +32,10 @@ extension OAuth2Client {
             }
             if let error = values("error").first {
                 let reason = OAuthResponse.refusal(error: error, description: values("error_description").first)
+                // A redirect cannot have status 500 or 503, and these stand for them (§4.1.2.1).
+                guard error != "server_error", error != "temporarily_unavailable" else {
+                    throw ServiceError(.connection, "The authorization server has failed: \(reason)")
+                }
                 throw ServiceError(.authentication, "The sign-in was refused: \(reason)")
             }
             guard let code = values("code").first, !code.isEmpty else {

@@ -40,7 +40,7 @@ extension OAuth2Client {
 
         /// Waits until the user has signed in, asking the server as often as it allows. Cancel the task to stop.
         ///
-        /// After a transient failure it goes on, more slowly.
+        /// After a failure that `.retry` would try again it goes on, more slowly. After another, you may call it again.
         ///
         /// - Parameters:
         ///   - account: A lasting name for the user, if you know one already.

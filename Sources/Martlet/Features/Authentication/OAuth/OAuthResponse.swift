@@ -73,18 +73,15 @@ struct OAuthResponse {
     private var failure: ServiceError {
         let status = response.statusCode
         let reason = Self.refusal(error: errorCode, description: fields["error_description"].string, masking: secrets)
-        let isKnownRefusal = errorCode.map { $0.begins(with: "invalid_") || Self.refusals.contains($0) } ?? false
+        let code = errorCode?.lowercased() ?? ""
+        let isKnownRefusal = code.begins(with: "invalid_") || Self.refusals.contains(code)
         if isKnownRefusal, status < 500, !response.isTransientFailure {
             return ServiceError(.authentication, "The authorization server refused: \(reason)", response: response)
         }
-        // For a failed status, the error's `description` adds the server's reason. It does not know every secret.
-        var masked = response
-        if let text = try? response.text(), secrets.contains(where: text.contains) {
-            masked.data = Data(Redaction.masking(secrets, in: text).utf8)
-        }
+        // For a failed status, the error's `description` already adds the server's reason.
         let detail = response.isSuccess ? ": " + reason : ""
         return ServiceError(
-            .status, "The authorization server answered with status \(status)\(detail)", response: masked)
+            .status, "The authorization server answered with status \(status)\(detail)", response: response)
     }
 
     /// The fields of a form under any content type; `null` for other text, such as HTML with a query in it.
