@@ -99,6 +99,33 @@ import Testing
         #expect(routes.requests.count == 10)
     }
 
+    @Test func aServerMayTakeEachNonceOnceAndNotCallItStale() async throws {
+        var (routes, service) = try connect()
+        service.middleware.append(.retry(clock: InstantClock()))
+        let failures = Log<Void>()
+        routes.on(.GET, "/**") { request in
+            guard Self.answer(request)["nc"] == "00000001" else { return Self.challenge(UUID().uuidString) }
+            guard failures.all.isEmpty else {
+                return request.url.query == nil ? .redirect(to: "/?again") : .status(200).delayed(by: .milliseconds(5))
+            }
+            failures.add(())
+            return .status(503)
+        }
+        _ = try await service.GET().value
+        for task in (0..<20).map({ _ in
+            service.GET("/?a", options: [.ShareTransfer(true), .CachePolicy(.reloadIgnoringLocalCacheData)])
+        }) {
+            _ = try await task.value
+        }
+    }
+
+    @Test func aStreamThatWasRefusedSaysToTryAgain() async throws {
+        let (routes, service) = try connect()
+        routes.on(.HEAD, "/", reply: .status(404))
+        await expectFailure(.status, "next try") { try await service.PUT(options: [.BodyStream(pieces("a"))]).value }
+        #expect(try await service.PUT(options: [.BodyStream(pieces("a"))]).value.statusCode == 200)
+    }
+
     @Test func manyAtOnceNeverRepeatACount() async throws {
         let (routes, service) = try connect()
         for task in (0..<200).map({ service.GET("/\($0 % 50)", options: [.ShareTransfer(true)]) }) {

@@ -40,23 +40,30 @@ private final class Digest: Sendable {
         var request = original
         let trail = request.keepRedirectTrail()
         var challenge: DigestChallenge? = try await challengeInAdvance(for: request, next: next)
-        var answeredPaths: [String] = []
+        var answers = 0
         while true {
-            request.authorize(with: credential(answering: challenge))
+            let lastCount = Locked<UInt32?>(nil)
+            request.authorize(with: credential(answering: challenge, noting: lastCount))
             let response = try await next.send(request)
             guard request.isChallenged(by: response) else {
                 remember(challenge, acceptedBy: response)
                 return response
             }
-            guard let new = try Self.challenge(in: response, to: request) else { return response }
-            let isRefused = answeredPaths.last == response.url.path && !new.isStale
-            guard !isRefused, answeredPaths.count < Self.maxAnswers, request.body?.isSpent != true else {
-                // A body stream's next try needs the new nonce. A wrong password must not be tried twice a call.
-                state.withLock { $0.accepted[new.origin] = isRefused ? nil : new }
+            guard let new = DigestChallenge(response) else {
+                return try Self.failure(response, to: request, ", and offers no Digest challenge with MD5 or SHA-256")
+            }
+            if let challenge, new.refuses(answerTo: challenge, count: lastCount.current) || answers == Self.maxAnswers {
+                // With no nonce, the next call tries a wrong password only once.
+                state.withLock { $0.accepted[new.origin] = nil }
                 return response
             }
+            guard request.body?.isSpent != true else {
+                state.withLock { $0.accepted[new.origin] = new }
+                let cause = ", and a body stream cannot be sent again. Your next try will answer its Digest challenge"
+                return try Self.failure(response, to: request, cause)
+            }
             challenge = new
-            answeredPaths.append(response.url.path)
+            answers += 1
             // It must not join a transfer that went out with no answer.
             request.sharesTransfer = false
             trail.resumeAtLastHop()
@@ -73,22 +80,23 @@ private final class Digest: Sendable {
         return request.isChallenged(by: response) ? DigestChallenge(response) : nil
     }
 
-    /// Nil if the 401 should be the response. If it would be an error anyway, this throws one that says why.
-    private static func challenge(in response: Response, to request: Request) throws -> DigestChallenge? {
-        if let challenge = DigestChallenge(response) { return challenge }
-        guard request.acceptsStatus?(response.statusCode) != true else { return nil }
-        let message = "The server answered with status 401, and offers no Digest challenge with MD5 or SHA-256"
-        throw ServiceError(.status, message, response: response)
+    /// Returns a 401 that the caller accepts. Otherwise it would be an error anyway, so this throws one that says why.
+    private static func failure(_ response: Response, to request: Request, _ cause: String) throws -> Response {
+        guard request.acceptsStatus?(response.statusCode) != true else { return response }
+        throw ServiceError(.status, "The server answered with status 401\(cause)", response: response)
     }
 
     /// The account includes the password, so that a wrong one finds nothing in the cache. It is stored only hashed.
-    private func credential(answering fresh: DigestChallenge?) -> Request.Credential {
+    private func credential(answering fresh: DigestChallenge?, noting lastCount: Locked<UInt32?>) -> Request.Credential
+    {
         Request.Credential(account: "digest:\(user.percentEncoded):\(password)") { [self] request in
             let origin = request.origin
             guard let challenge = fresh?.origin == origin ? fresh : state.withLock({ $0.accepted[origin] }) else {
                 return
             }
-            try challenge.sign(&request, user: user, password: password, use: countUse(of: challenge.nonce))
+            let use = countUse(of: challenge.nonce)
+            lastCount.withLock { $0 = use.count }
+            try challenge.sign(&request, user: user, password: password, use: use)
         }
     }
 

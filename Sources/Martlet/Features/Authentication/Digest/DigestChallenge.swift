@@ -42,8 +42,14 @@ struct DigestChallenge: Sendable {
         realm = parameters["realm"] ?? ""
     }
 
-    /// Whether the last answer had the right password, and only its nonce was too old.
-    var isStale: Bool { parameters["stale"]?.lowercased() == "true" }
+    /// Whether this, in reply to the `count`th use of a challenge, says that the password is wrong.
+    ///
+    /// Not every server says `stale=true` of a nonce that it takes only once, so after a later use a new nonce is
+    /// worth answering.
+    func refuses(answerTo answered: DigestChallenge, count: UInt32?) -> Bool {
+        guard parameters["stale"]?.lowercased() != "true" else { return false }
+        return (count ?? 1) == 1 || (nonce, realm) == (answered.nonce, answered.realm)
+    }
 
     /// Gives the request its `Authorization` (§3.4).
     func sign(_ request: inout Request, user: String, password: String, use: Use) throws {
