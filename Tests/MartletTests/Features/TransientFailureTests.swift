@@ -46,6 +46,8 @@ import Testing
         ["Retry-After": "Tue, 14 Nov 2023 22:13:50 GMT"], ["Retry-After": "30s"],
         ["retry-after-ms": "30000", "Retry-After": "31"], ["x-ms-retry-after-ms": "30000"],
         ["retry-after-ms": "soon", "Retry-After": "30", "RateLimit": "remaining=0, reset=50"],
+        ["Retry-After": "30, 30"], ["X-RateLimit-Remaining": "9, 0;w=60", "X-RateLimit-Reset": "1419704, 30"],
+        ["X-RateLimit-Reset": "2023-11-14T22:14Z", "Date": "Tue, 14 Nov 2023 22:13:30 GMT"],
         ["RateLimit": #""default";r=0;t=30"#], ["RateLimit": "limit=100, remaining=0, reset=30"],
         ["RateLimit": #""day";r=9;t=9000, "a,b";r=0;t=5"#, "RateLimit": #""minute"; r=0; t=30; pk=:YQ==:"#],
         ["x-ratelimit-reset-requests": "30s"], ["X-RateLimit-Reset": "2023-11-14T23:13:50.000+01:00"],
@@ -66,7 +68,7 @@ import Testing
         feature: Feature, said: Request.Headers
     ) async {
         var headers = said
-        headers["Date"] = Self.date
+        headers["Date"] = said["Date"] ?? Self.date
         #expect(await waits(of: feature, after: .status(429, headers: headers)) == [.seconds(30)])
     }
 

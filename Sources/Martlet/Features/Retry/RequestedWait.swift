@@ -40,7 +40,7 @@ private struct WaitHeaders {
     }
 
     var retryAfter: Double? {
-        ["retry-after-ms", "x-ms-retry-after-ms", "retry-after"].lazy.compactMap(seconds(inField:)).first
+        ["retry-after-ms", "x-ms-retry-after-ms", "retry-after"].flatMap(times(inField:)).compactMap { $0 }.first
     }
 
     /// When the last of the spent quotas is reset. Many servers send a reset with every response, so one that does
@@ -66,22 +66,29 @@ private struct WaitHeaders {
             $0.contains("-reset") && ($0.contains("ratelimit") || $0.contains("rate-limit"))
         }
         // Discord sends both a time and a span, and only the span needs no clock.
-        return names.filter { values[$0 + "-after"] == nil }.map { name in
+        return names.filter { values[$0 + "-after"] == nil }.flatMap { name -> [Quota] in
             let partner = name.replacingOccurrences(
                 of: "-reset(-after)?(-ms)?", with: "-remaining", options: .regularExpression)
-            return (values[partner], seconds(inField: name))
+            let remaining = values[partner]?.listItems().map { $0.cut(at: ";").head } ?? []
+            return times(inField: name).enumerated().map { (remaining.dropFirst($0).first, $1) }
         }
     }
 
-    private func seconds(inField name: String) -> Double? {
-        guard let text = values[name] else { return nil }
-        let date: Date? = Request.Headers([name: text]).date(for: name)
-        if name.hasSuffix("-ms"), let milliseconds = Self.number(text) { return seconds(milliseconds / 1000) }
-        return date?.timeIntervalSince(now) ?? seconds(in: text)
+    /// A field may list a time for each of several quotas.
+    private func times(inField name: String) -> [Double?] {
+        guard let text = values[name] else { return [] }
+        if let date = Request.Headers([name: text]).date(for: name) { return [date.timeIntervalSince(now)] }
+        return text.listItems().map { item in
+            name.hasSuffix("-ms")
+                ? Self.number(item).map { seconds($0 / 1000) } ?? seconds(in: item) : seconds(in: item)
+        }
     }
 
     private func seconds(in text: String) -> Double? {
-        Self.number(text).map(seconds) ?? Date(rfc3339: text)?.timeIntervalSince(now) ?? Self.span(text)
+        if let seconds = Self.number(text).map(seconds) ?? Self.span(text) { return seconds }
+        // Jira leaves out the seconds.
+        let full = text.replacingOccurrences(of: #"(T\d\d:\d\d)Z"#, with: "$1:00Z", options: .regularExpression)
+        return Date(rfc3339: full)?.timeIntervalSince(now)
     }
 
     private func seconds(_ number: Double) -> Double {
