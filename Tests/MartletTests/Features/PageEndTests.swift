@@ -109,12 +109,16 @@ import Testing
         }
     }
 
-    @Test func aRepeatedPageEndsACountedList() async {
+    @Test func aRepeatedPageEndsTheList() async {
         let echoes: [Reply] = (2...4).map { .json(["items": [3], "page": JSON($0)]) }
         let results = [
             await read(page(1, 2), page(3), by: Self.numbered),
             await read(page(1, 2), page(3), by: .offset("skip", count: PagingKindTests.count)),
             await read(page(1, 2), page(3), page(1, 2), by: Self.numbered),
+            await read(
+                page(1, 2, link: "<2>; rel=next"), page(3, link: "<3>; rel=next"), page(3, link: "<4>; rel=next"),
+                page(3, link: "<5>; rel=next")),
+            await read(page(1, 2, link: "<2>; rel=next"), page(3, link: "<3>; rel=next"), page(link: "<3>; rel=next")),
             await read(page(1, 2), echoes[0], echoes[1], echoes[2], by: Self.numbered),
         ]
         for result in results {
@@ -126,6 +130,11 @@ import Testing
     @Test func twoPagesMayBeEqual() async {
         #expect(await read(page(0), page(0), page(1), page(1), page(), by: Self.numbered).items == [0, 0, 1, 1])
         #expect(await read(page(0, link: "</2>; rel=next"), page(0)).items == [0, 0])
+    }
+
+    @Test func emptyPagesMayLeadOn() async {
+        let empty = (2...5).map { page(link: "<\($0)>; rel=next") }
+        #expect(await read(empty[0], empty[1], empty[2], empty[3], page(1)).items == [1])
     }
 
     @Test func aLoopFailsBeforeAnItemComesTwice() async {

@@ -40,14 +40,7 @@ extension WebService {
         -> ServiceSequence<Response>
     {
         sequence { service in
-            ServiceSequence {
-                let fetcher = PageFetcher(service: service, firstRequest: first)
-                return switch paging.kind {
-                case .link(let read): LinkedPager(fetcher, readLink: read).next
-                case .cursor(let parameter, let read): LinkedPager(fetcher, parameter: parameter, readCursor: read).next
-                case .counted(let counter): CountedPager(fetcher, counter: counter).next
-                }
-            }
+            ServiceSequence { Pager(PageFetcher(service: service, firstRequest: first), paging: paging).next }
         }
     }
 }
@@ -60,7 +53,7 @@ extension ServiceSequence where Element == Response {
         -> ServiceSequence<Item>
     {
         expanding { page in
-            page.context[PageFetcher.ItemKeys.self]?.keys.withLock { $0 = keys }
+            page.context[Page.ItemKeys.self]?.keys.withLock { $0 = keys }
             guard try page.hasArray(at: keys) else { return [] }
             // `type` may be a subclass of `Item`, and opening it as an existential gives an array of that.
             func list<Exact: Decodable>(of _: Exact.Type) throws -> [Item] {

@@ -1,7 +1,8 @@
 import Foundation
 
-/// One pass over pages that each name the next, by a link or a cursor.
-struct LinkedPager {
+/// Pages that each name the next, by a link or a cursor.
+struct LinkedPages: PageSource {
+    let pageName: String
     private let fetcher: PageFetcher
     /// Throws if the first request is one that no later request could be made from.
     private let checkFirst: (Request) throws -> Void
@@ -9,6 +10,7 @@ struct LinkedPager {
 
     init(_ fetcher: PageFetcher, readLink: @escaping (Response) throws -> String?) {
         self.fetcher = fetcher
+        pageName = "its own links"
         checkFirst = { _ in }
         stepAfter = { page in
             guard let link = try page.reading(by: readLink) else { return nil }
@@ -25,6 +27,7 @@ struct LinkedPager {
 
     init(_ fetcher: PageFetcher, parameter: PageParameter, readCursor: @escaping (Response) throws -> JSON) {
         self.fetcher = fetcher
+        pageName = parameter.quotedName
         checkFirst = { _ = try parameter.value(in: $0) }
         stepAfter = { page in
             let cursor = try page.reading(by: readCursor)
@@ -34,18 +37,18 @@ struct LinkedPager {
         }
     }
 
-    func next() async throws -> Response? {
+    func next() async throws -> Page? {
         guard let previous = fetcher.last else {
             let request = try fetcher.firstRequest()
             try checkFirst(request)
-            return try await fetcher.fetch((request, nil)).response
+            return try await fetcher.fetch((request, nil))
         }
         guard let step = try stepAfter(previous.response) else { return nil }
-        let page = try await fetcher.fetch(step)
-        // A repeated page that leads in a circle fails now, before its items are given twice.
-        if fetcher.isRepeat(page, after: previous), let following = try stepAfter(page.response) {
-            try fetcher.checkNoCircle(at: following)
-        }
-        return page.response
+        // Solr and CloudWatch end a list with an empty page that names itself as the next.
+        if fetcher.isLast(step), previous.items?.isEmpty == true { return nil }
+        return try await fetcher.fetch(step)
     }
+
+    /// Any number of empty pages may be equal, and lead on.
+    func isKnownToHaveItems(_ page: Page) -> Bool { page.isReadForItems && page.items?.isEmpty == false }
 }

@@ -1,41 +1,25 @@
-/// One pass over pages that are asked for by number or by offset.
-final class CountedPager {
+/// Pages that are asked for by number or by offset.
+final class CountedPages: PageSource {
     private let fetcher: PageFetcher
     private let counter: Paging.Counter
     /// The number of the next page or item; nil before the first page, and after the last.
     private var position: Int?
     /// A first page that was counted as empty. It is checked once its reader has said where the items are.
     private var emptyFirstPage: Page?
-    /// A page that was fetched to see whether the one before it was a repeat.
-    private var pageAhead: Page?
-    /// Whether two pages have differed, which shows that the server reads the number.
-    private var isNumberHeeded = false
 
     init(_ fetcher: PageFetcher, counter: Paging.Counter) {
         self.fetcher = fetcher
         self.counter = counter
     }
 
-    func next() async throws -> Response? {
-        if let page = emptyFirstPage.taken() { try Self.checkIsEmpty(page) }
-        if let page = pageAhead.taken() { return page.response }
-        let previous: Page? = fetcher.last
-        guard let page = try await fetchPage() else { return nil }
-        guard let previous else { return page.response }
-        if fetcher.isRepeat(page, after: previous) {
-            // Two pages may happen to be equal. A third shows a server that repeats itself past the end of the list.
-            pageAhead = try await fetchPage()
-            if pageAhead?.hasSameItems(as: page) == true {
-                guard isNumberHeeded else { throw numberIgnored(in: page.response) }
-                return nil
-            }
-        }
-        isNumberHeeded = true
-        return page.response
-    }
+    var pageName: String { counter.parameter.quotedName }
 
-    /// Nil at the end of the list. The first page is given even if it is empty.
-    private func fetchPage() async throws -> Page? {
+    /// A later page with no items ends the list, and is not given.
+    func isKnownToHaveItems(_ page: Page) -> Bool { true }
+
+    /// The first page is given even if it is empty.
+    func next() async throws -> Page? {
+        if let page = emptyFirstPage.taken() { try Self.checkIsEmpty(page) }
         let previous: Page? = fetcher.last
         guard previous == nil || position != nil else { return nil }
         let request = try fetcher.firstRequest()
@@ -72,11 +56,6 @@ final class CountedPager {
                 .about(request)
         }
         return number
-    }
-
-    private func numberIgnored(in page: Response) -> ServiceError {
-        let message = "The pages run in a loop: the server seems to ignore \(counter.parameter.quotedName)"
-        return ServiceError(.tooManyRedirects, message, response: page).about(page.request)
     }
 
     private static func checkIsEmpty(_ page: Page) throws {
