@@ -87,8 +87,8 @@ private struct WaitHeaders {
     private func seconds(in text: String) -> Double? {
         if let seconds = Self.number(text).map(seconds) ?? Self.span(text) { return seconds }
         // Jira leaves out the seconds.
-        let full = text.replacingOccurrences(of: #"(T\d\d:\d\d)Z"#, with: "$1:00Z", options: .regularExpression)
-        return Date(rfc3339: full)?.timeIntervalSince(now)
+        let date = Date(rfc3339: text) ?? (text.hasSuffix("Z") ? Date(rfc3339: text.dropLast() + ":00Z") : nil)
+        return date?.timeIntervalSince(now)
     }
 
     private func seconds(_ number: Double) -> Double {
