@@ -11,7 +11,8 @@ final class PageFetcher {
 
         init(_ step: Step) {
             url = step.request.url.absoluteString.cut(at: "#").head
-            valueInBody = step.valueInBody
+            // Otherwise a cursor that is an object or an array would keep its whole page in memory.
+            valueInBody = step.valueInBody?.detached()
         }
     }
 
