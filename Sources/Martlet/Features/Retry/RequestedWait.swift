@@ -77,6 +77,7 @@ private struct WaitHeaders {
     /// A field may list a time for each of several quotas.
     private func times(inField name: String) -> [Double?] {
         guard let text = values[name] else { return [] }
+        // Not `headers.date(for:)`, which would search all the fields again for each of them.
         if let date = Request.Headers([name: text]).date(for: name) { return [date.timeIntervalSince(now)] }
         return text.listItems().map { item in
             name.hasSuffix("-ms")

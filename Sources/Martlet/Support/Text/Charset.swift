@@ -104,8 +104,11 @@ enum Charset {
     private static func name(for label: String, of data: Data) -> String {
         let key: String = key(label)
         if key == "utf16" { return wideEncoding(of: data) == "utf16le" ? "UTF-16LE" : "UTF-16BE" }
-        // Both of these extend ASCII, and reading UTF-8 as Windows-1252 would garble it with no error.
-        if let name = names[key] { return name != ascii ? name : isUTF8(data) ? utf8 : "windows-1252" }
+        if let name = names[key] {
+            guard name == ascii else { return name }
+            // Both of these extend ASCII, and reading UTF-8 as Windows-1252 would garble it with no error.
+            return isUTF8(data) ? utf8 : "windows-1252"
+        }
         if let family = families.first(where: { key.begins(with: $0.label) }),
             let number = Int(key.dropFirst(family.label.count)),
             SystemCharset.decode(Data(), from: family.name + String(number)) != nil

@@ -126,7 +126,7 @@ struct DigestChallenge: Sendable {
     private static func bytes(_ text: String) -> String { String(latin1: text.utf8) }
 
     private static func quoted(_ name: String, _ value: String) -> String {
-        let escaped = value.pieces(separatedBy: "\\").joined(separator: "\\\\").pieces(separatedBy: "\"")
-        return "\(name)=\"\(escaped.joined(separator: "\\\""))\""
+        let escaped = value.replacingOccurrences(of: #"\"#, with: #"\\"#).replacingOccurrences(of: "\"", with: #"\""#)
+        return #"\#(name)="\#(escaped)""#
     }
 }

@@ -81,10 +81,8 @@ extension OAuth2Client {
             switch answer.errorCode {
             case "authorization_pending": break
             case "slow_down":
-                let asked: [Duration?] = [
-                    interval + Self.step, answer.duration("interval"), answer.response.requestedWait,
-                ]
-                interval = asked.compactMap { $0 }.reduce(interval, max)
+                let asked = max(answer.duration("interval") ?? .zero, answer.response.requestedWait ?? .zero)
+                interval = max(interval + Self.step, asked)
             default: return try answer.token()
             }
             return nil
