@@ -4,40 +4,65 @@ private struct Echo: Transport {
     func send(_ request: Request) -> Response { Response(url: request.url) }
 }
 
-private func compareCoders<Model: Codable>(
-    _ title: String, _ model: Model, times: Int = 1, snakeCase: Bool = false, option: (Model) -> Request.Option
-) async throws {
-    let (decoder, encoder) = (Documents.decoder(snakeCase: snakeCase), Documents.encoder(snakeCase: snakeCase))
-    let data = try encoder.encode(model)
-    var service = WebService(baseURLString: "https://brew.example")
-    service.coding = snakeCase ? .snakeCase : .standard
-    var response = Response(headers: ["Content-Type": "application/json"], url: service.baseURL!, data: data)
-    response.coding = service.coding
-    try check(encoder.encode(response.decode(Model.self)) == data)
-    func repeated(_ name: String, _ work: @escaping () throws -> Void) -> Contender {
-        .here(name) { for _ in 0..<times { try work() } }
-    }
-    try await compare(
-        "\(title), \(data.count) bytes, to a model", per: times, rounds: 15,
-        [
-            repeated("JSONDecoder") { _ = try decoder.decode(Model.self, from: data) },
-            repeated("Martlet") { _ = try response.decode(Model.self) },
-        ])
-    try await withoutActuallyEscaping(option) { option in
+/// The coding of one document, each way, by Martlet and by Foundation.
+struct CodingWork {
+    let byteCount: Int
+    let decode: () throws -> Void
+    let encode: () throws -> Void
+    let decodeByFoundation: () throws -> Void
+    let encodeByFoundation: () throws -> Void
+
+    init<Model: Codable>(_ model: Model, snakeCase: Bool = false, option: @escaping (Model) -> Request.Option) throws {
+        let (decoder, encoder) = (Documents.decoder(snakeCase: snakeCase), Documents.encoder(snakeCase: snakeCase))
+        let data = try encoder.encode(model)
+        var service = WebService(baseURLString: "https://brew.example")
+        service.coding = snakeCase ? .snakeCase : .standard
+        var response = Response(headers: ["Content-Type": "application/json"], url: service.baseURL!, data: data)
+        response.coding = service.coding
         func body() throws -> Data? { try service.makeRequest(.POST, options: [option(model)]).body?.data() }
-        try check(body() == data)
-        try await compare(
-            "The model to a request", per: times, rounds: 15,
-            [repeated("JSONEncoder") { _ = try encoder.encode(model) }, repeated("Martlet") { _ = try body() }])
+        try check(encoder.encode(response.decode(Model.self)) == data && body() == data)
+        byteCount = data.count
+        decode = { _ = try response.decode(Model.self) }
+        encode = { _ = try body() }
+        decodeByFoundation = { _ = try decoder.decode(Model.self, from: data) }
+        encodeByFoundation = { _ = try encoder.encode(model) }
     }
 }
 
+struct Shape {
+    let name: String
+    let title: String
+    /// How many of these documents make about a megabyte.
+    var times = 1
+    let work: @Sendable () throws -> CodingWork
+
+    static let all = [
+        Shape(name: "small", title: "A small object", times: 1000) { try CodingWork(Documents.small) { .BodyJSON($0) } },
+        Shape(name: "records", title: "Records with dates") { try CodingWork(Documents.records) { .BodyJSON($0) } },
+        Shape(name: "snake", title: "The same in snake_case") {
+            try CodingWork(Documents.records, snakeCase: true) { .BodyJSON($0) }
+        },
+        Shape(name: "feed", title: "A feed with optional keys") { try CodingWork(Documents.feed) { .BodyJSON($0) } },
+        Shape(name: "text", title: "Text with escapes and other scripts") {
+            try CodingWork(Documents.text) { .BodyJSON($0) }
+        },
+        Shape(name: "doubles", title: "Arrays of doubles") { try CodingWork(Documents.numbers) { .BodyJSON($0) } },
+    ]
+}
+
 func codingBenchmarks() async throws {
-    try await compareCoders("A small object", Documents.small, times: 500) { .BodyJSON($0) }
-    try await compareCoders("Records with dates", Documents.records) { .BodyJSON($0) }
-    try await compareCoders("The same in snake_case", Documents.records, snakeCase: true) { .BodyJSON($0) }
-    try await compareCoders("Text with escapes and other scripts", Documents.text) { .BodyJSON($0) }
-    try await compareCoders("Arrays of doubles", Documents.numbers) { .BodyJSON($0) }
+    for shape in Shape.all {
+        let work = try shape.work()
+        func repeated(_ name: String, _ work: @escaping () throws -> Void) -> Contender {
+            .here(name) { for _ in 0..<shape.times { try work() } }
+        }
+        try await compare(
+            "\(shape.title), \(work.byteCount) bytes, to a model", per: shape.times, rounds: 15,
+            [repeated("JSONDecoder", work.decodeByFoundation), repeated("Martlet", work.decode)])
+        try await compare(
+            "The model to a request", per: shape.times, rounds: 15,
+            [repeated("JSONEncoder", work.encodeByFoundation), repeated("Martlet", work.encode)])
+    }
 
     let data = try Documents.encoder().encode(Documents.records)
     try await compare(

@@ -50,12 +50,13 @@ struct Message: Codable {
     }
 }
 
-/// Generated documents of four shapes.
+/// Generated documents of five shapes.
 enum Documents {
     static let small = Page(
         totalCount: 3, nextCursor: String(repeating: "c", count: 100), items: (1...3).map(Record.init))
     static let records = (0..<3600).map(Record.init)
     static let text = (0..<950).map(Message.init)
+    static let feed = (1...700).map(Post.init)
     static let numbers = (0..<2600).map { row in (0..<20).map { sin(Double(row * 20 + $0)) * 180 } }
 
     /// Foundation's coders, with its own strategy for the dates that Martlet reads and writes by default.

@@ -3,8 +3,8 @@ import Martlet
 /// Whole requests with models, against `URLSession` with Foundation's coders.
 func modelBenchmarks() async throws {
     try Documents.encoder().encode(Documents.records).write(to: Nginx.file("www/records.json"))
-    try Documents.encoder().encode(Documents.small).write(to: Nginx.file("www/page.json"))
     let (service, base) = (WebService(baseURLString: Nginx.plain), URL(string: Nginx.plain)!)
+    let byHandlers = try fetchPageByHandlers(service)
     @Sendable func fetch<Model: Decodable & SendableMetatype>(_ type: Model.Type, _ url: URL) async throws -> Model {
         try Documents.decoder().decode(type, from: await URLSession.shared.data(from: url).0)
     }
@@ -30,14 +30,7 @@ func modelBenchmarks() async throws {
             contender("Martlet, by await", 1920, inFlight: 64) {
                 try check(await service.GET("/page.json").value.decode(Page.self).totalCount == 3)
             },
-            contender("Martlet, by handlers", 1920, inFlight: 64) {
-                let count = try await withCheckedThrowingContinuation { continuation in
-                    service.GET("/page.json")
-                        .responseJSON { (page: Page) in continuation.resume(returning: page.totalCount) }
-                        .responseError { continuation.resume(throwing: $0) }
-                }
-                try check(count == 3)
-            },
+            contender("Martlet, by handlers", 1920, inFlight: 64, byHandlers),
         ])
     let target = base.appendingPathComponent("method")
     try await compare(
@@ -52,6 +45,19 @@ func modelBenchmarks() async throws {
             },
             contender("Martlet", 1000, postPage(service)),
         ])
+}
+
+/// Has nginx serve the page first.
+func fetchPageByHandlers(_ service: WebService) throws -> Work {
+    try Documents.encoder().encode(Documents.small).write(to: Nginx.file("www/page.json"))
+    return {
+        let count = try await withCheckedThrowingContinuation { continuation in
+            service.GET("/page.json")
+                .responseJSON { (page: Page) in continuation.resume(returning: page.totalCount) }
+                .responseError { continuation.resume(throwing: $0) }
+        }
+        try check(count == 3)
+    }
 }
 
 func postPage(_ service: WebService, _ path: String = "/method") -> Work {

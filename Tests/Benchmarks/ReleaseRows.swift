@@ -1,7 +1,7 @@
 #if os(Linux)
     import Martlet
 
-    let releaseRows: [ReleaseRow] = requestRows + trustRows + transferRows + socketRows + delayedRows
+    let releaseRows: [ReleaseRow] = codingRows + requestRows + trustRows + transferRows + socketRows + delayedRows
 
     /// A service whose first connection is open, and speaks the protocol that its row names.
     private func connected(to base: String) async throws -> WebService {
@@ -11,11 +11,24 @@
         return service
     }
 
+    // MARK: Coding
+
+    private let codingRows: [ReleaseRow] = Shape.all.flatMap { shape in
+        ["decode", "encode"].map { way in
+            let count = 10 * shape.times
+            return ReleaseRow(child: "\(way)-\(shape.name)", title: "\(shape.title), \(way)d", count: count, rounds: 21) {
+                let work = try way == "decode" ? shape.work().decode : shape.work().encode
+                for _ in 0..<2 * shape.times { try work() }
+                return try await measure { for _ in 0..<count { try work() } }
+            }
+        }
+    }
+
     // MARK: Small requests
 
     /// The same work over each protocol. nginx ends a connection after 1,000 requests, so the cost includes a few more.
     private func requests(
-        _ child: String, _ title: String, inFlight: Int, _ work: @escaping @Sendable (WebService) -> Work
+        _ child: String, _ title: String, inFlight: Int, _ work: @escaping @Sendable (WebService) throws -> Work
     ) -> [ReleaseRow] {
         let (count, pace) = inFlight == 1 ? (3200, "one at a time") : (6400, "\(inFlight) in flight")
         return [("h1", "HTTP/1.1", Nginx.plain), ("h2", "TLS and HTTP/2", Nginx.tls)].map { suffix, name, base in
@@ -38,6 +51,7 @@
             requests("get-1", "1 KB GET", inFlight: 1) { get1K($0) },
             requests("headers", "1 KB GET with 30 response headers", inFlight: 64) { getWithHeaders($0) },
             requests("post", "1 KB JSON POST", inFlight: 64) { postPage($0, "/posted") },
+            requests("model", "1 KB fetched to a model by handlers", inFlight: 64) { try fetchPageByHandlers($0) },
             [
                 ReleaseRow(child: "idle", title: "1 KB GET beside 1,000 idle streams", count: 3200) {
                     try await costOfGETs(3200, besideIdleStreams: 1000)
