@@ -6,7 +6,7 @@ extension JSON {
     public subscript(key: String) -> JSON {
         get {
             if case .tape(let tape, let index) = representation, tape.tokens[index].kind == .object {
-                return tape.member(key, of: index, lastWins: true).map { JSON(tape, at: $0) } ?? .null
+                return tape.lastMember(key, of: index).map { JSON(tape, at: $0) } ?? .null
             }
             guard case .object(let object) = storage else { return .null }
             return object[key] ?? .null

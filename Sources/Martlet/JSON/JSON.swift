@@ -90,7 +90,7 @@ public struct JSON: Sendable {
     /// The nearest `Double` to a number, if that is finite.
     public var double: Double? {
         guard let text = numberText, !isNonFiniteNumber else { return nil }
-        let short = JSONText.reading(text) { ShortNumber(at: 0, in: $0) }
+        let short = PaddedText.reading(text) { ShortNumber(at: 0, in: $0) }
         guard let value = short?.real() ?? Double(text), value.isFinite else { return nil }
         return value
     }

@@ -45,11 +45,11 @@ extension JSONCoding {
     func write(_ model: some Encodable, at path: () -> [PathStep], isForForm: Bool) throws -> Data {
         do {
             if let rules = fixedEncodingRules {
-                return try EncodingTree(rules: rules, isForForm: isForForm).encode(model)
+                return try EncodingState(rules: rules, isForForm: isForForm).encode(model)
             }
             let foundation = makeEncoder()
             if let rules = EncodingRules(foundation) {
-                return try EncodingTree(rules: rules, isForForm: isForForm).encode(model)
+                return try EncodingState(rules: rules, isForForm: isForForm).encode(model)
             }
             return try JSONWriter.write(JSON.parse(foundation.encode(model)), pretty: false, strict: true)
         } catch {

@@ -27,6 +27,6 @@ struct PathKey: CodingKey {
     }
 }
 
-/// Casts a value to the generic type that it is known to have.
+/// Gives a value another name for its own type, where `as!` would call the runtime.
 @inline(__always)
-func forceCast<Known, Generic>(_ value: Known) -> Generic { value as! Generic }
+func forceCast<Known, Generic>(_ value: Known) -> Generic { unsafeBitCast(value, to: Generic.self) }

@@ -13,36 +13,40 @@ enum SnakeCase {
         return key[..<first.startIndex] + middle + key[last.endIndex...]
     }
 
-    /// Converts an ASCII key, and writes it at the same offset in a copy of the text. Returns the new length, which is
-    /// never greater than the old.
+    /// Converts an ASCII key into `output`, and returns the new length, which is never greater than the old.
     @inline(__always)
-    static func decode(_ range: Range<Int>, of text: JSONText, into copy: JSONText) -> Int {
-        let underscore = UInt8(ascii: "_")
-        guard text.contains(underscore, in: range) else { return range.count }
-        var end = range.lowerBound
-        var previous = underscore
+    static func decode(_ key: JSONText, into output: JSONText) -> Int {
+        var (read, written) = (0, 0)
+        var isLaterWord = false
         // The fast path handles lower-case words that may end in digits. Any other key goes to `decodeSlowly`.
-        for index in range {
-            let byte: UInt8 = text[index]
-            defer { previous = byte }
-            if byte.isLowercase, !previous.isDigit {
-                let startsLaterWord = previous == underscore && index > range.lowerBound
-                copy[end] = startsLaterWord ? byte &- UInt8(ascii: "a") &+ UInt8(ascii: "A") : byte
-                end &+= 1
-            } else if byte.isDigit {
-                copy[end] = byte
-                end &+= 1
-            } else if byte != underscore || previous == underscore || index == range.upperBound - 1 {
-                return decodeSlowly(range, of: text, into: copy)
-            }
+        while true {
+            let start = written
+            while key[read].isLowercase { copyByte() }
+            if isLaterWord, written > start { output[start] &-= UInt8(ascii: "a") - UInt8(ascii: "A") }
+            while key[read].isDigit { copyByte() }
+            guard written > start else { break }
+            if read == key.count { return written }
+            guard key[read] == UInt8(ascii: "_") else { break }
+            read &+= 1
+            isLaterWord = true
         }
-        return end - range.lowerBound
+        return decodeSlowly(key, into: output)
+
+        @inline(__always)
+        func copyByte() {
+            output[written] = key[read]
+            read &+= 1
+            written &+= 1
+        }
     }
 
-    private static func decodeSlowly(_ range: Range<Int>, of text: JSONText, into copy: JSONText) -> Int {
-        let converted = decode(text.string(in: range)).utf8
-        for (index, byte) in zip(range, converted) { copy[index] = byte }
-        return min(converted.count, range.count)
+    /// `output` starts as a copy of the key, which the fast path has not changed if there is no underscore.
+    @inline(never)
+    private static func decodeSlowly(_ key: JSONText, into output: JSONText) -> Int {
+        guard key.bytes.position(of: "_") != nil else { return key.count }
+        let converted = decode(key.string(in: 0..<key.count, isASCII: true)).utf8
+        for (index, byte) in converted.enumerated() { output[index] = byte }
+        return min(converted.count, key.count)
     }
 
     /// `userID` becomes `user_id`, and `myURLProperty` becomes `my_url_property`.
@@ -65,19 +69,39 @@ enum SnakeCase {
         return String(result).lowercased()
     }
 
+    /// Converts a key that `isPlainCamelCase`, and returns where it ends in `output`; nil for any other key.
+    @inline(__always)
+    static func encode(plain key: JSONText, into output: JSONText, at start: Int) -> Int? {
+        var end = start
+        for index in 0..<key.count {
+            if !key[index].isLowercase {
+                guard key[index].isLetter, key[index &- 1].isLowercase else { return nil }
+                output[end] = UInt8(ascii: "_")
+                end &+= 1
+            }
+            output[end] = key[index].lowercased
+            end &+= 1
+        }
+        return end
+    }
+
     /// What a name becomes once it has been written and read: `userId` for `userID`.
     static func roundTrip(_ name: String) -> String { decode(encode(name)) }
 
     /// Whether a name has only letters, and each capital follows a small one. It then reads back as it is.
-    static func isPlainCamelCase(_ name: String) -> Bool {
-        name.withBytes { bytes in
-            var followsLowercase = false
-            for byte in bytes {
-                guard byte.isLowercase || followsLowercase && byte.isLetter else { return false }
-                followsLowercase = byte.isLowercase
+    @inline(never)
+    static func isPlainCamelCase(_ name: JSONText) -> Bool {
+        var lastSmall: UInt64 = 0
+        for offset in stride(from: 0, to: name.count, by: JSONText.wordSize) {
+            let word: UInt64 = name.word(at: offset)
+            let small: UInt64 = word.marking("a", through: "z")
+            let fitting = small | word.marking("A", through: "Z") & (small &<< 8 | lastSmall)
+            guard (~fitting & .topBits).firstMarkedByte >= min(name.count &- offset, JSONText.wordSize) else {
+                return false
             }
-            return true
+            lastSmall = small &>> 56
         }
+        return true
     }
 
     /// The names that may have been written as this converted key: for `openUrl`, `open_url` and `openURL`.

@@ -1,7 +1,14 @@
 /// The tables that turn a token into a coding path. Few decodes ask for a path, so they are filled on demand.
-struct DecodingPaths {
-    /// The key types that objects were opened with, not yet sorted into `keyTypes`. Nil stands for a dictionary.
-    fileprivate var opened: [(object: Int, keyType: (any CodingKey.Type)?)] = []
+struct DecodingPaths: ~Copyable {
+    // Swift 6.3 cannot compile a debug build if this is private.
+    struct Opening: BitwiseCopyable {
+        let object: Int
+        /// Nil stands for a dictionary.
+        let keyType: (any CodingKey.Type)?
+    }
+
+    /// The key types that objects were opened with, not yet sorted into `keyTypes`.
+    fileprivate var opened = TrivialArray<Opening>(capacity: 32)
     fileprivate var keyTypes: [Int: [(any CodingKey.Type)?]] = [:]
     fileprivate var memberKeys: [Int: any CodingKey] = [:]
     /// For each value's token, the token of its container and its position in that container.
@@ -11,7 +18,7 @@ struct DecodingPaths {
 
     @inline(__always)
     mutating func recordContainer(_ object: Int, keyedBy keyType: (any CodingKey.Type)?) {
-        opened.append((object, keyType))
+        opened.append(Opening(object: object, keyType: keyType))
     }
 
     /// Returns a negative token, which reads as `null` and has this path.
@@ -54,8 +61,11 @@ extension ModelDocument {
     }
 
     private func updatePathTables() {
-        for (object, keyType) in paths.opened { paths.keyTypes[object, default: []].append(keyType) }
-        paths.opened.removeAll(keepingCapacity: true)
+        for place in paths.opened.indices {
+            let opening = paths.opened[place]
+            paths.keyTypes[opening.object, default: []].append(opening.keyType)
+        }
+        paths.opened.keepFirst(0)
         guard paths.parents.isEmpty else { return }
         paths.parents = Array(repeating: (0, 0), count: tape.tokens.count)
         for container in tape.tokens.indices where tape.tokens[container].kind.isContainer {

@@ -1,7 +1,7 @@
 import Foundation
 
 /// How the values of one type are read.
-enum DecodingPlan {
+enum DecodingPlan: BitwiseCopyable {
     /// By the type's own `init(from:)`.
     case model
     case string
@@ -17,18 +17,21 @@ enum DecodingPlan {
     case doubles
     case collection(any DirectlyDecodable.Type)
 
-    private static let known: [(type: ObjectIdentifier, plan: DecodingPlan)] = [
-        (ObjectIdentifier(String.self), .string), (ObjectIdentifier(Int.self), .int),
-        (ObjectIdentifier(Double.self), .double), (ObjectIdentifier(Date.self), .date),
-        (ObjectIdentifier(Data.self), .data), (ObjectIdentifier(URL.self), .url),
-        (ObjectIdentifier(Decimal.self), .decimal), (ObjectIdentifier(JSON.self), .json),
-        (ObjectIdentifier([String].self), .strings), (ObjectIdentifier([Int].self), .ints),
-        (ObjectIdentifier([Double].self), .doubles),
-    ]
-
     init(for type: Any.Type) {
-        let known: DecodingPlan? = Self.known.first { $0.type == ObjectIdentifier(type) }?.plan
-        self = known ?? (type as? any DirectlyDecodable.Type).map(DecodingPlan.collection) ?? .model
+        switch ObjectIdentifier(type) {
+        case ObjectIdentifier(String.self): self = .string
+        case ObjectIdentifier(Int.self): self = .int
+        case ObjectIdentifier(Double.self): self = .double
+        case ObjectIdentifier(Date.self): self = .date
+        case ObjectIdentifier(Data.self): self = .data
+        case ObjectIdentifier(URL.self): self = .url
+        case ObjectIdentifier(Decimal.self): self = .decimal
+        case ObjectIdentifier(JSON.self): self = .json
+        case ObjectIdentifier([String].self): self = .strings
+        case ObjectIdentifier([Int].self): self = .ints
+        case ObjectIdentifier([Double].self): self = .doubles
+        default: self = (type as? any DirectlyDecodable.Type).map(DecodingPlan.collection) ?? .model
+        }
     }
 }
 

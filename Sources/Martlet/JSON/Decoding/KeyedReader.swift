@@ -1,42 +1,30 @@
 /// Finds an object's members. It is not generic, so that the search is compiled once, fully optimised.
 struct ObjectReader {
     let decoder: ModelDecoder
-    /// Whether the object's keys are in the document's index. Only a flag is stored, because each call on a container
-    /// copies this struct.
-    let isIndexed: Bool
+    let table: KeyTables.Table?
 
     @inline(__always)
-    func member(_ name: String) -> ModelDecoder? {
-        guard let token = token(of: name) else { return nil }
-        return decoder.moved(to: token)
-    }
+    func token(of name: String) -> Int? { decoder.document.value(for: name, in: decoder.token, table: table) }
 
     @inline(__always)
     func member(_ key: some CodingKey) throws -> ModelDecoder {
-        guard let member = member(key.stringValue) else { throw decoder.missing(key) }
-        return member
+        guard let token = token(of: key.stringValue) else { throw decoder.missing(key) }
+        return decoder.moved(to: token)
     }
 
-    @inline(never)
-    private func token(of name: String) -> Int? {
-        if let token = exactToken(of: name) { return token }
-        return decoder.document.alias(of: name).flatMap(exactToken)
-    }
-
+    /// Nil for a member that is missing or `null`.
     @inline(__always)
-    private func exactToken(of name: String) -> Int? {
-        isIndexed ? indexedToken(of: name) : decoder.document.names.member(name, of: decoder.token)
+    func ifPresent<Value>(_ key: some CodingKey, read: (ModelDecoder) throws -> Value) rethrows -> Value? {
+        guard let token = token(of: key.stringValue), !decoder.moved(to: token).decodeNil() else { return nil }
+        return try read(decoder.moved(to: token))
     }
-
-    @inline(never)
-    private func indexedToken(of name: String) -> Int? { decoder.document.indexes[decoder.token]?[name] }
 
     /// The object's keys, without duplicates.
     private var names: [String] {
         let document = decoder.document
         return document.tape.children(of: decoder.token).compactMap { value in
             let name: String = document.name(ofMember: value, in: decoder.token)
-            return member(name)?.token == value ? name : nil
+            return token(of: name) == value ? name : nil
         }
     }
 
@@ -44,7 +32,7 @@ struct ObjectReader {
 
     /// A missing member reads as `null`.
     func superDecoder(for key: any CodingKey) -> ModelDecoder {
-        if let member = member(key.stringValue) { return member }
+        if let token = token(of: key.stringValue) { return decoder.moved(to: token) }
         let path = decoder.codingPath + [key]
         return decoder.moved(to: decoder.document.paths.addMissing(path))
     }
@@ -57,13 +45,14 @@ struct KeyedReader<Key: CodingKey>: KeyedDecodingContainerProtocol {
     var codingPath: [any CodingKey] { object.decoder.codingPath }
     var allKeys: [Key] { object.keys() }
 
-    func contains(_ key: Key) -> Bool { object.member(key.stringValue) != nil }
+    func contains(_ key: Key) -> Bool { object.token(of: key.stringValue) != nil }
     func decodeNil(forKey key: Key) throws -> Bool { try member(key).decodeNil() }
 
     func decode(_ type: Bool.Type, forKey key: Key) throws -> Bool { try member(key).decode(type) }
     func decode(_ type: String.Type, forKey key: Key) throws -> String { try member(key).decode(type) }
     func decode(_ type: Double.Type, forKey key: Key) throws -> Double { try member(key).decode(type) }
     func decode(_ type: Int.Type, forKey key: Key) throws -> Int { try member(key).decode(type) }
+    func decode(_ type: Int64.Type, forKey key: Key) throws -> Int64 { try member(key).decode(type) }
     func decode<Model: Decodable>(_ type: Model.Type, forKey key: Key) throws -> Model { try member(key).value(type) }
 
     @available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *)
@@ -72,13 +61,24 @@ struct KeyedReader<Key: CodingKey>: KeyedDecodingContainerProtocol {
     @available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *)
     func decode(_ type: UInt128.Type, forKey key: Key) throws -> UInt128 { try member(key).decode(type) }
 
-    func decodeIfPresent(_ type: Bool.Type, forKey key: Key) throws -> Bool? { try present(key)?.decode(type) }
-    func decodeIfPresent(_ type: String.Type, forKey key: Key) throws -> String? { try present(key)?.decode(type) }
-    func decodeIfPresent(_ type: Double.Type, forKey key: Key) throws -> Double? { try present(key)?.decode(type) }
-    func decodeIfPresent(_ type: Int.Type, forKey key: Key) throws -> Int? { try present(key)?.decode(type) }
+    func decodeIfPresent(_ type: Bool.Type, forKey key: Key) throws -> Bool? {
+        try object.ifPresent(key) { try $0.decode(type) }
+    }
+    func decodeIfPresent(_ type: String.Type, forKey key: Key) throws -> String? {
+        try object.ifPresent(key) { try $0.decode(type) }
+    }
+    func decodeIfPresent(_ type: Double.Type, forKey key: Key) throws -> Double? {
+        try object.ifPresent(key) { try $0.decode(type) }
+    }
+    func decodeIfPresent(_ type: Int.Type, forKey key: Key) throws -> Int? {
+        try object.ifPresent(key) { try $0.decode(type) }
+    }
+    func decodeIfPresent(_ type: Int64.Type, forKey key: Key) throws -> Int64? {
+        try object.ifPresent(key) { try $0.decode(type) }
+    }
 
     func decodeIfPresent<Model: Decodable>(_ type: Model.Type, forKey key: Key) throws -> Model? {
-        try present(key)?.value(type)
+        try object.ifPresent(key) { try $0.value(type) }
     }
 
     func nestedContainer<Nested: CodingKey>(keyedBy type: Nested.Type, forKey key: Key) throws
@@ -96,10 +96,4 @@ struct KeyedReader<Key: CodingKey>: KeyedDecodingContainerProtocol {
 
     @inline(__always)
     private func member(_ key: Key) throws -> ModelDecoder { try object.member(key) }
-
-    @inline(__always)
-    private func present(_ key: Key) -> ModelDecoder? {
-        guard let member = object.member(key.stringValue), member.kind != .null else { return nil }
-        return member
-    }
 }

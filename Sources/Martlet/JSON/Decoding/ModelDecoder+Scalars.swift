@@ -11,13 +11,13 @@ struct UnrepresentableNumber: Error {
 extension ModelDecoder: SingleValueDecodingContainer {
     func decodeNil() -> Bool { kind == .null }
 
-    @inline(__always)
+    @inline(never)
     func decode(_ type: Bool.Type) throws -> Bool {
         guard kind == .true || kind == .false else { throw mismatch(type, nullIsMissing: false) }
         return kind == .true
     }
 
-    @inline(__always)
+    @inline(never)
     func decode(_ type: String.Type) throws -> String {
         guard kind.isString else { throw mismatch(type) }
         return document.tape.string(at: token)

@@ -25,11 +25,11 @@ struct ModelDecoder: Decoder {
     @inline(__always)
     func moved(to token: Int) -> ModelDecoder { ModelDecoder(document: document, token: token) }
 
-    @inline(__always)
+    @inline(never)
     func object(keyedBy type: any CodingKey.Type) throws -> ObjectReader {
         try expectObject()
         document.paths.recordContainer(token, keyedBy: type)
-        return ObjectReader(decoder: self, isIndexed: document.indexIfNeeded(token))
+        return ObjectReader(decoder: self, table: document.table(for: token))
     }
 
     @inline(__always)
@@ -37,6 +37,7 @@ struct ModelDecoder: Decoder {
         guard kind == .array else { throw mismatch([Any].self) }
     }
 
+    @inline(__always)
     func expectObject() throws {
         guard kind.isObject else { throw mismatch([String: Any].self) }
     }

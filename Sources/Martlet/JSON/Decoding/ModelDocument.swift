@@ -7,17 +7,15 @@ final class ModelDocument {
         let type: ObjectIdentifier
     }
 
-    /// Up to this many members, a linear search costs less than hashing the keys.
-    private static let maxScannedMembers = 128
-
     let tape: JSONTape
     let rules: DecodingRules
     /// The same tokens, with each plain key as the model spells it.
-    let names: JSONTape
+    private let names: JSONTape
     private let hasCustomKeys: Bool
-    @exclusivity(unchecked) private var plans: [(type: ObjectIdentifier, plan: DecodingPlan)] = []
-    /// For each indexed object's token, the tokens of its values by key.
-    private(set) var indexes: [Int: [String: Int]] = [:]
+    @exclusivity(unchecked) private var plans = TypeTable<DecodingPlan>()
+    @exclusivity(unchecked) private var keyTables: KeyTables
+    /// For each object that `keyTables` cannot search, the tokens of its values by key.
+    private var indexes: [Int: [String: Int]] = [:]
     private var aliases: [String: String] = [:]
     /// The values that have failed to decode as a type. Only lenient decoding keeps them: it would otherwise read a
     /// value again for each level above it.
@@ -27,6 +25,7 @@ final class ModelDocument {
     init(_ tape: JSONTape, rules: DecodingRules) {
         self.tape = tape
         self.rules = rules
+        keyTables = KeyTables(depth: tape.depth)
         hasCustomKeys = if case .custom = rules.keys { true } else { false }
         names = if case .convertFromSnakeCase = rules.keys { tape.withCamelCaseKeys() } else { tape }
     }
@@ -51,39 +50,52 @@ final class ModelDocument {
     }
 
     /// How a type is read. Finding that out takes casts, so it is done once for each type.
-    @inline(__always)
-    func plan(for type: Any.Type) -> DecodingPlan {
-        for index in plans.indices where plans[index].type == ObjectIdentifier(type) { return plans[index].plan }
-        return addPlan(for: type)
-    }
-
-    private func addPlan(for type: Any.Type) -> DecodingPlan {
-        let plan = DecodingPlan(for: type)
-        if plans.isEmpty { plans.reserveCapacity(8) }
-        plans.append((ObjectIdentifier(type), plan))
-        return plan
-    }
+    @inline(never)
+    func plan(for type: Any.Type) -> DecodingPlan { plans.value(for: type) { DecodingPlan(for: type) } }
 
     // MARK: Keys
 
-    /// Indexes an object if the tape cannot find its keys, or not quickly. Returns whether it is indexed.
-    func indexIfNeeded(_ object: Int) -> Bool {
-        let token = tape.tokens[object]
-        guard token.kind == .complexKeyObject || token.childCount > Self.maxScannedMembers || hasCustomKeys else {
-            return false
-        }
-        guard indexes[object] == nil else { return true }
+    /// Nil if the object's keys must be looked up as strings.
+    @inline(__always)
+    func table(for object: Int) -> KeyTables.Table? { hasCustomKeys ? nil : KeyTables.Table(for: tape.tokens[object]) }
+
+    /// The token of the value that a model's key stands for.
+    @inline(never)
+    func value(for name: String, in object: Int, table: KeyTables.Table?) -> Int? {
+        if let value = exactValue(for: name, in: object, table: table) { return value }
+        return rules.readsKeysAsWritten ? aliasedValue(for: name, in: object, table: table) : nil
+    }
+
+    @inline(__always)
+    private func exactValue(for name: String, in object: Int, table: KeyTables.Table?) -> Int? {
+        guard let table else { return indexedValue(for: name, in: object) }
+        return JSONText.reading(name) { tabledValue(for: $0, in: object, table: table) }
+    }
+
+    @inline(never)
+    private func tabledValue(for name: JSONText, in object: Int, table: KeyTables.Table) -> Int? {
+        keyTables.value(for: name, in: object, table: table, of: names)
+    }
+
+    @inline(never)
+    private func indexedValue(for name: String, in object: Int) -> Int? {
+        if let index = indexes[object] { return index[name] }
         // If a key is repeated, the first member wins, as in Foundation.
-        let members: [(String, Int)] = tape.children(of: object).map { (name(ofMember: $0, in: object), $0) }
-        indexes[object] = Dictionary(members) { first, _ in first }
-        return true
+        let members: [(String, Int)] = tape.children(of: object).map { (self.name(ofMember: $0, in: object), $0) }
+        let index = Dictionary(members) { first, _ in first }
+        indexes[object] = index
+        return index[name]
+    }
+
+    @inline(never)
+    private func aliasedValue(for name: String, in object: Int, table: KeyTables.Table?) -> Int? {
+        alias(of: name).flatMap { exactValue(for: $0, in: object, table: table) }
     }
 
     /// The name that a property reads back as once it has been written, such as `userId` for `userID`; nil if only its
     /// own name counts.
-    @inline(__always)
-    func alias(of name: String) -> String? {
-        rules.readsKeysAsWritten && !SnakeCase.isPlainCamelCase(name) ? cachedAlias(of: name) : nil
+    private func alias(of name: String) -> String? {
+        rules.readsKeysAsWritten && !JSONText.reading(name, SnakeCase.isPlainCamelCase) ? cachedAlias(of: name) : nil
     }
 
     /// The model's own key for a member, such as `openURL` for `openUrl`. A `CodingKey` cannot list its names.
@@ -95,6 +107,7 @@ final class ModelDocument {
         }
     }
 
+    @inline(never)
     private func cachedAlias(of name: String) -> String {
         if let known = aliases[name] { return known }
         let alias = SnakeCase.roundTrip(name)

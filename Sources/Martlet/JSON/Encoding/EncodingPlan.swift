@@ -1,35 +1,82 @@
 import Foundation
 
 /// How the values of one type are written.
-enum EncodingPlan {
+enum EncodingPlan: BitwiseCopyable {
+    /// A type whose text needs no encoder, unless the value is out of range.
+    enum Plain {
+        case string
+        case strings
+        case ints
+        case doubles
+        /// A date in the default format.
+        case date
+    }
+
     /// By the type's own `encode(to:)`.
     case model
-    case string
+    case plain(Plain)
     case date
     case data
     case url
     case decimal
     case duration
-    case strings
-    case ints
-    case doubles
     case collection(any DirectlyEncodable.Type)
 
-    private static let known: [(type: ObjectIdentifier, plan: EncodingPlan)] = [
-        (ObjectIdentifier(String.self), .string), (ObjectIdentifier(Date.self), .date),
-        (ObjectIdentifier(Data.self), .data), (ObjectIdentifier(URL.self), .url),
-        (ObjectIdentifier(Decimal.self), .decimal), (ObjectIdentifier([String].self), .strings),
-        (ObjectIdentifier([Int].self), .ints), (ObjectIdentifier([Double].self), .doubles),
-        (ObjectIdentifier(Duration.self), .duration),
-    ]
-
-    init(for type: Any.Type) {
-        let known: EncodingPlan? = Self.known.first { $0.type == ObjectIdentifier(type) }?.plan
-        self = known ?? (type as? any DirectlyEncodable.Type).map(EncodingPlan.collection) ?? .model
+    init(for type: Any.Type, rules: EncodingRules) {
+        switch ObjectIdentifier(type) {
+        case ObjectIdentifier(String.self): self = .plain(.string)
+        case ObjectIdentifier([String].self): self = .plain(.strings)
+        case ObjectIdentifier([Int].self): self = .plain(.ints)
+        case ObjectIdentifier([Double].self): self = .plain(.doubles)
+        case ObjectIdentifier(Date.self): self = rules.date == nil ? .plain(.date) : .date
+        case ObjectIdentifier(Data.self): self = .data
+        case ObjectIdentifier(URL.self): self = .url
+        case ObjectIdentifier(Decimal.self): self = .decimal
+        case ObjectIdentifier(Duration.self): self = .duration
+        default: self = (type as? any DirectlyEncodable.Type).map(EncodingPlan.collection) ?? .model
+        }
     }
 }
 
-/// A collection that is written straight into the tree, with no container in between.
+extension JSONOutput {
+    /// Returns false, and appends nothing, for a date that is out of range or a number that is not finite.
+    @inline(__always)
+    mutating func append<Model>(_ model: Model, as plain: EncodingPlan.Plain) -> Bool {
+        switch plain {
+        case .string: appendQuoted(forceCast(model) as String)
+        case .strings: append(strings: forceCast(model))
+        case .ints: append(ints: forceCast(model))
+        case .doubles: return append(doubles: forceCast(model))
+        case .date: return appendQuoted(forceCast(model) as Date)
+        }
+        return true
+    }
+
+    @inline(never)
+    private mutating func append(strings: [String]) { append(strings) { $0.appendQuoted($1) } }
+
+    @inline(never)
+    private mutating func append(ints: [Int]) { append(ints) { $0.appendNumber(Int64($1)) } }
+
+    @inline(never)
+    private mutating func append(doubles: [Double]) -> Bool {
+        guard doubles.allSatisfy(\.isFinite) else { return false }
+        append(doubles) { $0.appendNumber(real: $1) }
+        return true
+    }
+
+    @inline(__always)
+    private mutating func append<Element>(_ elements: [Element], by write: (inout JSONOutput, Element) -> Void) {
+        append("[")
+        for index in elements.indices {
+            if index > 0 { append(",") }
+            write(&self, elements[index])
+        }
+        append("]")
+    }
+}
+
+/// A collection that is written straight into its value, with no container in between.
 protocol DirectlyEncodable: SendableMetatype {
     /// `Model` is the collection's own type.
     static func write<Model>(_ model: Model, to encoder: ModelEncoder) throws
@@ -37,21 +84,19 @@ protocol DirectlyEncodable: SendableMetatype {
 
 extension Array: DirectlyEncodable where Element: Encodable {
     static func write<Model>(_ model: Model, to encoder: ModelEncoder) throws {
-        let plan = encoder.tree.plan(for: Element.self)
-        let writer = UnkeyedWriter(array: encoder.opened(as: .array))
-        for element in forceCast(model) as Array { try writer.add { try $0.write(element, by: plan) } }
+        let plan = encoder.state.plan(for: Element.self)
+        let array: ModelEncoder = encoder.opened(as: .array)
+        for element in forceCast(model) as Array { try array.addElement(element, by: plan) }
     }
 }
 
 /// As in Foundation, a key strategy does not apply to a dictionary's keys.
 extension Dictionary: DirectlyEncodable where Key == String, Value: Encodable {
     static func write<Model>(_ model: Model, to encoder: ModelEncoder) throws {
-        let plan = encoder.tree.plan(for: Value.self)
+        let plan = encoder.state.plan(for: Value.self)
         let object: ModelEncoder = encoder.opened(as: .object)
         for (name, value) in forceCast(model) as Dictionary {
-            let member: ModelEncoder = object.makeMember(name, key: PathKey(dictionaryKey: name))
-            try member.write(value, by: plan)
-            encoder.tree.link(member.node)
+            try object.addMember(name, converting: false, key: PathKey(dictionaryKey: name), model: value, by: plan)
         }
     }
 }

@@ -4,61 +4,58 @@ struct KeyedWriter<Key: CodingKey>: KeyedEncodingContainerProtocol {
 
     var codingPath: [any CodingKey] { object.codingPath }
 
-    func encodeNil(forKey key: Key) { addScalar(key) { $0.encodeNil() } }
-    func encode(_ value: Bool, forKey key: Key) { addScalar(key) { $0.encode(value) } }
-    func encode(_ value: String, forKey key: Key) { addScalar(key) { $0.encode(value) } }
-    func encode(_ value: Int, forKey key: Key) { addScalar(key) { $0.encode(value) } }
+    func encodeNil(forKey key: Key) { object.addMember(name(key), literal: "null") }
+    func encode(_ value: Bool, forKey key: Key) { object.addMember(name(key), literal: value ? "true" : "false") }
+    func encode(_ value: String, forKey key: Key) { object.addMember(name(key), string: value) }
+    func encode(_ value: Int, forKey key: Key) { object.addMember(name(key), integer: Int64(value)) }
+    func encode(_ value: Int64, forKey key: Key) { object.addMember(name(key), integer: value) }
 
     func encode(_ value: Double, forKey key: Key) throws {
-        if value.isFinite { try addScalar(key) { try $0.encode(value) } } else { try add(key) { try $0.encode(value) } }
+        if value.isFinite { object.addMember(name(key), finite: value) } else { try add(value, for: key) }
     }
 
     @available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *)
-    func encode(_ value: Int128, forKey key: Key) { addScalar(key) { $0.encode(value) } }
+    func encode(_ value: Int128, forKey key: Key) { object.addMember(name(key), literal: String(value)) }
 
     @available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *)
-    func encode(_ value: UInt128, forKey key: Key) { addScalar(key) { $0.encode(value) } }
+    func encode(_ value: UInt128, forKey key: Key) { object.addMember(name(key), literal: String(value)) }
 
-    func encode<Model: Encodable>(_ value: Model, forKey key: Key) throws { try add(key) { try $0.write(value) } }
+    func encode<Model: Encodable>(_ value: Model, forKey key: Key) throws { try add(value, for: key) }
+
+    func encodeIfPresent(_ value: Bool?, forKey key: Key) { if let value { encode(value, forKey: key) } }
+    func encodeIfPresent(_ value: String?, forKey key: Key) { if let value { encode(value, forKey: key) } }
+    func encodeIfPresent(_ value: Int?, forKey key: Key) { if let value { encode(value, forKey: key) } }
+    func encodeIfPresent(_ value: Int64?, forKey key: Key) { if let value { encode(value, forKey: key) } }
 
     func nestedContainer<Nested: CodingKey>(keyedBy type: Nested.Type, forKey key: Key) -> KeyedEncodingContainer<
         Nested
     > {
-        existingOrNewMember(key).container(keyedBy: type)
+        object.reopenMember(name(key), key: key).container(keyedBy: type)
     }
 
     func nestedUnkeyedContainer(forKey key: Key) -> any UnkeyedEncodingContainer {
-        existingOrNewMember(key).unkeyedContainer()
+        object.reopenMember(name(key), key: key).unkeyedContainer()
     }
 
-    func superEncoder() -> any Encoder { add(PathKey.superKey) { $0 } }
-    func superEncoder(forKey key: Key) -> any Encoder { add(key) { $0 } }
+    func superEncoder() -> any Encoder { object.openMember(name(PathKey.superKey), key: PathKey.superKey) }
+    func superEncoder(forKey key: Key) -> any Encoder { object.openMember(name(key), key: key) }
 
-    private var tree: EncodingTree { object.tree }
-
-    /// Adds a value that cannot fail, and so needs no coding path.
+    /// A key's name after a custom strategy. The snake-case strategy is applied as the name is written.
     @inline(__always)
-    private func addScalar(_ key: Key, write: (ModelEncoder) throws -> Void) rethrows {
-        let member: Int = tree.makeMember(tree.name(for: key, in: object.node), of: object.node)
-        try write(ModelEncoder(tree: tree, node: member))
-        tree.link(member)
+    private func name(_ key: some CodingKey) -> String {
+        object.state.hasCustomKeys ? object.customName(for: key) : key.stringValue
     }
 
     @inline(__always)
-    private func add<Value>(_ key: some CodingKey, write: (ModelEncoder) throws -> Value) rethrows -> Value {
-        let member: ModelEncoder = object.makeMember(tree.name(for: key, in: object.node), key: key)
-        let result: Value = try write(member)
-        tree.link(member.node)
-        return result
+    private func add<Model: Encodable>(_ model: Model, for key: Key) throws {
+        try object.addMember(name(key), key: key, model: model, by: object.state.plan(for: Model.self))
     }
+}
 
-    private func existingOrNewMember(_ key: Key) -> ModelEncoder {
-        guard let member = tree.member(tree.name(for: key, in: object.node), of: object.node) else {
-            return add(key) { $0 }
-        }
-        // The existing member may have been a scalar, for which no coding key was recorded.
-        tree.nodes[member].pathIndex = tree.codingKeys.count
-        tree.codingKeys.append(key)
-        return ModelEncoder(tree: tree, node: member)
+extension ModelEncoder {
+    @inline(never)
+    fileprivate func customName(for key: any CodingKey) -> String {
+        guard case .custom(let convert) = state.rules.keys else { return key.stringValue }
+        return convert(codingPath + [key]).stringValue
     }
 }

@@ -7,12 +7,12 @@ extension ModelEncoder: SingleValueEncodingContainer {
 
     func encode(_ value: Double) throws {
         guard value.isFinite else { return try writeNonFinite(value) }
-        setText { $0.appendNumber(real: value.description) }
+        setText { $0.appendNumber(real: value) }
     }
 
     func encode(_ value: Float) throws {
         guard value.isFinite else { return try writeNonFinite(Double(value)) }
-        setText { $0.appendNumber(real: value.description) }
+        setText { $0.appendNumber(real: value) }
     }
 
     func encode(_ value: Int64) { setText { $0.appendNumber(value) } }
@@ -34,20 +34,20 @@ extension ModelEncoder: SingleValueEncodingContainer {
 
     func encode<Model: Encodable>(_ value: Model) throws {
         try write(value)
-        if tree.nodes[node].kind == .blank { _ = opened(as: .object) }
+        if self.value.kind == .blank { _ = opened(as: .object) }
     }
 }
 
 extension ModelEncoder {
     func write(date: Date) throws {
-        if let write = tree.rules.date { return try write(date, self) }
-        guard let text = date.rfc3339 else { return try JSONCoding.DateFormat.rfc3339.write(date, to: self) }
-        encode(text)
+        try (state.rules.date ?? JSONCoding.DateFormat.rfc3339.write)(date, self)
     }
 
     func write(data: Data) throws {
-        if let write = tree.rules.data { try write(data, self) } else { encode(data.base64EncodedString()) }
+        if let write = state.rules.data { try write(data, self) } else { encode(data.base64EncodedString()) }
     }
+
+    func write(url: URL) { encode(url.absoluteString) }
 
     func write(decimal: Decimal) throws {
         guard !decimal.isNaN else { throw EncodingError.invalid(decimal, "NaN is not a finite number", at: codingPath) }
@@ -56,13 +56,13 @@ extension ModelEncoder {
 
     /// A `Duration` encodes itself as the two halves of a 128-bit number, which in a query would pass for two values.
     func write(duration: Duration) throws {
-        guard tree.isForForm else { return try duration.encode(to: self) }
+        guard state.isForForm else { return try duration.encode(to: self) }
         let cause = "a Duration has no unit in a query or a form; pass a number, such as duration / .seconds(1)"
         throw EncodingError.invalid(duration, cause, at: codingPath)
     }
 
     private func writeNonFinite(_ value: Double) throws {
-        guard case .convertToString(let positive, let negative, let nan) = tree.rules.nonConformingFloats else {
+        guard case .convertToString(let positive, let negative, let nan) = state.rules.nonConformingFloats else {
             let advice = "a JSONCoding can write it as a string, by nonConformingFloatEncodingStrategy"
             throw EncodingError.invalid(value, "\(value) is not a finite number; \(advice)", at: codingPath)
         }

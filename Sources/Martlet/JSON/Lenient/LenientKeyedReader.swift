@@ -6,7 +6,7 @@ struct LenientKeyedReader<Key: CodingKey>: KeyedDecodingContainerProtocol {
     var codingPath: [any CodingKey] { object.decoder.codingPath }
     var allKeys: [Key] { object.keys() }
 
-    func contains(_ key: Key) -> Bool { object.member(key.stringValue) != nil }
+    func contains(_ key: Key) -> Bool { object.token(of: key.stringValue) != nil }
     func decodeNil(forKey key: Key) throws -> Bool { try member(key).decodeNil() }
     func decode<Model: Decodable>(_ type: Model.Type, forKey key: Key) throws -> Model {
         try attempt.decode(type, from: object.member(key), key: key.stringValue)
@@ -50,7 +50,7 @@ struct LenientKeyedReader<Key: CodingKey>: KeyedDecodingContainerProtocol {
     func superDecoder(forKey key: Key) -> any Decoder { lenient(object.superDecoder(for: key)) }
 
     private func optional<Model: Decodable>(_ key: Key) throws -> Model? {
-        try object.member(key.stringValue).flatMap { try attempt.optional(Model.self, from: $0, key: key.stringValue) }
+        try object.ifPresent(key) { try attempt.optional(Model.self, from: $0, key: key.stringValue) } ?? nil
     }
 
     private func member(_ key: Key) throws -> LenientDecoder { lenient(try object.member(key)) }

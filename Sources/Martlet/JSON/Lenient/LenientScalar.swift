@@ -68,6 +68,6 @@ extension ModelDecoder {
     fileprivate var numberInText: String? {
         guard kind.isString else { return nil }
         let text = text
-        return JSONText.reading(text) { (try? $0.extentOfNumber(from: 0))?.end == $0.count } ? text : nil
+        return PaddedText.reading(text) { (try? $0.extentOfNumber(from: 0))?.end == $0.count ? text : nil }
     }
 }

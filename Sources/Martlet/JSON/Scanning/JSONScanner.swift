@@ -2,17 +2,17 @@ import Foundation
 
 /// Checks a document against RFC 8259 in one pass, and makes its tape. It does not recurse, so deep nesting cannot
 /// overflow the stack.
-struct JSONScanner {
+struct JSONScanner: ~Copyable {
     private typealias Token = JSONTape.Token
 
     /// A first guess at how dense a document is.
     private static let bytesPerToken = 8
 
-    private let text: JSONText
+    private let text: PaddedText
     /// Set when decoding a model, because Foundation's decoder accepts a comma before a closing bracket.
     private let allowsTrailingCommas: Bool
     private var index = 0
-    private var tokens: [Token] = []
+    private var tokens: TrivialArray<Token>
     /// The token of the innermost open container. While it is open, its `length` holds its parent's index plus one.
     private var open = -1
     /// The open container's kind and child count, kept outside its token because every child uses them.
@@ -22,14 +22,22 @@ struct JSONScanner {
     private var deepestLevel = 0
 
     static func scan(_ data: Data, coding: JSONCoding?, allowingTrailingCommas: Bool = false) throws -> JSONTape {
-        guard data.count < Int32.max else { throw Problem(.tooLarge, "The JSON is larger than 2 GiB") }
-        var scanner = JSONScanner(text: .copy(of: data), allowsTrailingCommas: allowingTrailingCommas)
-        scanner.tokens.reserveCapacity(data.count / bytesPerToken + 1)
+        try checkSize(of: data)
+        var scanner = JSONScanner(
+            text: data.withUnsafeBytes { PaddedText(copying: JSONText(bytes: $0)) },
+            allowsTrailingCommas: allowingTrailingCommas,
+            tokens: TrivialArray(capacity: data.count / bytesPerToken))
         do { try scanner.document() } catch {
-            defer { scanner.text.free() }
-            throw error.problem(in: scanner.text)
+            let text = scanner.text
+            defer { text.free() }
+            throw error.problem(in: text.view)
         }
-        return JSONTape(owning: scanner.text, tokens: scanner.tokens, depth: scanner.deepestLevel, coding: coding)
+        return JSONTape(owning: scanner.text, depth: scanner.deepestLevel, coding: coding, tokens: scanner.tokens)
+    }
+
+    /// A token's offset has 32 bits.
+    static func checkSize(of data: Data) throws {
+        guard data.count < Int32.max else { throw Problem(.tooLarge, "The JSON is larger than 2 GiB") }
     }
 
     private var current: UInt8 { text[index] }
@@ -75,14 +83,14 @@ struct JSONScanner {
     @inline(__always)
     private mutating func openContainer() throws(JSONSyntaxError) {
         guard depth < JSON.maxDepth else { throw syntaxError("nesting deeper than \(JSON.maxDepth) levels") }
+        let level = UInt8(truncatingIfNeeded: depth)
         depth += 1
         deepestLevel = max(deepestLevel, depth)
         if open >= 0 { tokens[open].offset = childCount }
-        if isInObject { tokens[tokens.count - 1].isBeforeContainer = true }
         childCount = 0
         isInObject = current == UInt8(ascii: "{")
         let kind: JSONTape.Kind = isInObject ? .object : .array
-        tokens.append(Token(offset: 0, length: UInt32(truncatingIfNeeded: open + 1), kind: kind))
+        tokens.append(Token(offset: 0, length: UInt32(truncatingIfNeeded: open + 1), kind: kind, level: level))
         open = tokens.count - 1
         index &+= 1
     }
@@ -134,7 +142,7 @@ struct JSONScanner {
 
     /// Makes a token of the scalar that starts here, and moves on to its end.
     @inline(__always)
-    private mutating func add(_ extent: JSONText.Extent) {
+    private mutating func add(_ extent: PaddedText.Extent) {
         let length = UInt32(truncatingIfNeeded: extent.end &- index)
         tokens.append(Token(offset: UInt32(truncatingIfNeeded: index), length: length, kind: extent.kind))
         index = extent.end
@@ -142,7 +150,7 @@ struct JSONScanner {
 
     @inline(__always)
     private mutating func skipWhitespace() {
-        while current <= UInt8(ascii: " "), current.isWhitespace { index &+= 1 }
+        if current <= UInt8(ascii: " ") { index = text.endOfWhitespace(from: index) }
     }
 
     @inline(__always)

@@ -22,7 +22,7 @@ struct JSONSyntaxError: Error {
 
     private func cause(in text: JSONText) -> String {
         guard offset < text.count else { return "the text ends too soon" }
-        func startsWith(_ marks: String...) -> Bool { marks.contains { text.matches($0, at: offset) } }
+        func startsWith(_ marks: String...) -> Bool { marks.contains { text.bytes[offset...].starts(with: $0.utf8) } }
         let json5 = "JSONCoding(decoder: { $0.allowsJSON5 = true })"
         if startsWith("NaN", "Infinity") { return "NaN and Infinity are not JSON; \(json5) reads them into a model" }
         if startsWith("//", "/*") { return "a comment is not JSON; \(json5) skips it for a model" }

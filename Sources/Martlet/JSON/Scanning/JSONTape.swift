@@ -32,22 +32,22 @@ final class JSONTape: @unchecked Sendable {  // Its text does not change once it
         /// The length of a scalar's text. For a container, how many tokens lie inside it.
         var length: UInt32
         var kind: Kind
-        /// For a key, whether its value is more than one token.
-        var isBeforeContainer = false
+        /// For a container, the low bits of its depth.
+        var level: UInt8 = 0
 
         var range: Range<Int> { Int(offset)..<Int(offset) + Int(length) }
         var childCount: Int { Int(offset) }
     }
 
     /// The tape frees this text, so only the tape's own methods may use it.
-    let text: JSONText
-    let tokens: [Token]
+    let text: PaddedText
+    let tokens: TrivialArray<Token>
     /// How deep its containers nest.
     let depth: Int
     /// What each `JSON` value that is made from the tape takes as its rules.
     let coding: JSONCoding?
 
-    init(owning text: JSONText, tokens: [Token], depth: Int, coding: JSONCoding? = nil) {
+    init(owning text: PaddedText, depth: Int, coding: JSONCoding?, tokens: consuming TrivialArray<Token>) {
         self.coding = coding
         self.text = text
         self.tokens = tokens
@@ -66,7 +66,7 @@ final class JSONTape: @unchecked Sendable {  // Its text does not change once it
     /// The indices of an array's elements, or of an object's values. A value's key is the token before it.
     func children(of index: Int) -> Children {
         let keyTokenCount = tokens[index].kind.isObject ? 1 : 0
-        return Children(tape: self, position: index + 1, end: end(of: index), keyTokenCount: keyTokenCount)
+        return Children(tape: self, position: index &+ 1, end: end(of: index), keyTokenCount: keyTokenCount)
     }
 
     struct Children: Sequence, IteratorProtocol {
@@ -79,36 +79,36 @@ final class JSONTape: @unchecked Sendable {  // Its text does not change once it
         @inline(__always)
         mutating func next() -> Int? {
             guard position < end else { return nil }
-            let child = position + keyTokenCount
+            let child = position &+ keyTokenCount
             position = tape.end(of: child)
             return child
         }
     }
 
     /// The text of a string, or of a number as it was written.
-    @inline(__always)
     func string(at index: Int) -> String {
         let token = tokens[index]
-        return token.kind == .escaped ? text.unescapedString(in: token.range) : text.string(in: token.range)
+        if token.kind == .escaped { return text.view.unescapedString(in: token.range) }
+        return text.view.string(in: token.range, isASCII: token.kind != .unicode)
     }
 
     /// The RFC 3339 date in a string that has no escapes; nil for any other value.
-    func date(at index: Int) -> Date? { tokens[index].kind == .ascii ? text.date(in: tokens[index].range) : nil }
+    func date(at index: Int) -> Date? { tokens[index].kind == .ascii ? text.view.date(in: tokens[index].range) : nil }
 
-    /// The value of the first member with this key, or of the last, in an object whose keys are all plain.
+    /// Whether a key is written exactly as `name`.
     @inline(__always)
-    func member(_ name: String, of object: Int, lastWins: Bool = false) -> Int? {
+    func isKey(_ index: Int, equalTo name: JSONText, firstWord: UInt64) -> Bool {
+        let key = tokens[index]
+        return key.length == name.count && text.matches(name, firstWord: firstWord, at: Int(key.offset))
+    }
+
+    /// The value of the last member with this key, in an object whose keys are all plain.
+    func lastMember(_ name: String, of object: Int) -> Int? {
         JSONText.reading(name) { name in
-            let end: Int = end(of: object)
             var found: Int?
-            var index = object + 1
-            while index < end {
-                let key = tokens[index]
-                if key.length == name.count, text.matches(name, at: Int(key.offset)) {
-                    found = index + 1
-                    guard lastWins else { break }
-                }
-                index = key.isBeforeContainer ? self.end(of: index &+ 1) : index &+ 2
+            let firstWord: UInt64 = name.word(at: 0)
+            for value in children(of: object) where isKey(value &- 1, equalTo: name, firstWord: firstWord) {
+                found = value
             }
             return found
         }
@@ -116,15 +116,15 @@ final class JSONTape: @unchecked Sendable {  // Its text does not change once it
 
     /// The same tokens, with each plain key converted from snake_case.
     func withCamelCaseKeys() -> JSONTape {
-        let copy = text.copy()
-        var converted = tokens
+        let copy = PaddedText(copying: text.view)
+        var converted = tokens.copy()
         for object in tokens.indices where tokens[object].kind == .object {
             for value in children(of: object) {
                 let key = tokens[value - 1]
-                let length: Int = SnakeCase.decode(key.range, of: text, into: copy)
-                if length != key.length { converted[value - 1].length = UInt32(length) }
+                let length: Int = SnakeCase.decode(text.view.part(key.range), into: copy.view.part(key.range))
+                converted[value - 1].length = UInt32(truncatingIfNeeded: length)
             }
         }
-        return JSONTape(owning: copy, tokens: converted, depth: depth)
+        return JSONTape(owning: copy, depth: depth, coding: nil, tokens: converted)
     }
 }

@@ -20,6 +20,39 @@ extension JSONText {
         }
     }
 
+    /// Writes the text with its escapes, and returns that length.
+    @inline(__always)
+    func escape(into output: JSONText) -> Int {
+        var bits: UInt64 = 0
+        var (read, written) = (0, 0)
+        while true {
+            let length: Int = copyUpToSpecial(from: read, to: output, at: written, bits: &bits)
+            read &+= length
+            written &+= length
+            guard read < count else { return written }
+            written &+= output.writeEscape(of: self[read], at: written)
+            read &+= 1
+        }
+    }
+
+    /// Returns the escape's length.
+    @inline(__always)
+    private func writeEscape(of byte: UInt8, at offset: Int) -> Int {
+        self[offset] = UInt8(ascii: "\\")
+        switch Unicode.Scalar(byte) {
+        case "\"", "\\": self[offset &+ 1] = byte
+        case "\n": self[offset &+ 1] = UInt8(ascii: "n")
+        case "\r": self[offset &+ 1] = UInt8(ascii: "r")
+        case "\t": self[offset &+ 1] = UInt8(ascii: "t")
+        default:
+            self[offset &+ 1] = UInt8(ascii: "u")
+            (self[offset &+ 2], self[offset &+ 3]) = (UInt8(ascii: "0"), UInt8(ascii: "0"))
+            (self[offset &+ 4], self[offset &+ 5]) = ((byte >> 4).hexDigit, byte.hexDigit)
+            return Self.unicodeEscapeLength
+        }
+        return 2
+    }
+
     /// The number in a `\u` escape; nil if there is no such escape here.
     func codeUnit(at offset: Int) -> UInt32? {
         guard self[offset] == UInt8(ascii: "\\"), self[offset + 1] == UInt8(ascii: "u") else { return nil }

@@ -1,9 +1,9 @@
 import Foundation
 
-/// A view of UTF-8. All the pointers of the JSON layer are in this file, and every access is checked against the end.
+/// A view of UTF-8. Every access is checked against the end.
 ///
 /// Reading `Data` or an array byte by byte would cost more than all the rest of a decode. A view does not own its
-/// bytes: a `JSONTape` does, or a caller of `reading`.
+/// bytes: a `PaddedText` does, a buffer, or a caller of `reading`.
 struct JSONText {
     static var wordSize: Int { MemoryLayout<UInt64>.size }
 
@@ -12,33 +12,34 @@ struct JSONText {
     private let start: UnsafeRawPointer
     let count: Int
 
-    private var bytes: UnsafeRawBufferPointer { UnsafeRawBufferPointer(start: start, count: count) }
+    var bytes: UnsafeRawBufferPointer { UnsafeRawBufferPointer(start: start, count: count) }
 
     @inline(__always)
-    private init(bytes: UnsafeRawBufferPointer) {
+    init(start: UnsafeRawPointer, count: Int) {
+        self.start = start
+        self.count = count
+    }
+
+    @inline(__always)
+    init(_ room: UnsafeMutableRawBufferPointer) { self.init(bytes: UnsafeRawBufferPointer(room)) }
+
+    @inline(__always)
+    init(bytes: UnsafeRawBufferPointer) {
         start = bytes.baseAddress ?? UnsafeRawPointer(("" as StaticString).utf8Start)
         count = bytes.count
     }
 
     @inline(__always)
     static func reading<Value>(_ string: String, _ read: (JSONText) -> Value) -> Value {
-        string.withBytes { read(JSONText(bytes: UnsafeRawBufferPointer($0))) }
+        // `withBytes` would retain a copy. Only a string from Objective-C has no UTF-8 to lend.
+        string.utf8.withContiguousStorageIfAvailable { read(JSONText(bytes: UnsafeRawBufferPointer($0))) }
+            ?? bytes(of: string).withUnsafeBytes { read(JSONText(bytes: $0)) }
     }
 
-    /// A copy, which its owner may change and must `free`.
-    static func copy(of source: some ContiguousBytes) -> JSONText {
-        source.withUnsafeBytes { bytes in
-            let copy = UnsafeMutableRawBufferPointer.allocate(byteCount: bytes.count, alignment: 1)
-            copy.copyMemory(from: bytes)
-            return JSONText(bytes: UnsafeRawBufferPointer(copy))
-        }
-    }
+    @inline(never)
+    private static func bytes(of string: String) -> [UInt8] { Array(string.utf8) }
 
-    func copy() -> JSONText { Self.copy(of: bytes) }
-
-    func free() { bytes.deallocate() }
-
-    /// Reads zero outside the text. A zero byte is valid nowhere in JSON, so every loop stops at the end.
+    /// Reads zero outside the text, and writes nothing there.
     @inline(__always)
     subscript(offset: Int) -> UInt8 {
         get { contains(offset) ? start.load(fromByteOffset: offset, as: UInt8.self) : 0 }
@@ -51,7 +52,7 @@ struct JSONText {
     /// Eight bytes as a little-endian word.
     @inline(__always)
     func word(at offset: Int) -> UInt64 {
-        offset >= 0 && offset <= count &- Self.wordSize ? load(at: offset) : partialWord(at: offset)
+        _fastPath(offset >= 0 && offset <= count &- Self.wordSize) ? load(at: offset) : partialWord(at: offset)
     }
 
     @inline(__always)
@@ -59,7 +60,38 @@ struct JSONText {
         UInt64(littleEndian: start.loadUnaligned(fromByteOffset: offset, as: UInt64.self))
     }
 
-    func string(in range: Range<Int>) -> String { String(decoding: slice(range), as: UTF8.self) }
+    @inline(__always)
+    func part(_ range: Range<Int>) -> JSONText { JSONText(bytes: slice(range)) }
+
+    /// Copies the bytes before the next quote, backslash or control character, and returns how many they are.
+    ///
+    /// It writes whole words, so `output` needs room for a word more than the rest of the text. `bits` gains the bits
+    /// of the bytes that it passes.
+    @inline(__always)
+    func copyUpToSpecial(from first: Int, to output: JSONText, at place: Int, bits: inout UInt64) -> Int {
+        precondition(first >= 0 && place >= 0 && output.count &- place >= count &- first &+ Self.wordSize)
+        var offset = first
+        while true {
+            let word: UInt64 = _fastPath(offset <= count &- Self.wordSize) ? load(at: offset) : partialWord(at: offset)
+            UnsafeMutableRawPointer(mutating: output.start)
+                .storeBytes(of: word.littleEndian, toByteOffset: place &- first &+ offset, as: UInt64.self)
+            let specials: UInt64 = word.specials
+            guard specials == 0 else {
+                bits |= word.before(firstOf: specials)
+                return offset &- first &+ specials.firstMarkedByte
+            }
+            bits |= word
+            offset &+= Self.wordSize
+        }
+    }
+
+    /// The bytes must be valid UTF-8, as those of a scanned token are. They are not checked again.
+    @inline(__always)
+    func string(in range: Range<Int>, isASCII: Bool) -> String {
+        let bytes: UnsafeBufferPointer<UInt8> = slice(range).assumingMemoryBound(to: UInt8.self)
+        guard #available(macOS 26, iOS 26, tvOS 26, watchOS 26, visionOS 26, *) else { return String(utf8: bytes) }
+        return String(copying: UTF8Span(unchecked: bytes.span, isKnownASCII: isASCII))
+    }
 
     func date(in range: Range<Int>) -> Date? { Date(rfc3339: slice(range), zone: nil) }
 
@@ -68,38 +100,29 @@ struct JSONText {
     @inline(__always)
     func append(_ range: Range<Int>, to output: inout JSONOutput) { output.buffer.appendOrFail(slice(range)) }
 
-    /// Whether the bytes at `offset` are those of `other`.
-    @inline(__always)
-    func matches(_ other: JSONText, at offset: Int) -> Bool {
-        guard offset >= 0, other.count <= count &- offset else { return false }
-        if other.count == 0 { return true }
-        return self[offset] == other[0] && memcmp(start + offset, other.start, other.count) == 0
-    }
-
-    @inline(__always)
-    func contains(_ byte: UInt8, in range: Range<Int>) -> Bool {
-        let part: UnsafeRawBufferPointer = slice(range)
-        return memchr(part.baseAddress ?? start, Int32(byte), part.count) != nil
+    @inline(never)
+    func precedes(_ other: JSONText) -> Bool {
+        let order = memcmp(start, other.start, min(count, other.count))
+        return order == 0 ? count < other.count : order < 0
     }
 
     /// The text of a string whose escapes are known to be well formed.
     func unescapedString(in range: Range<Int>) -> String {
         // No escape is shorter than what it stands for.
-        String(unsafeUninitializedCapacity: range.count) { buffer in
-            let output = JSONText(bytes: UnsafeRawBufferPointer(buffer))
-            var written = 0
-            var read = range.lowerBound
-            while read < range.upperBound {
-                let end = min(nextSpecial(from: read), range.upperBound)
-                UnsafeMutableRawBufferPointer(mutating: output.slice(written..<written + end - read))
-                    .copyMemory(from: slice(read..<end))
-                written += end - read
-                guard end < range.upperBound else { break }
-                let (scalar, length) = escape(at: end)
-                written = output.write(scalar, at: written)
-                read = end + length
+        withUnsafeTemporaryAllocation(byteCount: range.count + Self.wordSize, alignment: 1) { buffer in
+            let (source, output) = (part(range), JSONText(buffer))
+            var (read, written) = (0, 0)
+            var bits: UInt64 = 0
+            while true {
+                let length: Int = source.copyUpToSpecial(from: read, to: output, at: written, bits: &bits)
+                written &+= length
+                read &+= length
+                guard read < source.count else { return output.string(in: 0..<written, isASCII: bits.isASCII) }
+                let escape = source.escape(at: read)
+                if !escape.scalar.isASCII { bits = .topBits }
+                written = output.write(escape.scalar, at: written)
+                read &+= escape.length
             }
-            return min(written, buffer.count)
         }
     }
 
@@ -123,25 +146,24 @@ struct JSONText {
         return UnsafeRawBufferPointer(start: start + range.lowerBound, count: range.upperBound &- range.lowerBound)
     }
 
-    /// Reads a word that reaches past the end. Inlining this would take registers from every loop over words.
-    @inline(never)
+    /// Reads a word that reaches past the end.
+    @inline(__always)
     private func partialWord(at offset: Int) -> UInt64 {
         guard contains(offset) else { return 0 }
         let last = count &- Self.wordSize
-        if last >= 0 { return load(at: last) &>> UInt64(truncatingIfNeeded: 8 &* (offset &- last)) }
-        let half = Self.wordSize / 2
-        if count &- offset >= half {
-            // Two halves that overlap cover any length from four to seven.
-            let low = UInt32(littleEndian: start.loadUnaligned(fromByteOffset: offset, as: UInt32.self))
-            let high = UInt32(littleEndian: start.loadUnaligned(fromByteOffset: count &- half, as: UInt32.self))
-            return UInt64(low) | UInt64(high) &<< UInt64(truncatingIfNeeded: 8 &* (count &- half &- offset))
+        let shift: Int = 8 &* (offset &- max(last, 0))
+        return (last >= 0 ? load(at: last) : shortWord) &>> UInt64(truncatingIfNeeded: shift)
+    }
+
+    /// All of a text that is shorter than a word. Reads that overlap cover each length with no loop.
+    @inline(__always)
+    private var shortWord: UInt64 {
+        func bits<Part: FixedWidthInteger & BitwiseCopyable>(_ type: Part.Type, at offset: Int) -> UInt64 {
+            let part = Part(littleEndian: start.loadUnaligned(fromByteOffset: offset, as: type))
+            return UInt64(truncatingIfNeeded: part) &<< UInt64(truncatingIfNeeded: 8 &* offset)
         }
-        var word: UInt64 = 0
-        var index = count
-        while index > offset {
-            index &-= 1
-            word = word << 8 | UInt64(self[index])
-        }
-        return word
+        if count >= 4 { return bits(UInt32.self, at: 0) | bits(UInt32.self, at: count &- 4) }
+        if count >= 2 { return bits(UInt16.self, at: 0) | bits(UInt16.self, at: count &- 2) }
+        return count == 1 ? bits(UInt8.self, at: 0) : 0
     }
 }

@@ -2,8 +2,13 @@
 /// practice are this short.
 struct ShortNumber {
     private static let maxDigits = 19
-    /// 5²⁷ is the last power that fits 64 bits.
-    private static let powersOfFive: [UInt64] = Array(sequence(first: 1) { $0 &* 5 }.prefix(28))
+    /// 5²⁷ is the last power that fits 64 bits. A literal needs no test at each use of whether it has been made.
+    private static let powersOfFive: [UInt64] = [
+        1, 5, 25, 125, 625, 3125, 15_625, 78_125, 390_625, 1_953_125, 9_765_625, 48_828_125, 244_140_625, 1_220_703_125,
+        6_103_515_625, 30_517_578_125, 152_587_890_625, 762_939_453_125, 3_814_697_265_625, 19_073_486_328_125,
+        95_367_431_640_625, 476_837_158_203_125, 2_384_185_791_015_625, 11_920_928_955_078_125, 59_604_644_775_390_625,
+        298_023_223_876_953_125, 1_490_116_119_384_765_625, 7_450_580_596_923_828_125,
+    ]
 
     private let isNegative: Bool
     private var digits: UInt64 = 0
@@ -12,7 +17,7 @@ struct ShortNumber {
 
     /// Reads the valid number that starts here; nil if it is not short.
     @inline(__always)
-    init?(at start: Int, in text: JSONText) {
+    init?(at start: Int, in text: PaddedText) {
         isNegative = text[start] == UInt8(ascii: "-")
         var index = isNegative ? start + 1 : start
         let first = index
@@ -26,7 +31,7 @@ struct ShortNumber {
             digitCount &-= exponent
         }
         guard digitCount <= Self.maxDigits else { return nil }
-        guard text[index].lowercased == UInt8(ascii: "e") else { return }
+        guard text[index].isExponentMark else { return }
         let sign = text[index + 1] == UInt8(ascii: "-") ? -1 : 1
         index += text[index + 1].isDigit ? 1 : 2
         var power = 0
@@ -40,13 +45,16 @@ struct ShortNumber {
 
     /// Returns the offset after the digits.
     @inline(__always)
-    private mutating func consume(digitsAt start: Int, in text: JSONText) -> Int {
+    private mutating func consume(digitsAt start: Int, in text: PaddedText) -> Int {
         var index = start
-        while case let byte = text[index], byte.isDigit {
-            digits = digits &* 10 &+ UInt64(byte &- UInt8(ascii: "0"))
-            index &+= 1
+        while true {
+            let word: UInt64 = text.word(at: index)
+            let count: Int = word.leadingDigitCount
+            guard count > 0 else { return index }
+            digits = digits &* (Self.powersOfFive[count] &<< count) &+ word.value(ofDigits: count)
+            index &+= count
+            guard count == JSONText.wordSize else { return index }
         }
-        return index
     }
 
     /// The value of a number that was written with no fraction and no exponent, if it fits.
@@ -69,6 +77,7 @@ struct ShortNumber {
 
     /// The number as bits times a power of two. The lowest bit is a sticky bit: it is set if any bits were lost, so
     /// that rounding stays correct.
+    @inline(__always)
     private var binary: (bits: UInt64, power: Int)? {
         if digits == 0 || exponent == 0 { return (digits, 0) }
         guard abs(exponent) < Self.powersOfFive.count else { return nil }

@@ -4,7 +4,7 @@ import Foundation
 ///
 /// `Data` traps when memory runs out, and may hold two copies while it grows; `realloc` does neither.
 struct ByteBuffer: ~Copyable {
-    private static let minCapacity = 1000
+    private static let minCapacity = 256
 
     private var start: UnsafeMutableRawPointer?
     private var capacity = 0
@@ -50,16 +50,33 @@ struct ByteBuffer: ~Copyable {
         count &+= 1
     }
 
+    /// Lets `write` fill up to `size` bytes at the end, and keeps as many as it returns.
+    @inline(__always)
+    mutating func appendOrFail(upTo size: Int, by write: (UnsafeMutableRawBufferPointer) -> Int) {
+        guard size <= capacity &- count || grow(by: size), let start else { return }
+        count &+= min(write(UnsafeMutableRawBufferPointer(start: start + count, count: size)), size)
+    }
+
     @inline(__always)
     mutating func appendOrFail(_ range: Range<Int>, of other: borrowing ByteBuffer) {
-        appendOrFail(other.bytes(in: range))
+        if other.hasFailed { hasFailed = true }
+        let source: UnsafeRawBufferPointer = other.bytes(in: range)
+        // To copy a fixed size takes a few instructions, where any other takes a call.
+        let block = 48
+        guard source.count <= block, range.lowerBound <= other.capacity &- block, let from = source.baseAddress else {
+            return appendOrFail(source)
+        }
+        appendOrFail(upTo: block) { room in
+            room.copyMemory(from: UnsafeRawBufferPointer(start: from, count: block))
+            return source.count
+        }
     }
 
-    func range(_ first: Range<Int>, precedes second: Range<Int>) -> Bool {
-        bytes(in: first).lexicographicallyPrecedes(bytes(in: second))
-    }
+    @inline(__always)
+    func reading<Value>(_ read: (UnsafeRawBufferPointer) -> Value) -> Value { read(bytes(in: 0..<count)) }
 
-    func array(in range: Range<Int>) -> [UInt8] { Array(bytes(in: range)) }
+    /// Keeps the capacity.
+    mutating func keepFirst(_ length: Int) { count = max(min(length, count), 0) }
 
     @inline(__always)
     private func bytes(in range: Range<Int>) -> UnsafeRawBufferPointer {
@@ -80,9 +97,9 @@ struct ByteBuffer: ~Copyable {
     }
 
     /// Moves the bytes into `Data` without a copy, and leaves the buffer empty.
-    mutating func take() -> Data {
+    mutating func take(shrinking: Bool = true) -> Data {
         guard var bytes = start, count > 0 else { return Data() }
-        if count < capacity, let shrunk = realloc(bytes, count) { bytes = shrunk }
+        if shrinking, count < capacity, let shrunk = realloc(bytes, count) { bytes = shrunk }
         let data = Data(bytesNoCopy: bytes, count: count, deallocator: .free)
         start = nil
         capacity = 0

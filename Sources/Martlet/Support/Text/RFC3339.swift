@@ -39,6 +39,16 @@ extension Date {
 
     /// RFC 3339 in UTC, with as much of a microsecond fraction as is needed; nil outside the years 0 to 9999.
     package var rfc3339: String? {
+        let text = String(unsafeUninitializedCapacity: Self.maxRFC3339Length) {
+            writeRFC3339(to: UnsafeMutableRawBufferPointer($0)) ?? 0
+        }
+        return text.isEmpty ? nil : text
+    }
+
+    static var maxRFC3339Length: Int { "0000-00-00T00:00:00.000000Z".utf8.count }
+
+    /// Writes the text of `rfc3339`, and returns its length.
+    func writeRFC3339(to text: UnsafeMutableRawBufferPointer) -> Int? {
         var seconds = timeIntervalSince1970.rounded(.down)
         var microseconds = ((timeIntervalSince1970 - seconds) * 1e6).rounded()
         if microseconds == 1e6 {
@@ -46,18 +56,11 @@ extension Date {
             microseconds = 0
         }
         guard let time = CivilTime.at(seconds) else { return nil }
-        return String(unsafeUninitializedCapacity: "0000-00-00T00:00:00.000000Z".utf8.count) { text in
-            Self.write(time, microseconds: Int(microseconds), to: text)
-        }
-    }
-
-    /// Returns the length.
-    private static func write(_ time: CivilTime, microseconds fraction: Int, to text: UnsafeMutableBufferPointer<UInt8>)
-        -> Int
-    {
+        let fraction = Int(microseconds)
         var length = 0
+        @inline(__always)
         func add(_ value: Int, digits: Int, then mark: Unicode.Scalar) {
-            var rest = value
+            var rest = UInt32(truncatingIfNeeded: value)
             for place in (length..<length + digits).reversed() {
                 text[place] = UInt8(ascii: "0") + UInt8(rest % 10)
                 rest /= 10
