@@ -29,13 +29,18 @@ final class SearchModel {
 @MainActor
 final class LabelModel {
     private(set) var image: ResponseImage?
+    private(set) var problem: String?
     private var task: ServiceTask?
 
     func show(_ beer: Beer, from service: WebService) {
         task?.cancel()
         image = nil
+        problem = nil
         task = service.GET(beer.label, options: [.CacheFor(.seconds(3600)), .ShareTransfer(true)])
             .responseImage { [weak self] image in self?.image = image }
+            .responseError { [weak self] error in
+                if !error.isCancellation { self?.problem = error.localizedDescription }
+            }
     }
 
     deinit { task?.cancel() }
@@ -75,6 +80,7 @@ final class AccountModel {
 
 @MainActor
 func showCellar(from service: WebService, show: ([Beer]) -> Void) async throws {
+    // If nothing usable is stored, the second request is enough.
     let stored = service.GET("/cellar", options: [.CachePolicy(.returnCacheDataDontLoad)])
     if let beers = try? await stored.decoded([Beer].self) { show(beers) }
     show(try await service.GET("/cellar").decoded())
@@ -124,7 +130,9 @@ nonisolated final class TransferDelegate: NSObject, URLSessionDownloadDelegate {
 
     func urlSession(_ session: URLSession, downloadTask: URLSessionDownloadTask, didFinishDownloadingTo file: URL) {
         guard let head = downloadTask.response as? HTTPURLResponse, Response(head).isSuccess else { return }
-        let target = folder.appendingPathComponent(downloadTask.taskDescription ?? file.lastPathComponent)
+        // Only the last component, so that a name such as "../x" stays inside the folder.
+        let name = URL(fileURLWithPath: downloadTask.taskDescription ?? file.path).lastPathComponent
+        let target = folder.appendingPathComponent(name)
         do { try FileManager.default.moveItem(at: file, to: target) } catch { onFailure(error) }
     }
 
