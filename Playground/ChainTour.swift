@@ -17,11 +17,13 @@ func chainTour() async throws {
         await brews.GET("/brewers", parameters: ["state": "New York"])
             .response { data, response in print("Status \(response.statusCode), \(data.count) bytes") }
             .responseJSON { json in print("First name: \(json["brewers"][0]["name"].string ?? "none")") }
+            .responseError { error in print(error) }
             .finished()
     }
     try await stop("Extensions make it your own client") {
         await brews.brewers(in: "Vermont")
             .responseAsBrewers { brewers in print(brewers.map(\.name)) }
+            .responseError { error in print(error) }
             .finished()
     }
     try await stop("Or await a model") {

@@ -26,7 +26,7 @@ func feedTour() async throws {
         let feed: JSON = try await store.send(AppStore.topFree).value
         for _ in 1...2 {
             for app in feed["feed"]["entry"] {
-                let iconURL = app["images"][0]["label"].string ?? ""
+                let iconURL: String = try app["images"][0]["label"].decode()
                 let response = try await store.GET(iconURL, options: [.CacheFor(.seconds(3600))]).value
                 let icon = try response.image()
                 print(app["name"]["label"], "has a", icon.format, "from the", response.source)

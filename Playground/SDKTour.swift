@@ -45,10 +45,14 @@ func sdkTour() async throws {
     try expect(repos.count == repoCount)
     try await stop("Many at once, where one failure does not end the rest") {
         for try await result in hub.repos([999, 7]) {
-            do { print(try result.get().fullName) } catch { print(error) }
+            switch result {
+            case .success(let repo): print(repo.fullName)
+            case .failure(let error): print(error)
+            }
         }
     }
     try await stop("Promises, and the API's own error model") {
+        // `catch` prints the failure, so `value` is awaited only to let the chain end.
         _ = try? await hub.repo(999)
             .then { repo in print(repo.fullName) }
             .catch { error in print((error as? HubProblem)?.message ?? "\(error)") }
