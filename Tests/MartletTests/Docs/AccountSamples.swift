@@ -17,19 +17,26 @@ private func tokenSource(service: inout WebService, saved: TokenSource.Token?, p
 
     let login = service.POST("/login", parameters: ["password": password], options: [.Authenticate(false)])
     tokens.set(TokenSource.Token(value: try await login.value.text(), account: "ada"))
+
     tokens.signOut()
+    service.cookies?.removeAll()
+    await service.cache?.removeAll()
 }
 
-private func oauth(service: inout WebService, tokenURL: URL, authorizeURL: URL, redirectURL: URL, secret: String)
+private func oauth(
+    service: inout WebService, tokenURL: URL, authorizeURL: URL, redirectURL: URL, secret: String,
+    saved: TokenSource.Token?
+)
     async throws
 {
     let client = OAuth2Client(tokenURL: tokenURL, clientID: "brew", clientSecret: secret, scopes: ["read"])
     service.middleware = [.bearer(TokenSource(clientCredentials: client))]
 
-    let login = client.authorization(at: authorizeURL, redirectURL: redirectURL)
-    let token = try await login.finish(with: await browser.open(login.url))
-    let user = TokenSource(client, token: token) { token in keychain.save(token) }
+    let user = TokenSource(client, token: saved) { token in keychain.save(token) }
     service.middleware = [.retry(), .bearer(user)]
+
+    let login = client.authorization(at: authorizeURL, redirectURL: redirectURL)
+    user.set(try await login.finish(with: await browser.open(login.url)))
 }
 
 private func openID(issuer: URL, redirectURL: URL, callback: URL) async throws {
@@ -40,8 +47,7 @@ private func openID(issuer: URL, redirectURL: URL, callback: URL) async throws {
 
     let saved = try JSONDecoder().decode(OAuth2Client.SavedAuthorization.self, from: stored)
     let token = try await client.authorization(resuming: saved).finish(with: callback)
-
-    print(token.idToken ?? "none", token.fields["instance_url"].string ?? "none")
+    keychain.save(token)
 }
 
 private func terminal(issuer: URL) async throws {
