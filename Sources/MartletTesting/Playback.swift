@@ -27,7 +27,10 @@ struct Playback: AsyncSequence, Sendable {
         if time > .zero { try? await Task.sleep(for: Swift.min(time, idleTimeout)) }
         await Task.yield()
         if Task.isCancelled { throw ServiceError.cancelled }
-        if time >= idleTimeout { throw ServiceError.silence(idleTimeout) }
+        if time >= idleTimeout {
+            throw ServiceError(
+                .timedOut, "The reply was silent for \(idleTimeout.text); .IdleTimeout changes the limit")
+        }
     }
 
     private func end() async throws {

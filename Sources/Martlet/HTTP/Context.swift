@@ -9,16 +9,8 @@ extension Request {
 
         /// The value of this type. Setting nil removes it.
         public subscript<Value: Sendable>(type: Value.Type) -> Value? {
-            get {
-                guard let index = entries.firstIndex(where: { $0.key == ObjectIdentifier(type) }) else { return nil }
-                return entries[index].value as? Value
-            }
-            set {
-                if let index = entries.firstIndex(where: { $0.key == ObjectIdentifier(type) }) {
-                    entries.remove(at: index)
-                }
-                if let newValue { entries.append((ObjectIdentifier(type), newValue)) }
-            }
+            get { index(of: type).flatMap { entries[$0].value as? Value } }
+            set { set(newValue.map { $0 }, for: type) }
         }
 
         /// The types alone, since the values may be secrets.
@@ -26,6 +18,15 @@ extension Request {
 
         /// Stores a value under its own type.
         mutating func insert<Value: Sendable>(_ value: Value) { self[Value.self] = value }
+
+        @inline(never)
+        private func index(of type: Any.Type) -> Int? { entries.firstIndex { $0.key == ObjectIdentifier(type) } }
+
+        @inline(never)
+        private mutating func set(_ value: (any Sendable)?, for type: Any.Type) {
+            if let index = index(of: type) { entries.remove(at: index) }
+            if let value { entries.append((ObjectIdentifier(type), value)) }
+        }
 
         /// Copies from `other` each value whose type is not yet in this context.
         mutating func fillGaps(from other: Context) {

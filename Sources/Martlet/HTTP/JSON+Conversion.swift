@@ -6,7 +6,10 @@ extension JSON {
     ///
     /// - Throws: A ``ServiceError`` of kind `decoding` that gives the line and column.
     public init(data: Data) throws {
-        self = try withServiceErrors { try JSON.parse(Charset.utf8JSON(data, label: nil)) }
+        self = try withServiceErrors {
+            try JSONScanner.checkSize(of: data)
+            return try JSON.parse(Charset.utf8JSON(data, label: nil))
+        }
     }
 
     /// The value as UTF-8 text.

@@ -14,8 +14,8 @@ extension Request {
 
     typealias BodyField = Redaction.BodyField
 
-    /// Every secret of the request, of any length: its masked headers and their parts, and the query and body fields
-    /// whose names `isSecret` picks. The headers in `names` are left out.
+    /// The request's secrets: the headers, query fields and body fields whose names `isSecret` picks, however short, and
+    /// the values and parts of its other masked headers, but for very short ones and those of the headers in `names`.
     public func secrets(isSecret: (String) -> Bool, keeping names: [String]) -> [String] {
         let inBody: [String] = bodyFields.compactMap { path, value in
             guard let text = value.string ?? value.numberText else { return nil }
@@ -59,6 +59,7 @@ extension Request {
     }
 
     /// The URL as it may be shown. After a redirect, a server may have put a secret in its path.
+    @inline(never)
     public func redactedURL(keeping names: [String] = []) -> String {
         let shown = Redaction.url(url.absoluteString, keeping: names)
         return context[Redirected.self].map { Redaction.masking($0.first.valuesToMask(keeping: names), in: shown) }

@@ -77,36 +77,45 @@ extension Response {
 
     /// The body in UTF-8; nil if it is blank.
     private func jsonText() throws -> Data? {
+        try JSONScanner.checkSize(of: data)
         let text = try Charset.utf8JSON(data, label: headers.charset)
-        return text.allSatisfy(\.isWhitespace) ? nil : text
+        return text.firstVisibleByte == nil ? nil : text
     }
 
     /// Runs a parser of your own on the body. A `decoding` error gains the status, the type and the start of the body.
     ///
     /// - Throws: A ``ServiceError`` of kind `invalidRequest` if the body is in a stream or a file, and not in ``data``.
     public func parse<Value>(by read: () throws -> Value) throws -> Value {
+        try checkBodyIsInMemory()
+        do { return try read() } catch { throw explained(error) }
+    }
+
+    @inline(never)
+    private func checkBodyIsInMemory() throws {
         guard stream == nil else {
             throw ServiceError.invalid("The body is still arriving; read it with \(Self.advice)")
         }
         guard fileURL == nil else {
             throw ServiceError.invalid("The body was downloaded; read it from fileURL or with \(Self.advice)")
         }
-        do {
-            return try withServiceErrors(read)
-        } catch let error as ServiceError where error.kind == .decoding {
-            var facts = "status \(statusCode), \(headers.mediaType?.printable.prefix(80) ?? "no content type")"
-            if let coding = headers.contentCodings.first(where: { !Request.Headers.knownCodings.contains($0) }) {
-                facts += ", in the unknown Content-Encoding \(coding.printable.prefix(40))"
-            }
-            // An error from decoding a model already names the path, so its message needs no excerpt of the body.
-            if error.underlyingError == nil, !data.isEmpty,
-                let start = Redaction.excerpt(
-                    of: data, charset: nil, limit: Self.shownBytes, masking: request?.valuesToMaskInErrors ?? [])
-            {
-                facts += ", body starts: " + start
-            }
-            throw ServiceError(
-                .decoding, "\(error.message) (\(facts))", response: self, underlyingError: error.underlyingError)
+    }
+
+    @inline(never)
+    private func explained(_ thrown: any Error) -> any Error {
+        let converted: any Error = thrown.convertingProblem()
+        guard let error = converted as? ServiceError, error.kind == .decoding else { return converted }
+        var facts = "status \(statusCode), \(headers.mediaType?.printable.prefix(80) ?? "no content type")"
+        if let coding = headers.contentCodings.first(where: { !Request.Headers.knownCodings.contains($0) }) {
+            facts += ", in the unknown Content-Encoding \(coding.printable.prefix(40))"
         }
+        // An error from decoding a model already names the path, so its message needs no excerpt of the body.
+        if error.underlyingError == nil, !data.isEmpty,
+            let start = Redaction.excerpt(
+                of: data, charset: nil, limit: Self.shownBytes, masking: request?.valuesToMaskInErrors ?? [])
+        {
+            facts += ", body starts: " + start
+        }
+        return ServiceError(
+            .decoding, "\(error.message) (\(facts))", response: self, underlyingError: error.underlyingError)
     }
 }

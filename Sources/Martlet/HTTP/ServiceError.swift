@@ -7,7 +7,7 @@ public struct ServiceError: Error, Sendable {
         @nonexhaustive
     #endif
     public enum Kind: Sendable, Hashable {
-        /// The URL, a parameter, a header or a setting cannot be used. Nothing was sent.
+        /// The URL, a parameter, a header or a setting cannot be used. ``ServiceError/isUnsent`` tells if nothing was sent.
         case invalidRequest
         /// The server could not be reached, the connection was cut, or the response was not HTTP.
         case connection
@@ -21,7 +21,7 @@ public struct ServiceError: Error, Sendable {
         case status
         /// The body is not what was asked for. ``ServiceError/response`` holds the response, if it could be read.
         case decoding
-        /// The server redirected more than 20 times.
+        /// The server redirected more than 20 times, or a list's pages lead in a circle.
         case tooManyRedirects
         /// The response passed a size limit.
         case tooLarge
@@ -36,6 +36,7 @@ public struct ServiceError: Error, Sendable {
     /// What kind of failure this is.
     public let kind: Kind
     /// The cause in a sentence, with secrets left out.
+    @inline(never)
     public var message: String { Redaction.masking(secrets, in: cause) }
     /// The response, when the failure came after one.
     public internal(set) var response: Response?
@@ -81,8 +82,8 @@ public struct ServiceError: Error, Sendable {
 
     static func invalid(_ message: String) -> ServiceError { ServiceError(.invalidRequest, message) }
 
-    /// What a transport throws when nothing has moved for the request's ``Request/idleTimeout``.
-    public static func silence(_ limit: Duration) -> ServiceError {
+    /// What a transport throws when nothing has moved for the request's idle timeout.
+    static func silence(_ limit: Duration) -> ServiceError {
         ServiceError(.timedOut, "The connection was silent for \(limit.text); .IdleTimeout changes the limit")
     }
 
@@ -117,12 +118,14 @@ public struct ServiceError: Error, Sendable {
     static let headTooLarge = ServiceError(.tooLarge, "The response's head is larger than 256 KiB")
 
     /// The same error, which now names the request and masks its secrets. A service does this for a task's error.
+    @inline(never)
     public func about(_ request: Request?) -> ServiceError {
         var error = hidingSecrets(of: request)
         error.subject = subject ?? request?.description
         return error
     }
 
+    @inline(never)
     func hidingSecrets(of request: Request?) -> ServiceError {
         var error = self
         if let request { error.requests.append(request.keptForMasking) }
@@ -131,13 +134,17 @@ public struct ServiceError: Error, Sendable {
 }
 
 extension Error {
+    @inline(never)
+    func convertingProblem() -> any Error { (self as? Problem).map(ServiceError.init) ?? self }
+
     /// Attaches the request to a `ServiceError` or a `Problem`. A user's error is returned unchanged.
+    @inline(never)
     func annotated(with request: Request?) -> any Error {
-        let own = (self as? Problem).map(ServiceError.init) ?? self as? ServiceError
-        return own?.about(request) ?? self
+        (convertingProblem() as? ServiceError)?.about(request) ?? self
     }
 
     /// Attaches the request, and to a `decoding` error that has none the response that was being decoded.
+    @inline(never)
     func annotated(decoding response: Response?) -> any Error {
         guard var error = annotated(with: response?.request) as? ServiceError else { return self }
         if error.kind == .decoding, error.response == nil { error.response = response }
@@ -160,7 +167,7 @@ extension ServiceError {
 
 /// Runs work that uses files, buffers, charsets or the JSON parser, and turns their errors into ours.
 func withServiceErrors<Value>(_ work: () throws -> Value) throws -> Value {
-    do { return try work() } catch let problem as Problem { throw ServiceError(problem) }
+    do { return try work() } catch { throw error.convertingProblem() }
 }
 
 extension ServiceError: CustomStringConvertible {

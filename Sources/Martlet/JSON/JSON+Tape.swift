@@ -79,6 +79,7 @@ extension JSON {
     }
 
     /// Makes a scalar, or a container that is read from the tape on demand.
+    @inline(never)
     init(_ tape: JSONTape, at index: Int) {
         switch tape.tokens[index].kind {
         case .null: self.init(storage: .null)
@@ -92,6 +93,7 @@ extension JSON {
     }
 
     /// One level of a container on the tape.
+    @inline(never)
     static func storage(on tape: JSONTape, at index: Int) -> Storage {
         let children = tape.children(of: index)
         guard tape.tokens[index].kind.isObject else { return .array(children.map { JSON(tape, at: $0) }) }

@@ -61,7 +61,7 @@ public struct JSON: Sendable {
     public init(_ elements: [JSON]) { self.init(storage: .array(elements)) }
 
     /// An object, with its keys sorted.
-    public init(_ members: [String: JSON]) { self.init(members: members.sorted { $0.key < $1.key }) }
+    public init(_ members: [String: JSON]) { self.init(members: members.ordered { $0.key < $1.key }) }
 
     package init(members: [(key: String, value: JSON)]) { self.init(storage: .object(JSONObject(members))) }
 
@@ -186,7 +186,7 @@ extension JSON: Hashable {
                 hasher.combine(elements.count)
                 pending += elements
             case .object:
-                for (key, member) in (value.object ?? [:]).sorted(by: { $0.key < $1.key }) {
+                for (key, member) in (value.object ?? [:]).ordered(by: { $0.key < $1.key }) {
                     hasher.combine(key)
                     pending.append(member)
                 }

@@ -2,7 +2,9 @@ import Foundation
 
 extension JSONCoding {
     /// Decodes the value under `keys`, or with none the whole document.
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     func read<Model: Decodable>(_ type: Model.Type, fromUTF8 data: Data, at keys: [String] = []) throws -> Model {
+        try JSONScanner.checkSize(of: data)
         if type == JSON.self, keys.isEmpty { return forceCast(try JSON.parse(data, coding: self)) }
         let foundation = fixedDecodingRules == nil ? makeDecoder() : nil
         let rules = fixedDecodingRules ?? foundation.flatMap(DecodingRules.init)
@@ -29,6 +31,7 @@ extension JSONCoding {
         }
     }
 
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     private func read<Model: Decodable>(_ type: Model.Type, from document: ModelDocument, at keys: [String]) throws
         -> Model
     {
@@ -42,6 +45,7 @@ extension JSONCoding {
     }
 
     /// Returns compact text. `path` gives the model's position in the parameters, for an error's message.
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     func write(_ model: some Encodable, at path: () -> [PathStep], isForForm: Bool) throws -> Data {
         do {
             if let rules = fixedEncodingRules {

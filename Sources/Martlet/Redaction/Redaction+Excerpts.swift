@@ -24,6 +24,7 @@ extension Redaction {
     }
 
     /// The text with these secrets masked, escaped or not, and any JWT.
+    @inline(never)
     static func masking(_ secrets: [String], in text: String) -> String {
         replacing(maskedForms(of: secrets), in: text)
     }
@@ -39,6 +40,7 @@ extension Redaction {
         escapedForms(of: secrets.filter { $0.utf8.count >= minSecretLength })
     }
 
+    @inline(never)
     private static func replacing(_ forms: [String], in text: String) -> String {
         forms.reduce(maskingJWTs(in: text)) { $0.replacingOccurrences(of: $1, with: mask) }
     }
@@ -52,7 +54,7 @@ extension Redaction {
                 Nested.escapingEntities(secret),
             ]
         }
-        return Set(all).sorted { ($0.utf8.count, $0) > ($1.utf8.count, $1) }
+        return Set(all).ordered { ($0.utf8.count, $0) > ($1.utf8.count, $1) }
     }
 
     package static func shortened(_ text: String, to limit: Int, isCut: Bool = false) -> String {

@@ -31,7 +31,7 @@ struct FormEncoder {
 
     private static func sorted(_ members: [JSONObject.Member]) -> [JSONObject.Member] {
         let isSorted = members.indices.dropFirst().allSatisfy { members[$0 - 1].key <= members[$0].key }
-        return isSorted ? members : members.sorted { $0.key < $1.key }
+        return isSorted ? members : members.ordered { $0.key < $1.key }
     }
 
     private mutating func write(_ value: JSON, name: String) {

@@ -26,7 +26,7 @@ extension WebService {
         /// The name alone, since the host and headers may hold credentials.
         public var description: String { name }
 
-        var options: [Request.Option] { headers.sorted { $0.key < $1.key }.map { .Header($0.key, $0.value) } }
+        var options: [Request.Option] { headers.ordered { $0.key < $1.key }.map { .Header($0.key, $0.value) } }
     }
 
     /// A service in an environment. Its headers and logging stay when you set ``options`` or ``middleware``.

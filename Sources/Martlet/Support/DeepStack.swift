@@ -24,6 +24,7 @@ enum DeepStack {
     }
 
     /// Runs `work` on this thread if its stack is large enough. Otherwise runs it on a new thread, and waits.
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     static func run<Value>(_ work: @escaping () throws -> Value) throws -> Value {
         guard isNeeded else { return try work() }
         // The caller waits, so only one thread at a time uses what the work holds.

@@ -76,7 +76,7 @@ public final class TokenSource: Sendable, CustomReflectable {
 
     /// A source that never refreshes. With no token it starts signed out, and requests go out with no credentials.
     ///
-    /// A token is sent even after it has expired, and a 401 is the request's response.
+    /// A token is sent even after it has expired, and a 401 is a `status` error.
     @_disfavoredOverload
     public convenience init(token: Token?, onChange: @escaping @Sendable (Token?) -> Void = { _ in }) {
         self.init(token: token, isSignedOut: token == nil, onChange: onChange, fetch: nil)

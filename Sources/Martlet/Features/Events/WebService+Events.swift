@@ -24,7 +24,7 @@ extension WebService {
         return events(clock: clock) { try request.get() }
     }
 
-    /// Server-sent events from an endpoint, whose request is made again to reconnect.
+    /// Server-sent events from an endpoint, whose request is sent again to reconnect.
     ///
     /// Only a request that `.retry` would resend reconnects. The events of any other, such as a POST, end with its
     /// response.

@@ -5,6 +5,7 @@ extension Response {
     private static let noContent = 204
 
     /// What `read` finds in this page. An error names the page's request, and masks its secrets.
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     func reading<Value>(by read: (Response) throws -> Value) throws -> Value {
         do { return try read(self) } catch let error as ServiceError {
             guard error.kind == .decoding, error.response == nil else { throw error.about(request) }
@@ -17,7 +18,7 @@ extension Response {
 
     /// A body that starts as an array or an object does is not parsed to find out.
     var looksLikeJSON: Bool {
-        let start: UInt8? = data.first { !$0.isWhitespace }
+        let start: UInt8? = data.firstVisibleByte
         if start == UInt8(ascii: "{") || start == UInt8(ascii: "[") { return true }
         return !isBlank && (try? json()) != nil
     }
@@ -33,7 +34,7 @@ extension Response {
     func hasArray(at keys: [String]) throws -> Bool {
         try checkIsJSON()
         guard statusCode != Self.noContent else { return false }
-        let start: UInt8? = data.first { !$0.isWhitespace }
+        let start: UInt8? = data.firstVisibleByte
         if keys.isEmpty, start == UInt8(ascii: "[") { return true }
         let root = try json()
         if root[path: keys[...]].array != nil { return true }

@@ -14,6 +14,7 @@ protocol BodySource: AnyObject {
 extension BodySource {
     func drain(into sink: @escaping Sink) async throws { try await pull(into: sink) }
 
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     func pull(into sink: @escaping Sink) async throws {
         while let piece = try await next() { try await runBlocking { try piece.withUnsafeBytes(sink) } }
     }

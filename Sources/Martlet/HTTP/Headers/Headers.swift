@@ -41,12 +41,12 @@ extension Request {
 
         /// The fields of a dictionary, sorted by name.
         public init(_ fields: [String: String]) {
-            for (name, value) in fields.sorted(by: { $0.key < $1.key }) { self[name] = value }
+            for (name, value) in fields.ordered(by: { $0.key < $1.key }) { self[name] = value }
         }
 
         /// The field's values joined by commas. Setting it replaces them all, and nil removes them.
         public subscript(name: String) -> String? {
-            get {
+            @inline(never) get {
                 var joined: String?
                 for index in fields.indices where fields[index].name.equalsIgnoringCase(name) {
                     if joined == nil {
@@ -57,18 +57,20 @@ extension Request {
                 }
                 return joined
             }
-            set {
+            @inline(never) set {
                 fields.removeAll { $0.name.equalsIgnoringCase(name) }
                 if let newValue { add(name, newValue) }
             }
         }
 
         /// Each value by itself, as `Set-Cookie` needs.
+        @inline(never)
         public func values(for name: String) -> [String] {
             fields.filter { $0.name.equalsIgnoringCase(name) }.map(\.value)
         }
 
         /// Adds a field and keeps any others of that name.
+        @inline(never)
         public mutating func add(_ name: String, _ value: String) {
             fields.append(Line(name: name, value: value.trimmed))
         }
@@ -80,6 +82,7 @@ extension Request {
             rawValues.merge(other.rawValues) { _, new in new }
         }
 
+        @inline(never)
         mutating func removeAll(where shouldRemove: (_ lowercasedName: String) -> Bool) {
             fields.removeAll { shouldRemove($0.name.lowercased()) }
         }

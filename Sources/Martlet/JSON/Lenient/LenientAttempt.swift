@@ -9,11 +9,13 @@ final class LenientAttempt {
         self.value = value
     }
 
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     func decode<Model: Decodable>(_ type: Model.Type, from decoder: ModelDecoder, key: String? = nil) throws -> Model {
         try read(
             type, from: decoder, key: key, strictly: { try decoder.value(type) }, leniently: { try $0.decode(type) })
     }
 
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     func optional<Model: Decodable>(_ type: Model.Type, from decoder: ModelDecoder, key: String? = nil) throws -> Model?
     {
         guard !decoder.decodeNil() else { return nil }

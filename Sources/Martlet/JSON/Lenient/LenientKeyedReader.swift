@@ -49,6 +49,7 @@ struct LenientKeyedReader<Key: CodingKey>: KeyedDecodingContainerProtocol {
     func superDecoder() -> any Decoder { lenient(object.superDecoder(for: PathKey.superKey)) }
     func superDecoder(forKey key: Key) -> any Decoder { lenient(object.superDecoder(for: key)) }
 
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     private func optional<Model: Decodable>(_ key: Key) throws -> Model? {
         try object.ifPresent(key) { try attempt.optional(Model.self, from: $0, key: key.stringValue) } ?? nil
     }

@@ -25,6 +25,7 @@ extension Decimal: LenientScalar {
 }
 
 extension LenientScalar where Self: FixedWidthInteger {
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     static func converted(from decoder: ModelDecoder) -> Self? {
         decoder.numberInText.flatMap { Self($0) ?? JSONNumber($0).integerText.flatMap { Self($0) } }
     }
@@ -32,6 +33,7 @@ extension LenientScalar where Self: FixedWidthInteger {
 
 extension LenientScalar where Self: BinaryFloatingPoint & LosslessStringConvertible {
     /// Few fractions have an exact binary form, so a value counts as exact if it gives the same digits back.
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     static func converted(from decoder: ModelDecoder) -> Self? {
         guard let text = decoder.numberInText, let value = Self(text), value.isFinite else { return nil }
         let number = JSONNumber(text)

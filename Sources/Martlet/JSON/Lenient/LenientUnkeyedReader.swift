@@ -46,6 +46,7 @@ struct LenientUnkeyedReader: UnkeyedDecodingContainer {
 
     mutating func superDecoder() throws -> any Decoder { try take { $0 } }
 
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     private mutating func optional<Model: Decodable>(_ type: Model.Type) throws -> Model? {
         isAtEnd ? nil : try take { try $0.attempt.optional(type, from: $0.strict) }
     }

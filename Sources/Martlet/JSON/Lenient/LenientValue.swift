@@ -17,6 +17,7 @@ struct LenientValue {
         return (model, try state.losses(in: root.document))
     }
 
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     func decode<Model: Decodable>(_ type: Model.Type) throws -> Model {
         if let scalar = type as? any LenientScalar.Type {
             return try scalar.converted(from: strict) as? Model ?? strict.value(type)
@@ -49,6 +50,7 @@ struct LenientValue {
     }
 
     /// Nil for `null`, and for a value that does not fit.
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     func optional<Model: Decodable>(_ type: Model.Type) throws -> Model? {
         strict.decodeNil() ? nil : try orLost { try decode(type) }
     }

@@ -10,10 +10,10 @@ struct JSONSyntaxError: Error {
 
     /// The error for a caller, with a line and a column.
     func problem(in text: JSONText) -> Problem {
-        let before: [UInt8] = text.array(in: 0..<min(offset, text.count))
-        let line = before.count { $0 == UInt8(ascii: "\n") } + 1
-        let lineSoFar: [UInt8] = before.reversed().prefix { $0 != UInt8(ascii: "\n") }
-        let column = lineSoFar.count { !UTF8.isContinuation($0) } + 1
+        var (line, column) = (1, 1)
+        for byte in text.bytes.prefix(offset) where !UTF8.isContinuation(byte) {
+            (line, column) = byte == UInt8(ascii: "\n") ? (line + 1, 1) : (line, column + 1)
+        }
         let detail = "column \(column): \(cause(in: text))"
         var problem = Problem(.undecodable, "Invalid JSON at line \(line), \(detail)")
         problem.messageWithinLine = "Invalid JSON at \(detail)"

@@ -20,9 +20,13 @@ final class JSONTape: @unchecked Sendable {  // Its text does not change once it
         /// An object with a key that is not plain ASCII, and so cannot be found by its bytes.
         case complexKeyObject
 
+        @inline(__always)
         var isNumber: Bool { self == .integer || self == .real }
+        @inline(__always)
         var isString: Bool { self == .ascii || self == .unicode || self == .escaped }
+        @inline(__always)
         var isContainer: Bool { rawValue >= Kind.array.rawValue }
+        @inline(__always)
         var isObject: Bool { rawValue >= Kind.object.rawValue }
     }
 
@@ -35,7 +39,9 @@ final class JSONTape: @unchecked Sendable {  // Its text does not change once it
         /// For a container, the low bits of its depth.
         var level: UInt8 = 0
 
+        @inline(__always)
         var range: Range<Int> { Int(offset)..<Int(offset) + Int(length) }
+        @inline(__always)
         var childCount: Int { Int(offset) }
     }
 
@@ -64,6 +70,7 @@ final class JSONTape: @unchecked Sendable {  // Its text does not change once it
     }
 
     /// The indices of an array's elements, or of an object's values. A value's key is the token before it.
+    @inline(__always)
     func children(of index: Int) -> Children {
         let keyTokenCount = tokens[index].kind.isObject ? 1 : 0
         return Children(tape: self, position: index &+ 1, end: end(of: index), keyTokenCount: keyTokenCount)
@@ -86,6 +93,7 @@ final class JSONTape: @unchecked Sendable {  // Its text does not change once it
     }
 
     /// The text of a string, or of a number as it was written.
+    @inline(never)
     func string(at index: Int) -> String {
         let token = tokens[index]
         if token.kind == .escaped { return text.view.unescapedString(in: token.range) }

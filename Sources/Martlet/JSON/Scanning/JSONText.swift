@@ -70,19 +70,24 @@ struct JSONText {
     @inline(__always)
     func copyUpToSpecial(from first: Int, to output: JSONText, at place: Int, bits: inout UInt64) -> Int {
         precondition(first >= 0 && place >= 0 && output.count &- place >= count &- first &+ Self.wordSize)
+        let target = UnsafeMutableRawPointer(mutating: output.start) + place
         var offset = first
+        var word: UInt64
         while true {
-            let word: UInt64 = _fastPath(offset <= count &- Self.wordSize) ? load(at: offset) : partialWord(at: offset)
-            UnsafeMutableRawPointer(mutating: output.start)
-                .storeBytes(of: word.littleEndian, toByteOffset: place &- first &+ offset, as: UInt64.self)
-            let specials: UInt64 = word.specials
-            guard specials == 0 else {
-                bits |= word.before(firstOf: specials)
-                return offset &- first &+ specials.firstMarkedByte
+            guard offset <= count &- Self.wordSize else {
+                // Its zeros count as special.
+                word = partialWord(at: offset)
+                break
             }
+            word = load(at: offset)
+            guard word.specials == 0 else { break }
+            target.storeBytes(of: word.littleEndian, toByteOffset: offset &- first, as: UInt64.self)
             bits |= word
             offset &+= Self.wordSize
         }
+        target.storeBytes(of: word.littleEndian, toByteOffset: offset &- first, as: UInt64.self)
+        bits |= word.before(firstOf: word.specials)
+        return offset &- first &+ word.specials.firstMarkedByte
     }
 
     /// The bytes must be valid UTF-8, as those of a scanned token are. They are not checked again.
@@ -107,6 +112,7 @@ struct JSONText {
     }
 
     /// The text of a string whose escapes are known to be well formed.
+    @inline(never)
     func unescapedString(in range: Range<Int>) -> String {
         // No escape is shorter than what it stands for.
         withUnsafeTemporaryAllocation(byteCount: range.count + Self.wordSize, alignment: 1) { buffer in

@@ -9,7 +9,12 @@ extension UInt64 {
     @inline(__always)
     var firstMarkedByte: Int { trailingZeroBitCount &>> 3 }
 
+    @inline(__always)
     var isASCII: Bool { self & .topBits == 0 }
+
+    /// With zeros in place of all but the first bytes.
+    @inline(__always)
+    func keepingBytes(_ count: Int) -> UInt64 { count >= 8 ? self : self & ~(UInt64.max &<< (8 &* count)) }
 
     /// The bits that lie below the first mark.
     @inline(__always)

@@ -41,9 +41,9 @@ extension PaddedText {
     @inline(__always)
     func extentOfLiteral(from start: Int) throws(JSONSyntaxError) -> Extent {
         // These are the words' bytes, from the last to the first.
-        if word(at: start, length: 4) == 0x65_75_72_74 { return (.true, start &+ 4) }
-        if word(at: start, length: 5) == 0x65_73_6C_61_66 { return (.false, start &+ 5) }
-        if word(at: start, length: 4) == 0x6C_6C_75_6E { return (.null, start &+ 4) }
+        if word(at: start).keepingBytes(4) == 0x65_75_72_74 { return (.true, start &+ 4) }
+        if word(at: start).keepingBytes(5) == 0x65_73_6C_61_66 { return (.false, start &+ 5) }
+        if word(at: start).keepingBytes(4) == 0x6C_6C_75_6E { return (.null, start &+ 4) }
         throw JSONSyntaxError("expected a value", at: start)
     }
 

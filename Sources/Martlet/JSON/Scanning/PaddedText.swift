@@ -42,16 +42,10 @@ struct PaddedText {
     @inline(__always)
     func word(at offset: Int) -> UInt64 { UInt64(littleEndian: address(of: offset).loadUnaligned(as: UInt64.self)) }
 
-    /// As `word(at:)`, with zeros in place of the bytes past `length`.
-    @inline(__always)
-    func word(at offset: Int, length: Int) -> UInt64 {
-        length >= JSONText.wordSize ? word(at: offset) : word(at: offset) & ~(UInt64.max &<< (8 &* length))
-    }
-
     /// Whether the bytes at `offset` are those of `other`, whose first word the caller has at hand.
     @inline(__always)
     func matches(_ other: JSONText, firstWord: UInt64, at offset: Int) -> Bool {
-        guard word(at: offset, length: other.count) == firstWord else { return false }
+        guard word(at: offset).keepingBytes(other.count) == firstWord else { return false }
         var place = JSONText.wordSize
         while place < other.count {
             let start = min(place, other.count &- JSONText.wordSize)

@@ -64,7 +64,7 @@ public struct ResponseStream: Sendable {
         Model
     > {
         mappingLines { [coding = response.coding] line, charset in
-            if line.allSatisfy(\.isWhitespace) { return Optional<Model>.none }
+            if line.firstVisibleByte == nil { return Optional<Model>.none }
             do {
                 return .some(try coding.read(type, fromUTF8: Charset.utf8JSON(line, label: charset)))
             } catch let problem as Problem {
@@ -79,7 +79,7 @@ public struct ResponseStream: Sendable {
             of: line, charset: Charset.label(charset, forJSON: line), limit: Self.quotedBytes,
             masking: response.request?.valuesToMaskInErrors ?? [])
         var message = problem.messageWithinLine ?? problem.message
-        if line.first(where: { !$0.isWhitespace }) == UInt8(ascii: "["), problem.concernsWholeValue {
+        if line.firstVisibleByte == UInt8(ascii: "["), problem.concernsWholeValue {
             message += "; if the body is one JSON array, and not a value on each line, read it with decoded"
         }
         if let start { message += " (line starts: \(start))" }

@@ -7,6 +7,7 @@ enum Handler<Value>: Sendable {
 
     /// Runs the closure and waits for it. `check` runs just before on the same actor or queue, and may throw to skip
     /// the closure.
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     func call(_ value: Value, if check: @escaping @Sendable () throws -> Void = {}) async throws {
         // The value is either Sendable or a model that was decoded for this closure alone.
         let unchecked = Unchecked(value: value)

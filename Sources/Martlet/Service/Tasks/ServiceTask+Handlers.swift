@@ -123,6 +123,7 @@ extension ServiceTask {
         onFailure(.queue(queue, handler)) { Self.model(type, of: $0) }
     }
 
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     func onSuccess<Value>(_ handler: Handler<Value>, read: @escaping @Sendable (Response, inout JSON?) throws -> Value)
         -> Self
     {
@@ -142,6 +143,7 @@ extension ServiceTask {
         }
     }
 
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     private func onFailure<Value>(_ handler: Handler<Value>, read: @escaping @Sendable (any Error) -> Value?) -> Self {
         enqueue(onFailure: { failure in if let value = failure.receive(by: read) { try await handler.call(value) } })
     }

@@ -67,7 +67,7 @@ final class DiskBudget: Sendable {
     func scan() {
         var index = LRU<Void>(capacity: capacity)
         var evicted: [String] = []
-        for (name, status) in files().sorted(by: { $0.status.modified < $1.status.modified }) {
+        for (name, status) in files().ordered(by: { $0.status.modified < $1.status.modified }) {
             evicted += index.insert((), for: name, cost: Self.cost(of: status.size))
         }
         state.withLock { $0 = State(index: index, bytesUntilScan: capacity / 4) }

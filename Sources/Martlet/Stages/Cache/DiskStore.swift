@@ -78,7 +78,7 @@ final class DiskStore: Sendable {
             let unused = names.filter { name in !replaced.contains(name) && !kept.contains { $0.name == name }
             }
             let free = replaced + unused
-            let oldest = kept.sorted { $0.modified < $1.modified }.map(\.name)
+            let oldest = kept.ordered { $0.modified < $1.modified }.map(\.name)
             let placed: [(StoredResponse, String)] = Array(zip((storable.map { [$0] } ?? []) + moved, free + oldest))
             var written: [String] = []
             for (response, name) in placed.reversed() where write(response, name: name) { written.append(name) }

@@ -91,7 +91,7 @@ public final class CookieJar: Sendable {
     /// The cookies that have not expired, oldest first.
     public var all: [Cookie] {
         let entries = state.withLock { Array($0.byDomain.values.joined()) }
-        return entries.sorted { $0.created < $1.created }.map(\.cookie).filter { !$0.isExpired(at: Date()) }
+        return entries.ordered { $0.created < $1.created }.map(\.cookie).filter { !$0.isExpired(at: Date()) }
     }
 
     /// The cookies that a request to this URL carries, in the order that they are sent.
@@ -99,7 +99,7 @@ public final class CookieJar: Sendable {
         guard let address = try? Address(url.absoluteString) else { return [] }
         let now = Date()
         let matches = state.withLock { $0.use(for: address, now: now) }
-        return matches.sorted { $0.isSent(before: $1) }.map(\.cookie)
+        return matches.ordered { $0.isSent(before: $1) }.map(\.cookie)
     }
 
     /// Takes a `Set-Cookie` value as if that URL had sent it. Returns false if it is malformed or not that URL's to

@@ -62,7 +62,7 @@ struct RequestKey: Sendable {
             return "\(name):\(ignoresCase ? value.lowercased() : value)"
         }
         // The sort is stable, so the values of one name keep their order.
-        return credentials.sorted { $0.name + "=" < $1.name + "=" }.map { "\($0.name)=\($0.value)" } + variants + [
+        return credentials.ordered { $0.name + "=" < $1.name + "=" }.map { "\($0.name)=\($0.value)" } + variants + [
             identity
         ]
     }

@@ -65,8 +65,8 @@ struct TrivialArray<Element: BitwiseCopyable>: ~Copyable {
 
     @inline(never)
     private func sortLong(by precedes: (Element, Element) -> Bool) {
-        var elements = UnsafeMutableBufferPointer(start: start, count: count)
-        elements.sort(by: precedes)
+        let sorted: [Element] = UnsafeBufferPointer(start: start, count: count).ordered(by: precedes)
+        start.update(from: sorted, count: count)
     }
 
     @inline(__always)

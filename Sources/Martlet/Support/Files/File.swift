@@ -78,6 +78,7 @@ package final class File: Sendable {
         try withUnsafeTemporaryAllocation(byteCount: 1, alignment: 1) { try read(into: $0, at: 0) == 0 }
     }
 
+    @inline(never)
     func contents(upTo limit: Int) throws -> Data {
         var data = Data(count: min(Int(clamping: try status().size), limit))
         var done = 0

@@ -59,6 +59,12 @@ extension UnsafeRawBufferPointer {
     }
 }
 
+extension Data {
+    /// The first byte that is not white space. `Data`'s own iterator takes many times as long to find it.
+    @inline(never)
+    package var firstVisibleByte: UInt8? { withUnsafeBytes { $0.first { !$0.isWhitespace } } }
+}
+
 extension String {
     package init(utf8 bytes: some Collection<UInt8>) { self.init(decoding: bytes, as: UTF8.self) }
 
@@ -78,9 +84,11 @@ extension String {
         return text.withUTF8(read)
     }
 
+    @inline(never)
     package var isToken: Bool { !isEmpty && withBytes { $0.allSatisfy(\.isTokenByte) } }
 
     /// Without ASCII white space at either end.
+    @inline(never)
     package var trimmed: String {
         guard utf8.first?.isWhitespace == true || utf8.last?.isWhitespace == true else { return self }
         let rest: Substring.UTF8View = utf8.drop(while: \.isWhitespace)
@@ -93,19 +101,23 @@ extension String {
         utf8.count == other.utf8.count && hasSameLetters(as: other)
     }
 
+    @inline(never)
     private func hasSameLetters(as other: String) -> Bool {
         withBytes { own in other.withBytes { own.elementsEqual($0) { $0.lowercased == $1.lowercased } } }
     }
 
     /// Truncates between words, because a truncated secret could not be recognised and masked.
+    @inline(never)
     func wholeWords(within limit: Int) -> String {
         guard count > limit else { return self }
         return self[..<(prefix(limit).lastIndex(of: " ") ?? startIndex)] + "…"
     }
 
+    @inline(never)
     package func begins(with prefix: String) -> Bool { withBytes { own in prefix.withBytes { own.starts(with: $0) } } }
 
     /// The text before the first `separator`, and the text after it if there is one.
+    @inline(never)
     package func cut(at separator: Unicode.Scalar) -> (head: String, tail: String?) {
         withBytes { bytes in
             guard let index = UnsafeRawBufferPointer(bytes).position(of: separator) else { return (self, nil) }
@@ -114,17 +126,20 @@ extension String {
     }
 
     /// The text between separators, empty pieces included.
+    @inline(never)
     package func pieces(separatedBy separator: Unicode.Scalar) -> [String] {
         utf8.split(separator: UInt8(ascii: separator), omittingEmptySubsequences: false).map { String(utf8: $0) }
     }
 
     /// The value of a run of digits, or `Int64.max` if it is larger. Nil for any other text, signs included.
+    @inline(never)
     package var wholeNumber: Int64? {
         guard !isEmpty, utf8.allSatisfy(\.isDigit) else { return nil }
         return Int64(self) ?? .max
     }
 
     /// With control characters replaced, so that untrusted text cannot forge a log line or control a terminal.
+    @inline(never)
     package var printable: String {
         String(String.UnicodeScalarView(unicodeScalars.map { $0.properties.generalCategory == .control ? " " : $0 }))
     }

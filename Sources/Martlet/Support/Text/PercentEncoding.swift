@@ -42,6 +42,7 @@ extension Array where Element == UInt8 {
 
 extension String {
     /// With all but unreserved bytes escaped.
+    @inline(never)
     package var percentEncoded: String {
         if utf8.allSatisfy(\.isUnreserved) { return self }
         var bytes: [UInt8] = []

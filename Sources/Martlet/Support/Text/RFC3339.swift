@@ -151,6 +151,7 @@ private struct RFC3339Reader {
         return value
     }
 
+    @inline(__always)
     private mutating func skip(_ mark: Unicode.Scalar) -> Bool {
         guard current == UInt8(ascii: mark) else { return false }
         index += 1

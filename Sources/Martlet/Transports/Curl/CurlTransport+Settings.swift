@@ -101,7 +101,8 @@
             case automatic
             /// HTTP/1.1 with every server.
             case http1
-            /// HTTP/2 with every server, without TLS too, as gRPC needs. A request to a server that lacks it fails.
+            /// HTTP/2 with every server, without TLS too, as gRPC needs. A request to a server that lacks it fails,
+            /// unless that server asks for HTTP/1.1.
             case http2PriorKnowledge
 
             func allowsHTTP2(at origin: String) -> Bool {

@@ -76,7 +76,7 @@ extension Response {
             ($0.key.base as? String ?? "", $0.value as? String ?? "")
         }
         var headers = Request.Headers()
-        for (name, value) in fields.sorted(by: { $0.0 < $1.0 }) {
+        for (name, value) in fields.ordered(by: { $0.0 < $1.0 }) {
             for value in name.equalsIgnoringCase("Set-Cookie") ? Self.cookies(in: value) : [value] {
                 if SessionQuirks.hasLatin1Headers {
                     headers.add(name, bytes: value.latin1)

@@ -6,7 +6,7 @@
         private var addresses: [String: [String]] = [:]
 
         init(_ given: [String: [String]]) throws {
-            for (name, list) in given.sorted(by: { $0.key < $1.key }) {
+            for (name, list) in given.ordered(by: { $0.key < $1.key }) {
                 let shown = name.printable.prefix(80)
                 guard !name.utf8.contains(where: { $0.isOne(of: ":/?#@") }),
                     let host = try? Address("http://" + name).host,

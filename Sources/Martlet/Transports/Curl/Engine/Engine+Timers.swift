@@ -54,7 +54,7 @@
                 if due > time { scheduleCheck(by: due) }
                 return due <= time
             }
-            for transfer in started.values.sorted(by: { $0.id < $1.id }) {
+            for transfer in started.values.ordered(by: { $0.id < $1.id }) {
                 if let since = transfer.attempt?.starvedSince, !transfer.isLongLived, isDue(since + Self.starvedAfter) {
                     markLongLived(transfer)
                 }

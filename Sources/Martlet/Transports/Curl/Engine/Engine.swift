@@ -101,7 +101,7 @@
         /// Cancels every transfer, and closes every WebSocket. It is the last turn.
         func stop() {
             // The latest go first, so that no queued transfer takes the place of one that has ended.
-            for transfer in transfers.values.sorted(by: { $0.id > $1.id }) { finish(transfer, ServiceError.shutDown) }
+            for transfer in transfers.values.ordered(by: { $0.id > $1.id }) { finish(transfer, ServiceError.shutDown) }
             let sockets = connections.values.filter { $0.upgraded != nil }
             for socket in sockets {
                 socket.upgraded?.channel.close(.goingAway)

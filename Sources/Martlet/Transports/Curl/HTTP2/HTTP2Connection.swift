@@ -114,7 +114,7 @@
                 for (stream, _) in awaitingPingAck { events.append(.end, for: stream.id) }
                 awaitingPingAck = []
             }
-            for stream in (streams.values + awaitingPingAck.map(\.stream)).sorted(by: { $0.id < $1.id }) {
+            for stream in (streams.values + awaitingPingAck.map(\.stream)).ordered(by: { $0.id < $1.id }) {
                 let failure: StreamFailure
                 if !stream.wasSent {
                     failure = .unsent

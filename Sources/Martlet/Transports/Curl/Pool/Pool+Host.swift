@@ -138,7 +138,7 @@
             mutating func retire(_ id: Int, _ shared: inout Shared) { update(id, &shared) { $0.isRetired = true } }
 
             mutating func retireAll(_ shared: inout Shared) {
-                for (id, connection) in connections.sorted(by: { $0.key < $1.key }) where connection.isOpen {
+                for (id, connection) in connections.ordered(by: { $0.key < $1.key }) where connection.isOpen {
                     retire(id, &shared)
                 }
             }

@@ -5,7 +5,7 @@
         /// How often a request is sent again after its connection was lost, or its server refused it outright.
         private static let failureLimit = 5
         /// The limit on all resends. A server that closes a connection every few requests can refuse the same request
-        /// many times.
+        /// many times: nginx sends GOAWAY every 1,000 requests, and at a reload.
         private static let limit = 100
 
         /// Adjustments for the next attempt, after the server has refused HTTP/2 or an `Expect`.
