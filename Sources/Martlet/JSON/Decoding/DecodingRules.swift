@@ -4,7 +4,8 @@ import Foundation
 struct DecodingRules: Sendable {
     typealias Reader<Value> = @Sendable (any Decoder) throws -> Value
 
-    var keys: JSONDecoder.KeyDecodingStrategy
+    /// Boxed, because the size of Foundation's type is known only at run time, which would slow each copy of the rules.
+    @Boxed var keys: JSONDecoder.KeyDecodingStrategy
     /// Whether a property is also read under the snake_case key that it is written with, as `userID` under `user_id`.
     var readsKeysAsWritten = false
     /// Nil for RFC 3339.

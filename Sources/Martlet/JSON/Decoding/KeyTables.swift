@@ -12,7 +12,7 @@ struct KeyTables: ~Copyable {
         init?(for object: JSONTape.Token) {
             guard object.kind == .object, object.childCount < KeyTables.slotsPerTable / 2 else { return nil }
             level = object.level % UInt8(KeyTables.maxLevels)
-            mask = UInt8.max &>> (UInt8(object.childCount) | 1).leadingZeroBitCount &* 2 | 1
+            mask = UInt8.max &>> (UInt8(object.childCount).leadingZeroBitCount - 1)
         }
 
         /// The slot for a hash, or the one that is some steps after it.
@@ -54,7 +54,7 @@ struct KeyTables: ~Copyable {
         slots.fill(table.slot(0)..<table.slot(-1) &+ 1, with: 0)
         for value in tape.children(of: object) {
             let key = tape.tokens[value &- 1]
-            let firstWord: UInt64 = tape.text.word(at: Int(key.offset), length: Int(key.length))
+            let firstWord: UInt64 = tape.text.word(at: Int(key.offset)).keepingBytes(Int(key.length))
             var hash: Int = Self.hash(firstWord: firstWord, length: Int(key.length))
             // Of two equal keys the later gets the later slot, so the first wins, as in Foundation.
             while slots[table.slot(hash)] != 0 { hash &+= 1 }

@@ -23,13 +23,15 @@ extension ModelDecoder: SingleValueDecodingContainer {
         return document.tape.string(at: token)
     }
 
+    @inline(never)
     func decode(_ type: Double.Type) throws -> Double { try shortNumber?.real() ?? longReal() }
+    @inline(never)
     func decode(_ type: Float.Type) throws -> Float { try shortNumber?.real() ?? longReal() }
-    func decode(_ type: Int.Type) throws -> Int { try shortNumber?.integer() ?? longInteger() }
+    func decode(_ type: Int.Type) throws -> Int { try integer() }
     func decode(_ type: Int8.Type) throws -> Int8 { try integer() }
     func decode(_ type: Int16.Type) throws -> Int16 { try integer() }
     func decode(_ type: Int32.Type) throws -> Int32 { try integer() }
-    func decode(_ type: Int64.Type) throws -> Int64 { try shortNumber?.integer() ?? longInteger() }
+    func decode(_ type: Int64.Type) throws -> Int64 { try integer() }
     func decode(_ type: UInt.Type) throws -> UInt { try integer() }
     func decode(_ type: UInt8.Type) throws -> UInt8 { try integer() }
     func decode(_ type: UInt16.Type) throws -> UInt16 { try integer() }
@@ -81,20 +83,23 @@ extension ModelDecoder {
     @inline(__always)
     private var shortNumber: ShortNumber? { kind.isNumber ? document.tape.shortNumber(at: token) : nil }
 
+    @inline(never)
+    private var shortInteger: Int64? { shortNumber?.integer() }
+
     private func integer<Integer: FixedWidthInteger & Decodable>() throws -> Integer {
-        guard let short: Int64 = shortNumber?.integer(), let whole = Integer(exactly: short) else {
+        guard let short = shortInteger, let whole = Integer(exactly: short) else {
             return try longInteger()
         }
         return whole
     }
 
-    @inline(never)
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     private func longInteger<Integer: FixedWidthInteger & Decodable>() throws -> Integer {
         guard kind.isNumber else { throw mismatch(Integer.self) }
         return try Integer(document.tape.string(at: token)) ?? decodeWithFoundation()
     }
 
-    @inline(never)
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     private func longReal<Real: BinaryFloatingPoint & LosslessStringConvertible & Decodable>() throws -> Real {
         if kind.isString, let special = document.rules.nonConformingFloats[document.tape.string(at: token)] {
             return Real(special)
@@ -105,6 +110,7 @@ extension ModelDecoder {
     }
 
     /// Leaves the rare cases, such as `1.0` as an integer or an underflow, to Foundation, so that the results match.
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     private func decodeWithFoundation<Number: Decodable>() throws -> Number {
         let text = document.tape.string(at: token)
         if let number = try? JSONDecoder().decode(Number.self, from: Data(text.utf8)) { return number }

@@ -15,7 +15,8 @@ struct ModelDecoder: Decoder {
     var kind: JSONTape.Kind { token < 0 ? .null : document.tape.tokens[token].kind }
 
     func container<Key: CodingKey>(keyedBy type: Key.Type) throws -> KeyedDecodingContainer<Key> {
-        KeyedDecodingContainer(KeyedReader(object: try object(keyedBy: type)))
+        let object: ObjectReader = try object(keyedBy: type)
+        return document.containers.readerMaker(keyedBy: type).container(for: object)
     }
 
     func unkeyedContainer() throws -> any UnkeyedDecodingContainer { try UnkeyedReader(self) }
@@ -45,7 +46,7 @@ struct ModelDecoder: Decoder {
     @inline(__always)
     func value<Model: Decodable>(_ type: Model.Type) throws -> Model { try value(type, by: document.plan(for: type)) }
 
-    @inline(__always)
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     func value<Model: Decodable>(_ type: Model.Type, by plan: DecodingPlan) throws -> Model {
         do {
             switch plan {
@@ -70,7 +71,7 @@ struct ModelDecoder: Decoder {
     }
 
     /// Not inlined, so that the stack frames of a nested model stay small.
-    @inline(never)
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     private func leaf<Model: Decodable>(by plan: DecodingPlan) throws -> Model {
         switch plan {
         case .string: forceCast(try decode(String.self))

@@ -13,6 +13,7 @@ final class ModelDocument {
     private let names: JSONTape
     private let hasCustomKeys: Bool
     @exclusivity(unchecked) private var plans = TypeTable<DecodingPlan>()
+    @exclusivity(unchecked) var containers = KeyedContainers()
     @exclusivity(unchecked) private var keyTables: KeyTables
     /// For each object that `keyTables` cannot search, the tokens of its values by key.
     private var indexes: [Int: [String: Int]] = [:]
@@ -31,6 +32,7 @@ final class ModelDocument {
     }
 
     /// Runs `read` on the value under these keys, on a stack that is large enough for the document.
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     func decode<Value>(
         at keys: [String], safeDepth: Int = DeepStack.safeDepth, by read: @escaping (ModelDecoder) throws -> Value
     ) throws -> Value {

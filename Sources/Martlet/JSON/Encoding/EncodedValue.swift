@@ -114,7 +114,8 @@ struct EncodedValue: ~Copyable {
         guard members.count > 1 else { return }
         output.reading { text in
             for place in members.indices {
-                members[place].prefix = text.part(members[place].key).word(at: 0).byteSwapped
+                let key: Range<Int> = members[place].key
+                members[place].prefix = text.word(at: key.lowerBound).keepingBytes(key.count).byteSwapped
             }
             func precedes(_ first: Member, _ second: Member) -> Bool {
                 guard first.prefix == second.prefix else { return first.prefix < second.prefix }
@@ -136,7 +137,7 @@ struct EncodedValue: ~Copyable {
         var latest: [String: Member] = [:]
         for place in members.indices { latest[name(of: members[place])] = members[place] }
         members.keepFirst(0)
-        for case (let name, var member) in latest.sorted(by: { $0.key.utf8.lexicographicallyPrecedes($1.key.utf8) }) {
+        for case (let name, var member) in latest.ordered(by: { $0.key.utf8.lexicographicallyPrecedes($1.key.utf8) }) {
             let value: [UInt8] = output.reading { $0.array(in: member.valueStart..<member.end) }
             member.start = output.count
             output.appendQuoted(name)

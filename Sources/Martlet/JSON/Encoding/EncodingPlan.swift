@@ -22,13 +22,13 @@ enum EncodingPlan: BitwiseCopyable {
     case duration
     case collection(any DirectlyEncodable.Type)
 
-    init(for type: Any.Type, rules: EncodingRules) {
+    init(for type: Any.Type, hasDateRule: Bool) {
         switch ObjectIdentifier(type) {
         case ObjectIdentifier(String.self): self = .plain(.string)
         case ObjectIdentifier([String].self): self = .plain(.strings)
         case ObjectIdentifier([Int].self): self = .plain(.ints)
         case ObjectIdentifier([Double].self): self = .plain(.doubles)
-        case ObjectIdentifier(Date.self): self = rules.date == nil ? .plain(.date) : .date
+        case ObjectIdentifier(Date.self): self = hasDateRule ? .date : .plain(.date)
         case ObjectIdentifier(Data.self): self = .data
         case ObjectIdentifier(URL.self): self = .url
         case ObjectIdentifier(Decimal.self): self = .decimal

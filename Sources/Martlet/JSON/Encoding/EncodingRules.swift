@@ -4,12 +4,12 @@ import Foundation
 struct EncodingRules: Sendable {
     typealias Writer<Value> = @Sendable (Value, any Encoder) throws -> Void
 
-    var keys: JSONEncoder.KeyEncodingStrategy
+    @Boxed var keys: JSONEncoder.KeyEncodingStrategy
     /// Nil for RFC 3339.
     var date: Writer<Date>?
     /// Nil for Base64.
     var data: Writer<Data>?
-    var nonConformingFloats: JSONEncoder.NonConformingFloatEncodingStrategy
+    @Boxed var nonConformingFloats: JSONEncoder.NonConformingFloatEncodingStrategy
     var userInfo: [CodingUserInfoKey: any Sendable]
 
     /// Nil if the encoder has a setting that only Foundation implements.

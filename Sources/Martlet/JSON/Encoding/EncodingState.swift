@@ -7,15 +7,18 @@ final class EncodingState {
     let isForForm: Bool
     let usesSnakeCase: Bool
     let hasCustomKeys: Bool
+    private let hasDateRule: Bool
     /// The first misuse of a container, saved because the method could not throw. Foundation traps in these cases.
     var failure: EncodingError?
     var isOnDeepStack = false
     @exclusivity(unchecked) private var plans = TypeTable<EncodingPlan>()
+    @exclusivity(unchecked) var containers = KeyedContainers()
     private var snakeCaseKeys: [String: String] = [:]
 
     init(rules: EncodingRules, isForForm: Bool) {
         self.rules = rules
         self.isForForm = isForForm
+        hasDateRule = rules.date != nil
         usesSnakeCase = if case .convertToSnakeCase = rules.keys { true } else { false }
         hasCustomKeys = if case .custom = rules.keys { true } else { false }
     }
@@ -37,7 +40,9 @@ final class EncodingState {
 
     /// How a type is written. Finding that out takes casts, so it is done once for each type.
     @inline(never)
-    func plan(for type: Any.Type) -> EncodingPlan { plans.value(for: type) { EncodingPlan(for: type, rules: rules) } }
+    func plan(for type: Any.Type) -> EncodingPlan {
+        plans.value(for: type) { EncodingPlan(for: type, hasDateRule: hasDateRule) }
+    }
 
     @inline(never)
     func snakeCased(_ key: String) -> String {

@@ -11,7 +11,7 @@ extension ModelEncoder {
         return child
     }
 
-    @inline(never)
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     func addElement<Model: Encodable>(_ model: Model, by plan: EncodingPlan) throws {
         if let plain = plainForm(of: plan) {
             let (count, end) = (value.elementCount, value.output.count)
@@ -27,7 +27,7 @@ extension ModelEncoder {
     }
 
     /// With `converting`, the name is one that the snake-case strategy applies to.
-    @inline(never)
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     func addMember<Model: Encodable>(
         _ name: String, converting: Bool = true, key: some CodingKey, model: Model, by plan: EncodingPlan
     ) throws {

@@ -32,6 +32,7 @@ extension ModelEncoder: SingleValueEncodingContainer {
     @available(macOS 15, iOS 18, tvOS 18, watchOS 11, visionOS 2, *)
     func encode(_ value: UInt128) { setText { $0.appendPlain(String(value)) } }
 
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     func encode<Model: Encodable>(_ value: Model) throws {
         try write(value)
         if self.value.kind == .blank { _ = opened(as: .object) }

@@ -30,7 +30,7 @@ final class ModelEncoder: Encoder {
     var userInfo: [CodingUserInfoKey: Any] { state.rules.userInfo }
 
     func container<Key: CodingKey>(keyedBy type: Key.Type) -> KeyedEncodingContainer<Key> {
-        KeyedEncodingContainer(KeyedWriter(object: opened(as: .object)))
+        state.containers.writerMaker(keyedBy: type).container(for: opened(as: .object))
     }
 
     func unkeyedContainer() -> any UnkeyedEncodingContainer { UnkeyedWriter(array: opened(as: .array)) }
@@ -83,7 +83,7 @@ final class ModelEncoder: Encoder {
         }
     }
 
-    @inline(never)
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     private func writeOnDeepStack<Model: Encodable>(_ model: Model, by plan: EncodingPlan) throws {
         // Stop at the first failure, or a model that contains itself would recurse for ever.
         if let failure = state.failure { throw failure }
@@ -93,7 +93,7 @@ final class ModelEncoder: Encoder {
         try DeepStack.run { try self.writeOnCurrentStack(model, by: plan) }
     }
 
-    @inline(never)
+    @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     private func writeLeaf<Model: Encodable>(_ model: Model, by plan: EncodingPlan) throws {
         switch plan {
         case .plain(let plain)
