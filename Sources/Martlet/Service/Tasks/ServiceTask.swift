@@ -21,7 +21,11 @@ public final class ServiceTask: Sendable {
     typealias Step = @Sendable (inout HandlerState) async throws -> Void
 
     private struct State {
-        var tail: Task<HandlerState, Never>?
+        /// The steps that have yet to start.
+        let steps = LinkedQueue<Step>()
+        /// Whether a Swift task is running the steps. When it runs out of them, it leaves their state in `resting`.
+        var isRunning = false
+        var resting: HandlerState?
         var stepCount = 0
         /// Whether an error handler has been added since the chain last ended.
         var hasErrorHandlers = false
@@ -74,7 +78,11 @@ public final class ServiceTask: Sendable {
         _ = await outcome.outcome
         await progress.close()
         endChain()
-        _ = await state.withLock { $0.tail }?.value
+        await withUnsafeContinuation { (waiter: UnsafeContinuation<Void, Never>) in
+            state.withLock { state in
+                if state.isRunning { append({ _ in waiter.resume() }, to: &state) } else { waiter.resume() }
+            }
+        }
     }
 
     /// Stops the request. No success handler starts after this returns.
@@ -128,16 +136,35 @@ public final class ServiceTask: Sendable {
 
     private func append(_ step: @escaping Step, to state: inout State) {
         state.stepCount += 1
-        state.tail = Task { [previous = state.tail, number = state.stepCount] in
-            var state: HandlerState =
-                if let previous { await previous.value } else {
-                    HandlerState(outcome: await outcome.outcome.mapError(\.asFailure))
-                }
-            if previous == nil { await progress.close() }
-            await run(step, on: &state)
-            if !state.skipped.isEmpty { endChainSoon(after: number, hasFailed: (try? state.outcome.get()) == nil) }
-            return state
+        state.steps.append(step)
+        guard !state.isRunning else { return }
+        state.isRunning = true
+        Task { await runSteps() }
+    }
+
+    /// One Swift task runs all the steps that are waiting, since a task for each would wake a thread for each.
+    private func runSteps() async {
+        var handlers: HandlerState
+        if let resting = state.withLock({ $0.resting.taken() }) {
+            handlers = resting
+        } else {
+            handlers = HandlerState(outcome: await outcome.outcome.mapError(\.asFailure))
+            await progress.close()
         }
+        while let step = nextStep(after: handlers) { await run(step, on: &handlers) }
+    }
+
+    private func nextStep(after handlers: HandlerState) -> Step? {
+        let (step, number): (Step?, Int) = state.withLock { state in
+            if let step = state.steps.popFirst() { return (step, state.stepCount) }
+            state.isRunning = false
+            state.resting = handlers
+            return (nil, state.stepCount)
+        }
+        if step == nil, !handlers.skipped.isEmpty {
+            endChainSoon(after: number, hasFailed: (try? handlers.outcome.get()) == nil)
+        }
+        return step
     }
 
     private func run(_ step: Step, on state: inout HandlerState) async {
@@ -149,7 +176,6 @@ public final class ServiceTask: Sendable {
     /// Ends the chain after `chainEndDelay`, unless another step is added. The alarm retains the task only after a
     /// failure, so a successful task can be freed at once.
     private func endChainSoon(after number: Int, hasFailed: Bool) {
-        guard state.withLock({ $0.stepCount == number }) else { return }
         Alarm(at: .now + Self.chainEndDelay) { [weak self, kept = hasFailed ? self : nil] in
             (kept ?? self)?.endChain(after: number)
         }
