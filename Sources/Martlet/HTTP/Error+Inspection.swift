@@ -12,7 +12,8 @@ extension Error {
             || (self as? URLError)?.code == .cancelled
     }
 
-    /// Whether the device has no network that the request may use. On Linux it means that there is no route.
+    /// Whether the device has no network that the request may use. On Linux it means that there is no route, or that a
+    /// lookup has failed with no interface up.
     ///
     /// It is false for a server that is down. A ``ServiceError`` is offline if its `underlyingError` is.
     public var isOffline: Bool {

@@ -110,7 +110,7 @@ public struct Request: Sendable {
     }
 
     /// Whether the service's cookie jar adds to the request, and stores from its response.
-    public var handlesCookies: Bool {
+    var handlesCookies: Bool {
         get { fields.handlesCookies }
         set { fields.handlesCookies = newValue }
     }
@@ -258,5 +258,6 @@ public struct Request: Sendable {
 
 extension Request: CustomStringConvertible {
     /// The method and URL, with query values redacted.
+    @inline(never)
     public var description: String { "\(method.rawValue.printable) \(redactedURL(keeping: readableNames))" }
 }

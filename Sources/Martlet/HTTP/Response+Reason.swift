@@ -10,7 +10,7 @@ extension Response {
     ]
 
     /// What a failure's body says has gone wrong: short, on one line, and with secret fields and these secrets masked.
-    public func reason(masking secrets: [String] = []) -> String? {
+    func reason(masking secrets: [String]) -> String? {
         guard !data.isEmpty, !isSuccess else { return nil }
         let stated = data.count <= Self.maxParsedBodySize ? Self.reasons(in: (try? json()) ?? .null) : []
         guard stated.isEmpty else {
