@@ -61,14 +61,7 @@ private func digest(service: inout WebService, name: String, password: String) {
     service.middleware = [.digest(user: name, password: password)]
 }
 
-private func workloads(service: inout WebService, names: [String]) async throws {
-    struct Login: Endpoint {
-        let name: String
-        let path = "/login"
-    }
+private func workloads(service: inout WebService) {
     service.networkMiddleware = [.rateLimit(10, per: .seconds(1))]
     service.middleware = [.log(bodies: true, maxBodySize: 500, keeping: ["page"])]
-    for try await result in service.send(each: names.lazy.map(Login.init), maxConcurrent: 16) {
-        if case .success(let user) = result { print(user) }
-    }
 }

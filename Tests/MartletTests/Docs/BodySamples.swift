@@ -102,10 +102,3 @@ private func cookies(service: inout WebService, saved: Data?, keychain: Keychain
     jar.removeAll { $0.expires == nil }
     try keychain.save(JSONEncoder().encode(jar))
 }
-
-private func requests(service: WebService, statusURL: URL) throws {
-    let request = try service.makeRequest(.GET, "/brewers", parameters: ["state": "NY"])
-    service.request(request)
-    service.request(URLRequest(url: statusURL))
-    WebService().GET(statusURL)
-}

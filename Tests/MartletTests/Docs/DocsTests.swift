@@ -15,9 +15,12 @@ import Testing
         func squeezed(_ text: String) -> String { text.filter { !$0.isWhitespace && $0 != "," } }
         let program = root.appendingPathComponent("Tests/Consumer/Sources/Poller/main.swift")
         let sources = try files(in: here) + [program]
-        let compiled = squeezed(try sources.map { try String(contentsOf: $0, encoding: .utf8) }.joined())
+        let readme = root.appendingPathComponent("README.md")
+        // `.ci/app` compiles and runs the README's first sample as it stands.
+        let first = try String(contentsOf: readme, encoding: .utf8).components(separatedBy: "```")[1]
+        let compiled = squeezed(try sources.map { try String(contentsOf: $0, encoding: .utf8) }.joined() + first)
         var count = 0
-        for article in articles + [root.appendingPathComponent("README.md")] {
+        for article in articles + [readme] {
             for block in try String(contentsOf: article, encoding: .utf8).components(separatedBy: "```swift")
                 .dropFirst()
             {

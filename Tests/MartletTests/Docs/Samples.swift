@@ -8,17 +8,6 @@ struct Teapot: Error {}
 
 private func fetchToken(replacing expired: String) async throws -> String { expired }
 
-// EndpointTests uses these two.
-struct User: Decodable, Equatable { let name: String }
-
-struct Login: Endpoint {
-    typealias Output = User
-    let name: String
-    let path = "/login"
-    let method = Request.Method.POST
-    var parameters: [String: Any]? { ["user": name] }
-}
-
 struct Signer: Middleware {
     let key: String
 
@@ -31,7 +20,7 @@ struct Signer: Middleware {
 
 @Suite(.bounded) struct Samples {
     let base = WebService(baseURLString: "https://brew.example")
-    let savedToken = "", iconURLString = ""
+    let savedToken = ""
     var fileURL: URL { URL(fileURLWithPath: "file") }
     var cachesURL: URL { fileURL }
     var caURL: URL { fileURL }
@@ -48,30 +37,6 @@ struct Signer: Middleware {
         print(response.source == .cache, cache.memorySize, await cache.diskSize)
         await cache.remove(response.url)
         await cache.removeAll()
-    }
-
-    func cacheAndCookies2() async throws {
-        let service = base
-        service.GET(iconURLString, options: [.CacheFor(.seconds(3600)), .ShareTransfer(true)])
-            .responseImage { image in print(image.format, image.width, image.height, image.data.count) }
-    }
-
-    func cacheAndCookies3() async throws {
-        var service = base
-        let jar = CookieJar()
-        service.cookies = jar
-        print(jar.all.map(\.name))
-
-        let saved = try JSONEncoder().encode(jar)
-        service.cookies = try JSONDecoder().decode(CookieJar.self, from: saved)
-        jar.removeAll { $0.expires == nil }
-    }
-
-    func filesAndStreams2() async throws {
-        let service = base
-        service.GET("/big.iso", options: [.Download(to: fileURL)])
-            .downloadProgress { progress in print(progress.completed, progress.total ?? 0) }
-            .responseFile { url, response in print(url, response.suggestedFileName) }
     }
 
     func filesAndStreams3() async throws {
@@ -113,9 +78,6 @@ struct Signer: Middleware {
                     pinnedKeys: ["sha256/47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU="],
                     clientCertificate: .init(file: certificateURL, keyFile: keyURL)),
                 route: .proxy(proxyURL))
-
-            let metrics = try await service.GET().value.metrics
-            print(metrics?.protocolName ?? "", metrics?.firstByte ?? .zero, metrics?.reusedConnection ?? false)
         }
     #endif
 

@@ -2,7 +2,15 @@ import Martlet
 import MartletTesting
 import Testing
 
-// `Login` and `User` are the manual's.
+struct User: Decodable, Equatable { let name: String }
+
+struct Login: Endpoint {
+    typealias Output = User
+    let name: String
+    let path = "/login"
+    let method = Request.Method.POST
+    var parameters: [String: Any]? { ["user": name] }
+}
 
 extension User {
     fileprivate struct Delete: Endpoint {
