@@ -3,7 +3,7 @@ import Martlet
 /// `swift run -c release Benchmarks [GROUP...]`. The manual's Performance article gives the method.
 ///
 /// `Benchmarks release [TEXT...]` compares this tree with a release, in the rows whose title contains any of the texts.
-/// It builds that release, so it runs only when it is named.
+/// `Benchmarks build` compares their builds. Both build that release, so they run only when they are named.
 @main
 struct Benchmarks {
     static let groups: [(name: String, run: @Sendable () async throws -> Void)] = [
@@ -16,9 +16,11 @@ struct Benchmarks {
     static func main() async throws {
         let arguments = Array(CommandLine.arguments.dropFirst())
         if arguments.count == 2, arguments[0] == "--json-suite" { return try scoreJSONSuite(at: arguments[1]) }
+        if arguments == ["build"] { return try await buildBenchmarks() }
         let isChild = arguments.count == 2 && arguments[0] == "--child"
         guard isChild || arguments.first == "release" || Set(arguments).isSubset(of: groups.map(\.name)) else {
-            print("The groups are: \(groups.map(\.name).joined(separator: ", ")); or, alone, release [TEXT...]")
+            print(
+                "The groups are: \(groups.map(\.name).joined(separator: ", ")); or, alone, build or release [TEXT...]")
             exit(2)
         }
         if Nginx.plain.isEmpty {

@@ -37,7 +37,9 @@ struct Shape {
     let work: @Sendable () throws -> CodingWork
 
     static let all = [
-        Shape(name: "small", title: "A small object", times: 1000) { try CodingWork(Documents.small) { .BodyJSON($0) } },
+        Shape(name: "small", title: "A small object", times: 1000) {
+            try CodingWork(Documents.small) { .BodyJSON($0) }
+        },
         Shape(name: "records", title: "Records with dates") { try CodingWork(Documents.records) { .BodyJSON($0) } },
         Shape(name: "snake", title: "The same in snake_case") {
             try CodingWork(Documents.records, snakeCase: true) { .BodyJSON($0) }

@@ -41,11 +41,15 @@ final class Post: Codable, Sendable {
             let link = Link(
                 url: "https://b.example/\(number)", expandedUrl: "https://brew.example/posts/\(number)",
                 displayUrl: every(2, number, "brew.example/posts/…"), indices: [12, 35])
-            let mention = Mention(id: Int64(number) * 104_729, screenName: "user\(number)", name: nil, indices: [3, 11])
+            let mention = Mention(
+                id: Int64(number) * 104_729, screenName: "user\(number)", name: nil, indices: [3, 11])
             let photo = Media(
                 id: Int64(number) << 40, type: "photo", mediaUrl: "https://brew.example/media/\(number).jpg",
                 altText: every(3, number, "A glass of stout"), durationMillis: nil,
-                sizes: ["large": Size(width: 1024, height: 768, resize: "fit"), "thumb": Size(width: 150, height: 150, resize: nil)])
+                sizes: [
+                    "large": Size(width: 1024, height: 768, resize: "fit"),
+                    "thumb": Size(width: 150, height: 150, resize: nil),
+                ])
             links = every(2, number, [link])
             mentions = every(3, number, [mention, mention])
             hashtags = every(4, number, ["ale", "麦酒"])

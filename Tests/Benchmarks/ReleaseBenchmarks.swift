@@ -45,6 +45,21 @@ struct ReleaseRow {
         if hasFailed { exit(1) }
     }
 
+    /// An optimised build of the library alone, from nothing, as its users wait for one.
+    func buildBenchmarks() async throws {
+        _ = try buildRelease()
+        let script = """
+            scratch=$(mktemp -d)
+            trap 'rm -rf "$scratch"' EXIT
+            swift build -c release --target Martlet --package-path "$1" --scratch-path "$scratch"
+            """
+        try await compare(
+            "A release build of the library", rounds: 3, warmsUp: false,
+            [(release, checkout + releasedFolder), ("this tree", checkout)].map {
+                .tool($0, ["bash", "-c", script, "bash", $1])
+            })
+    }
+
     /// Builds these benchmarks against the release's sources, and returns the executable's path.
     private func buildRelease() throws -> String {
         // Files that have not changed keep their dates, so that they are not compiled again.
@@ -96,6 +111,8 @@ struct ReleaseRow {
     }
 #else
     let releaseRows: [ReleaseRow] = []
+
+    func buildBenchmarks() async throws { try await releaseBenchmarks(matching: []) }
 
     func releaseBenchmarks(matching texts: ArraySlice<String>) async throws {
         print("The comparison with \(release) runs on Linux.")

@@ -16,7 +16,8 @@
     private let codingRows: [ReleaseRow] = Shape.all.flatMap { shape in
         ["decode", "encode"].map { way in
             let count = 10 * shape.times
-            return ReleaseRow(child: "\(way)-\(shape.name)", title: "\(shape.title), \(way)d", count: count, rounds: 21) {
+            return ReleaseRow(child: "\(way)-\(shape.name)", title: "\(shape.title), \(way)d", count: count, rounds: 21)
+            {
                 let work = try way == "decode" ? shape.work().decode : shape.work().encode
                 for _ in 0..<2 * shape.times { try work() }
                 return try await measure { for _ in 0..<count { try work() } }
