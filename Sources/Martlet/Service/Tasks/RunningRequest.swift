@@ -28,13 +28,7 @@ final class RunningRequest: Sendable {
             }
             outcome.observe { _ in alarm.cancel() }
         }
-        let work: @Sendable () async -> Void = { await self.run() }
-        #if os(Linux)
-            // Waking another thread just to queue the request would cost a sixth of all the work.
-            let worker: Task<Void, Never> = pipeline.startsInline ? .immediate(operation: work) : Task(operation: work)
-        #else
-            let worker = Task(operation: work)
-        #endif
+        let worker: Task<Void, Never> = .start(inline: pipeline.startsInline) { await self.run() }
         // A cancel or a timeout settles the outcome before it cancels the worker, so it is prompt even if a middleware
         // or transport ignores cancellation.
         outcome.observe { if case .failure = $0 { worker.cancel() } }

@@ -21,12 +21,9 @@ public final class ServiceTask: Sendable {
     typealias Step = @Sendable (inout HandlerState) async throws -> Void
 
     private struct State {
-        /// The steps that have yet to start.
-        let steps = LinkedQueue<Step>()
-        /// Whether a Swift task is running the steps. When it runs out of them, it leaves their state in `resting`.
-        var isRunning = false
-        var resting: HandlerState?
+        var tail: Task<HandlerState, Never>?
         var stepCount = 0
+        var finishedStepCount = 0
         /// Whether an error handler has been added since the chain last ended.
         var hasErrorHandlers = false
         var isCancelled = false
@@ -78,11 +75,7 @@ public final class ServiceTask: Sendable {
         _ = await outcome.outcome
         await progress.close()
         endChain()
-        await withUnsafeContinuation { (waiter: UnsafeContinuation<Void, Never>) in
-            state.withLock { state in
-                if state.isRunning { append({ _ in waiter.resume() }, to: &state) } else { waiter.resume() }
-            }
-        }
+        _ = await state.withLock { $0.tail }?.value
     }
 
     /// Stops the request. No success handler starts after this returns.
@@ -134,37 +127,30 @@ public final class ServiceTask: Sendable {
     /// Not nil for a request that was made in a cancelled Swift task, and has yet to be used.
     func takeDeferredStart() -> DeferredStart? { state.withLock { $0.deferredStart.taken() } }
 
+    /// Each step has a Swift task of its own, and so the task-local values and the priority of the code that added it.
     private func append(_ step: @escaping Step, to state: inout State) {
+        // The lock is held, so a step that is unfinished now stays so until the new task has begun to wait for it.
+        let mustWait = state.tail == nil || state.finishedStepCount < state.stepCount
+        let firstTurn: Promise<Response>? = state.tail == nil ? Promise() : nil
         state.stepCount += 1
-        state.steps.append(step)
-        guard !state.isRunning else { return }
-        state.isRunning = true
-        Task { await runSteps() }
-    }
-
-    /// One Swift task runs all the steps that are waiting, since a task for each would wake a thread for each.
-    private func runSteps() async {
-        var handlers: HandlerState
-        if let resting = state.withLock({ $0.resting.taken() }) {
-            handlers = resting
-        } else {
-            handlers = HandlerState(outcome: await outcome.outcome.mapError(\.asFailure))
-            await progress.close()
+        state.tail = .start(inline: mustWait) { [self, previous = state.tail, number = state.stepCount] in
+            var state: HandlerState =
+                if let previous { await previous.value } else {
+                    HandlerState(outcome: await (firstTurn ?? outcome).outcome.mapError(\.asFailure))
+                }
+            if previous == nil { await progress.close() }
+            await run(step, on: &state)
+            let isLast: Bool = self.state.withLock {
+                $0.finishedStepCount = number
+                return $0.stepCount == number
+            }
+            if isLast, !state.skipped.isEmpty {
+                endChainSoon(after: number, hasFailed: (try? state.outcome.get()) == nil)
+            }
+            return state
         }
-        while let step = nextStep(after: handlers) { await run(step, on: &handlers) }
-    }
-
-    private func nextStep(after handlers: HandlerState) -> Step? {
-        let (step, number): (Step?, Int) = state.withLock { state in
-            if let step = state.steps.popFirst() { return (step, state.stepCount) }
-            state.isRunning = false
-            state.resting = handlers
-            return (nil, state.stepCount)
-        }
-        if step == nil, !handlers.skipped.isEmpty {
-            endChainSoon(after: number, hasFailed: (try? handlers.outcome.get()) == nil)
-        }
-        return step
+        // Only now, or a request that has ended would have its body decoded on the caller's thread.
+        if let firstTurn { outcome.observe { firstTurn.settle($0) } }
     }
 
     private func run(_ step: Step, on state: inout HandlerState) async {

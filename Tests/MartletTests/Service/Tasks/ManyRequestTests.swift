@@ -25,7 +25,30 @@ private enum Caller {
         server.stop()
     }
 
-    @Test func soDoesALogsSink() async throws {
+    @Test func eachHandlerSeesTheTaskLocalsOfTheCodeThatAddedIt() async throws {
+        let (server, service) = try connect()
+        let (task, seen) = (service.GET(), Log<Int>())
+        for number in 0..<20 {
+            Caller.$number.withValue(number) { _ = task.response { _, _ in seen.add(Caller.number) } }
+        }
+        await task.finished()
+        #expect(seen.all == Array(0..<20))
+        server.stop()
+    }
+
+    @MainActor @Test func noHandlerParsesOnTheThreadThatAddsIt() async throws {
+        let (server, service) = try connect()
+        let (task, wasOnMain) = (service.GET(), Log<Bool>())
+        _ = try await task.value
+        for _ in 0..<3 {
+            for _ in 0..<2 { task.response(decoding: { _ in Thread.isMainThread }) { wasOnMain.add($0) } }
+            await task.finished()
+        }
+        #expect(wasOnMain.all == Array(repeating: false, count: 6))
+        server.stop()
+    }
+
+    @Test func aLogsSinkSeesItsCallersTaskLocals() async throws {
         var (server, service) = try connect()
         let seen = Log<Int>()
         service.middleware = [.retry(), .log { _ in seen.add(Caller.number) }]
