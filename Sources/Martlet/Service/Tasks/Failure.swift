@@ -4,7 +4,7 @@ import Foundation
 /// when the program exits, is written to standard error.
 final class Failure: Error {
     private static let unreceived: Locked<[ObjectIdentifier: any Error]> = {
-        atexit { for error in Failure.unreceived.current.values { Failure.report(error) } }
+        atexit { for (id, error) in Failure.unreceived.current { Failure.report(error, id: id) } }
         return Locked([:])
     }()
 
@@ -15,14 +15,14 @@ final class Failure: Error {
         Self.unreceived.withLock { $0[ObjectIdentifier(self)] = error }
     }
 
-    deinit { if claim() { Self.report(error) } }
+    deinit { if isPending { Self.report(error, id: ObjectIdentifier(self)) } }
 
     var isPending: Bool { Self.unreceived.withLock { $0[ObjectIdentifier(self)] != nil } }
 
     /// Marks the error as received, and returns it.
     @discardableResult
     func receive() -> any Error {
-        claim()
+        _ = Self.unreceived.withLock { $0.removeValue(forKey: ObjectIdentifier(self)) }
         return error
     }
 
@@ -33,15 +33,12 @@ final class Failure: Error {
         return value
     }
 
-    /// Removes the error from the unreceived ones. Returns whether it was still among them.
-    @discardableResult
-    private func claim() -> Bool { Self.unreceived.withLock { $0.removeValue(forKey: ObjectIdentifier(self)) } != nil }
-
-    private static func report(_ error: any Error) {
-        guard !error.isCancellation else { return }
+    private static func report(_ error: any Error, id: ObjectIdentifier) {
         // Show only the type of an error that is not a `ServiceError`, since its text may quote a URL or a credential.
         let cause = (error as? ServiceError)?.description ?? "\(type(of: error))"
-        writeToStandardError("Martlet: no handler or await received this failure: \(cause.printable)")
+        let line = error.isCancellation ? nil : "Martlet: no handler or await received this failure: \(cause.printable)"
+        // A release can race the program's exit. Under the lock, the line is written once, and before the exit goes on.
+        unreceived.withLock { if $0.removeValue(forKey: id) != nil, let line { writeToStandardError(line) } }
     }
 }
 
