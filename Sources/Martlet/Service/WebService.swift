@@ -87,6 +87,7 @@ public struct WebService: Sendable {
     public var baseURL: URL? { try? base.get()?.url() }
 
     /// A `ws` or `wss` URL counts as http or https for a handshake, and cannot be used for any other request.
+    @inline(never)
     func base(forSocket: Bool) throws -> Address? { try (forSocket ? socketBase ?? base : base).get() }
 
     func start(_ method: Request.Method, _ path: String, _ parameters: Any?, _ options: [Request.Option]) -> ServiceTask
@@ -120,6 +121,7 @@ public struct WebService: Sendable {
         hasDefaultCache = true
     }
 
+    @inline(never)
     func resolve(_ method: Request.Method, _ path: String, _ parameters: Any?, _ options: [Request.Option]) throws
         -> Request
     {

@@ -113,6 +113,16 @@ private func decode<Model: Decodable>(_ text: String, as type: Model.Type, codin
         }
     }
 
+    @Test func anEndlessChainOfContainersIsAnErrorAndNoTrap() async {
+        struct Chain: Encodable {
+            func encode(to encoder: any Encoder) {
+                var list = encoder.unkeyedContainer()
+                for _ in 0..<20_000 { list = list.nestedUnkeyedContainer() }
+            }
+        }
+        await expectFailure(.invalidRequest, "512") { try await onSmallStack { try body(Chain()) } }
+    }
+
     @MainActor @Test func aDeepDocumentIsDecodedOnTheMainThreadToo() throws {
         struct Confined: Decodable {
             let isOnMain: Bool

@@ -28,12 +28,19 @@ struct EncodedValue: ~Copyable {
 
     var kind: Kind = .blank
     var output = JSONOutput()
-    var members = TrivialArray<Member>(capacity: 8)
+    var members = TrivialArray<Member>(capacity: 16)
     var elementCount = 0
     /// Whether a key has escapes or is not ASCII. Such keys cannot be sorted by their written bytes.
     var hasComplexKeys = false
     /// The children that the model can still add to, and where their text will go.
     var gaps: [(offset: Int, child: ModelEncoder)] = []
+
+    /// A value with little room. A model may keep any number of children open, and each has buffers of its own.
+    static func small() -> EncodedValue {
+        var value = EncodedValue(members: TrivialArray(capacity: 2))
+        try? value.output.buffer.reserve(64)
+        return value
+    }
 
     mutating func reset() {
         kind = .blank
@@ -67,6 +74,7 @@ struct EncodedValue: ~Copyable {
             output.append("]")
         } else if kind != .text {
             var whole = JSONOutput()
+            try? whole.buffer.reserve(output.count + members.count + 2)
             append(to: &whole)
             swap(&whole, &output)
         }

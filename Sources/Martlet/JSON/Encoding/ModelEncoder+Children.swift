@@ -3,8 +3,9 @@
 extension ModelEncoder {
     /// An encoder for a member, or with no key for the next element.
     @inline(never)
-    func makeChild(key: consuming (any CodingKey)?) -> ModelEncoder {
-        let child: ModelEncoder = spare.taken() ?? ModelEncoder(state: state, depth: depth + 1)
+    private func makeChild(key: consuming (any CodingKey)?, staysOpen: Bool = false) -> ModelEncoder {
+        let child: ModelEncoder =
+            spare.taken() ?? ModelEncoder(state: state, depth: depth + 1, value: staysOpen ? .small() : EncodedValue())
         child.parent = self
         child.key = key
         child.index = value.elementCount
@@ -63,7 +64,7 @@ extension ModelEncoder {
 
     /// An element that stays open until this value closes.
     func openElement() -> ModelEncoder {
-        let child: ModelEncoder = makeChild(key: nil)
+        let child: ModelEncoder = makeChild(key: nil, staysOpen: true)
         value.beginElement()
         addGap(for: child)
         return child
@@ -71,7 +72,7 @@ extension ModelEncoder {
 
     /// A member that stays open until this value closes.
     func openMember(_ name: String, key: any CodingKey) -> ModelEncoder {
-        let child: ModelEncoder = makeChild(key: key)
+        let child: ModelEncoder = makeChild(key: key, staysOpen: true)
         let start = value.output.count
         appendKey(name, converting: true)
         value.endMember(from: start, valueStart: value.output.count, gap: isClosed ? -1 : value.gaps.count)

@@ -4,7 +4,7 @@ import Foundation
 final class ModelEncoder: Encoder {
     let state: EncodingState
     let depth: Int
-    @exclusivity(unchecked) var value = EncodedValue()
+    @exclusivity(unchecked) var value: EncodedValue
     @exclusivity(unchecked) var parent: ModelEncoder?
     /// The key of a member. An element has only its `index`.
     @exclusivity(unchecked) var key: (any CodingKey)?
@@ -16,7 +16,8 @@ final class ModelEncoder: Encoder {
     /// The places of an object's first members by their names, once a nested container has been asked for.
     @exclusivity(unchecked) var placesByName: (places: [String: Int], count: Int)?
 
-    init(state: EncodingState, depth: Int) {
+    init(state: EncodingState, depth: Int, value: consuming EncodedValue = EncodedValue()) {
+        self.value = value
         self.state = state
         self.depth = depth
     }
@@ -117,9 +118,9 @@ final class ModelEncoder: Encoder {
             isTooDeep
                 ? "the model nests deeper than \(JSON.maxDepth) levels" : "two kinds of value were encoded in one place"
         )
-        // Give the model a container that has no place in the output, so that its further writes are discarded.
+        // Give the model a container that has no place in the output, so that its further writes are discarded. It has
+        // no parent, or a chain of them would be released by a recursion as deep.
         let stray = ModelEncoder(state: state, depth: depth)
-        (stray.parent, stray.key, stray.index) = (parent, key, index)
         stray.value.kind = kind
         stray.isClosed = true
         return stray

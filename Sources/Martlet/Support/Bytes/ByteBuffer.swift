@@ -4,7 +4,7 @@ import Foundation
 ///
 /// `Data` traps when memory runs out, and may hold two copies while it grows; `realloc` does neither.
 struct ByteBuffer: ~Copyable {
-    private static let minCapacity = 256
+    private static let firstCapacity = 1000
 
     private var start: UnsafeMutableRawPointer?
     private var capacity = 0
@@ -86,7 +86,9 @@ struct ByteBuffer: ~Copyable {
 
     @inline(never)
     private mutating func grow(by size: Int) -> Bool {
-        do { try reserve(max(count + size, 2 * capacity, Self.minCapacity)) } catch { hasFailed = true }
+        do { try reserve(max(count + size, capacity == 0 ? Self.firstCapacity : 2 * capacity)) } catch {
+            hasFailed = true
+        }
         return !hasFailed
     }
 
