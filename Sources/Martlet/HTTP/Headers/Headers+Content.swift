@@ -2,11 +2,11 @@ import Foundation
 
 extension Request.Headers {
     /// The content type without its parameters, in lower case.
-    public var mediaType: String? { values(for: Self.contentType).last?.cut(at: ";").head.trimmed.lowercased() }
+    public var mediaType: String? { lastValue(for: Self.contentType)?.cut(at: ";").head.trimmed.lowercased() }
 
     /// The content type's `charset` parameter.
     public var charset: String? {
-        guard let type = values(for: Self.contentType).last, type.utf8.contains(UInt8(ascii: ";")) else { return nil }
+        guard let type = lastValue(for: Self.contentType), type.utf8.contains(UInt8(ascii: ";")) else { return nil }
         return type.fieldParameters()["charset"]
     }
 

@@ -69,6 +69,9 @@ extension Request {
             fields.filter { $0.name.equalsIgnoringCase(name) }.map(\.value)
         }
 
+        @inline(never)
+        func lastValue(for name: String) -> String? { fields.last { $0.name.equalsIgnoringCase(name) }?.value }
+
         /// Adds a field and keeps any others of that name.
         @inline(never)
         public mutating func add(_ name: String, _ value: String) {
