@@ -45,18 +45,6 @@ private final class FullCache {
 }
 
 func cacheBenchmarks() async throws {
-    let (service, times) = (WebService(baseURLString: Nginx.plain), 3200)
-    var kept = service
-    kept.options = [.CacheFor(.seconds(3600))]
-    _ = try await kept.GET("/gzip/1k.json").value
-    try await compare(
-        "1 KB GET, per request", per: times,
-        [
-            .here("Loopback fetch") { try await repeating(times, get1K(service)) },
-            .here("Memory hit") {
-                for _ in 0..<times { try check(await kept.GET("/gzip/1k.json").value.source == .cache) }
-            },
-        ])
     for onDisk in [false, true] {
         // On disk, a round is long enough to take in the large cache's periodic listing of its directory.
         let (place, times) = onDisk ? ("disk", 12_500) : ("memory", 20_000)

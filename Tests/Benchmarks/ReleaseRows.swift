@@ -1,7 +1,8 @@
 #if os(Linux)
     import Martlet
 
-    let releaseRows: [ReleaseRow] = codingRows + requestRows + trustRows + transferRows + socketRows + delayedRows
+    let releaseRows: [ReleaseRow] =
+        codingRows + [blankRow] + requestRows + trustRows + transferRows + socketRows + delayedRows
 
     /// A service whose first connection is open, and speaks the protocol that its row names.
     private func connected(to base: String) async throws -> WebService {
@@ -23,6 +24,12 @@
                 return try await measure { for _ in 0..<count { try work() } }
             }
         }
+    }
+
+    private let blankRow = ReleaseRow(child: "blank", title: "20 MB of white space, refused as a model") {
+        let blank = Response(
+            url: URL(string: Nginx.plain)!, data: Data(repeating: UInt8(ascii: " "), count: 20_000_000))
+        return try await measure { try check((try? blank.decode(Page.self)) == nil) }
     }
 
     // MARK: Small requests
