@@ -37,7 +37,10 @@ func readerBenchmarks() async throws {
     try Data(tokens.joined(separator: "\n").utf8).write(to: Nginx.file("www/lines.txt"))
     try Data(tokens.enumerated().map { "id: \($0)\ndata: \($1)\n\n" }.joined().utf8).write(
         to: Nginx.file("www/feed.sse"))
-    try Data("[\(tokens.prefix(pageSize).joined(separator: ","))]".utf8).write(to: Nginx.file("www/page.json"))
+    for page in 0..<count / pageSize {
+        let items = tokens[page * pageSize..<(page + 1) * pageSize].joined(separator: ",")
+        try Data("[\(items)]".utf8).write(to: Nginx.file("www/page-\(page)"))
+    }
     let service = WebService(baseURLString: Nginx.plain)
 
     try await compareReaders(of: "lines", count: count) { try await service.stream(.GET, "/lines.txt").lines }
@@ -47,7 +50,8 @@ func readerBenchmarks() async throws {
     try await compareReaders(of: "stream.events", count: count) { try await service.stream(.GET, "/feed.sse").events }
     try await compareReaders(of: "service.events", count: count) { service.events("/feed.sse") }
     try await compareReaders(of: "items, \(pageSize) to a page", count: count) {
-        service.pages("/page.json", by: .cursor("after") { _ in UUID().uuidString }).items(Token.self)
+        let next = Paging.nextURL { Int($0.url.lastPathComponent.dropFirst("page-".count)).map { "/page-\($0 + 1)" } }
+        return service.pages("/page-0", by: next).items(Token.self)
     }
     try await compareReaders(of: "messages", count: count) {
         try await WebService().webSocket(flood(count), options: [.Decompress(false)]).messages

@@ -23,7 +23,7 @@ struct ParameterTree {
 
         var json: JSON {
             guard let keys else { return JSON(values) }
-            let order: [Int] = sortedIndices(count: keys.count) { keys[$0] < keys[$1] }
+            let order: [Int] = keys.indices.sorted { keys[$0] < keys[$1] }
             let members: [JSONObject.Member] = order.map { (keys[$0], values[$0]) }
             return JSON(storage: .object(JSONObject(members, needsIndex: false)))
         }

@@ -8,4 +8,4 @@ extension Sequence {
 }
 
 @inline(never)
-func sortedIndices(count: Int, by precedes: (Int, Int) -> Bool) -> [Int] { (0..<count).sorted(by: precedes) }
+private func sortedIndices(count: Int, by precedes: (Int, Int) -> Bool) -> [Int] { (0..<count).sorted(by: precedes) }
