@@ -29,12 +29,12 @@ struct KeyedContainers: ~Copyable {
 
     @inline(__always)
     mutating func readerMaker<Key: CodingKey>(keyedBy type: Key.Type) -> Maker<Key>.Type {
-        forceCast(makers.value(for: type) { ReaderMaker<KeyedReader<Key>>.self })
+        identityCast(makers.value(for: type) { ReaderMaker<KeyedReader<Key>>.self })
     }
 
     @inline(__always)
     mutating func writerMaker<Key: CodingKey>(keyedBy type: Key.Type) -> Maker<Key>.Type {
-        forceCast(makers.value(for: type) { WriterMaker<KeyedWriter<Key>>.self })
+        identityCast(makers.value(for: type) { WriterMaker<KeyedWriter<Key>>.self })
     }
 }
 

@@ -27,6 +27,10 @@ struct PathKey: CodingKey {
     }
 }
 
-/// Gives a value another name for its own type, where `as!` would call the runtime.
+/// Casts a value to a generic type that it is known to convert to, such as its optional.
 @inline(__always)
-func forceCast<Known, Generic>(_ value: Known) -> Generic { unsafeBitCast(value, to: Generic.self) }
+func forceCast<Known, Generic>(_ value: Known) -> Generic { value as! Generic }
+
+/// Gives a value another name for its own type, with no call to the runtime. It converts nothing.
+@inline(__always)
+func identityCast<Known, Generic>(_ value: Known) -> Generic { unsafeBitCast(value, to: Generic.self) }

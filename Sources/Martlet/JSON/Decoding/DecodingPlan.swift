@@ -44,7 +44,7 @@ protocol DirectlyDecodable: SendableMetatype {
 extension Array: DirectlyDecodable where Element: Decodable {
     static func read<Model>(from decoder: ModelDecoder) throws -> Model {
         let plan = decoder.document.plan(for: Element.self)
-        return forceCast(try decoder.array { try $0.value(Element.self, by: plan) })
+        return identityCast(try decoder.array { try $0.value(Element.self, by: plan) })
     }
 }
 
@@ -61,6 +61,6 @@ extension Dictionary: DirectlyDecodable where Key == String, Value: Decodable {
             guard members.index(forKey: key) == nil else { continue }
             members.updateValue(try decoder.moved(to: child).value(Value.self, by: plan), forKey: key)
         }
-        return forceCast(members)
+        return identityCast(members)
     }
 }

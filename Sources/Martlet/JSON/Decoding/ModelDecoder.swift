@@ -74,17 +74,17 @@ struct ModelDecoder: Decoder {
     @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     private func leaf<Model: Decodable>(by plan: DecodingPlan) throws -> Model {
         switch plan {
-        case .string: forceCast(try decode(String.self))
-        case .int: forceCast(try decode(Int.self))
-        case .double: forceCast(try decode(Double.self))
-        case .date: forceCast(try date())
-        case .data: forceCast(try data())
-        case .url: forceCast(try url())
-        case .decimal: forceCast(try decimal())
-        case .json: forceCast(json)
-        case .strings: forceCast(try array { try $0.decode(String.self) })
-        case .ints: forceCast(try array { try $0.decode(Int.self) })
-        case .doubles: forceCast(try array { try $0.decode(Double.self) })
+        case .string: identityCast(try decode(String.self))
+        case .int: identityCast(try decode(Int.self))
+        case .double: identityCast(try decode(Double.self))
+        case .date: identityCast(try date())
+        case .data: identityCast(try data())
+        case .url: identityCast(try url())
+        case .decimal: identityCast(try decimal())
+        case .json: identityCast(json)
+        case .strings: identityCast(try array { try $0.decode(String.self) })
+        case .ints: identityCast(try array { try $0.decode(Int.self) })
+        case .doubles: identityCast(try array { try $0.decode(Double.self) })
         case .model, .collection: try Model(from: self)
         }
     }

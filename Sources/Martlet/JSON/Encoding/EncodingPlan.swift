@@ -43,11 +43,11 @@ extension JSONOutput {
     @inline(__always)
     mutating func append<Model>(_ model: Model, as plain: EncodingPlan.Plain) -> Bool {
         switch plain {
-        case .string: appendQuoted(forceCast(model) as String)
-        case .strings: append(strings: forceCast(model))
-        case .ints: append(ints: forceCast(model))
-        case .doubles: return append(doubles: forceCast(model))
-        case .date: return appendQuoted(forceCast(model) as Date)
+        case .string: appendQuoted(identityCast(model) as String)
+        case .strings: append(strings: identityCast(model))
+        case .ints: append(ints: identityCast(model))
+        case .doubles: return append(doubles: identityCast(model))
+        case .date: return appendQuoted(identityCast(model) as Date)
         }
         return true
     }
@@ -86,7 +86,7 @@ extension Array: DirectlyEncodable where Element: Encodable {
     static func write<Model>(_ model: Model, to encoder: ModelEncoder) throws {
         let plan = encoder.state.plan(for: Element.self)
         let array: ModelEncoder = encoder.opened(as: .array)
-        for element in forceCast(model) as Array { try array.addElement(element, by: plan) }
+        for element in identityCast(model) as Array { try array.addElement(element, by: plan) }
     }
 }
 
@@ -95,7 +95,7 @@ extension Dictionary: DirectlyEncodable where Key == String, Value: Encodable {
     static func write<Model>(_ model: Model, to encoder: ModelEncoder) throws {
         let plan = encoder.state.plan(for: Value.self)
         let object: ModelEncoder = encoder.opened(as: .object)
-        for (name, value) in forceCast(model) as Dictionary {
+        for (name, value) in identityCast(model) as Dictionary {
             try object.addMember(name, converting: false, key: PathKey(dictionaryKey: name), model: value, by: plan)
         }
     }

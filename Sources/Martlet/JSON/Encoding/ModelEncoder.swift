@@ -100,11 +100,11 @@ final class ModelEncoder: Encoder {
         case .plain(let plain)
         where value.kind == .blank && depth < JSON.maxDepth && value.output.append(model, as: plain):
             value.kind = .text
-        case .date, .plain(.date): try write(date: forceCast(model))
-        case .data: try write(data: forceCast(model))
-        case .url: write(url: forceCast(model))
-        case .decimal: try write(decimal: forceCast(model))
-        case .duration: try write(duration: forceCast(model))
+        case .date, .plain(.date): try write(date: identityCast(model))
+        case .data: try write(data: identityCast(model))
+        case .url: write(url: identityCast(model))
+        case .decimal: try write(decimal: identityCast(model))
+        case .duration: try write(duration: identityCast(model))
         case .model, .plain, .collection: try model.encode(to: self)
         }
     }

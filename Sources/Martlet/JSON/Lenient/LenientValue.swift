@@ -20,7 +20,7 @@ struct LenientValue {
     @inline(never) @_semantics("optimize.sil.specialize.generic.never")
     func decode<Model: Decodable>(_ type: Model.Type) throws -> Model {
         if let scalar = type as? any LenientScalar.Type {
-            return try scalar.converted(from: strict) as? Model ?? strict.value(type)
+            return try scalar.converted(from: strict).map(forceCast) ?? strict.value(type)
         }
         let plan: DecodingPlan = strict.document.plan(for: type)
         switch plan {
@@ -30,7 +30,7 @@ struct LenientValue {
         }
         if !strict.isKnownMisfit(for: type), let model = try? strict.value(type, by: plan) { return model }
         guard let container = type as? any LenientContainer.Type else { return try model(type) }
-        return try state.keepingLossesOnSuccess { try container.init(leniently: self) } as! Model
+        return forceCast(try state.keepingLossesOnSuccess { try container.init(leniently: self) })
     }
 
     /// Runs the type's own `init(from:)`, and again each time that a read which has failed it can be made lenient.
